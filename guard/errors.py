@@ -1,0 +1,37 @@
+"""The one error that guard expects, and the one place where errors become exit codes."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from guard.text import plain
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+
+class GuardError(Exception):
+    """Guard cannot judge or cannot go on. The message names the cause and the cure."""
+
+
+def describe(error: BaseException) -> str:
+    """One message for any failure, without a traceback."""
+    if isinstance(error, (GuardError, OSError)):
+        return plain(str(error))
+    return plain(f"internal error ({type(error).__name__}: {error}). GUARD_DEBUG=1 shows where.")
+
+
+def exit_code(command: Callable[[], int]) -> int:
+    """Run a command. Whatever goes wrong, the result is never 0."""
+    try:
+        return command()
+    except KeyboardInterrupt:
+        print("\nguard: interrupted", file=sys.stderr)
+        return 130
+    except Exception as error:
+        if os.environ.get("GUARD_DEBUG"):
+            sys.excepthook(type(error), error, error.__traceback__)
+        print(f"guard: {describe(error)}", file=sys.stderr)
+        return 2

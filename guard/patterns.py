@@ -1,0 +1,138 @@
+"""Gitignore patterns for policies, and anchored ones for a plan's scope.
+
+Matching needs no regular expression: the hook cannot afford to import or compile one, and no pattern
+that a model writes can make it backtrack without end.
+"""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+CLASSES = {"alpha": "a-zA-Z", "digit": "0-9", "alnum": "a-zA-Z0-9", "upper": "A-Z", "lower": "a-z"}
+
+
+def is_glob(pattern: str) -> bool:
+    return "*" in pattern or "?" in pattern or "[" in pattern or "\\" in pattern
+
+
+def wildmatch(pattern: str, name: str) -> bool:
+    """Whether one path segment matches a pattern of `*`, `?`, `[...]` and backslash escapes."""
+    if not is_glob(pattern):
+        return pattern == name
+    if pattern[0] == "*" and not is_glob(pattern[1:]):
+        return name.endswith(pattern[1:])
+    at = taken = resume = 0
+    after_star = -1
+    while taken < len(name):
+        if pattern.startswith("*", at):
+            after_star = at = at + 1
+            resume = taken
+        elif at < len(pattern) and (end := _consume(pattern, at, name[taken])):
+            at, taken = end, taken + 1
+        elif after_star >= 0:
+            resume += 1
+            at, taken = after_star, resume
+        else:
+            return False
+    return not pattern[at:].strip("*")
+
+
+def _consume(pattern: str, at: int, char: str) -> int:
+    """Where the pattern goes on if its element at `at` matches `char`, else 0."""
+    if pattern[at] == "\\" and at + 1 < len(pattern):
+        return at + 2 if pattern[at + 1] == char else 0
+    if pattern[at] == "[":
+        negated = pattern.startswith(("!", "^"), at + 1)
+        first = at + 1 + negated
+        end = pattern.find("]", first + 1)
+        while end > 0 and pattern[end - 1] == ":" and "[:" in pattern[first:end]:
+            end = pattern.find("]", end + 1)
+        if end > 0:
+            return end + 1 if _in_class(pattern[first:end], char) != negated else 0
+    return at + 1 if pattern[at] in ("?", char) else 0
+
+
+def _in_class(members: str, char: str) -> bool:
+    for name, ranges in CLASSES.items():
+        members = members.replace(f"[:{name}:]", ranges)
+    while members:
+        span, members = (
+            (members[:3], members[3:]) if members[1:-1].startswith("-") else (members[0], members[1:])
+        )
+        if span[0] <= char <= span[-1]:
+            return True
+    return False
+
+
+def _depths(segments: list[str], names: list[str]) -> set[int]:
+    """Each n for which `segments` match the first n of `names`. A segment also matches itself."""
+    depths = {0}
+    for index, segment in enumerate(segments):
+        if segment == "**":
+            at_least = min(depths) + (index == len(segments) - 1)
+            depths = set(range(at_least, len(names) + 1))
+        else:
+            depths = {
+                n + 1
+                for n in depths
+                if n < len(names) and (segment == names[n] or wildmatch(segment, names[n]))
+            }
+        if not depths:
+            break
+    return depths
+
+
+class Patterns:
+    """A list of gitignore patterns. As in git, `!` cannot take a file back out of a matched folder."""
+
+    def __init__(self, patterns: Iterable[str], fold_case: bool = False) -> None:
+        self._fold_case = fold_case
+        self._folders: dict[str, bool] = {"": False}
+        self._rules = []
+        for pattern in patterns:
+            body = (pattern.lower() if fold_case else pattern).strip().removeprefix("!")
+            anchored = "/" in body.rstrip("/")
+            segments = [segment for segment in body.split("/") if segment not in ("", ".")]
+            self._rules.append(
+                (segments or ["**"], anchored, body.endswith("/"), not pattern.startswith("!"))
+            )
+
+    def matches(self, path: str) -> bool:
+        """Whether a file, or with a trailing "/" a folder, is covered."""
+        *folders, name = (path.lower() if self._fold_case else path).split("/")
+        for depth in range(1, len(folders) + 1):
+            key = "/".join(folders[:depth])
+            if key not in self._folders:
+                self._folders[key] = self._last_match(folders[:depth], is_folder=True)
+            if self._folders[key]:
+                return True
+        return self._last_match([*folders, name], is_folder=False)
+
+    def _last_match(self, names: list[str], is_folder: bool) -> bool:
+        for segments, anchored, folders_only, covers in reversed(self._rules):
+            if folders_only and not is_folder:
+                continue
+            compared = names if anchored else names[-1:]
+            if len(compared) in _depths(segments, compared):
+                return covers
+        return False
+
+
+def entry_covers(entry: str, path: str, broadly: bool = False) -> bool:
+    """Whether a plan's entry, which is anchored at the root, covers a file.
+
+    A folder covers what it holds. A glob such as `src/*` reaches into folders only `broadly`.
+    """
+    segments = [segment for segment in entry.strip().split("/") if segment not in ("", ".")]
+    if not segments:
+        return entry.strip() in (".", "./")
+    names = path.split("/")
+    # A whole segment in brackets is a route parameter (`app/[id]/page.tsx`), not a choice of one letter.
+    for index, segment in enumerate(segments):
+        if segment[0] + segment[-1] == "[]" and segment[2:3] != "-":
+            segments[index] = segment.replace("[", "\\[")
+    depths = _depths(segments, names)
+    is_folder = broadly or entry.endswith("/") or not ("*" in segments[-1] or "?" in segments[-1])
+    return bool(depths) if is_folder else len(names) in depths
