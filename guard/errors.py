@@ -1,4 +1,4 @@
-"""The one error that guard expects, and the one place where errors become exit codes."""
+"""The errors that guard expects, and the one place where errors become exit codes."""
 
 from __future__ import annotations
 
@@ -14,6 +14,10 @@ if TYPE_CHECKING:
 
 class GuardError(Exception):
     """Guard cannot judge or cannot go on. The message names the cause and the cure."""
+
+
+class Declined(GuardError):
+    """A sound call that does not go ahead: a person said no, or it is not this stage's turn."""
 
 
 def describe(error: BaseException) -> str:
@@ -34,4 +38,4 @@ def exit_code(command: Callable[[], int]) -> int:
         if os.environ.get("GUARD_DEBUG"):
             sys.excepthook(type(error), error, error.__traceback__)
         print(f"guard: {describe(error)}", file=sys.stderr)
-        return 2
+        return 1 if isinstance(error, Declined) else 2

@@ -92,7 +92,7 @@ class Patterns:
         self._folders: dict[str, bool] = {"": False}
         self._rules = []
         for pattern in patterns:
-            body = (pattern.lower() if fold_case else pattern).strip().removeprefix("!")
+            body = (pattern.lower() if fold_case else pattern).strip().removeprefix("!").removeprefix("./")
             anchored = "/" in body.rstrip("/")
             segments = [segment for segment in body.split("/") if segment not in ("", ".")]
             self._rules.append(

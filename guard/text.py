@@ -32,3 +32,11 @@ def shorten(text: str, limit: int) -> str:
     gap = "\n[... cut ...]\n"
     room = max(limit - len(gap), 0)
     return (text[: room // 4] + gap + text[len(text) - (room - room // 4) :])[:limit]
+
+
+def shell_word(text: str) -> str:
+    """A path as one word of a command to paste. The hook cannot afford to import `shlex`."""
+    text = f"./{text}" if text.startswith("-") else text
+    if text and all(char.isalnum() or char in "_-./+@,:=" for char in text):
+        return text
+    return "'" + text.replace("'", "'\\''") + "'"

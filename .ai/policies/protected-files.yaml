@@ -1,0 +1,35 @@
+# yaml-language-server: $schema=../schemas/protected-files.schema.json
+# Patterns are those of .gitignore. Quote one that starts with * or !.
+version: 1
+
+# These change only with a person's approval (`guard allow PATH`).
+# Guard's own files and each agent's hook settings are always protected.
+protected:
+  - .github/workflows/
+  - .gitlab-ci.yml
+  - migrations/
+
+# An agent may not read or change these, and nobody may commit them.
+secrets:
+  - .env
+  - .env.*
+  - "!.env.example"
+  - "!.env.sample"
+  - "!.env.template"
+  - "*.pem"
+  - id_rsa
+  - id_ed25519
+
+# Each follows its source into a plan's scope; the reviewer sees its diffstat only.
+generated:
+  uv.lock: pyproject.toml
+  poetry.lock: pyproject.toml
+  package-lock.json: package.json
+  pnpm-lock.yaml: package.json
+  yarn.lock: package.json
+  go.sum: go.mod
+  Cargo.lock: Cargo.toml
+  Package.resolved: Package.swift
+
+# SSH public keys. With any listed, approvals, allowances and waivers must be signed by one of them.
+approvers: []

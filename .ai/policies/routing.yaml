@@ -1,0 +1,27 @@
+# yaml-language-server: $schema=../schemas/routing.schema.json
+version: 1
+
+# Your own, beside claude, codex, cursor, local and human. The prompt is on stdin, the answer on stdout.
+#   mine: {command: [python3, agent.py], vendor: acme}
+providers: {}
+
+# Only `provider` is required. Add `plan_reviewer` or `final_judge` to have them run.
+roles:
+  planner: {provider: claude, fallback: codex, mode: read_only, timeout_seconds: 600}
+  implementer: {provider: codex, fallback: claude, mode: workspace_write, timeout_seconds: 1800}
+  reviewer: {provider: claude, fallback: codex, model: opus, effort: xhigh, timeout_seconds: 1200}
+  fixer: {provider: codex, fallback: claude, mode: workspace_write, fresh_session: false}
+  tester: {provider: local, fallback: human, mode: command_only}
+
+# `make implement LANE=bulk` lays these over the roles. A lane never changes the reviewer.
+lanes:
+  bulk:
+    implementer: {provider: codex, model: luna, effort: low}
+
+risk_overrides:
+  low: {require_plan_approval: false, require_human_approval: false, max_fix_rounds: 2}
+  medium: {require_plan_approval: true, require_human_approval: true, max_fix_rounds: 2}
+  high: {require_plan_approval: true, require_human_approval: true, max_fix_rounds: 1}
+
+# A shell command that prepares a new worktree, such as `uv sync` or `npm ci`.
+worktree_setup: ""

@@ -1,0 +1,47 @@
+"""Cursor, written from its documentation and not run."""
+
+from __future__ import annotations
+
+import os
+
+from guard import fastjson
+from guard.clients import ALLOW, ToolCall
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from guard.clients import Json
+
+SETTINGS = ".cursor/hooks.json"
+EVENTS = ("preToolUse", "beforeShellExecution", "beforeMCPExecution", "beforeReadFile")
+
+
+def read(payload: Json) -> ToolCall | None:
+    event, tool, arguments = (payload.get(key) for key in ("hook_event_name", "tool_name", "tool_input"))
+    cwd = payload.get("cwd") or (payload.get("workspace_roots") or [os.getcwd()])[0]
+    if isinstance(arguments, str):
+        arguments = fastjson.load_object(arguments.encode() or b"{}")
+    match event:
+        case "beforeShellExecution":
+            return ToolCall("Shell", payload, cwd)
+        case "beforeReadFile" | "beforeTabFileRead":
+            return ToolCall("Read", payload, cwd)
+        case "beforeMCPExecution":
+            server = payload.get("mcp_server_name") or payload.get("url") or payload.get("command")
+            return ToolCall(tool and f"mcp__{server}__{tool}", arguments, cwd)
+        case "afterFileEdit" | "postToolUse" | "beforeSubmitPrompt" | "stop":
+            return None
+    return ToolCall(tool, arguments, cwd)
+
+
+def can_ask(payload: Json) -> bool:
+    return payload.get("hook_event_name") in ("beforeShellExecution", "beforeMCPExecution")
+
+
+def reply(verdict: str, reason: str) -> int:
+    messages = {} if verdict == ALLOW else {"user_message": reason, "agent_message": reason}
+    print(fastjson.dump_strings({"permission": verdict, **messages}))
+    return 0
+
+
+def hooks(command: str) -> Json:
+    return {event: [{"command": command, "failClosed": True}] for event in EVENTS}

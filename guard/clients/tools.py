@@ -1,0 +1,111 @@
+"""What each client's tools do. The clients' names for them do not collide, so one table serves all."""
+
+from __future__ import annotations
+
+import os
+
+from guard import paths
+from guard.clients import ToolCall
+from guard.effects import GITHUB, LEAVE_BRANCH, OPAQUE, PUSH, READ, WRITE, Effect
+from guard.errors import GuardError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+SHELLS = {"Bash", "Monitor", "Shell", "run_shell_command"}
+READERS = {"Read", "NotebookRead", "view_image", "read_file"}
+WRITERS = {"Write", "Edit", "MultiEdit", "NotebookEdit", "StrReplace", "Delete", "write_file", "replace"}
+SEARCHERS = {"Grep", "grep_search", "search_file_content"}
+PATH_KEYS = ("file_path", "notebook_path", "path", "absolute_path", "target_file")
+FOLDER_KEYS = ("dir_path", "directory", "working_directory")
+
+# An MCP tool is judged by the words of its name.
+READ_WORDS = {"get", "list", "search", "read", "view", "fetch", "download", "check", "compare", "find"}
+WRITE_WORDS = {"create", "update", "delete", "add", "remove", "merge", "push", "write", "edit", "move", "set"}
+GITHUB_TOOLS = ("pull_request", "push_files", "create_or_update_file", "fork_repository")
+
+
+def effects_of(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]:
+    """The effects of one tool call. A tool that guard does not know has none."""
+    if call.tool in SHELLS:
+        from guard import programs
+
+        if call.tool == "Monitor" and "command" not in call.input:  # it can watch a socket instead
+            return []
+        cwd = os.path.realpath(os.path.join(call.cwd, _text(call, *FOLDER_KEYS, default=".")))
+        return programs.effects_of(_text(call, "command"), cwd, os.environ, is_secret)
+    if call.tool in READERS or call.tool in WRITERS:
+        return _touch(READ if call.tool in READERS else WRITE, _text(call, *PATH_KEYS), call.cwd)
+    if call.tool in SEARCHERS:
+        return _search(call, is_secret)
+    if call.tool.startswith(("mcp_", "MCP:")):
+        return _mcp(call, is_secret)
+    match call.tool:
+        case "apply_patch":
+            from guard.programs.patches import patch_effects
+
+            return patch_effects(_text(call, "command", "input", "patch"), call.cwd)
+        case "read_many_files":
+            return _read_many(call, is_secret)
+        case "PowerShell":
+            return [Effect(OPAQUE, "PowerShell")]
+        case "EnterWorktree":
+            return [Effect(LEAVE_BRANCH, call.cwd)]
+    return []
+
+
+def _text(call: ToolCall, *keys: str, default: str | None = None) -> str:
+    value = next((call.input[key] for key in keys if call.input.get(key) is not None), default)
+    if not isinstance(value, str):
+        raise GuardError(f"a call of {call.tool} needs `{keys[0]}` as text.")
+    return value
+
+
+def _texts(call: ToolCall, *keys: str) -> list[str]:
+    values = [call.input.get(key) for key in keys]
+    items = [item for value in values for item in (value if isinstance(value, list) else [value])]
+    return [item for item in items if isinstance(item, str)]
+
+
+def _touch(kind: str, path: str, cwd: str) -> list[Effect]:
+    entries = paths.resolve(os.path.expanduser(path), cwd)
+    if kind == WRITE and os.path.isdir(entries[-1]):
+        entries = list(paths.files_under(entries[-1]))
+    return [Effect(kind, entry) for entry in entries]
+
+
+def _search(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]:
+    from guard.programs.search import search_effects
+
+    path = os.path.join(call.cwd, os.path.expanduser(_text(call, "path", "dir_path", default=".")))
+    globs = [glob for text in _texts(call, "glob", "include", "include_pattern") for glob in text.split()]
+    ignore_case = call.tool != "Grep" or bool(call.input.get("-i"))
+    return search_effects(_text(call, "pattern"), path, globs, ignore_case, is_secret)
+
+
+def _read_many(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]:
+    from guard.programs.search import search_effects
+
+    globs = _texts(call, "include", "paths")
+    named = [effect for glob in globs for effect in _touch(READ, glob, call.cwd)]
+    folders = [f"{glob.rstrip('/')}/**" for glob in globs]
+    return named + search_effects("", call.cwd, globs + folders, False, is_secret)
+
+
+def _mcp(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]:
+    name = call.tool.rpartition("__")[2]
+    spaced = "".join(f" {char}" if char.isupper() else char if char.isalnum() else " " for char in name)
+    words = set(spaced.lower().split())
+    writes = bool(words & WRITE_WORDS)
+    if "github" in call.tool.lower() or "__gh__" in call.tool or any(part in name for part in GITHUB_TOOLS):
+        reads = words & READ_WORDS and not writes
+        return [] if reads else [Effect(GITHUB, f"the tool {name}")]
+    if "push" in words and "git" in call.tool.lower():
+        return [Effect(PUSH, f"the tool {name}")]
+    if words & {"shell", "bash", "terminal", "command", "process"} and _texts(call, "command"):
+        return effects_of(ToolCall("Bash", call.input, call.cwd), is_secret)
+    if not words & {"file", "files"} or words & {"info", "search", "list"}:
+        return []
+    targets = _texts(call, *PATH_KEYS, "paths", "source", "destination")
+    return [effect for path in targets for effect in _touch(WRITE if writes else READ, path, call.cwd)]

@@ -1,0 +1,1 @@
+"""Task records, what they are bound to, and when they are a pass."""

@@ -1,0 +1,69 @@
+"""Which tasks a branch has, and the copy of each one's scope that binds it.
+
+This lives under the git directory: no checkout, stash or edit of a record moves it, and the hook finds it
+without looking through task folders.
+"""
+
+from __future__ import annotations
+
+import os
+
+from guard import fastjson, paths
+from guard.errors import GuardError
+from guard.policy import Scope
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from guard.repo import Repo
+
+RENAMED = "\tBranch: renamed refs/heads/"
+
+
+class Binding:
+    """`tasks` maps each open task, oldest first, to its scope, or to None while it binds nothing."""
+
+    def __init__(self, repo: Repo, branch: str = "") -> None:
+        self.repo = repo
+        self.branch = branch or repo.branch()
+        self.tasks: dict[str, dict[str, Any] | None] = {}
+        self._file = self._file_of(self.branch)
+        if not os.path.exists(self._file):
+            self._follow_rename()
+        if (data := paths.read(self._file)) is not None:
+            stored = fastjson.load_object(data) or {}
+            if stored.get("version") != 1 or not isinstance(stored.get("tasks"), dict):
+                cure = "Upgrade guard, or delete it and run `guard approve TASK` again."
+                raise GuardError(f"{self._file} is broken or from a newer guard. {cure}")
+            self.tasks = stored["tasks"]
+
+    def _file_of(self, branch: str) -> str:
+        return f"{self.repo.store}/branches/{branch.replace('%', '%25').replace('/', '%2F')}.json"
+
+    def _follow_rename(self) -> None:
+        """A renamed branch keeps its tasks. Git notes the old name in the branch's reflog."""
+        reflog = os.fsdecode(paths.read(f"{self.repo.common_dir}/logs/refs/heads/{self.branch}") or b"")
+        for entry in reflog.split(RENAMED)[1:]:
+            old_name = entry.partition(" ")[0]
+            reused = os.path.exists(f"{self.repo.common_dir}/logs/refs/heads/{old_name}")
+            if os.path.exists(self._file_of(old_name)) and not reused:
+                os.replace(self._file_of(old_name), self._file)
+
+    def scopes(self) -> list[Scope]:
+        return [Scope(task, entries) for task, entries in self.tasks.items() if entries is not None]
+
+    def set(self, task: str, entries: dict[str, Any] | None) -> None:
+        if task not in self.tasks or self.tasks[task] != entries:
+            self.tasks[task] = entries
+            self._save()
+
+    def drop(self, task: str) -> None:
+        if task in self.tasks:
+            del self.tasks[task]
+            self._save()
+
+    def _save(self) -> None:
+        import json
+
+        paths.write(self._file, json.dumps({"version": 1, "tasks": self.tasks}))

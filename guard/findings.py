@@ -1,0 +1,33 @@
+"""What a gate found."""
+
+from __future__ import annotations
+
+
+class Finding:
+    """A broken rule. A notice has the same shape, with `allowance`, `waiver` or `advice` for a rule."""
+
+    __slots__ = ("message", "path", "rule")
+
+    def __init__(self, rule: str, path: str, message: str) -> None:
+        self.rule = rule
+        self.path = path
+        self.message = message
+
+    def fields(self) -> dict[str, str]:
+        return {"rule": self.rule, "path": self.path, "message": self.message}
+
+    def __str__(self) -> str:
+        return f"[{self.rule}] {self.path}: {self.message}" if self.path else f"[{self.rule}] {self.message}"
+
+
+class Outcome:
+    """A gate's findings and notices, and one sentence on what was checked."""
+
+    def __init__(self, findings: list[Finding], notices: list[Finding], summary: str) -> None:
+        self.findings = distinct(findings)
+        self.notices = distinct(notices)
+        self.summary = summary
+
+
+def distinct(findings: list[Finding]) -> list[Finding]:
+    return list({str(finding): finding for finding in findings}.values())

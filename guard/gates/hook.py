@@ -1,0 +1,57 @@
+"""`guard hook CLIENT`: from a payload to a reply."""
+
+from __future__ import annotations
+
+import os
+
+from guard import clients, fastjson, rules
+from guard.clients import ALLOW, ASK, DENY
+from guard.errors import GuardError, describe
+from guard.gates.agent import AgentGate
+from guard.text import line
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import BinaryIO
+
+    from guard.findings import Finding
+
+MAX_PAYLOAD_BYTES = 32_000_000
+MAX_SHOWN = 8
+STAND_DOWN = (
+    "This action is a person's to take. Do not look for another way to do it: "
+    "go on with the rest of your work, and say what you need from them."
+)
+
+
+def answer(name: str, stdin: BinaryIO) -> int:
+    client = clients.load(name)
+    try:
+        data = stdin.read(MAX_PAYLOAD_BYTES + 1)
+        if len(data) > MAX_PAYLOAD_BYTES:
+            raise GuardError(f"the payload is over {MAX_PAYLOAD_BYTES:,} bytes. Work in smaller pieces.")
+        if (payload := fastjson.load_object(data)) is None:
+            raise GuardError("the payload on standard input is not one JSON object.")
+        if "workspace_roots" in payload:  # Cursor also runs the hooks in Claude Code's settings
+            client = clients.load("cursor")
+        if (call := client.read(payload)) is None:
+            return client.reply(ALLOW, "")
+        gate = AgentGate(call.cwd)
+        if not (findings := gate.judge(gate.effects(call))):
+            return client.reply(ALLOW, "")
+        attended = client.can_ask(payload) and "GUARD_ROLE" not in os.environ
+        verdict = ASK if attended and all(finding.rule in rules.ASKS for finding in findings) else DENY
+        if gate.home:
+            from guard.gates import log
+
+            log.record(gate.home, f"{name} {call.tool}", verdict, findings[:MAX_SHOWN])
+        return client.reply(verdict, _reason(verdict, findings))
+    except Exception as error:
+        return client.reply(DENY, f"guard refused this call because it cannot judge it: {describe(error)}")
+
+
+def _reason(verdict: str, findings: list[Finding]) -> str:
+    lines = [line(str(finding)) for finding in findings[:MAX_SHOWN]]
+    if len(findings) > MAX_SHOWN:
+        lines.append(f"... and {len(findings) - MAX_SHOWN} more.")
+    return "\n".join(lines if verdict == ASK else ["guard refused this call.", *lines, STAND_DOWN])

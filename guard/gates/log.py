@@ -1,0 +1,35 @@
+"""Recent refusals. Only rules and paths are kept: a command's own text could hold a secret."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from guard import fastjson, paths
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from guard.findings import Finding
+    from guard.repo import Repo
+
+MAX_BYTES = 100_000  # for the file and for its one predecessor
+MAX_FIELD = 500
+
+
+def record(repo: Repo, source: str, verdict: str, findings: list[Finding]) -> None:
+    file = f"{repo.store}/refusals.jsonl"
+    head = {"time": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()), "source": source, "verdict": verdict}
+    rows = [{key: text[:MAX_FIELD] for key, text in (head | found.fields()).items()} for found in findings]
+    try:
+        os.makedirs(repo.store, exist_ok=True)
+        with open(file, "a", encoding="ascii") as log:
+            log.write("".join(fastjson.dump_strings(row) + "\n" for row in rows))
+        if os.path.getsize(file) > MAX_BYTES:
+            os.replace(file, f"{file}.old")
+    except OSError:  # the refusal stands without its entry
+        pass
+
+
+def recent(repo: Repo, count: int) -> list[dict[str, str]]:
+    data = b"".join(paths.read(f"{repo.store}/refusals.jsonl{suffix}") or b"" for suffix in (".old", ""))
+    return [row for row in map(fastjson.load_object, data.splitlines()) if row][-count:]

@@ -1,0 +1,74 @@
+"""What a project forbids, and what an approved plan permits, as plain values."""
+
+from __future__ import annotations
+
+import os
+
+from guard import layout
+from guard.patterns import Patterns, entry_covers
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+    from typing import Any
+
+
+class Policy:
+    """Built from `Settings.rules()`. Paths are relative to the root."""
+
+    def __init__(self, rules: Mapping[str, Any], fold_case: bool = False) -> None:
+        self.fold_case = fold_case
+        self.protected = Patterns(rules.get("protected", ()), fold_case)
+        self.secrets = Patterns(rules.get("secrets", ()), fold_case)
+        self.deny: list[list[str]] = rules.get("deny", [])
+        self.allow: list[list[str]] = rules.get("allow", [])
+        self._generated: dict[str, str] = rules.get("generated", {})
+        self._outputs = {pattern: Patterns([pattern]) for pattern in self._generated}
+
+    def fold(self, path: str) -> str:
+        return path.lower() if self.fold_case else path
+
+    def sources(self, path: str) -> list[str]:
+        """What a file is generated from. Two bare names, as in `uv.lock: pyproject.toml`, share a folder."""
+        return [
+            source.removeprefix("./").lstrip("/")
+            if "/" in pattern.removeprefix("./") + source.removeprefix("./")
+            else os.path.join(os.path.dirname(path), os.path.basename(source))
+            for pattern, source in self._generated.items()
+            if self._outputs[pattern].matches(path)
+        ]
+
+    def wholly_protects(self, entry: str) -> bool:
+        """Whether all that a plan's entry could match is protected, tried on a name that no pattern spells."""
+        witness = entry.strip().removeprefix("./").lstrip("/").replace("**", "*/*").replace("*", "\0\0")
+        witness = witness.replace("?", "\0")
+        folder = [] if "*" in entry else [f"{witness.rstrip('/')}/"]
+        return not layout.is_own(witness) and any(map(self.protected.matches, [witness, *folder]))
+
+
+class Scope:
+    """What one task may change. `added` came from a person; `drafts` are entries that they saw flagged."""
+
+    def __init__(self, task: str, entries: Mapping[str, Any]) -> None:
+        self.task = task
+        self.files_to_edit: Sequence[str] = entries["files_to_edit"]
+        self.do_not_edit: Sequence[str] = entries["do_not_edit"]
+        self.added: Sequence[str] = entries.get("added", ())
+        self.drafts: Sequence[str] = entries.get("drafts", ())
+
+    def covers(self, path: str, policy: Policy) -> bool:
+        if path in self.added:
+            return True
+        if _any_covers(self.do_not_edit, path, policy, broadly=True):
+            return False
+        entries = [*self.files_to_edit, *self.added]
+        return any(_any_covers(entries, name, policy) for name in [path, *policy.sources(path)])
+
+    def may_draft(self, path: str, policy: Policy) -> bool:
+        """Whether an agent may write this protected file. Committing it still takes an allowance."""
+        own = layout.is_own(policy.fold(path))
+        return not own and _any_covers(self.drafts, path, policy) and self.covers(path, policy)
+
+
+def _any_covers(entries: Sequence[str], path: str, policy: Policy, broadly: bool = False) -> bool:
+    return any(entry_covers(policy.fold(entry), policy.fold(path), broadly) for entry in entries)

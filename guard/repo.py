@@ -1,0 +1,77 @@
+"""Where a repository is and which branch it is on, read from its files so that no process starts."""
+
+from __future__ import annotations
+
+import os
+
+from guard import paths
+from guard.errors import GuardError
+
+DETACHED = "HEAD of "  # a space cannot be part of a branch's name
+
+
+class Repo:
+    """One work tree. `store` is guard's folder under the git directory, shared by all work trees."""
+
+    __slots__ = ("common_dir", "git_dir", "root", "store")
+
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self.git_dir = os.path.join(root, ".git")
+        if os.path.isfile(self.git_dir):
+            link = _first_line(self.git_dir).removeprefix("gitdir: ")
+            self.git_dir = os.path.realpath(os.path.join(root, link))
+        common = _first_line(f"{self.git_dir}/commondir")
+        self.common_dir = os.path.normpath(os.path.join(self.git_dir, common))
+        self.store = f"{self.common_dir}/guard"
+
+    @staticmethod
+    def around(path: str) -> list[Repo]:
+        """The repositories that hold an absolute path, innermost first."""
+        found = []
+        while True:
+            if os.path.isfile(f"{path}/.git") or os.path.isfile(f"{path}/.git/HEAD"):
+                found.append(Repo(path))
+            path, name = os.path.split(path)
+            if not name:
+                return found
+
+    @staticmethod
+    def here() -> Repo:
+        """The repository of the current directory."""
+        for repo in Repo.around(os.getcwd()):
+            return repo
+        raise GuardError("this folder is in no git repository. Go to your project, or run `git init`.")
+
+    def path(self, name: str) -> str:
+        return os.path.join(self.root, name)
+
+    def read(self, name: str) -> bytes | None:
+        return paths.read(self.path(name))
+
+    def name_of(self, typed: str) -> str:
+        """A path as a person typed it in the current directory, as seen from the root."""
+        name = paths.relative(paths.resolve(typed, os.getcwd(), follow=False)[0], self.root)
+        if name is None:
+            raise GuardError(f"{typed} is outside the repository. Name a path within {self.root}.")
+        return name or "."
+
+    def branch(self) -> str:
+        """The current branch, also while it is being rebased. A detached work tree has a name of its own."""
+        for file in ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name"):
+            ref = _first_line(f"{self.git_dir}/{file}").removeprefix("ref: ")
+            if ref == "refs/heads/.invalid":  # reftable keeps the real HEAD in a binary file
+                from guard import git
+
+                ref = (git.ask(self.root, "symbolic-ref", "HEAD") or "").strip()
+            if ref.startswith("refs/heads/"):
+                return ref.removeprefix("refs/heads/")
+        return DETACHED + os.path.basename(self.git_dir)
+
+    def folds_case(self) -> bool:
+        """Whether the file system takes `.ENV` for `.env`."""
+        return os.path.exists(f"{self.root}/.GIT")
+
+
+def _first_line(path: str) -> str:
+    return os.fsdecode(paths.read(path) or b"").partition("\n")[0].strip()

@@ -1,0 +1,76 @@
+"""The files in `.ai/policies/`, from the work tree or a commit, with the starter kit filling the gaps."""
+
+from __future__ import annotations
+
+import functools
+import shlex
+from collections.abc import Callable
+
+import yaml
+
+from guard import documents, git, layout
+from guard.documents import Json
+from guard.errors import GuardError
+from guard.policy import Policy
+from guard.repo import Repo
+
+NAMES = ("protected-files", "tool-allowlist", "routing", "stop-conditions", "context-budget")
+RISKS = ("low", "medium", "high")
+
+
+class Settings:
+    def __init__(self, read: Callable[[str], bytes | None], origin: str = "") -> None:
+        self._read = read
+        self._origin = origin
+        self._loaded: dict[str, Json] = {}
+
+    @staticmethod
+    def at(repo: Repo, tree: str, label: str) -> Settings:
+        """The settings in a commit or tree, which error messages call `label`."""
+        return Settings(git.read_folder(repo.root, tree, layout.POLICIES).get, f"{label}:")
+
+    def exist(self) -> bool:
+        return any(self._read(f"{layout.POLICIES}/{name}.yaml") is not None for name in NAMES)
+
+    def file(self, name: str) -> Json:
+        if name not in self._loaded:
+            self._loaded[name] = starter(name) | self._parse(name)
+        return self._loaded[name]
+
+    def _parse(self, name: str) -> Json:
+        path = f"{layout.POLICIES}/{name}.yaml"
+        if self._read(misnamed := path.replace(".yaml", ".yml")) is not None:
+            raise GuardError(f"{self._origin}{misnamed} would never be read. Rename it to {name}.yaml.")
+        text = documents.decode(self._read(path) or b"", self._origin + path)
+        return documents.parse_yaml(text, self._origin + path, documents.schema(name))
+
+    def rules(self) -> Json:
+        """All that `Policy` needs, as lists and dictionaries that can be cached."""
+        commands = self.file("tool-allowlist")
+        try:
+            prefixes = {key: [shlex.split(prefix) for prefix in commands[key]] for key in ("deny", "allow")}
+        except ValueError:
+            raise GuardError(
+                f"{layout.POLICIES}/tool-allowlist.yaml: close the quote in a command."
+            ) from None
+        return self.file("protected-files") | prefixes
+
+    def policy(self, fold_case: bool = False) -> Policy:
+        """The rules for paths, which are all that the git gates need."""
+        return Policy(self.file("protected-files"), fold_case)
+
+    def approvers(self) -> list[str]:
+        return list(self.file("protected-files")["approvers"])
+
+    def risk(self, level: str) -> Json:
+        """`require_plan_approval`, `require_human_approval` and `max_fix_rounds` for one risk."""
+        own = self.file("routing")["risk_overrides"].get(level, {})
+        return dict(starter("routing")["risk_overrides"][level] | own)
+
+    def ci_runs_tests(self) -> bool:
+        return bool(self.file("stop-conditions")["ci_runs_tests"])
+
+
+@functools.cache
+def starter(name: str) -> Json:
+    return dict(yaml.safe_load(layout.starter(f"policies/{name}.yaml") or b""))
