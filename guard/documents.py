@@ -70,7 +70,8 @@ def _explain(error: ValidationError) -> tuple[Place, str]:
     assert isinstance(rule, dict)
     if error.validator == "additionalProperties":
         known = list(rule["properties"])
-        key = next(key for key in error.instance if key not in known)  # type: ignore[attr-defined]
+        given: Any = error.instance
+        key = next(key for key in given if key not in known)
         close = difflib.get_close_matches(str(key).lower(), known, 1)
         cure = f"Did you mean `{close[0]}`?" if close else f"The keys here are: {', '.join(known)}."
         return (*place, key), f"is not a known key. {cure}"
@@ -111,7 +112,7 @@ def parse_yaml(text: str, name: str, against: Json) -> Json:
         if (root := loader.get_single_node()) is None:
             return {}
         _locate(root, (), lines, name)
-        value: Json = loader.construct_document(root)  # type: ignore[no-untyped-call]
+        value: Json = loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
         raise GuardError(_yaml_error(error, text, name)) from None
     except (yaml.YAMLError, RecursionError) as error:

@@ -1,4 +1,4 @@
-"""JSON for the hook: the standard library's own C codec, without the regular expressions that `json` loads."""
+"""JSON for the hook: the standard library's C codec, without the regular expressions that `json` loads."""
 
 from __future__ import annotations
 

@@ -6,7 +6,7 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from guard.errors import GuardError
@@ -112,10 +112,11 @@ def edits(root: str, old: str, new: str) -> list[Edit]:
     return _parse_edits(run(root, *DIFF, "-z", old, new))
 
 
-def edits_by_commit(root: str, *revisions: str) -> list[Edit]:
+def edits_by_commit(root: str, *revisions: str, within: Sequence[str] = ()) -> list[Edit]:
     """What each commit of a range changed. For a merge, that is what differs from all of its parents."""
-    commits = run(root, "rev-list", *revisions, "--").encode()
-    return _parse_edits(run(root, *DIFF, "-z", "-c", "--root", "--no-commit-id", "--stdin", stdin=commits))
+    commits = run(root, "rev-list", "--full-history", *revisions, "--", *within).encode()
+    options = ("-z", "-c", "--root", "--no-commit-id", "--stdin")
+    return _parse_edits(run(root, *DIFF, *options, "--", *within, stdin=commits))
 
 
 def _parse_edits(output: str) -> list[Edit]:

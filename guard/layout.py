@@ -23,12 +23,11 @@ CLIENT_SETTINGS = (
     ".cursor/hooks.json",
     ".gemini/settings.json",
 )
+MAKEFILES = ("GNUmakefile", "makefile", "Makefile")  # in the order that Make looks for them
 # What `guard init` may write besides guard's own files.
 ADOPTION = (
     WORKFLOW,
-    "Makefile",
-    "makefile",
-    "GNUmakefile",
+    *MAKEFILES,
     ".gitignore",
     ".pre-commit-config.yaml",
     ".husky/pre-commit",

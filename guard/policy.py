@@ -39,7 +39,7 @@ class Policy:
         ]
 
     def wholly_protects(self, entry: str) -> bool:
-        """Whether all that a plan's entry could match is protected, tried on a name that no pattern spells."""
+        """Whether all that a plan's entry could match is protected, tried on a name no pattern spells."""
         witness = entry.strip().removeprefix("./").lstrip("/").replace("**", "*/*").replace("*", "\0\0")
         witness = witness.replace("?", "\0")
         folder = [] if "*" in entry else [f"{witness.rstrip('/')}/"]

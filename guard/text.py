@@ -12,6 +12,8 @@ MARKDOWN = {ord(char): f"\\{char}" for char in "\\`*_[]|~#!$"} | {
 
 def line(text: str) -> str:
     """One line for a terminal: control, direction and invisible characters are spelt out."""
+    if text.isprintable():
+        return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 

@@ -63,7 +63,7 @@ class AgentGate:
         return self._judge_read(path) is not None
 
     def _judge_changes(self, repo: Repo, effects: list[Effect]) -> list[Finding]:
-        """Git is asked only where its answer could change the verdict, so an ordinary edit starts no process."""
+        """Git is asked only where it could change the verdict, so an ordinary edit starts no process."""
         binding = Binding(repo)
         scopes = binding.scopes()
         findings = self._apply(repo, effects, scopes)

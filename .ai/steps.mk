@@ -1,0 +1,28 @@
+# guard's stages: `make plan TASK="what to do"`, then follow each printed next command.
+# Each exists as ai-STAGE, and as STAGE unless one of the project's Makefiles has that target.
+GUARD_STEPS ?= guard-steps
+
+_guard_goal := $(.DEFAULT_GOAL)
+_guard_stages := task plan approve implement capture-diff review fix test report status run \
+  done abandon choose queue work
+_guard_prefixed := $(addprefix ai-,$(_guard_stages))
+
+# What a person types stays text: Make never expands it, and it reaches Python through the environment.
+define _guard_pass
+ifneq ($$(filter command environment,$$(origin $1)),)
+override $1 := $$(value $1)
+export GUARD_MAKE_$1 := $$($1)
+endif
+endef
+ifneq ($(filter $(_guard_stages) $(_guard_prefixed),$(MAKECMDGOALS)),)
+$(foreach name,TASK GOAL RISK FILES FEEDBACK LANE WORKTREE ATTEMPTS JOBS ONCE,$(eval $(call _guard_pass,$(name))))
+export GUARD_MAKE_TAKEN := $(filter $(_guard_stages),$(shell \
+  sed -n '/:=/d; s/^\([[:alnum:]_][^=:]*\):.*/\1/p' /dev/null $(filter-out %steps.mk,$(MAKEFILE_LIST))))
+_guard_free := $(filter-out $(GUARD_MAKE_TAKEN),$(filter $(_guard_stages),$(MAKECMDGOALS)))
+endif
+
+.PHONY: $(_guard_prefixed) $(_guard_free)
+$(_guard_prefixed): ; @$(GUARD_STEPS) $(@:ai-%=%)
+$(_guard_free): ; @$(GUARD_STEPS) $@
+
+.DEFAULT_GOAL := $(_guard_goal)

@@ -1,0 +1,66 @@
+"""A change from a commit to a tree, and the two hashes that evidence is bound to."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from guard import documents, git, layout
+from guard.documents import Json
+from guard.evidence import records
+from guard.evidence.records import Records
+from guard.git import ABSENT, Edit
+from guard.repo import Repo
+
+
+def is_record(path: str, version: str) -> bool:
+    """A program or a link under a record's name is an ordinary file."""
+    return layout.is_record(path) and version.startswith(("100644", ABSENT))
+
+
+class Change:
+    """`edits` leaves records out; `record_edits` holds them."""
+
+    def __init__(self, repo: Repo, start: str, tree: str) -> None:
+        self.repo = repo
+        self.start = start
+        self.tree = tree
+        every = git.edits(repo.root, start, tree)
+        self.edits = [edit for edit in every if not is_record(edit.path, edit.new)]
+        self.record_edits = [edit for edit in every if is_record(edit.path, edit.new)]
+
+    @cached_property
+    def digest(self) -> str:
+        """Survives a squash, and a rebase that leaves these files alone."""
+        return documents.digest(self.edits)
+
+    @cached_property
+    def tree_digest(self) -> str:
+        files = git.versions(self.repo.root, self.tree).items()
+        return documents.digest([file for file in files if not is_record(*file)])
+
+    def tasks(self) -> list[Records]:
+        """Each task whose records this change adds or alters, and that the tree still holds."""
+        ids = {layout.task_file(edit.path)[0] for edit in self.record_edits if edit.new != ABSENT} - {""}
+        if not ids:
+            return []
+        files = git.read_folder(
+            self.repo.root, self.tree, layout.TASKS, lambda path: layout.task_file(path)[0] in ids
+        )
+        return [Records(task, files.get) for task in sorted(ids)]
+
+    def allowances(self) -> dict[str, Json]:
+        """Those that this change brings, by path. One that was there before is spent."""
+        new = {edit.path: edit.new for edit in self.record_edits if _brings_allowance(edit)}
+        cure = "Delete it and run `guard allow` again."
+        files = git.contents(self.repo.root, new)
+        return {path: records.parse(data, path, "allowance", cure) for path, data in files.items()}
+
+
+def _brings_allowance(edit: Edit) -> bool:
+    return layout.is_allowance(edit.path) and edit.old == ABSENT
+
+
+def allowance_path(allowance: Json) -> str:
+    """Named after its content, so that a copy of an old one cannot pass as new."""
+    unsigned = {key: allowance[key] for key in ("time", "changes")}
+    return f"{layout.ALLOWANCES}/{documents.digest(unsigned)[:16]}.json"

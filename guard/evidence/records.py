@@ -1,0 +1,99 @@
+"""A task's committed records, read from the work tree or from a commit and checked against their schemas."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from datetime import datetime, timezone
+
+from guard import documents, layout
+from guard.documents import Json
+from guard.errors import GuardError
+from guard.policy import Scope
+from guard.settings import RISKS
+
+# Each record's schema, and the command that writes it.
+KINDS = {
+    "plan.json": ("plan", "guard-steps plan"),
+    "plan-approved": ("approval", "guard approve"),
+    "review.json": ("review", "guard-steps review"),
+    "test-result.json": ("tests", "guard-steps test"),
+    "review-waived": ("waiver", "guard waive review --reason TEXT"),
+    "tests-waived": ("waiver", "guard waive tests --reason TEXT"),
+    "state.json": ("state", "guard-steps status"),
+}
+
+
+def now() -> str:
+    return datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+
+
+def parse(data: bytes, path: str, kind: str, cure: str) -> Json:
+    try:
+        record: Json = documents.parse_json(documents.decode(data, path), path)
+    except GuardError as error:
+        raise GuardError(f"a record is broken: {error} {cure}") from None
+    documents.check_version(record, path)
+    if found := documents.fault(record, documents.schema(f"records#{kind}")):
+        raise GuardError(f"a record is broken: {path}: {found[1]} {cure}")
+    return record
+
+
+def task_text(task: str, risk: str, goal: str) -> str:
+    head = f'version: {documents.FORMAT_VERSION}\ntask: "{task}"\nrisk: {risk}\ncreated: "{now()}"'
+    return f"---\n{head}\n---\n\n{goal.strip()}\n"
+
+
+class Records:
+    """`read` takes a path from the root. A record that is missing is None; a broken one is an error."""
+
+    def __init__(self, task: str, read: Callable[[str], bytes | None]) -> None:
+        self.task = task
+        self._read = read
+
+    def path(self, name: str) -> str:
+        return f"{layout.TASKS}/{self.task}/{name}"
+
+    def has(self, name: str) -> bool:
+        return self._read(self.path(name)) is not None
+
+    def get(self, name: str) -> Json | None:
+        if (data := self._read(self.path(name))) is None:
+            return None
+        kind, writer = KINDS[name]
+        return parse(data, self.path(name), kind, f"Restore it, or delete it and run `{writer}`.")
+
+    def check(self) -> None:
+        """Raise if any record is broken or from a newer guard."""
+        for name in filter(layout.COMMITTED.__contains__, KINDS):
+            self.get(name)
+
+    def text(self, name: str) -> str:
+        return documents.decode(self._read(self.path(name)) or b"", self.path(name))
+
+    def header(self) -> Json:
+        """The front matter of task.md, and under "goal" the text after it."""
+        path = self.path("task.md")
+        if not (parts := re.fullmatch(r"(\s*---\s*\n.*?)\n---[ \t]*\n(.*)", self.text("task.md"), re.DOTALL)):
+            raise GuardError(f"a record is broken: {path} lacks its `---` header. Restore the file.")
+        header = documents.parse_yaml(parts[1], path, documents.schema("records#task"))
+        return {"risk": RISKS[-1], "created": ""} | header | {"goal": parts[2].strip()}
+
+    def plan_hash(self) -> str:
+        return documents.digest(self.get("plan.json"))
+
+    def risk(self) -> str:
+        """The highest that the person, the plan or the approval names."""
+        records = (self.header(), self.get("plan.json"), self.get("plan-approved"))
+        return str(max((record["risk"] for record in records if record), key=RISKS.index))
+
+    def scope(self) -> Scope | None:
+        """The approval's copy or, with no approval, the plan's own."""
+        if approval := self.get("plan-approved"):
+            return Scope(self.task, approval)
+        plan = self.get("plan.json")
+        return Scope(self.task, scope_of(plan)) if plan else None
+
+
+def scope_of(plan: Json) -> Json:
+    return {key: plan[key] for key in ("files_to_edit", "do_not_edit")}

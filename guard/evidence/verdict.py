@@ -1,0 +1,65 @@
+"""When an approval, a review and a test result hold. The steps and `guard check` both ask here."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from guard.documents import Json
+from guard.evidence.change import Change
+from guard.evidence.records import Records, scope_of
+from guard.settings import Settings
+
+Standing = Literal["passed", "waived", "failed", "stale", "missing"]
+GOOD = ("passed", "waived")
+
+
+def blocking_issues(review: Json) -> list[Json]:
+    return [issue for issue in review["issues"] if issue["severity"] != "low"]
+
+
+def review_passes(review: Json) -> bool:
+    """A `pass` that leaves a medium or high issue open, or names a policy violation, is none."""
+    open_points = blocking_issues(review) or review["policy_violations"] or review.get("disputed")
+    return review["verdict"] == "pass" and not open_points
+
+
+def approval_fault(records: Records, settings: Settings) -> str | None:
+    """Why the plan is not in force, or None if it is."""
+    if not records.has("task.md") or not (plan := records.get("plan.json")):
+        return "has no task.md or no plan"
+    if {records.header().get("task"), plan["task"]} != {records.task}:
+        return "holds another task's records"
+    if not (approval := records.get("plan-approved")):
+        required = settings.risk(records.risk())["require_plan_approval"] or settings.approvers()
+        return "has no approval" if required else None
+    if approval["task"] != records.task:
+        return "holds another task's approval"
+    seen = approval["plan"], scope_of(approval), approval["risk"]
+    if seen != (records.plan_hash(), scope_of(plan), records.risk()):
+        return "has a plan, scope or risk other than the one that was approved"
+    return None
+
+
+def review_standing(records: Records, change: Change) -> Standing:
+    bound = {"task": records.task, "plan": records.plan_hash(), "change": change.digest}
+    review = records.get("review.json")
+    return _standing(review, bool(review and review_passes(review)), bound, records, "review")
+
+
+def tests_standing(records: Records, change: Change, settings: Settings) -> Standing:
+    content = {"change": change.digest} if settings.ci_runs_tests() else {"tree": change.tree_digest}
+    result = records.get("test-result.json")
+    passes = result and result["status"] == "passed" and all(c["exit_code"] == 0 for c in result["checks"])
+    return _standing(result, bool(passes), {"task": records.task, **content}, records, "tests")
+
+
+def _standing(record: Json | None, passes: bool, bound: Json, records: Records, kind: str) -> Standing:
+    current = record is not None and all(record[key] == value for key, value in bound.items())
+    waiver = records.get(f"{kind}-waived")
+    if current and passes:
+        return "passed"
+    if waiver and waiver["kind"] == kind and all(waiver[key] == value for key, value in bound.items()):
+        return "waived"
+    if current:
+        return "failed"
+    return "stale" if record or waiver else "missing"

@@ -1,0 +1,87 @@
+"""One outcome in each of `guard check`'s formats."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from urllib.parse import quote
+
+from guard import __version__, documents, screen
+from guard.findings import Finding, Outcome
+from guard.rules import RULES
+from guard.text import line, markdown
+
+
+def headline(outcome: Outcome) -> str:
+    count = len(outcome.findings)
+    return f"guard: {f'{count} finding(s)' if count else 'clean'}. {outcome.summary}"
+
+
+def as_text(outcome: Outcome) -> None:
+    for finding in outcome.findings:
+        screen.say(line(str(finding)), "bad")
+    for notice in outcome.notices:
+        screen.say(line(str(notice)), "note")
+    screen.say(line(headline(outcome)), "" if outcome.findings else "good")
+
+
+def as_json(outcome: Outcome) -> None:
+    findings, notices = ([each.fields() for each in group] for group in (outcome.findings, outcome.notices))
+    print(documents.dump({"findings": findings, "notices": notices, "summary": outcome.summary}), end="")
+
+
+def as_github(outcome: Outcome) -> None:
+    """Workflow commands. The runner also obeys `##[...]` in the middle of an ordinary line."""
+
+    def data(text: str) -> str:
+        return line(text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A"))
+
+    for level, group in (("error", outcome.findings), ("notice", outcome.notices)):
+        for each in group:
+            file = f"file={data(each.path).replace(':', '%3A').replace(',', '%2C')}," if each.path else ""
+            print(f"::{level} {file}title=guard {each.rule}::{data(each.message)}")
+    print(line(headline(outcome)).replace("##[", "## ["))
+
+
+def as_markdown(outcome: Outcome) -> None:
+    print(f"### {markdown(headline(outcome))}")
+    for title, group in (("Rule", outcome.findings), ("Notice", outcome.notices)):
+        if group:
+            print(f"\n| {title} | Path | Message |\n|---|---|---|")
+        for each in group:
+            print(f"| {each.rule} | {markdown(each.path)} | {markdown(each.message)} |")
+
+
+def as_sarif(outcome: Outcome) -> None:
+    def message(text: str) -> documents.Json:  # brackets would make a link, and braces a placeholder
+        escapes = {"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"}
+        return {"text": line(text).translate(str.maketrans(escapes))}
+
+    def result(finding: Finding) -> documents.Json:  # code scanning drops a result that has no location
+        place = {"artifactLocation": {"uri": quote(os.fsencode(finding.path or ".ai/tasks"))}}
+        locations = [{"physicalLocation": place | {"region": {"startLine": 1}}}]
+        return {
+            "ruleId": finding.rule,
+            "level": "error",
+            "message": message(finding.message),
+            "locations": locations,
+        }
+
+    rules = [{"id": rule, "shortDescription": {"text": text}} for rule, text in RULES.items()]
+    notes = [{"level": "note", "message": message(str(each))} for each in [outcome.summary, *outcome.notices]]
+    run = {
+        "tool": {"driver": {"name": "guard", "version": __version__, "rules": rules}},
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notes}],
+        "results": [result(finding) for finding in outcome.findings],
+    }
+    schema = "https://json.schemastore.org/sarif-2.1.0.json"
+    print(documents.dump({"$schema": schema, "version": "2.1.0", "runs": [run]}), end="")
+
+
+FORMATS: dict[str, Callable[[Outcome], None]] = {
+    "text": as_text,
+    "json": as_json,
+    "github": as_github,
+    "sarif": as_sarif,
+    "markdown": as_markdown,
+}

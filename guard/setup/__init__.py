@@ -1,0 +1,1 @@
+"""Adopting guard in a repository, proving that it works there, and leaving."""
