@@ -1,0 +1,69 @@
+"""Wires guard's hook into each agent's settings."""
+
+from __future__ import annotations
+
+import glob
+import os
+import shutil
+
+from guard import clients, git, launch
+from guard.clients import claude
+from guard.repo import Repo
+from guard.setup import blocks, hookfile, kit, launcher
+from guard.setup.ledger import Ledger, read
+
+ALWAYS = ("claude", "codex")
+PROJECT_SIGNS = {"cursor": (".cursor/**", ".cursorrules"), "gemini": (".gemini/**", "GEMINI.md")}
+TRUST_CODEX = "Codex skips a new or changed hook in silence: start `codex`, trust this project, then /hooks."
+
+
+def is_installed(client: str) -> bool:
+    """An editor's extension leaves nothing on PATH, but has its folder in the home."""
+    on_path = shutil.which(client) or shutil.which(f"{client}-agent")
+    return bool(on_path) or os.path.isdir(os.path.expanduser(f"~/.{client}"))
+
+
+def is_used(repo: Repo, client: str) -> bool:
+    if client in ALWAYS or is_installed(client):
+        return True
+    signs = [
+        name for sign in PROJECT_SIGNS[client] for name in glob.glob(sign, root_dir=repo.root, recursive=True)
+    ]
+    return any(name != kit.CURSOR_RULE and os.path.isfile(repo.path(name)) for name in signs)
+
+
+def settings_files(repo: Repo, shared: bool) -> dict[str, str]:
+    """Each file to wire, with its client. One that cannot be read is an error before anything is written."""
+    files = {clients.load(client).SETTINGS: client for client in clients.CLIENTS if is_used(repo, client)}
+    if shared or "hook claude" in read(repo.path(claude.SHARED_SETTINGS)):
+        files[claude.SHARED_SETTINGS] = "claude"
+    for name in files:
+        hookfile.load(read(repo.path(name)), name)
+    return files
+
+
+def wire(ledger: Ledger, files: dict[str, str], shared: bool) -> None:
+    repo = ledger.repo
+    _exclude(ledger, list(files), shared)
+    for name, client in files.items():
+        path = repo.path(name)
+        # Claude Code runs a command once, however many of its settings files give it.
+        is_twin = client == "claude" and claude.SHARED_SETTINGS in files
+        is_private = not (shared or is_twin or os.path.islink(path)) and git.ignored(repo.root, [name])
+        command = launch.hook_command(client) if is_private else launcher.for_agent(client)
+        defaults = {"version": 1} if client == "cursor" else {}
+        text = hookfile.put(read(path), name, clients.load(client).hooks(command), defaults)
+        if client == "codex" and text != read(path):
+            ledger.left.append(TRUST_CODEX)
+        ledger.put(path, text, f"the hook for {client}")
+
+
+def _exclude(ledger: Ledger, names: list[str], shared: bool) -> None:
+    """Have git ignore the settings that are this clone's alone. A file that the project has stays in view."""
+    path = f"{ledger.repo.common_dir}/info/exclude"
+    text = read(path)
+    lines = {f"/{claude.SETTINGS}"}
+    if not shared:
+        lines |= {f"/{name}" for name in names if not os.path.lexists(ledger.repo.path(name))}
+        lines |= set(blocks.find(text))
+    ledger.put(path, blocks.put(text, sorted(lines)), "keeps this clone's agent settings out of git")

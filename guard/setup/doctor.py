@@ -1,0 +1,100 @@
+"""`guard doctor`: which gates are live, which policies are broken, and what else is worth mending."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterator
+
+from guard import documents, git, layout, screen, settings
+from guard.clients import CLIENTS
+from guard.errors import GuardError
+from guard.repo import Repo
+from guard.settings import Settings
+from guard.setup import agents, kit, launcher, probes, proposals, suites
+from guard.setup.ledger import Ledger, read
+
+PROGRAMS = {"claude": ["claude"], "codex": ["codex"], "cursor": ["cursor-agent", "agent"]}
+
+
+def run(repo: Repo, form: str) -> int:
+    ledger, policies = Ledger(repo), Settings(repo.read)
+    gates = [probes.git_hook(ledger, hook) for hook in launcher.GIT_HOOKS]
+    gates += [probes.agent_hook(ledger, client) for client in CLIENTS if agents.is_used(repo, client)]
+    errors = _broken(policies)
+    advice = [] if errors else [*_missing_providers(repo, policies), *_idle_patterns(repo, policies)]
+    advice += [*_kit_faults(repo), *_split_instructions(repo)]
+    if agents.is_installed("codex") and any(gate[:2] == ("codex", probes.LIVE) for gate in gates):
+        advice.append(agents.TRUST_CODEX)
+    is_well = not errors and all(gate.status != probes.DEAD for gate in gates)
+
+    if form == "json":
+        report = {
+            "ok": is_well,
+            "gates": [gate._asdict() for gate in gates],
+            "errors": errors,
+            "advice": advice,
+        }
+        print(documents.dump(report), end="")
+    else:
+        screen.table(gates)
+        screen.section("Broken", errors)
+        screen.section("Advice", advice)
+    return 0 if is_well else 1
+
+
+def _broken(policies: Settings) -> list[str]:
+    errors = []
+    for name in settings.NAMES:
+        try:
+            policies.rules() if name == "tool-allowlist" else policies.file(name)
+        except GuardError as error:
+            errors.append(str(error))
+    return list(dict.fromkeys(errors))
+
+
+def _missing_providers(repo: Repo, policies: Settings) -> Iterator[str]:
+    routing = policies.file("routing")
+    programs = PROGRAMS | {name: own["command"][:1] for name, own in routing["providers"].items()}
+    roles = [*(settings.starter("routing")["roles"] | routing["roles"]).values()]
+    roles += [role for lane in routing["lanes"].values() for role in lane.values()]
+    named = {role[key] for role in roles for key in ("provider", "fallback") if key in role}
+    for provider in sorted(named - {"local", "human"}):
+        if not any(shutil.which(repo.path(p) if "/" in p else p) for p in programs.get(provider, [])):
+            yield f"The provider {provider} is missing. Install it, or name another in routing.yaml."
+
+
+def _idle_patterns(repo: Repo, policies: Settings) -> Iterator[str]:
+    """The starter's own patterns are left out: they wait for files that most projects get one day."""
+    files = proposals.project_files(repo) + git.ignored_entries(repo.root)
+    for key in ("protected", "secrets", "generated"):
+        for pattern in policies.file("protected-files")[key]:
+            is_added = pattern not in settings.starter("protected-files")[key]
+            if is_added and not proposals.matches_any(pattern.removeprefix("!"), files):
+                yield f"`{pattern}` under `{key}` matches nothing. Check it in protected-files.yaml."
+
+
+def _kit_faults(repo: Repo) -> Iterator[str]:
+    if not os.path.isdir(repo.path(layout.POLICIES)):
+        yield "This project has no starter kit. Run `guard init`."
+        return
+    fixed = {name: text for name, text in kit.files().items() if name.endswith((".mk", ".schema.json"))}
+    if stale := [name for name, text in fixed.items() if read(repo.path(name)).replace("\r\n", "\n") != text]:
+        cure = f"rm -f {' '.join(stale)} && guard init"
+        yield f"The starter kit is older than this guard, or was edited. To renew it: {cure}"
+    if not kit.INCLUDE.search(read(kit.makefile(repo))):
+        yield "The Makefile does not include .ai/steps.mk. Run `guard init`."
+    if suites.are_missing(repo):
+        yield f"No task can pass without a test command. Write one in {suites.FILE}."
+    if not os.path.exists(repo.path(layout.WORKFLOW)) and not os.path.exists(repo.path(".gitlab-ci.yml")):
+        yield "For `guard check` on each pull request, run `guard init --ci`."
+
+
+def _split_instructions(repo: Repo) -> Iterator[str]:
+    claude = (read(repo.path("CLAUDE.md")) or read(repo.path(".claude/CLAUDE.md"))).split()
+    codex = read(repo.path("AGENTS.md")).split()
+    if claude != codex and not (codex and {"@AGENTS.md", "@./AGENTS.md", "@../AGENTS.md"} & set(claude)):
+        yield (
+            "Claude Code reads CLAUDE.md and Codex reads AGENTS.md, and here they differ. "
+            "Keep the instructions in AGENTS.md, and the line `@AGENTS.md` in CLAUDE.md."
+        )

@@ -1,0 +1,80 @@
+"""`guard init`: adds what is missing, keeps what is there, and says what is left for the person."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+
+from guard import git, layout, screen
+from guard.repo import Repo
+from guard.settings import Settings
+from guard.setup import agents, githooks, kit, launcher, proposals, suites
+from guard.setup.ledger import Ledger
+from guard.text import shell_word
+
+
+def run(repo: Repo, shared: bool, ci: bool) -> int:
+    settings_files = agents.settings_files(repo, shared)
+    Settings(repo.read).rules()  # with a broken policy, the hooks would refuse everything
+    ledger = Ledger(repo)
+    _copy_kit(ledger)
+    kit.include_steps(ledger)
+    launcher.install(ledger)
+    githooks.wire(ledger)
+    agents.wire(ledger, settings_files, shared)
+    if shared:
+        githooks.share(ledger)
+    if ci:
+        kit.add_workflow(ledger)
+    _look_ahead(ledger)
+
+    screen.section("Done", ledger.done)
+    if not ledger.done:
+        screen.say("guard is set up already. Nothing was changed.")
+    screen.section("Left for you", ledger.left)
+    screen.say("Next: guard doctor")
+    return 0
+
+
+def _copy_kit(ledger: Ledger) -> None:
+    repo = ledger.repo
+    files = proposals.project_files(repo)
+    missing = {name: text for name, text in kit.files().items() if not os.path.lexists(repo.path(name))}
+    if missing:
+        ledger.done.append(f"copied {len(missing)} file(s) of the starter kit to .ai/ and .cursor/rules/")
+    for name, text in missing.items():
+        if name == f"{layout.POLICIES}/protected-files.yaml":
+            text = proposals.protected_files(text, ledger, files)
+        elif name == f"{layout.POLICIES}/routing.yaml":
+            text = proposals.routing(text, ledger)
+        elif name == suites.FILE:
+            text = suites.propose(text, ledger, files)
+        ledger.put(repo.path(name), text)
+
+
+def _look_ahead(ledger: Ledger) -> None:
+    """Name what would stop the next commit or the first task."""
+    repo, left = ledger.repo, ledger.left
+    policy = Settings(repo.read).policy(repo.folds_case())
+    tracked = set(git.split(git.run(repo.root, "ls-files", "-z")))
+    for name in filter(policy.secrets.matches, proposals.project_files(repo)):
+        state = "is tracked" if name in tracked else "is not ignored"
+        untrack = f"replace it, run `git rm --cached {shell_word(name)}` and " if name in tracked else ""
+        left.append(f"{name} looks like a secret and {state}. If it is one, {untrack}add it to .gitignore.")
+    if suites.are_missing(repo):
+        left.append(f"Write your test command in {suites.FILE}: no task can pass without one.")
+    if not shutil.which("guard-steps"):
+        left.append(f"`make plan` needs guard-steps on PATH. Add {os.path.dirname(sys.executable)} to it.")
+    if git.ignored(repo.root, [f"{layout.POLICIES}/protected-files.yaml"]):
+        left.append("Git ignores .ai/, and the git hooks and CI read the committed policy. Stop ignoring it.")
+
+    is_adoption = not (git.commit(repo.root, "HEAD") and Settings.at(repo, "HEAD", "HEAD").exist())
+    changed = proposals.uncommitted(repo)
+    held = [name for name in changed if layout.is_own(name) or policy.protected.matches(name)]
+    if is_adoption:
+        held = [name for name in held if not (layout.is_own(name) or name in layout.ADOPTION)]
+    if held:
+        left.append(f"Before you commit protected files: guard allow {' '.join(map(shell_word, held))}")
+    if is_adoption:
+        left.append("Read .ai/policies/ and .ai/context/, then: git add -A && git commit -m 'Adopt guard'")

@@ -1,0 +1,65 @@
+"""The files that `guard init` gives a project: the starter kit, the Make include and the workflow."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from importlib import metadata
+
+from guard import layout, paths
+from guard.repo import Repo
+from guard.setup import blocks
+from guard.setup.ledger import Ledger, read
+
+CURSOR_RULE = ".cursor/rules/guard-final-review.mdc"
+FOLDERS = ("agents", "context", "evals", "policies", "schemas")
+INCLUDE = re.compile(r"^\s*[-s]?include\s.*\.ai/steps\.mk", re.MULTILINE)
+VARIABLE = "${{ vars.GUARD_SOURCE }}"
+# A runner can fetch this with no key, and it has no room for a password, a query or an expression.
+PUBLIC_URL = re.compile(
+    r"git\+https://(?!127\.)[\w-]+(\.[\w-]+)+(:\d+)?/[\w./~-]+@\w+(#subdirectory=[\w./-]+)?"
+)
+
+
+def files() -> dict[str, str]:
+    """Each file of the starter kit, by its name in a project."""
+    found = [path for folder in FOLDERS for path in paths.files_under(f"{layout.STARTER}/{folder}")]
+    found.append(f"{layout.STARTER}/steps.mk")
+    kit = {f".ai/{paths.relative(path, layout.STARTER)}": read(path) for path in sorted(found)}
+    return kit | {CURSOR_RULE: read(f"{layout.STARTER}/templates/guard-final-review.mdc")}
+
+
+def makefile(repo: Repo) -> str:
+    present = os.listdir(repo.root)  # exact names, also where the file system folds case
+    return repo.path(next((name for name in layout.MAKEFILES if name in present), "Makefile"))
+
+
+def include_steps(ledger: Ledger) -> None:
+    """With `-include`, a build that is given the Makefile but not `.ai/` goes on working."""
+    path = makefile(ledger.repo)
+    if not INCLUDE.search(read(path)):
+        ledger.put(path, blocks.put(read(path), ["-include .ai/steps.mk"]), "includes the stages")
+
+
+def add_workflow(ledger: Ledger) -> None:
+    path = ledger.repo.path(layout.WORKFLOW)
+    if not os.path.lexists(path):
+        text = read(f"{layout.STARTER}/templates/guard.yml").replace(VARIABLE, _source() or VARIABLE)
+        ledger.put(path, text, "checks each pull request")
+        ledger.left.append("On GitHub, make `guard` a required check and create the label `no-task`.")
+    if VARIABLE in read(path):
+        ledger.left.append(
+            "On GitHub, set the variable GUARD_SOURCE to git+https://HOST/PATH@COMMIT of guard."
+        )
+
+
+def _source() -> str | None:
+    """The commit that this guard was installed from. Guard is not on PyPI, where the name is another's."""
+    for installed in metadata.distributions(name="guard-steps"):
+        origin = json.loads(installed.read_text("direct_url.json") or "{}")
+        if vcs := origin.get("vcs_info"):
+            folder = f"#subdirectory={origin['subdirectory']}" if "subdirectory" in origin else ""
+            url = f"{vcs['vcs']}+{origin['url']}@{vcs['commit_id']}{folder}"
+            return url if PUBLIC_URL.fullmatch(url) else None
+    return None

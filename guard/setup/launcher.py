@@ -1,0 +1,48 @@
+"""How a hook with no machine path finds guard: by this clone's launcher, else on PATH, else not at all."""
+
+from __future__ import annotations
+
+import os
+import shlex
+
+from guard import launch
+from guard.repo import Repo
+from guard.setup.ledger import SHEBANG, Ledger, read, write
+
+GIT_HOOKS = {"pre-commit": "check --staged", "pre-push": "hook pre-push"}
+
+
+def path(repo: Repo) -> str:
+    return f"{repo.store}/run"
+
+
+def install(ledger: Ledger) -> None:
+    python, _, script = words = launch.arguments()
+    present = f"[ -f {shlex.quote(script)} ] && [ -x {shlex.quote(python)} ]"
+    lost = "guard is missing from this machine. A person installs it and runs guard init, or deletes $0."
+    text = f'{SHEBANG}{present} && exec {shlex.join(words)} "$@"\necho "{lost}" >&2\nexit 2\n'
+    file = path(ledger.repo)
+    if read(file) != text or not os.access(file, os.X_OK):
+        write(file, text)
+        os.chmod(file, 0o755)
+        ledger.done.append(f"{ledger.name(file)}: starts this installation of guard")
+
+
+def for_git(hook: str) -> list[str]:
+    """Shell lines that leave the hook's arguments and standard input to what follows them."""
+    return [
+        'guard="$(git rev-parse --git-common-dir)/guard/run"',
+        '[ -x "$guard" ] || guard=$(command -v guard || echo true)',
+        f'"$guard" {GIT_HOOKS[hook]} </dev/null || exit',
+    ]
+
+
+def for_agent(client: str) -> str:
+    """Clients run the tool after any failure but exit 2 with a reason, and Cursor needs an answer."""
+    git = 'git -C "${CLAUDE_PROJECT_DIR:-.}"' if client == "claude" else "git"
+    answer = """echo '{"permission": "allow"}'; """ if client == "cursor" else ""
+    return (
+        f'guard="$({git} rev-parse --path-format=absolute --git-common-dir 2>/dev/null)/guard/run"; '
+        f'[ -x "$guard" ] || guard=$(command -v guard) || {{ cat >/dev/null; {answer}exit 0; }}; '
+        f"\"$guard\" hook {client} || {{ echo 'The call did not run.' >&2; exit 2; }}"
+    )

@@ -1,0 +1,82 @@
+"""Writes files for `guard init`, and remembers what each held so that `guard uninstall` can put it back."""
+
+from __future__ import annotations
+
+import json
+import os
+import stat
+
+from guard import documents, layout, paths
+from guard.repo import Repo
+from guard.setup import blocks, hookfile
+
+SHEBANG = "#!/bin/sh\n"
+
+
+def read(path: str) -> str:
+    """A file's text, which `write` turns back into the same bytes. A missing file is empty."""
+    return (paths.read(path) or b"").decode(errors="surrogateescape")
+
+
+def write(path: str, text: str, new_mode: int | None = None) -> None:
+    """Through a link, and keeping the mode of a file that exists."""
+    mode = stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else new_mode
+    paths.write(os.path.realpath(path), text.encode(errors="surrogateescape"))
+    if mode:
+        os.chmod(path, mode)
+
+
+def without_guard(path: str, text: str) -> str:
+    return hookfile.remove(text, path) if path.endswith(layout.CLIENT_SETTINGS) else blocks.remove(text)
+
+
+class Ledger:
+    """An entry holds a file's text `before` guard, and the `rest` that taking guard out would leave.
+
+    While the rest is the same, nothing else has changed the file. `done` and `left` are for the person.
+    """
+
+    def __init__(self, repo: Repo) -> None:
+        self.repo = repo
+        self.file = f"{repo.store}/installed.json"
+        self.entries: documents.Json = documents.parse_json(read(self.file) or "{}", self.file)
+        self.done: list[str] = []
+        self.left: list[str] = []
+
+    def name(self, path: str) -> str:
+        return os.path.relpath(path, self.repo.root)
+
+    def files(self) -> list[str]:
+        return [os.path.normpath(os.path.join(self.repo.common_dir, key)) for key in self.entries]
+
+    def _key(self, path: str) -> str:
+        return os.path.relpath(path, self.repo.common_dir)  # holds when the clone is moved
+
+    def is_inside(self, path: str) -> bool:
+        """Whether a path leads into this work tree, the main one or the git directory."""
+        homes = (self.repo.root, self.repo.common_dir.removesuffix("/.git"))
+        return any(paths.relative(os.path.realpath(path), home) is not None for home in homes)
+
+    def put(self, path: str, text: str, what: str = "", new_mode: int | None = None) -> None:
+        """Give a file this text. `what` says why, where that is worth a line."""
+        if text == (before := read(path)):
+            return
+        if not self.is_inside(path):
+            self.left.append(f"{self.name(path)} leads out of the repository, so it was left as it is.")
+            return
+        if self._key(path) not in self.entries or without_guard(path, before) == before:
+            entry = {"before": before if os.path.exists(path) else None, "rest": without_guard(path, text)}
+            self.entries[self._key(path)] = entry
+            write(self.file, json.dumps(self.entries), new_mode=0o600)  # settings can hold a token
+        write(path, text, new_mode)
+        if what:
+            self.done.append(f"{self.name(path)}: {what}")
+
+    def undone(self, path: str) -> str | None:
+        """The text that a file should go back to, or None if it should go."""
+        text = read(path)
+        rest, entry = without_guard(path, text), self.entries.get(self._key(path))
+        if entry and entry["rest"] == rest:
+            before: str | None = entry["before"]
+            return before
+        return None if rest != text and rest in ("", SHEBANG) else rest

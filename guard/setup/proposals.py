@@ -1,0 +1,121 @@
+"""Fits the starter kit's policies to what a repository holds and to the agents on this machine."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+
+from guard import git, layout, settings
+from guard.patterns import Patterns
+from guard.repo import Repo
+from guard.setup.ledger import Ledger, read
+
+PROTECTED = """.github/actions/ CODEOWNERS .circleci/ .buildkite/ Jenkinsfile azure-pipelines.yml
+bitbucket-pipelines.yml .pre-commit-config.yaml .husky/ lefthook.yml **/db/migrate/ **/alembic/versions/
+Migrations/ *.tf *.entitlements"""
+SECRETS = """*.key *.p8 *.p12 *.pfx *.jks *.keystore *.tfstate .envrc .netrc .pypirc id_ecdsa credentials.json
+secrets.json secrets.yaml secrets.yml secrets.toml"""
+GENERATED = {
+    "pdm.lock": "pyproject.toml",
+    "Pipfile.lock": "Pipfile",
+    "requirements.txt": "requirements.in",
+    "npm-shrinkwrap.json": "package.json",
+    "bun.lock": "package.json",
+    "bun.lockb": "package.json",
+    "go.work.sum": "go.work",
+    "Podfile.lock": "Podfile",
+    "Gemfile.lock": "Gemfile",
+    "composer.lock": "composer.json",
+}
+TEMPLATE = re.compile(r"[._-](example|sample|template|dist|defaults)(\.[^/]*)?$")
+FIXTURE = re.compile(r"(^|/)(tests?|__tests__|spec|testdata|fixtures|examples?)/", re.IGNORECASE)
+CREDENTIAL = re.compile(
+    r"""(secret|token|passw|pwd|key|auth)\w*["']? *[=:] *["']?[^\s"']|://\S+:\S+@""", re.I
+)
+
+
+def project_files(repo: Repo) -> list[str]:
+    """What git tracks, and what `git add -A` would add."""
+    return git.split(git.run(repo.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard"))
+
+
+def uncommitted(repo: Repo) -> list[str]:
+    status = git.run(repo.root, "--no-optional-locks", "status", "--porcelain", "-z", "-uall", "--no-renames")
+    return [row[3:] for row in git.split(status)]
+
+
+def matches_any(pattern: str, files: list[str]) -> bool:
+    return any(map(Patterns([pattern]).matches, files))
+
+
+def protected_files(text: str, ledger: Ledger, files: list[str]) -> str:
+    repo, starter = ledger.repo, settings.starter("protected-files")
+    protected = [pattern for pattern in PROTECTED.split() if matches_any(pattern, files)]
+    on_disk = files + git.ignored_entries(repo.root)
+    secrets = [pattern for pattern in SECRETS.split() if matches_any(pattern, on_disk)]
+    suspects = filter(Patterns(starter["secrets"] + secrets).matches, files)
+    secrets += ["!/" + re.sub(r"([*?\[])", r"[\1]", name) for name in suspects if _is_look_alike(repo, name)]
+    names = {os.path.basename(name) for name in files}
+    generated = [f"{made}: {source}" for made, source in GENERATED.items() if {made, source} <= names]
+    for key, added in (("protected", protected), ("secrets", secrets), ("generated", generated)):
+        lines = "".join(f"  {each}\n" if key == "generated" else f"  - {_quoted(each)}\n" for each in added)
+        last = re.search(rf"^{key}:\n(  .*\n)+", text, re.MULTILINE)
+        assert last
+        text = text[: last.end()] + lines + text[last.end() :]
+        if added:
+            ledger.done.append(f"proposed as {key}: {', '.join(added)}")
+    # An allowance needs a commit to start from, so before the first even the starter's patterns must wait.
+    unborn = [] if git.commit(repo.root, "HEAD") else starter["protected"]
+    return _postpone(text, ledger, unborn + protected)
+
+
+def _quoted(pattern: str) -> str:
+    return pattern if re.fullmatch(r"[\w./-]+", pattern) else json.dumps(pattern, ensure_ascii=False)
+
+
+def _is_look_alike(repo: Repo, name: str) -> bool:
+    """A template, a public certificate, a key made for tests, or test settings that hold no credential."""
+    if "\\" in name or not name.isprintable() or not os.path.isfile(repo.path(name)):
+        return False
+    if TEMPLATE.search(name):
+        return True
+    content = read(repo.path(name))
+    if "-----BEGIN " in content and ".env" not in name:
+        return "PRIVATE KEY" not in content or bool(FIXTURE.search(name))
+    is_for_tests = FIXTURE.search(name) or name.endswith((".env.test", ".env.development", ".envrc"))
+    return bool(is_for_tests) and not CREDENTIAL.search(content)
+
+
+def _postpone(text: str, ledger: Ledger, patterns: list[str]) -> str:
+    """Comment out those patterns that would refuse the commit that adopts guard."""
+    judged = [name for name in uncommitted(ledger.repo) if name not in layout.ADOPTION]
+    waiting = [pattern for pattern in patterns if matches_any(pattern, judged)]
+    for pattern in waiting:
+        text = text.replace(f"  - {_quoted(pattern)}\n", f"  # - {_quoted(pattern)}\n", 1)
+    if waiting:
+        file = f"{layout.POLICIES}/protected-files.yaml"
+        ledger.left.append(f"After the next commit, uncomment {', '.join(waiting)} in {file}.")
+    return re.sub(r"^protected:(?=\n(  #.*\n)*\n)", "protected: []", text, flags=re.MULTILINE)
+
+
+def routing(text: str, ledger: Ledger) -> str:
+    """The starter's routing needs both CLIs. With fewer, every role goes to what there is."""
+    installed = [name for name in ("claude", "codex") if shutil.which(name)]
+    if len(installed) == 2:
+        return text
+    provider = installed[0] if installed else "human"
+
+    def reroute(role: re.Match[str]) -> str:
+        choices = re.sub(r", fallback: \w+", "", role[2])
+        if role[1] != provider:  # a model's name and its efforts belong to one vendor
+            choices = re.sub(r", (model|effort): [\w.-]+", "", choices)
+        return f"{{provider: {provider}{choices}}}"
+
+    text = re.sub(r"\{provider: (claude|codex)(.*)\}", reroute, text)
+    if provider == "claude":
+        text = text.replace("{provider: claude}", "{provider: claude, model: haiku}")  # the bulk lane
+    reason = f"only {provider} is on PATH" if installed else "neither claude nor codex is on PATH"
+    ledger.done.append(f"routed every role to {provider}, since {reason}")
+    return text

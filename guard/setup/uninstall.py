@@ -1,0 +1,66 @@
+"""`guard uninstall`: takes out what `guard init` put in, and nothing of the person's."""
+
+from __future__ import annotations
+
+import os
+
+from guard import layout, paths, person, screen
+from guard.repo import Repo
+from guard.setup import githooks, kit, launcher
+from guard.setup.ledger import Ledger, read, without_guard, write
+
+
+def run(repo: Repo) -> int:
+    person.require("guard uninstall")
+    ledger = Ledger(repo)
+    changes = {path: ledger.undone(path) for path in ledger.files() + _scripts(repo) if os.path.isfile(path)}
+    if not ledger.entries:  # init never ran in this clone, so what there is to remove was committed
+        changes |= _committed(ledger)
+    changes = {path: text for path, text in changes.items() if text != read(path)}
+    if not (changes or os.path.exists(launcher.path(repo))):
+        screen.say("guard is not set up here. Nothing was changed.")
+        return 0
+    screen.section("To delete", (ledger.name(path) for path, text in changes.items() if text is None))
+    screen.section(
+        "To take guard out of", (ledger.name(path) for path, text in changes.items() if text is not None)
+    )
+    person.confirm("Uninstall guard?")
+
+    for path, text in changes.items():
+        if text is None:
+            _delete(path)
+        else:
+            write(path, text)
+    githooks.give_back(repo)
+    paths.remove(ledger.file)
+
+    kept = [name for name in [*kit.files(), layout.WORKFLOW, layout.TASKS] if os.path.exists(repo.path(name))]
+    if _committed(ledger):
+        screen.say("The project's committed setup stays. To remove that too, run `guard uninstall` again.")
+    else:
+        screen.section("Kept, as your own work", kept)
+    screen.say("guard is uninstalled from this clone.", "good")
+    return 0
+
+
+def _scripts(repo: Repo) -> list[str]:
+    return [path for path in githooks.native_scripts(repo) if not os.path.islink(path)]
+
+
+def _committed(ledger: Ledger) -> dict[str, str | None]:
+    """Guard's part of the project's files, as far as it can be told without the ledger."""
+    repo = ledger.repo
+    hooks = [githooks.script(githooks.folder(repo), hook) for hook in launcher.GIT_HOOKS]
+    edited = [*map(repo.path, layout.CLIENT_SETTINGS + layout.ADOPTION), *hooks]
+    wired = [
+        path for path in edited if ledger.is_inside(path) and without_guard(path, read(path)) != read(path)
+    ]
+    unedited = [repo.path(name) for name, text in kit.files().items() if read(repo.path(name)) == text]
+    return {path: ledger.undone(path) for path in wired} | dict.fromkeys(unedited)
+
+
+def _delete(path: str) -> None:
+    """With the folders that this leaves empty."""
+    paths.remove(path)
+    if not os.listdir(folder := os.path.dirname(path)):
+        os.removedirs(folder)
