@@ -43,19 +43,33 @@ def settings_files(repo: Repo, shared: bool) -> dict[str, str]:
 
 
 def wire(ledger: Ledger, files: dict[str, str], shared: bool) -> None:
+    """In this work tree, and again in each other one where `guard init` wrote a file that git ignores."""
     repo = ledger.repo
+    roots = {name: _private_copies(ledger, name) for name in files}
     _exclude(ledger, list(files), shared)
     for name, client in files.items():
-        path = repo.path(name)
         # Claude Code runs a command once, however many of its settings files give it.
-        is_twin = client == "claude" and claude.SHARED_SETTINGS in files
-        is_private = not (shared or is_twin or os.path.islink(path)) and git.ignored(repo.root, [name])
-        command = launch.hook_command(client) if is_private else launcher.for_agent(client)
-        defaults = {"version": 1} if client == "cursor" else {}
-        text = hookfile.put(read(path), name, clients.load(client).hooks(command), defaults)
-        if client == "codex" and text != read(path):
-            ledger.left.append(TRUST_CODEX)
-        ledger.put(path, text, f"the hook for {client}")
+        portable = shared or (client == "claude" and claude.SHARED_SETTINGS in files)
+        for root in dict.fromkeys([repo.root, *roots[name]]):
+            _wire_file(ledger, root, name, client, portable)
+    if hidden := shared and git.ignored(repo.root, files.keys() - {claude.SETTINGS}):
+        ledger.left.append(f"Git ignores what you share. Run: git add -f {' '.join(sorted(hidden))}")
+
+
+def _private_copies(ledger: Ledger, name: str) -> list[str]:
+    roots = [path.removesuffix(f"/{name}") for path in ledger.files() if path.endswith(f"/{name}")]
+    return [root for root in roots if os.path.exists(f"{root}/{name}") and git.ignored(root, [name])]
+
+
+def _wire_file(ledger: Ledger, root: str, name: str, client: str, portable: bool) -> None:
+    path = os.path.join(root, name)
+    is_private = not (portable or os.path.islink(path)) and git.ignored(root, [name])
+    command = launch.hook_command(client) if is_private else launcher.for_agent(client)
+    defaults = {"version": 1} if client == "cursor" else {}
+    text = hookfile.put(read(path), name, clients.load(client).hooks(command), defaults)
+    if client == "codex" and text != read(path):
+        ledger.left.append(TRUST_CODEX)
+    ledger.put(path, text, f"the hook for {client}")
 
 
 def _exclude(ledger: Ledger, names: list[str], shared: bool) -> None:

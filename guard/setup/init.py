@@ -32,7 +32,7 @@ def run(repo: Repo, shared: bool, ci: bool) -> int:
     screen.section("Done", ledger.done)
     if not ledger.done:
         screen.say("guard is set up already. Nothing was changed.")
-    screen.section("Left for you", ledger.left)
+    screen.section("Left for you", dict.fromkeys(ledger.left))
     screen.say("Next: guard doctor")
     return 0
 

@@ -53,9 +53,10 @@ class Ledger:
         return os.path.relpath(path, self.repo.common_dir)  # holds when the clone is moved
 
     def is_inside(self, path: str) -> bool:
-        """Whether a path leads into this work tree, the main one or the git directory."""
-        homes = (self.repo.root, self.repo.common_dir.removesuffix("/.git"))
-        return any(paths.relative(os.path.realpath(path), home) is not None for home in homes)
+        """Whether a path leads into one of this clone's work trees, or into its git directory."""
+        real, common = os.path.realpath(path), self.repo.common_dir
+        in_work_tree = any(repo.common_dir == common for repo in Repo.around(real))
+        return in_work_tree or bool(paths.relative(real, os.path.realpath(common)))
 
     def put(self, path: str, text: str, what: str = "", new_mode: int | None = None) -> None:
         """Give a file this text. `what` says why, where that is worth a line."""
