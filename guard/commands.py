@@ -193,7 +193,9 @@ def push(options: argparse.Namespace) -> int:
     """Show unpushed commits with their findings, then push."""
     from guard import decisions
 
-    decisions.push(_task(options.task).repo if options.task else Repo.here())
+    task = _task(options.task) if options.task else None
+    repo = task.repo if task else Repo.here()
+    decisions.push(repo, task.state.branch if task else repo.branch())
     return 0
 
 
@@ -206,7 +208,7 @@ def _task(task_id: str | None) -> Task:
 def _go_on(task: Task) -> int:
     if task.state.queued:
         screen.say("The worker goes on from here.")
-    elif task.state.state != "completed":
+    elif not task.state.closed:
         screen.say(
             f"Next: {task.stage_command('implement' if task.state.state == 'implementing' else 'run')}"
         )

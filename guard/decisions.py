@@ -14,7 +14,7 @@ from guard.evidence.change import Change, allowance_path
 from guard.evidence.task import Task
 from guard.gates import ci, output
 from guard.git import ABSENT
-from guard.repo import DETACHED, Repo
+from guard.repo import Repo
 from guard.settings import Settings
 from guard.text import line
 
@@ -23,7 +23,7 @@ def approve(task: Task, add: list[str]) -> None:
     """Record the plan's hash and a copy of its scope, bind the branch to it, and start a new count."""
     person.require("`guard approve`")
     with task.locked():
-        task.require_open()
+        task.reopen()
         if not (plan := task.records.get("plan.json")):
             raise Declined(f"task {task.id} has no plan yet. Run `guard-steps plan {task.id}`.")
         earlier = task.records.get("plan-approved")
@@ -38,7 +38,8 @@ def approve(task: Task, add: list[str]) -> None:
         _record(task, "plan-approved", approval)
         task.bind(scope)
         state = task.state
-        state.accepted_size = (state.stop or {}).get("size", state.accepted_size)
+        state.approved_size = (state.stop or {}).get("size", state.approved_size)
+        state.feedback, state.draft = "", None
         state.rounds, state.approved_at_run = 0, len(state.runs)
         state.resume("reviewing" if state.implemented else "implementing")
         task.save()
@@ -79,8 +80,8 @@ def waive(task: Task, kind: str, reason: str) -> None:
         person.confirm(f"Waive the {kind} for exactly this content?")
         content = {"plan": task.records.plan_hash(), "change": change.digest, "tree": change.tree_digest}
         _record(task, f"{kind}-waived", {"kind": kind, "reason": reason, **content})
-        if task.state.state != "completed":
-            task.state.implemented = True
+        if not task.state.closed:
+            task.state.implemented, task.state.fixing = True, None
             task.state.resume("testing" if kind == "review" else "final_review")
             task.save()
 
@@ -142,7 +143,7 @@ def allow(repo: Repo, names: list[str], named_base: str | None) -> Task | None:
     paths.write(repo.path(name), documents.dump(signing.sign(repo, allowance, approvers)))
     git.run(repo.root, "add", "--force", "--", name)
     screen.say(f"Recorded and staged {name}. Commit it with the change.", "good")
-    if not (task and task.state.state == "blocked_policy"):
+    if not (task and task.state.stop):
         return None
     with task.locked():
         task.state.resume("reviewing" if task.state.implemented else "implementing")
@@ -150,11 +151,10 @@ def allow(repo: Repo, names: list[str], named_base: str | None) -> Task | None:
     return task
 
 
-def push(repo: Repo) -> None:
-    """Push the current branch under its own name, never by force."""
+def push(repo: Repo, branch: str) -> None:
+    """Push a branch under its own name, never by force."""
     person.require("`guard push`")
-    branch, head = repo.branch(), git.commit(repo.root, "HEAD")
-    if branch.startswith(DETACHED) or not head:
+    if not (head := git.commit(repo.root, f"refs/heads/{branch}")):
         raise GuardError("there is no branch with commits to push. Run `git switch -c NAME` and commit.")
     keys = (f"branch.{branch}.pushRemote", "remote.pushDefault", f"branch.{branch}.remote")
     remotes = git.run(repo.root, "remote").split()

@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from guard import paths
 from guard.errors import GuardError
 
 # Git sets these for its hooks. A child that inherits them works on the wrong repository or index.
@@ -161,6 +162,12 @@ def patch(root: str, old: str, new: str, *pathspecs: str) -> str:
     return run(root, *DIFF, "-p", "--text", "--no-ext-diff", "--no-textconv", old, new, "--", *pathspecs)
 
 
+def apply(root: str, old: str, new: str, leaving_out: str) -> None:
+    """Make the change from one tree to another in the work tree, wholly or not at all."""
+    change = run(root, *DIFF, "-p", "--binary", old, new, "--", ".", f":(exclude){leaving_out}")
+    run(root, "apply", "--whitespace=nowarn", stdin=os.fsencode(change))
+
+
 def diffstat(root: str, old: str, new: str, *pathspecs: str) -> str:
     return run(root, *DIFF, "--stat=100,70", "--summary", old, new, "--", *pathspecs)
 
@@ -172,6 +179,9 @@ def ignored(root: str, names: Iterable[str]) -> set[str]:
     return {name.removeprefix("./") for name in split(os.fsdecode(found))}
 
 
-def ignored_entries(root: str) -> list[str]:
-    """The ignored files, and the ignored folders with a trailing "/"."""
-    return split(run(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"))
+def matching(root: str, patterns: Iterable[str]) -> list[str]:
+    """The project's files, ignored ones too, that these gitignore patterns match."""
+    excludes = [f"--exclude={pattern.removeprefix('./')}" for pattern in patterns]
+    installed = [f":(exclude,glob)**/{name}/**" for name in sorted(paths.INSTALLED)]
+    listing = ("ls-files", "-z", "--cached", "--others", "--ignored")
+    return split(run(root, *listing, *excludes, "--", ".", *installed)) if excludes else []

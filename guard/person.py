@@ -34,5 +34,8 @@ def require(action: str, terminal: bool = True) -> None:
 
 def confirm(question: str) -> None:
     print(f"{question} [y/N] ", end="", flush=True)
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+    answer = sys.stdin.readline()
+    if not sys.stdout.isatty():  # the terminal echoes the line break only to itself
+        print()
+    if answer.strip().lower() not in ("y", "yes"):
         raise Declined("nothing was changed.")

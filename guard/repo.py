@@ -56,6 +56,11 @@ class Repo:
             raise GuardError(f"{typed} is outside the repository. Name a path within {self.root}.")
         return name or "."
 
+    def typed(self, name: str) -> str:
+        """The reverse of `name_of`, and never the look of an option."""
+        typed = os.path.relpath(self.path(name))
+        return f"./{typed}" if typed.startswith("-") else typed
+
     def branch(self) -> str:
         """The current branch, also while it is being rebased. A detached work tree has a name of its own."""
         for file in ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name"):

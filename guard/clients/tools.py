@@ -98,6 +98,8 @@ def _mcp(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]:
     spaced = "".join(f" {char}" if char.isupper() else char if char.isalnum() else " " for char in name)
     words = set(spaced.lower().split())
     writes = bool(words & WRITE_WORDS)
+    if os.environ.get("GUARD_READ_ONLY"):  # Codex's read-only sandbox does not confine these
+        return [Effect(OPAQUE, f"the tool {name}, in a read-only role")]
     if "github" in call.tool.lower() or "__gh__" in call.tool or any(part in name for part in GITHUB_TOOLS):
         reads = words & READ_WORDS and not writes
         return [] if reads else [Effect(GITHUB, f"the tool {name}")]

@@ -18,7 +18,7 @@ from guard.evidence import base
 from guard.evidence.binding import Binding
 from guard.evidence.change import Change
 from guard.evidence.records import Records
-from guard.evidence.state import CLOSED, State
+from guard.evidence.state import State
 from guard.repo import Repo
 from guard.settings import Settings
 
@@ -86,7 +86,7 @@ class Task:
     def belongs_elsewhere(self) -> bool:
         """Whether another branch has this task open. One made on the base branch goes where it is taken."""
         home = self.state.branch
-        if home == self.repo.branch() or self.state.state in CLOSED:
+        if home == self.repo.branch() or self.state.closed:
             return False
         found = base.find_base(self.repo)
         return bool(git.commit(self.repo.root, f"refs/heads/{home}")) and not (
@@ -104,11 +104,13 @@ class Task:
             Binding(self.repo, old.branch).drop(self.id)
             self.state.branch = binding.branch
 
-    def require_open(self) -> None:
-        if self.state.state in CLOSED:
-            raise Declined(
-                f"task {self.id} is {self.state.state}. Start another with `guard-steps plan GOAL`."
-            )
+    def reopen(self) -> None:
+        """Work on a task that is done opens it again, since a rebase can make its evidence stale."""
+        if self.state.state == "abandoned":
+            raise Declined(f"task {self.id} was abandoned. Start another with `guard-steps plan SENTENCE`.")
+        if not self.records.has("task.md"):
+            raise Declined(f"the records of {self.id} are not here. Run `git switch {self.state.branch}`.")
+        self.state.closed = False
 
     def stage_command(self, stage: str, **variables: str) -> str:
         """A stage as a command to paste: through Make where the project's Makefile has guard's targets."""
@@ -125,16 +127,14 @@ class Task:
         return " ".join(["make", f"ai-{stage}" if taken else stage, *words])
 
     def command(self, *words: str) -> str:
-        """A command to paste that must run in the task's own work tree."""
-        here = Repo.around(os.getcwd())[:1]
-        elsewhere = not here or here[0].root != self.repo.root
-        return (f"cd {shlex.quote(self.repo.root)} && " if elsewhere else "") + shlex.join(words)
+        """A command to paste that must run at the root of the task's own work tree."""
+        return (f"cd {shlex.quote(self.repo.root)} && " * (os.getcwd() != self.repo.root)) + shlex.join(words)
 
 
 @contextmanager
 def lock(repo: Repo, name: str) -> Iterator[None]:
-    os.makedirs(f"{repo.store}/locks", exist_ok=True)
-    with open(f"{repo.store}/locks/{name}", "a") as file:
+    os.makedirs(f"{repo.git_dir}/guard/locks", exist_ok=True)
+    with open(f"{repo.git_dir}/guard/locks/{name}", "a") as file:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -142,17 +142,20 @@ def lock(repo: Repo, name: str) -> Iterator[None]:
         yield
 
 
-def home_of(repo: Repo, task_id: str) -> Repo:
-    """The work tree that was made for a task, or else `repo`."""
+def _home_of(repo: Repo, task_id: str) -> Repo | None:
+    """Where a task is worked on: here, or in the worktree that was made for it."""
+    folder = f"{layout.TASKS}/{task_id}"
+    if os.path.exists(repo.path(f"{folder}/state.json")):
+        return repo
     root = os.fsdecode(paths.read(f"{repo.store}/worktrees/{task_id}") or b"")
-    return Repo(root) if root and os.path.exists(f"{root}/.git") else repo
+    if root and os.path.exists(f"{root}/{folder}/state.json"):
+        return Repo(root)
+    return repo if os.path.exists(repo.path(f"{folder}/task.md")) else None
 
 
 def lookup(repo: Repo, task_id: str) -> Task | None:
-    home = home_of(repo, task_id) if ID.fullmatch(task_id) else None
-    return (
-        Task(home, task_id) if home and home.read(f"{layout.TASKS}/{task_id}/task.md") is not None else None
-    )
+    home = _home_of(repo, task_id) if ID.fullmatch(task_id) else None
+    return Task(home, task_id) if home else None
 
 
 def current(repo: Repo) -> Task | None:
@@ -165,7 +168,7 @@ def current(repo: Repo) -> Task | None:
     if not found or not (fork := git.ask(repo.root, "merge-base", found.commit, "HEAD")):
         return None
     brought = filter(None, (lookup(repo, each.task) for each in Change(repo, fork.strip(), "HEAD").tasks()))
-    still_open = [task for task in brought if task.state.state not in CLOSED]
+    still_open = [task for task in brought if not task.state.closed]
     return max(still_open, key=lambda task: task.records.header()["created"], default=None)
 
 
@@ -173,14 +176,13 @@ def find(repo: Repo, task_id: str | None) -> Task:
     if task := lookup(repo, task_id) if task_id else current(repo):
         return task
     missing = f"there is no task {task_id}" if task_id else "this branch has no task"
-    raise GuardError(f"{missing}. `guard-steps status` lists the tasks; `guard-steps plan GOAL` starts one.")
+    raise GuardError(
+        f"{missing}. `guard-steps status` lists the tasks; `guard-steps plan SENTENCE` starts one."
+    )
 
 
-def every(repo: Repo) -> list[tuple[Repo, str]]:
-    """Each task that this clone has worked on, with its work tree."""
-    names = glob.glob("*/state.json", root_dir=repo.path(layout.TASKS))
-    homes = dict.fromkeys(map(os.path.dirname, names), repo)
-    for task_id in glob.glob("*", root_dir=f"{repo.store}/worktrees"):
-        if (home := home_of(repo, task_id)).read(f"{layout.TASKS}/{task_id}/state.json"):
-            homes[task_id] = home
-    return [(home, task_id) for task_id, home in sorted(homes.items())]
+def every(repo: Repo) -> list[Task]:
+    """Each task that this clone has worked on."""
+    here = map(os.path.dirname, glob.glob("*/state.json", root_dir=repo.path(layout.TASKS)))
+    ids = sorted({*here, *glob.glob("*", root_dir=f"{repo.store}/worktrees")})
+    return [task for task_id in ids if (task := lookup(repo, task_id))]

@@ -1,0 +1,49 @@
+"""Turns what a role said into a checked answer."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from guard import documents
+from guard.documents import Json
+from guard.errors import GuardError
+from guard.repo import Repo
+from steps import kit
+
+SCHEMAS = {
+    "planner": "plan",
+    "plan_reviewer": "review",
+    "implementer": "implementation",
+    "reviewer": "review",
+    "fixer": "fix-report",
+    "tester": "manual-test",
+    "final_judge": "final-judgement",
+}
+
+
+def schema(repo: Repo, role: str) -> Json:
+    name = f"schemas/{SCHEMAS[role]}.schema.json"
+    return dict(documents.parse_json(kit.text(repo, name), f".ai/{name}"))
+
+
+def parse(text: str, role: str, own_schema: Json, source: str) -> Json:
+    """A project's schema may ask for more than the package's, never for less. Unasked fields are dropped."""
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    blocks = re.findall(r"(?ims)^ *```(?:json)? *\n(.*?)^ *```", text)
+    value = documents.parse_json(blocks[0] if len(blocks) == 1 else text, source)
+    package_schema = documents.schema(SCHEMAS[role])
+    for each in (package_schema, own_schema):
+        if found := documents.fault(value, each):
+            raise GuardError(f"{source} does not fit the schema: {found[1]}")
+    return dict(_shape(value, own_schema) | _shape(value, package_schema))
+
+
+def _shape(value: Any, against: Json) -> Any:
+    """The fields that the schema names, with an empty list for each list that was left out."""
+    if isinstance(value, list):
+        return [_shape(item, against.get("items", {})) for item in value]
+    if not isinstance(value, dict) or "properties" not in against:
+        return value
+    fields = against["properties"].items()
+    return {key: _shape(value.get(key, []), rule) for key, rule in fields if key in value or "items" in rule}

@@ -1,0 +1,73 @@
+"""The checks in `.ai/context/test-commands.md`: the only commands that `test` runs."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+
+from markdown_it import MarkdownIt
+
+from guard.errors import GuardError
+from guard.patterns import Patterns
+from guard.repo import Repo
+from steps import kit
+
+FILE = ".ai/context/test-commands.md"
+PATHS = re.compile(r"(?i)\s*(?:[-*] +)?\**paths?\**:\**\s*(.*)")
+HEADING = re.compile(r"(?m)^##(?=[^#\s])")
+
+
+@dataclass
+class Check:
+    name: str
+    line: int
+    paths: list[str] = field(default_factory=list)
+    command: str = ""
+
+    @property
+    def is_format(self) -> bool:
+        """`Format`, or `Format (web)` and `Format: web` where there are several."""
+        return re.fullmatch(r"(?i)format(\s*[:(].*)?", self.name) is not None
+
+    def covers(self, path: str) -> bool:
+        return not self.paths or Patterns(self.paths).matches(path)
+
+
+def load(repo: Repo) -> list[Check]:
+    text = kit.text(repo, FILE.removeprefix(".ai/"))
+    rows = [row.rstrip() for row in text.split("\n")]
+    sections: list[tuple[Check, list[str], list[str]]] = []  # each with its code blocks and its plain lines
+    is_open = False
+    tokens = MarkdownIt().disable("lheading").parse("\n".join(rows))
+    for index, token in enumerate(tokens):
+        first, last = token.map or (0, 0)
+        if token.type == "heading_open":
+            is_open = token.tag == "h2"
+            sections += [(Check(tokens[index + 1].content, first + 1), [], [])] * is_open
+            if token.tag > "h2" and sections:
+                raise GuardError(f"{FILE}:{first + 1}: only a `##` heading starts a check. Use two # signs.")
+        elif token.type == "paragraph_open" and HEADING.search("\n".join(rows[first:last])):
+            raise GuardError(f"{FILE}:{first + 1}: a heading needs a space after its `##`. Add one.")
+        elif is_open and token.type in ("fence", "code_block"):
+            sections[-1][1].append(token.content)
+        elif is_open and token.type == "paragraph_open":
+            sections[-1][2].extend(rows[first:last])
+    return [_complete(*section) for section in sections]
+
+
+def _complete(check: Check, blocks: list[str], plain: list[str]) -> Check:
+    """A check's command is its code block or, if it has none, its one plain line."""
+    for row in [*plain, *(row for block in blocks for row in block.split("\n"))]:
+        if paths := PATHS.fullmatch(row):
+            words = re.findall(r"`([^`]+)`|\"([^\"]+)\"|'([^']+)'|([^\s,]+)", paths[1])
+            check.paths += ["".join(word) for word in words]
+    sources = [block.split("\n") for block in blocks] or [[re.sub(r"^\s*[-*] +", "", row) for row in plain]]
+    rows = [row for source in sources for row in source if row.strip() and not PATHS.fullmatch(row)]
+    rows = [row for row in rows if not row.lstrip().startswith("#")]
+    commands = re.sub(r"\\\n|(?<=&&)\n|(?<=\|)\n", "", "\n".join(rows)).split("\n")
+    if len(commands) > 1 or not rows:
+        problem = "more than one command, or prose beside it" if rows else "no command"
+        cure = "Put one in a ``` block; join steps with && or give each its own heading."
+        raise GuardError(f"{FILE}:{check.line}: the check `{check.name}` has {problem}. {cure}")
+    check.command = re.sub(r"^`([^`]+)`$", r"\1", commands[0].strip()).removeprefix("$ ")
+    return check

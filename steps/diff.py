@@ -1,0 +1,66 @@
+"""A change as text for a reader."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from guard import git
+from guard.gates.observed import Observer
+from guard.git import ABSENT
+
+
+class Line(NamedTuple):
+    path: str
+    number: int  # in the new file
+    added: bool
+    text: str
+
+
+class Diff:
+    """`text` leaves out the files in `unshown`, which a reader gets in `stat` alone."""
+
+    def __init__(self, observer: Observer) -> None:
+        self.change = change = observer.change
+        self._records = [edit.path for edit in change.record_edits]
+        newest = {edit.path: edit.old if edit.new == ABSENT else edit.new for edit in change.edits}
+        contents = git.contents(change.repo.root, newest)
+        self.unshown = [
+            path
+            for path in newest
+            if observer.policy.secrets.matches(path)
+            or observer.policy.sources(path)
+            or (observer.is_adopted(path) and path.startswith(".ai/"))
+            or b"\0" in contents.get(path, b"")[:8000]
+        ]
+        self.text = self.since(change.start)
+        self.stat = git.diffstat(change.repo.root, change.start, change.tree, *_all_but(self._records))
+
+    def since(self, tree: str) -> str:
+        """The part of the change that is newer than `tree`."""
+        change = self.change
+        if tree == change.start:
+            return git.patch(change.repo.root, tree, change.tree, *_all_but(self._records + self.unshown))
+        shown = [f":(literal){edit.path}" for edit in change.edits if edit.path not in self.unshown]
+        exists = git.ask(change.repo.root, "cat-file", "-e", tree) is not None  # git prunes old snapshots
+        return git.patch(change.repo.root, tree, change.tree, *shown) if shown and exists else ""
+
+    def lines(self) -> Iterator[Line]:
+        """Each added or removed line."""
+        path, number = "", 0
+        for row in self.text.split("\n"):
+            if row.startswith("diff --git "):
+                number = -1
+            elif row.startswith("@@"):
+                number = int(row.split()[2].partition(",")[0])
+            elif number < 0:
+                if row.startswith(("--- ", "+++ ")) and row[4:] != "/dev/null":
+                    path = row[4:].strip('"\t')[2:]
+            elif row.startswith(("+", "-", " ")):
+                if row[0] != " ":
+                    yield Line(path, number, row[0] == "+", row[1:])
+                number += row[0] != "-"
+
+
+def _all_but(names: list[str]) -> list[str]:
+    return [".", *(f":(exclude,literal){name}" for name in names)]

@@ -1,0 +1,49 @@
+"""`fix`: one round in which the fixer mends the review's medium and high issues, or the failing tests."""
+
+from __future__ import annotations
+
+from guard import paths, screen
+from guard.documents import Json
+from guard.errors import Declined
+from guard.evidence import verdict
+from guard.evidence.task import Task
+from steps import capture_diff, packet, roles
+from steps.diff import Diff
+from steps.implement import require_no_more_files
+from steps.position import issues_to_fix, position
+
+
+def run(task: Task) -> bool:
+    state = task.state
+    if (found := position(task)).stage != "fix":
+        raise Declined(f"fix is out of order: {task.id} is at {found.state}.\nNext: {found.cure[0]}")
+    diff = Diff(capture_diff.observe(task))
+    job = state.fixing = state.fixing or _job(task, diff)
+    paths.remove(task.file("fix-report.json"))
+
+    failure = task.records.text("test.log") if job["failure"] else ""
+    answer = roles.ask(task, "fixer", packet.fixer(task, diff, job["issues"], failure), about=job)
+    task.write("fix-report.json", answer | task.stamp())
+    screen.section("Fixed", [answer["summary"]])
+    require_no_more_files(task, "fixer", answer)
+
+    if job["issues"]:
+        given = {str(issue["id"]) for issue in job["issues"]}
+        rejected = [each for each in answer["rejected"] if str(each["id"]) in given]
+        screen.section("Rejected", (f"{each['id']}: {each['reason']}" for each in rejected))
+        earlier = state.last_review or {"tree": diff.change.tree, "issues": job["issues"]}
+        state.last_review = earlier | {"rejected": rejected}
+    if job["failure"]:
+        paths.remove(task.file("test-result.json"))
+    state.fixing, state.rounds = None, state.rounds + 1
+    return True
+
+
+def _job(task: Task, diff: Diff) -> Json:
+    review_fails = verdict.review_standing(task.records, diff.change) == "failed"
+    return {
+        "change": diff.change.digest,
+        "round": task.state.rounds,
+        "issues": issues_to_fix(task.records.get("review.json") or {}) if review_fails else [],
+        "failure": verdict.tests_standing(task.records, diff.change, task.settings) == "failed",
+    }

@@ -1,0 +1,48 @@
+"""`plan`: the planner writes a plan; a plan reviewer, if there is one, has it revised at most twice."""
+
+from __future__ import annotations
+
+from guard import documents, paths, screen
+from guard.documents import Json
+from guard.evidence import verdict
+from guard.evidence.task import Task
+from guard.settings import RISKS
+from steps import packet, roles, routing
+
+MAX_REVISIONS = 2
+
+
+def run(task: Task) -> bool:
+    state = task.state
+    draft = state.draft = state.draft or {"plan": None, "review": None, "revisions": -1}
+    while _needs_planner(draft) or (routing.has_role(task, "plan_reviewer") and not draft["review"]):
+        if _needs_planner(draft):
+            prompt = packet.planner(task, draft["plan"] or task.records.get("plan.json"), draft["review"])
+            plan = _stamped(task, roles.ask(task, "planner", prompt, about=prompt))
+            draft |= {"plan": plan, "review": None, "revisions": draft["revisions"] + 1}
+        else:
+            prompt = packet.plan_reviewer(task, draft["plan"])
+            draft["review"] = roles.ask(task, "plan_reviewer", prompt, about=prompt)
+        task.save()
+
+    paths.remove(task.file("plan-review.json"))
+    if draft["review"]:
+        task.write(
+            "plan-review.json", draft["review"] | task.stamp() | {"plan": documents.digest(draft["plan"])}
+        )
+    task.write("plan.json", draft["plan"])
+    state.draft, state.feedback, state.implemented, state.fixing = None, "", False, None
+    screen.section("Plan", [draft["plan"]["summary"]])
+    return True
+
+
+def _needs_planner(draft: Json) -> bool:
+    if not draft["review"]:
+        return not draft["plan"]
+    can_be_mended = draft["review"]["verdict"] != "blocked" and draft["revisions"] < MAX_REVISIONS
+    return can_be_mended and not verdict.review_passes(draft["review"])
+
+
+def _stamped(task: Task, answer: Json) -> Json:
+    """A plan can raise the risk, never lower it."""
+    return answer | task.stamp() | {"risk": max(answer["risk"], task.records.risk(), key=RISKS.index)}

@@ -1,0 +1,115 @@
+"""Where a task stands and which stage comes next, worked out from its records and the present content."""
+
+from __future__ import annotations
+
+import shlex
+from dataclasses import dataclass, field
+
+from guard import documents
+from guard.documents import Json
+from guard.evidence import verdict
+from guard.evidence.change import Change
+from guard.evidence.task import Task
+
+
+@dataclass
+class Position:
+    """`stage` is what can run next with no person. `cure` holds commands to paste, the likeliest first."""
+
+    state: str
+    stage: str = ""
+    reason: str = ""
+    cure: list[str] = field(default_factory=list)
+    is_gate: bool = False  # all is well, and the next move is a person's
+
+
+def position(task: Task) -> Position:
+    """As `derive`, unless the last stage stopped in a way that the records do not show."""
+    if stop := task.state.stop:
+        return Position(stop["state"], "", stop["reason"], stop["cure"])
+    found = derive(task)
+    found.cure = [task.stage_command(found.stage)] * bool(found.stage) + found.cure
+    return found
+
+
+def derive(task: Task) -> Position:
+    state, records = task.state, task.records
+    if state.closed:
+        return Position(state.state, is_gate=True)
+    if state.feedback or state.draft or not records.has("plan.json"):
+        return Position("planning" if state.runs else "created", "plan")
+    if fault := verdict.approval_fault(records, task.settings):
+        return Position("plan_approval", "", f"the task {fault}.", [f"guard approve {task.id}"], is_gate=True)
+    if not state.implemented:
+        return Position("implementing", "implement")
+    if state.fixing:
+        return Position("fixing", "fix")
+    change = task.change()
+    return _in_review(task, change) or _in_test(task, change) or _at_the_end(task, change)
+
+
+def _in_review(task: Task, change: Change) -> Position | None:
+    standing = verdict.review_standing(task.records, change)
+    if standing in verdict.GOOD:
+        return None
+    if standing != "failed" or "rejected" in (task.state.last_review or {}):
+        return Position("reviewing", "review" if task.state.formatted == change.digest else "capture-diff")
+    review = task.records.get("review.json") or {}
+    waive = _waive(task, "review", "I judged the findings myself")
+    if review["verdict"] == "blocked" or not issues_to_fix(review):
+        reason = "findings are DISPUTED" if review.get("disputed") else "the reviewer leaves this to a person"
+        replan = task.stage_command("plan", feedback="what to do differently")
+        return Position("rejected_review", "", f"{reason}.", [waive, replan, task.stage_command("report")])
+    return _fix_round(task, "fixing", "the review needs changes", waive)
+
+
+def _in_test(task: Task, change: Change) -> Position | None:
+    standing = verdict.tests_standing(task.records, change, task.settings)
+    if standing != "failed":
+        return None if standing in verdict.GOOD else Position("testing", "test")
+    result = task.records.get("test-result.json") or {}
+    waive = _waive(task, "tests", "I checked this myself")
+    if not result.get("fixable"):
+        return Position("failed_test", "", result["summary"], [waive])
+    return _fix_round(task, "failed_test", "the tests fail", waive)
+
+
+def _fix_round(task: Task, state: str, reason: str, waive: str) -> Position:
+    cap = task.settings.risk(task.records.risk())["max_fix_rounds"]
+    if task.state.rounds < cap:
+        return Position(state, "fix", f"{reason}.", [waive] * (state == "failed_test"))
+    new_count = [f"guard approve {task.id}"] * (cap > 0)
+    return Position("max_retry_exceeded", "", f"{reason} after {cap} fix round(s).", [*new_count, waive])
+
+
+def _at_the_end(task: Task, change: Change) -> Position:
+    if task.state.reported != evidence_digest(task, change):
+        return Position("final_review", "report")
+    commit = task.command("git", "add", "-A") + " && " + shlex.join(["git", "commit", "-m", subject(task)])
+    cure = [commit] * (not task.state.queued) + [f"guard push {task.id}", task.stage_command("done")]
+    needs_person = task.settings.risk(task.records.risk())["require_human_approval"]
+    reason = f"the change is reviewed and tested. Read {task.records.path('final-report.md')}, then decide."
+    return Position("waiting_human" if needs_person else "completed", "", reason, cure, is_gate=True)
+
+
+def subject(task: Task) -> str:
+    """A commit's subject line."""
+    return " ".join(task.records.header()["goal"].partition("\n")[0].split())[:72] or task.id
+
+
+def _waive(task: Task, kind: str, reason: str) -> str:
+    return shlex.join(["guard", "waive", kind, task.id, "--reason", reason])
+
+
+def issues_to_fix(review: Json) -> list[Json]:
+    """The medium and high issues that are not disputed. A review with none is mended by its other points."""
+    if issues := verdict.blocking_issues(review):
+        disputed = {each["id"] for each in review.get("disputed", [])}
+        return [issue for issue in issues if str(issue["id"]) not in disputed]
+    points = review["policy_violations"] + [f"Missing test: {test}" for test in review["missing_tests"]]
+    return [{"id": f"P{n}", "severity": "medium", "problem": point} for n, point in enumerate(points, 1)]
+
+
+def evidence_digest(task: Task, change: Change) -> str:
+    names = ("plan-approved", "review.json", "test-result.json", "review-waived", "tests-waived")
+    return documents.digest([change.digest, *map(task.records.text, names)])

@@ -1,0 +1,115 @@
+"""Runs an agent or a check: with a time limit, unable to push, and leaving no process behind."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from dataclasses import dataclass
+from typing import IO
+
+from guard import documents, git
+from guard.evidence.task import Task
+from guard.text import line
+from steps import reaper
+
+MAX_OUTPUT_BYTES = 20_000_000  # of more than this, the end is kept
+# Our own Make's variables would reach the project's `make test` as overrides.
+NOT_INHERITED = ("GUARD_MAKE_", "MAKEFLAGS", "MFLAGS", "MAKELEVEL", "MAKEOVERRIDES")
+
+interrupted = threading.Event()  # Ctrl-C reaches the main thread only, which sets this for the others
+
+
+@dataclass
+class Finished:
+    code: int | None  # None: it ran out of time
+    stdout: str
+    stderr: str
+    seconds: float
+
+
+def environment(task: Task, role: str) -> dict[str, str]:
+    """An agent's environment. Git in it rewrites a push to any of this repository's remotes to a dead end."""
+    env = {name: value for name, value in git.environment().items() if not name.startswith(NOT_INHERITED)}
+    rows = git.ask(task.repo.root, "config", "--get-regexp", r"^remote\..*\.(push)?url$") or ""
+    remotes = [row.partition(" ")[::2] for row in rows.splitlines()]
+    fetched = {url for key, url in remotes if key.endswith(".url")}
+    # pushInsteadOf skips a `pushurl`. Codex drops variables named *KEY*, so GIT_CONFIG_COUNT would break git.
+    rewrites = [f"pushInsteadOf={url}" if url in fetched else f"insteadOf={url}" for _, url in remotes if url]
+    quoted = ["'url.guard-refuses-pushes://." + each.replace("'", "'\\''") + "'" for each in rewrites]
+    if settings := " ".join([env.get("GIT_CONFIG_PARAMETERS", ""), *quoted]).strip():
+        env["GIT_CONFIG_PARAMETERS"] = settings
+    return env | {"GUARD_ROLE": role, "GUARD_TASK": task.id}
+
+
+def end_leftovers(task: Task) -> None:
+    """End whatever an earlier run of this task left alive. Only the holder of its lock may call this."""
+    reaper.end(_token(task))
+
+
+def _token(task: Task) -> str:
+    return documents.digest(task.folder)[:16]
+
+
+def shell(task: Task, label: str, command: str, timeout: float, env: dict[str, str]) -> Finished:
+    """A person's command line, with both outputs in `stdout`."""
+    return run(task, label, ["sh", "-c", f"exec 2>&1; eval {shlex.quote(command)}"], timeout, env)
+
+
+def run(
+    task: Task, label: str, argv: list[str], timeout: float, env: dict[str, str], stdin: str = ""
+) -> Finished:
+    token, started = _token(task) + os.urandom(4).hex(), time.monotonic()
+    guardian = [sys.executable, "-I", "-S", reaper.__file__, token]
+    # Files, unlike pipes, cannot be held open by a process that the command leaves behind.
+    with (
+        tempfile.TemporaryFile() as prompt,
+        tempfile.TemporaryFile() as out,
+        tempfile.TemporaryFile() as err,
+        subprocess.Popen(guardian, stdin=subprocess.PIPE, bufsize=0, start_new_session=True) as watcher,
+    ):
+        prompt.write(stdin.encode(errors="replace"))
+        prompt.seek(0)
+        marked, root = env | {reaper.MARKER: token}, task.repo.root
+        child = subprocess.Popen(
+            argv, stdin=prompt, stdout=out, stderr=err, cwd=root, env=marked, start_new_session=True
+        )
+        try:
+            assert watcher.stdin
+            watcher.stdin.write(b"%d" % child.pid)
+            code = _wait(child, line(f"{task.id}: {label}"), timeout)
+        finally:
+            reaper.end(token, child.pid)
+            watcher.kill()
+            child.wait()
+        return Finished(code, _tail(out), _tail(err), round(time.monotonic() - started, 1))
+
+
+def _wait(child: subprocess.Popen[bytes], label: str, timeout: float) -> int | None:
+    """Wait, showing what runs and for how long: in place on a terminal, else twice a minute."""
+    in_place = sys.stderr.isatty() and threading.current_thread() is threading.main_thread()
+    print(f"{label} ...", end="" if in_place else "\n", file=sys.stderr, flush=True)
+    seconds = 0
+    try:
+        while seconds < timeout and not interrupted.is_set():
+            try:
+                return child.wait(min(1, timeout - seconds))
+            except subprocess.TimeoutExpired:
+                seconds += 1
+            if in_place or seconds % 30 == 0:
+                progress = f"{label} ... {seconds // 60}:{seconds % 60:02}"
+                print(f"\r{progress}" if in_place else f"{progress}\n", end="", file=sys.stderr, flush=True)
+    finally:
+        print(end="\n" if in_place else "", file=sys.stderr)
+    if interrupted.is_set():
+        raise KeyboardInterrupt
+    return None
+
+
+def _tail(file: IO[bytes]) -> str:
+    file.seek(max(0, file.seek(0, os.SEEK_END) - MAX_OUTPUT_BYTES))
+    return file.read().decode(errors="replace")

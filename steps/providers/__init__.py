@@ -1,0 +1,97 @@
+"""The ways of getting a role's answer. Each module here is a provider that a routing can name.
+
+A provider has `vendor(model)`, `ask(request)` and `READS`: the files of project instructions that it
+loads by itself. It reports what happened and never judges the answer.
+"""
+
+from __future__ import annotations
+
+import importlib
+import json
+import pkgutil
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
+
+from guard.documents import Json
+from guard.evidence.task import Task
+from steps import process
+
+if TYPE_CHECKING:
+    from steps.routing import Route
+
+INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")
+
+
+@dataclass(frozen=True)
+class Request:
+    task: Task
+    route: Route
+    prompt: str
+    schema: Json
+    about: str  # a hash of the content that the answer is for
+    session: str = ""  # one to go on in
+
+    def run(self, argv: list[str], prompt: str, **env: str) -> process.Finished:
+        """Start the provider's program. Its output is kept in the task's `ROLE.log`."""
+        task, route = self.task, self.route
+        env = env | process.environment(task, route.role) | {"GUARD_READ_ONLY": "" if route.writes else "1"}
+        try:
+            done = process.run(task, f"{route.role} ({route.provider})", argv, route.timeout, env, prompt)
+        except (FileNotFoundError, PermissionError) as error:
+            raise Failure(f"{argv[0]} cannot be started ({error.strerror}).", outage=True) from None
+        task.write(f"{route.role}.log", f"{done.stdout}\n{done.stderr}")
+        if done.code is None:
+            raise Failure(f"it timed out after {route.timeout:g} s (`timeout_seconds` in routing.yaml).")
+        return done
+
+    def prompt_with_schema(self) -> str:
+        """For a provider that cannot be forced to a schema."""
+        demand = "Answer with one JSON object, and nothing else, that fits this schema."
+        return f"{self.prompt}\n\n# Your answer\n\n{demand}\n\n{json.dumps(self.schema)}\n"
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    model: str = ""
+    session: str = ""
+    cost_usd: float | None = None
+
+
+class Failure(Exception):
+    """No answer came. An `outage` is a missing program, a sign-in, a rate limit, a server or a connection."""
+
+    def __init__(self, reason: str, outage: bool = False, cost_usd: float | None = None) -> None:
+        super().__init__(reason)
+        self.outage = outage
+        self.cost_usd = cost_usd
+
+
+class Provider(Protocol):
+    READS: tuple[str, ...]
+
+    def vendor(self, model: str) -> str: ...
+    def ask(self, request: Request) -> Reply: ...
+
+
+def built_in() -> list[str]:
+    return [module.name for module in pkgutil.iter_modules(__path__) if module.name != "command"]
+
+
+def load(name: str) -> Provider:
+    return importlib.import_module(f"{__name__}.{name}")
+
+
+def json_objects(output: str) -> list[Json]:
+    """The lines of a program's output that are JSON objects."""
+    found = []
+    for row in output.split("\n"):
+        try:
+            found.append(json.loads(row))
+        except ValueError:
+            continue
+    return [value for value in found if isinstance(value, dict)]
+
+
+def option(flag: str, value: str) -> list[str]:
+    return [flag, value] if value else []

@@ -1,0 +1,95 @@
+"""Codex, headless."""
+
+from __future__ import annotations
+
+import glob
+import json
+import os
+import re
+import tempfile
+from typing import Any
+
+from guard import launch, paths
+from guard.clients import codex
+from steps.process import Finished
+from steps.providers import Failure, Reply, Request, json_objects, option
+
+READS = ("AGENTS.md",)
+OUTAGE = re.compile(
+    r"status:? (401|403|408|429|5\d\d)|high demand|at capacity|connection failed|error sending request"
+    r"|stream disconnected|usage limit|rate limit|quota|sign in|log ?in again|missing environment variable",
+    re.I,
+)
+
+
+def vendor(model: str) -> str:
+    return "openai"
+
+
+def ask(request: Request) -> Reply:
+    route = request.route
+    hooks = codex.hooks(launch.hook_command("codex"))["PreToolUse"]
+    model = _newest_of_family(request) if route.model.isalpha() else route.model
+    with tempfile.TemporaryDirectory() as folder:
+        paths.write(f"{folder}/schema.json", json.dumps(_strict(request.schema)))
+        # Without the trust flag Codex skips the hook and says nothing.
+        argv = ["codex", "exec", "--json", "-c", f"hooks.PreToolUse={_toml(hooks)}", "--enable", "hooks"]
+        argv += ["--dangerously-bypass-hook-trust", "-c", "features.unbounded_connection_retries=false"]
+        argv += ["-s", "workspace-write" if route.writes else "read-only", *option("-m", model)]
+        argv += option("-c", route.effort and f"model_reasoning_effort={_toml(route.effort)}")
+        argv += ["--output-schema", f"{folder}/schema.json", "-o", f"{folder}/answer.json"]
+        reply = read(request.run([*argv, *option("resume", request.session), "-"], request.prompt))
+        answer = (paths.read(f"{folder}/answer.json") or b"").decode(errors="replace")
+    return Reply(answer or reply.text, _model_that_ran(reply.session) or model, reply.session)
+
+
+def read(done: Finished) -> Reply:
+    """Only the last event counts: a good run also reports mere warnings as errors."""
+    events = json_objects(done.stdout)
+    last = events[-1] if events else {}
+    if done.code or last.get("type") != "turn.completed":
+        reason = last.get("error", last).get("message") or f"exit code {done.code}: {done.stderr.strip()}"
+        is_outage = last.get("type") == "turn.failed" and "status 404" not in reason and OUTAGE.search(reason)
+        raise Failure(reason, bool(is_outage))
+    items = [event.get("item", {}) for event in events]
+    messages = [item["text"] for item in items if item.get("type") == "agent_message"]
+    return Reply("".join(messages[-1:]), session=events[0].get("thread_id", ""))
+
+
+def _newest_of_family(request: Request) -> str:
+    """Codex takes exact names only, so `sol` is looked up in its catalogue. An unknown name goes as it is."""
+    catalogue = json_objects(request.run(["codex", "debug", "models"], "").stdout)
+    names = [model["slug"] for page in catalogue for model in page.get("models", [])]
+    family = [name for name in names if name.endswith(f"-{request.route.model}")]
+    return str(
+        max(family, key=lambda name: [*map(int, re.findall(r"\d+", name))], default=request.route.model)
+    )
+
+
+def _model_that_ran(session: str) -> str:
+    home = os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
+    for file in glob.glob(f"{glob.escape(home)}/sessions/*/*/*/*-{glob.escape(session)}.jsonl"):
+        for row in reversed(json_objects((paths.read(file) or b"").decode(errors="replace"))):
+            if row.get("type") == "turn_context":
+                return str(row["payload"].get("model", ""))
+    return ""
+
+
+def _strict(schema: Any) -> Any:
+    """Codex sends the schema in strict mode, where every object is closed and every property required."""
+    if isinstance(schema, list):
+        return [_strict(part) for part in schema]
+    if not isinstance(schema, dict):
+        return schema
+    strict = {key: _strict(value) for key, value in schema.items() if key != "$schema"}
+    if schema.get("type") == "object":
+        strict |= {"required": list(schema.get("properties", {})), "additionalProperties": False}
+    return strict
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{key}={_toml(part)}" for key, part in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ",".join(map(_toml, value)) + "]"
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,20 @@
+"""A project's own program: the prompt on stdin, the answer on stdout."""
+
+from __future__ import annotations
+
+import os
+
+from steps.providers import INSTRUCTIONS, Failure, Reply, Request
+
+READS = INSTRUCTIONS  # what it reads of the project is the program's own business
+OUTAGES = (os.EX_UNAVAILABLE, os.EX_TEMPFAIL, 127)
+
+
+def ask(request: Request) -> Reply:
+    route = request.route
+    done = request.run(
+        list(route.command), request.prompt_with_schema(), GUARD_MODEL=route.model, GUARD_EFFORT=route.effort
+    )
+    if done.code:
+        raise Failure(f"it ended with exit code {done.code}: {done.stderr.strip()}", done.code in OUTAGES)
+    return Reply(done.stdout, route.model)

@@ -1,0 +1,36 @@
+"""Cursor's command-line agent, written from its documentation and not run."""
+
+from __future__ import annotations
+
+import re
+
+from guard.clients import cursor
+from steps.providers import Failure, Reply, Request, json_objects, option
+
+READS = ("CLAUDE.md", "AGENTS.md")
+OUTAGE = re.compile(
+    r"authenticat|log ?in|rate limit|usage limit|unavailable|connect|\b(401|429|5\d\d)\b", re.I
+)
+
+
+def vendor(model: str) -> str:
+    """Cursor also runs other vendors' models, which must not review their own kind."""
+    if re.search("claude|opus|sonnet|haiku", model):
+        return "anthropic"
+    return "openai" if re.search("gpt|codex", model) else "cursor"
+
+
+def ask(request: Request) -> Reply:
+    route = request.route
+    # No flag loads a hook, so a writing role needs the one that `guard init` wires.
+    if route.writes and b"hook cursor" not in (request.task.repo.read(cursor.SETTINGS) or b""):
+        raise Failure(f"{cursor.SETTINGS} does not load guard's hook. Run `guard init` in this work tree.")
+    argv = ["cursor-agent", "-p", "--output-format", "json", "--trust"]
+    argv += ["--force"] if route.writes else ["--mode", "ask"]
+    argv += option("--model", route.model) + option("--resume", request.session)
+    done = request.run(argv, request.prompt_with_schema())
+    result = (json_objects(done.stdout) or [{}])[-1]
+    if done.code or result.get("is_error") or "result" not in result:
+        reason = done.stderr.strip() or str(result.get("result", f"exit code {done.code}"))
+        raise Failure(reason, outage=bool(OUTAGE.search(reason)) and "model" not in reason.lower())
+    return Reply(result["result"], route.model, result.get("session_id", ""))

@@ -1,0 +1,51 @@
+"""A person, an editor or an interactive agent: the prompt goes into a file, and the answer comes in one."""
+
+from __future__ import annotations
+
+import os
+
+from guard import person, screen
+from guard.evidence.task import Task
+from steps.providers import INSTRUCTIONS, Reply, Request
+from steps.stop import Stop
+
+READS = INSTRUCTIONS
+EVIDENCE = {"reviewer": "review", "tester": "test result"}
+
+
+def vendor(model: str) -> str:
+    return "human"
+
+
+def has_answer(task: Task, role: str, about: str) -> bool:
+    return task.state.prompts.get(role) == about and task.records.has(f"{role}.answer.json")
+
+
+def ask(request: Request) -> Reply:
+    task, role = request.task, request.route.role
+    if has_answer(task, role, request.about):
+        return Reply(task.records.text(f"{role}.answer.json"))
+    stale = task.records.has(f"{role}.answer.json")
+    _set_aside(task, role)
+    task.write(f"{role}.prompt.md", request.prompt_with_schema())
+    task.state.prompts[role] = request.about
+    prompt, answer = (os.path.relpath(task.file(f"{role}.{name}")) for name in ("prompt.md", "answer.json"))
+    note = " The answer that was there was written for other content, so it was set aside." * stale
+    raise Stop(
+        "waiting_human", f"the {role} is a person. Read {prompt} and write the answer to {answer}.{note}"
+    )
+
+
+def accept(task: Task, role: str, summary: str) -> None:
+    """Use a valid answer up. An agent may have written it, so as evidence it takes a person's word."""
+    if role in EVIDENCE:
+        person.require(f"accepting a written {EVIDENCE[role]}")
+        screen.section(f"{role}.answer.json", summary.split("\n"))
+        person.confirm(f"Accept this as the {EVIDENCE[role]} of {task.id}?")
+    _set_aside(task, role)
+    del task.state.prompts[role]
+
+
+def _set_aside(task: Task, role: str) -> None:
+    if task.records.has(f"{role}.answer.json"):
+        os.replace(task.file(f"{role}.answer.json"), task.file(f"{role}.earlier.answer.json"))

@@ -1,0 +1,109 @@
+"""Who takes a role, and who may stand in."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from guard import layout, settings
+from guard.documents import Json
+from guard.errors import GuardError
+from guard.evidence.task import Task
+from steps import providers
+
+FILE = f"{layout.POLICIES}/routing.yaml"
+WRITERS = ("implementer", "fixer")
+# A provider's name is also accepted where a vendor's is meant.
+VENDORS = {"claude": "anthropic", "codex": "openai"}
+
+
+@dataclass(frozen=True)
+class Route:
+    role: str
+    provider: str
+    vendor: str
+    command: tuple[str, ...] = ()  # of a project's own provider
+    model: str = ""
+    effort: str = ""
+    timeout: float = 1800
+    fresh_session: bool = True
+
+    @property
+    def writes(self) -> bool:
+        return self.role in WRITERS
+
+
+def has_role(task: Task, role: str) -> bool:
+    """`plan_reviewer` and `final_judge` run only where the routing names them."""
+    return role in task.settings.file("routing")["roles"]
+
+
+def routes(task: Task, role: str) -> list[Route]:
+    """The providers to try, in order. Each after the first is for an outage only."""
+    if role in WRITERS and task.state.attempt:
+        return [stand_in(task, role, task.state.attempt)]
+    named = _named(task, role)
+    found = [_route(task, role, named)]
+    if named.get("fallback", named["provider"]) != named["provider"]:
+        found.append(stand_in(task, role, named["fallback"]))
+    return _independent(task, found) if role == "reviewer" else found
+
+
+def stand_in(task: Task, role: str, provider: str) -> Route:
+    return _route(task, role, _overlay(_named(task, role), {"provider": provider}))
+
+
+def authors(task: Task) -> set[str]:
+    """The vendors whose runs really changed files."""
+    return {run["vendor"] for run in task.state.runs if run["wrote"]}
+
+
+def _independent(task: Task, found: list[Route]) -> list[Route]:
+    """A reviewer shares the author's vendor only where the routing itself names that vendor for both."""
+    by_choice = {_route(task, role, _named(task, role)).vendor for role in WRITERS} & {found[0].vendor}
+    by_accident = authors(task) - by_choice - {"human"}
+    fit = [
+        route for route in found if route.vendor not in (by_accident if route is found[0] else authors(task))
+    ]
+    return fit if fit == found else [*fit, Route("reviewer", "human", "human")]
+
+
+def _named(task: Task, role: str) -> Json:
+    routing = task.settings.file("routing")
+    named = routing["roles"].get(role) or settings.starter("routing")["roles"][role]
+    if lane := task.state.lane:
+        if lane not in routing["lanes"]:
+            raise GuardError(f"{FILE} has no lane `{lane}`. Its lanes are: {', '.join(routing['lanes'])}.")
+        return _overlay(named, routing["lanes"][lane].get(role, {}))
+    return dict(named)
+
+
+def _overlay(named: Json, choices: Json) -> Json:
+    """A model and an effort belong to the provider that they were named for."""
+    if choices.get("provider", named["provider"]) != named["provider"]:
+        named = {key: value for key, value in named.items() if key not in ("model", "effort")}
+    return named | choices
+
+
+def _route(task: Task, role: str, named: Json) -> Route:
+    name, own = named["provider"], task.settings.file("routing")["providers"]
+    known = ["local", "human"] if role == "tester" else [*providers.built_in(), *own]
+    if name not in known:
+        raise GuardError(f"{FILE}: the {role} cannot be `{name}`. Choose from: {', '.join(known)}.")
+    if "mode" in named and (named["mode"] == "workspace_write") != (role in WRITERS):
+        cure = "Only the implementer and the fixer have workspace_write; leave `mode` out."
+        raise GuardError(f"{FILE}: the {role} cannot work in mode {named['mode']}. {cure}")
+    model = named.get("model", "")
+    if name in own:
+        vendor = own[name].get("vendor", name).lower()
+    else:
+        vendor = name if name == "local" else providers.load(name).vendor(model)
+    return Route(
+        role,
+        name,
+        VENDORS.get(vendor, vendor),
+        tuple(own.get(name, {}).get("command", ())),
+        model,
+        named.get("effort", ""),
+        named.get("timeout_seconds", Route.timeout),
+        role not in WRITERS or named.get("fresh_session", True),
+    )

@@ -1,0 +1,99 @@
+"""What is the same for every stage: the lock, the state before and after, and the next command."""
+
+from __future__ import annotations
+
+import importlib
+
+from guard import screen
+from guard.errors import Declined
+from guard.evidence import verdict
+from guard.evidence.binding import Binding
+from guard.evidence.records import scope_of
+from guard.evidence.task import Task
+from guard.text import line
+from steps import process, worktrees
+from steps.position import Position, derive, position
+from steps.stop import Stop
+
+# Each stage, and the state that a task is in while it runs. Its module's `run(task)` says if it passed.
+STAGES = {
+    "plan": "planning",
+    "implement": "implementing",
+    "capture-diff": "reviewing",
+    "review": "reviewing",
+    "fix": "fixing",
+    "test": "testing",
+    "report": "final_review",
+}
+MAX_STAGES_IN_A_RUN = 100
+
+
+def perform(task: Task, name: str) -> bool:
+    """Run one stage of a task whose lock the caller holds, and say if it passed. `settle` follows it."""
+    state = task.state
+    earlier = state.state, state.stop
+    if name != "report":
+        enter(task, name)
+        state.state, state.stop, state.parked = STAGES[name], None, False
+        task.save()
+    try:
+        worktrees.set_up(task)
+        return bool(importlib.import_module(f"steps.{name.replace('-', '_')}").run(task))
+    except Stop as stop:
+        state.stop = stop.record | {"cure": stop.record["cure"] or [task.stage_command(name)]}
+        state.state = state.stop["state"]
+        return False
+    except BaseException:
+        state.state, state.stop = earlier
+        raise
+    finally:
+        task.save()
+
+
+def enter(task: Task, name: str) -> None:
+    """Refuse a stage that is out of order, and see that the task binds this branch."""
+    if task.belongs_elsewhere():
+        cure = f"Switch to it, or move the task here with `guard approve {task.id}`."
+        raise Declined(f"task {task.id} belongs to the branch {task.state.branch}. {cure}")
+    task.reopen()
+    process.end_leftovers(task)
+    if name == "plan":
+        task.bind()
+        return
+    if verdict.approval_fault(task.records, task.settings) or task.state.feedback:
+        waiting = derive(task)
+        cure = waiting.cure[0] if waiting.cure else task.stage_command(waiting.stage)
+        raise Declined(f"{name} is out of order: no plan of {task.id} is in force.\nNext: {cure}")
+    task.bind()
+    approval = task.records.get("plan-approved")
+    if not Binding(task.repo).tasks[task.id] or not (approval or task.state.implemented):
+        person_saw = {key: approval[key] for key in ("added", "drafts")} if approval else {}
+        task.bind(scope_of(approval or task.records.get("plan.json") or {}) | person_saw)
+
+
+def advance(task: Task, until: tuple[str, ...] = ()) -> Position:
+    """Run every stage up to the next gate, a stop, or a stage in `until`. An earlier stop is tried again."""
+    task.state.stop = None
+    for _ in range(MAX_STAGES_IN_A_RUN):
+        found = settle(task)
+        if not found.stage or found.stage in until:
+            return found
+        perform(task, found.stage)
+    task.state.stop = Stop("blocked_policy", "the files keep changing.", task.stage_command("run")).record
+    return settle(task)
+
+
+def settle(task: Task) -> Position:
+    """Work out where the task stands, and store that."""
+    found = position(task)
+    task.state.state = found.state
+    task.save()
+    return found
+
+
+def announce(task: Task, found: Position) -> None:
+    is_stop = not (found.stage or found.is_gate)
+    screen.say(f"{task.id}: {found.state}{found.reason and ': '}{found.reason}", "bad" if is_stop else "good")
+    if found.cure:
+        screen.section("Or" if is_stop or found.stage else "After that", found.cure[1:])
+        screen.say(f"Next: {line(found.cure[0])}")

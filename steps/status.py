@@ -1,0 +1,56 @@
+"""`status`: one task's stages at a glance, or every task."""
+
+from __future__ import annotations
+
+from guard import documents, screen
+from guard.documents import Json
+from guard.evidence import task as tasks
+from guard.evidence import verdict
+from guard.evidence.task import Task
+from guard.repo import Repo
+from steps import stage
+from steps.position import position
+
+
+def run(repo: Repo, named: Task | None, as_json: bool) -> None:
+    """With no task named: every task as its last stage left it, and this branch's own as it stands now."""
+    task = named or tasks.current(repo)
+    listed = [] if named else tasks.every(repo)
+    found = position(task) if task else None
+    states = {each.id: each.state.state for each in listed} | (
+        {task.id: found.state} if task and found else {}
+    )
+    rows = [{"task": each.id, "state": states[each.id], "branch": each.state.branch} for each in listed]
+    if as_json:
+        whole: Json = {"task": None, "state": None}
+        if task and found:
+            whole = {"task": task.id, "state": found.state, "reason": found.reason, "next": found.cure}
+            whole |= {"branch": task.state.branch, "worktree": task.repo.root, "stages": _stages(task)}
+        print(documents.dump(whole if named else whole | {"tasks": rows}), end="")
+        return
+    if rows:
+        screen.table([("TASK", "STATE", "BRANCH"), *(tuple(row.values()) for row in rows)])
+        screen.say()
+    if task and found:
+        screen.table(list(_stages(task).items()))
+        stage.announce(task, found)
+    else:
+        screen.say('This branch has no task.\nNext: guard-steps plan "what to do"')
+
+
+def _stages(task: Task) -> dict[str, str]:
+    records, state = task.records, task.state
+    if state.closed:
+        return {}
+    change = task.change()
+    approval = "approved" if records.has("plan-approved") else "not needed"
+    cap = task.settings.risk(records.risk())["max_fix_rounds"]
+    return {
+        "plan": f"written, risk {records.risk()}" if records.has("plan.json") else "missing",
+        "approve": "missing" if verdict.approval_fault(records, task.settings) else approval,
+        "implement": f"{len(change.edits)} file(s) changed" if state.implemented else "missing",
+        "review": verdict.review_standing(records, change),
+        "fix": f"{state.rounds} of {cap} round(s) used",
+        "test": verdict.tests_standing(records, change, task.settings),
+        "report": "written" if records.has("final-report.md") else "missing",
+    }

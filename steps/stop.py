@@ -1,0 +1,16 @@
+"""How a stage ends when it needs a person."""
+
+from __future__ import annotations
+
+from guard.documents import Json
+
+
+class Stop(Exception):
+    """`cure` holds commands to paste, the likeliest first; with none, the cure is the same stage again.
+
+    `outage=True` lets the worker try again later, and `size` is what `guard approve` would accept.
+    """
+
+    def __init__(self, state: str, reason: str, *cure: str, **details: object) -> None:
+        super().__init__(reason)
+        self.record: Json = {"state": state, "reason": reason, "cure": list(cure), **details}
