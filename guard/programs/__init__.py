@@ -1,0 +1,38 @@
+"""What a shell command would do. `programs.ini` holds what is known of each program."""
+
+from __future__ import annotations
+
+import os
+
+from guard.errors import GuardError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping
+
+    from guard.effects import Effect
+
+
+def effects_of(
+    command: str, cwd: str, env: Mapping[str, str], is_secret: Callable[[str], bool]
+) -> list[Effect]:
+    """Every effect that can be foreseen, without running anything. GuardError if it cannot be judged."""
+    # Imported here so that the file tools, which use this package too, do not load the parser.
+    from guard.programs.dispatch import start
+    from guard.shell.command import Command, Reading
+    from guard.shell.limits import too_deep
+    from guard.shell.walk import run_script
+
+    if "\0" in command:
+        raise GuardError("the command holds a NUL character, which no shell accepts. Remove it.")
+    reading = Reading(os.path.realpath(cwd), is_secret, start)
+    reading.env = dict(env)
+    try:
+        run_script(Command(reading, reading.cwd, reading.env), command, ["bash"])
+    except RecursionError:
+        raise too_deep() from None
+    except ValueError as error:
+        if not isinstance(error, UnicodeError) and "null" not in str(error):
+            raise
+        raise GuardError("the command names a file with a character that no name can hold.") from None
+    return reading.effects

@@ -1,0 +1,91 @@
+"""What library calls do, by name. Python, Node, Perl and Ruby share most of the names."""
+
+from __future__ import annotations
+
+from guard.programs.dispatch import unseen
+from guard.programs.files import copy_tree, move_tree
+from guard.programs.github import request
+from guard.shell.command import Command
+from guard.shell.values import UNKNOWN, known, unknown
+from guard.shell.walk import run_loosely
+
+Value = str | list[str]
+
+MEANINGS = {
+    "run": "system popen Popen run call check_call check_output getoutput getstatusoutput spawn exec execFile"
+    " execa create_subprocess_shell create_subprocess_exec shell_exec passthru capture2 capture3 readpipe",
+    "execv": "execv execvp execve execvpe execl execlp posix_spawn posix_spawnp",
+    "open": "open FileIO",
+    "read": "readFile read_text read_bytes createReadStream readTextFile read readlines foreach read_file"
+    " file_get_contents slurp load_dotenv dotenv_values getline",
+    "write": "writeFile appendFile write_text write_bytes createWriteStream writeTextFile write write_file"
+    " file_put_contents truncate",
+    "touch": "touch chmod chown utime utimes",
+    "remove": "remove unlink rmtree rm rm_rf rm_r rm_f rmdir delete remove_tree",
+    "copy": "copy copy2 copyfile copyFile copytree cp cp_r",
+    "move": "move rename renames replace mv",
+    "link": "symlink link",
+    "folder": "mkdir makedirs",
+    "request": "post put patch",
+}
+BY_NAME = {name: meaning for meaning, names in MEANINGS.items() for name in names.split()}
+
+
+def source(command: Command, inline: list[str], operands: list[str]) -> tuple[str, list[str]]:
+    """An interpreter's code, from its options, a file or its input; and the script's name and arguments."""
+    if inline:
+        code, arguments, is_on_disk = "\n".join(inline), ["-c", *operands], False
+    else:
+        arguments = operands or ["-"]
+        code, is_on_disk = command.program_text(arguments[0])
+    if code.strip() == UNKNOWN and not is_on_disk and (inline or arguments[0] == "-"):
+        unseen(command, "code that only exists at run time")
+    return code, arguments
+
+
+def call(command: Command, name: str, values: list[Value]) -> None:
+    meaning = BY_NAME.get(name.removesuffix("Sync"), "")
+    words = [word for value in values for word in ([value] if isinstance(value, str) else value)]
+    first, second = [*words, UNKNOWN, UNKNOWN][:2]
+    command = command.but()
+    command.from_file = True  # what a program computes is not asked about
+    if meaning == "run" and (len(words) == 1 or (" " in first and isinstance(values[0], str))):
+        run_loosely(command, " ".join(words))
+    elif meaning in ("run", "execv"):
+        command.run([first, *words[2:]] if meaning == "execv" else words)
+    elif first.startswith(("https://", "http://")):
+        request(command, name if meaning in ("request", "remove") else "GET", first, "".join(words[1:]))
+    elif meaning == "open":
+        _open(command, first, words[1] if words[1:] else "r")
+    elif meaning in ("copy", "move"):
+        is_into = command.is_folder(second) and name in ("copy", "copy2", "move", "cp", "mv")
+        target = f"{second}/{first.rpartition('/')[2]}" if is_into else second
+        (copy_tree if meaning == "copy" else move_tree)(command, first, target)
+    elif meaning == "link":
+        command.run(["ln", "-s", first, second])
+    else:
+        # Perl's `unlink` takes a list, and its `chmod` takes the mode first.
+        for path in words if name in ("unlink", "chmod") else words[:1]:
+            _use(command, meaning, path, second)
+
+
+def _open(command: Command, path: str, mode: str) -> None:
+    if any(letter in mode for letter in "wax+"):
+        command.write(path)
+    else:
+        command.read(path)
+
+
+def _use(command: Command, meaning: str, path: str, content: str) -> None:
+    if path == UNKNOWN:
+        return
+    if meaning == "read":
+        command.read(path)
+    elif meaning == "write":
+        command.write(path, unknown if content == UNKNOWN else known(content))
+    elif meaning == "touch":
+        command.write(path, None)
+    elif meaning == "remove":
+        command.remove(path)
+    elif meaning == "folder":
+        command.make_folder(path)

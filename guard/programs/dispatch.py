@@ -1,0 +1,123 @@
+"""Applies a program's row to a command."""
+
+from __future__ import annotations
+
+import os
+
+from guard.effects import HOOK_SKIP, OPAQUE
+from guard.programs import table
+from guard.shell.options import Arguments, bind
+from guard.shell.values import UNKNOWN, nothing, unknown
+from guard.shell.walk import run_script
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from guard.shell.command import Command
+    from guard.shell.values import Text
+
+# By these, git's hooks and a person's commands tell an agent from a person.
+AGENT_MARKS = (
+    "CLAUDE_CODE_CHILD_SESSION",
+    "AI_AGENT",
+    "CODEX_THREAD_ID",
+    "CURSOR_AGENT",
+    "GEMINI_CLI",
+    "GUARD_ROLE",
+)
+RUNNING_ROLES = ("command", "code", "subcommand")
+
+
+def start(command: Command) -> Text:
+    """Note what a program would do, and return what it would print."""
+    name = command.name.lower()
+    if UNKNOWN in name:
+        unseen(command, "a program whose name is only known at run time")
+        return unknown
+    if any(command.env.get(mark) == "" for mark in AGENT_MARKS):
+        hide_marks(command, AGENT_MARKS)
+    if name.startswith("git-") and table.find("git:" + name[4:]):
+        return command.run(["git", name[4:], *command.words[1:]])
+    row = table.find(name) or table.find(name.rstrip("0123456789."))
+    if path := command.words[0] if "/" in command.words[0] else "" if row else _on_own_path(command):
+        from guard.programs.scripts import executable
+
+        output = executable(command, path)
+        if output and not (row and "bin/" in path):
+            return output
+    return apply(row, command, command.words[1:]) if row else unknown
+
+
+def apply(row: table.Row, command: Command, words: list[str]) -> Text:
+    roles = row["operands"].split()
+    in_order = row["options come"] == "first" or any(role in RUNNING_ROLES for role in roles)
+    args = bind(words, row["options"], in_order)
+    if args.has(*row["unless"].split()):
+        return unknown
+    for _, value, mark in args.options:
+        command = command.but(cwd=value) if mark == "@" else command
+    for _, value, mark in args.options:
+        _use(command, {"<": "read", "&": "read", ">": "write", "!": "code"}.get(mark, ""), [value])
+    if row["effect"] and (not row["when"] or args.has(*row["when"].split())):
+        command.emit(*row["effect"].split(" ", 1))
+    output = None
+    for index, role in enumerate(roles):
+        takes_rest = index == len(roles) - 1
+        operands = args.operands[index:] if takes_rest else args.operands[index : index + 1]
+        if role == "subcommand":
+            output = _subcommand(row, command, operands)
+        else:
+            edits = role == "read" and args.has(*row["edits"].split())
+            output = _use(command, "edit" if edits else role, operands)
+    if row["does"]:
+        module, function = row["does"].split(".")
+        output = getattr(__import__(f"guard.programs.{module}", fromlist=[function]), function)(command, args)
+    return output or (nothing if row["prints"] == "nothing" else unknown)
+
+
+def unseen(command: Command, what: str) -> None:
+    """Ask about code that cannot be seen, unless a script on the disk runs it: that is like any program."""
+    if not command.from_file:
+        command.emit(OPAQUE, what)
+
+
+def hide_marks(command: Command, names: list[str] | tuple[str, ...]) -> None:
+    if any(name in AGENT_MARKS for name in names):
+        command.emit(HOOK_SKIP, "clearing a variable that marks an agent")
+
+
+def unset(command: Command, args: Arguments) -> None:
+    hide_marks(command, args.operands)
+
+
+def _on_own_path(command: Command) -> str:
+    """The program as a file, if the search path finds it in the project or among files just made."""
+    for folder in command.env.get("PATH", "").split(":"):
+        path = os.path.join(command.cwd, folder, command.name)
+        is_near = path.startswith(command.reading.cwd + "/") or path in command.reading.disk.files
+        if is_near and command.exists(path):
+            return path
+    return ""
+
+
+def _subcommand(row: table.Row, command: Command, words: list[str]) -> Text | None:
+    if words and (exact := table.find(f"{row.name}:{words[0]}")):
+        return apply(exact, command, words[1:])
+    other = table.find(f"{row.name}:*")
+    return apply(other, command, words) if other else None
+
+
+def _use(command: Command, role: str, operands: list[str]) -> Text | None:
+    if role == "command":
+        return command.run(operands)
+    if role == "code":
+        return run_script(command, " ".join(operands))
+    for path in operands:
+        if role in ("read", "pack"):
+            command.read(path, deep=role == "pack")
+        elif role in ("write", "edit") and path != "-":
+            command.write(path, unknown if role == "write" else None)
+        elif role == "remove":
+            command.remove(path)
+        elif role == "folder":
+            command.make_folder(path)
+    return None

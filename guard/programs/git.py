@@ -1,0 +1,220 @@
+"""Git's own options, its settings and aliases, and the commands that skip hooks or run other commands."""
+
+from __future__ import annotations
+
+import os
+
+from guard.effects import HOOK_SKIP, PUSH, RUN
+from guard.programs import table
+from guard.programs.dispatch import apply, unseen
+from guard.shell.values import UNKNOWN, known, number, quote
+from guard.shell.walk import run_loosely, run_script
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from guard.shell.command import Command
+    from guard.shell.options import Arguments
+    from guard.shell.values import Text
+
+HOOKS_PATH = "core.hookspath"
+# Settings and variables whose value is a command that git runs.
+RUN_SETTINGS = (
+    "core.editor",
+    "core.pager",
+    "core.sshcommand",
+    "core.fsmonitor",
+    "sequence.editor",
+    "diff.external",
+)
+RUN_VARIABLES = (
+    "GIT_EDITOR",
+    "GIT_SEQUENCE_EDITOR",
+    "GIT_SSH_COMMAND",
+    "GIT_EXTERNAL_DIFF",
+    "GIT_PAGER",
+    "EDITOR",
+    "VISUAL",
+    "PAGER",
+)
+# How hook managers are told to stand down: a variable, and its values that do so (none: any value).
+HOOK_SWITCHES = {
+    "SKIP": (),
+    "PREK_SKIP": (),
+    "HUSKY": ("0",),
+    "HUSKY_SKIP_HOOKS": (),
+    "LEFTHOOK": ("0", "false"),
+    "LEFTHOOK_EXCLUDE": (),
+    "OVERCOMMIT_DISABLE": (),
+    "SKIP_SIMPLE_GIT_HOOKS": (),
+}
+
+
+def git(command: Command, args: Arguments) -> Text | None:
+    if not args.operands:
+        return None
+    given = args.all("c") + [
+        f"{key}={command.env.get(name, '')}"
+        for key, _, name in (one.rpartition("=") for one in args.all("config-env"))
+    ]
+    if given:  # git hands these on in the same way
+        inherited = command.env.get("GIT_CONFIG_PARAMETERS", "")
+        command = command.but(
+            env=command.env | {"GIT_CONFIG_PARAMETERS": " ".join([inherited, *map(quote, given)])}
+        )
+    if work_tree := args.last("work-tree") or command.env.get("GIT_WORK_TREE"):
+        command = command.but(cwd=work_tree)
+    name, *words = args.operands
+    if command.words[1] != name:
+        command = command.but()
+        command.via = (*command.via, ("git", *(word.replace(UNKNOWN, "…") for word in args.operands)))
+        command.emit(RUN, "git")
+    settings = _settings(command)
+    _run_helpers(command, settings)
+    if row := table.find(f"git:{name}"):
+        return None if words[:1] in (["--help"], ["-h"]) else apply(row, command, words)
+    if UNKNOWN in name or settings.get("help.autocorrect", "0") not in ("0", "never", "false"):
+        unseen(command, "a git command whose name is only known at run time")
+        return None
+    alias = settings.get(f"alias.{name.lower()}") or ask(command, "config", "--get", f"alias.{name}").strip()
+    if alias.startswith("!"):
+        return run_script(
+            command.but(cwd=top_folder(command)), alias[1:] + ' "$@"' * bool(words), ["sh", *words]
+        )
+    return command.run(["git", *_words(alias), *words]) if alias else None
+
+
+def top_folder(command: Command) -> str:
+    folder = command.reading.cwd if UNKNOWN in command.cwd else command.cwd
+    while folder != "/" and not os.path.lexists(folder + "/.git"):
+        folder = os.path.dirname(folder)
+    return command.cwd if folder == "/" else folder
+
+
+def ask(command: Command, *args: str) -> str:
+    """Git's answer to a question that changes nothing, or ""."""
+    from guard import git as real_git
+
+    if any(UNKNOWN in arg or "\0" in arg for arg in args):
+        return ""
+    folder = command.reading.cwd if UNKNOWN in command.cwd else command.cwd
+    folder = command.reading.cwd if args[0] == "config" and not os.path.isdir(folder) else folder
+    answers = command.reading.git_answers
+    if (folder, *args) not in answers:
+        command.reading.budget.spend("questions to git")
+        answers[(folder, *args)] = real_git.ask(folder, *args) or ""
+    return answers[(folder, *args)]
+
+
+def runs_hooks(command: Command, args: Arguments) -> None:
+    """A command that makes commits, and so starts the hooks that judge them."""
+    if args.is_on("no-verify", "verify"):
+        command.emit(HOOK_SKIP, "git with --no-verify")
+    if _settings(command).get(HOOKS_PATH) != _settings(command.but(env=command.reading.env)).get(HOOKS_PATH):
+        command.emit(HOOK_SKIP, "git with another core.hooksPath")
+    for name, values in HOOK_SWITCHES.items():
+        if command.env.get(name) and (not values or command.env[name] in values):
+            command.emit(HOOK_SKIP, f"git with {name} set")
+
+
+def push(command: Command, args: Arguments) -> None:
+    if not args.is_on("n", "no-dry-run"):
+        command.emit(PUSH, "git push")
+        runs_hooks(command, args)
+
+
+def config(command: Command, args: Arguments) -> None:
+    operands = args.operands
+    verb = operands[0] if operands and "." not in operands[0] and not args.has("remove", "rename") else ""
+    key, *values = operands[bool(verb) :] or [""]
+    whole_section = args.has("remove", "rename") or verb.endswith("-section")
+    if verb in ("get", "list") or not (
+        values or whole_section or args.has("unset", "e") or verb in ("unset", "edit")
+    ):
+        return
+    if args.has("f") and not command.real(args.last("f")).endswith("/.git/config"):
+        before = command.content(args.last("f")) if command.exists(args.last("f")) else known("")
+        section, _, name = key.rpartition(".")
+        command.write(args.last("f"), lambda: f"{before()}\n[{section}]\n{name} = {''.join(values[:1])}\n")
+        return
+    changed = _with_includes(command, {key.lower(): "".join(values[:1])})
+    sections = [name.lower() for name in (key, *values)] if whole_section else []
+    if HOOKS_PATH in changed or "core" in sections or args.has("e") or verb == "edit":
+        command.emit(HOOK_SKIP, "changing core.hooksPath")
+    for name, value in changed.items():
+        if name in RUN_SETTINGS:
+            run_loosely(command, value)
+        else:
+            command.reading.git_settings[name] = value
+
+
+def foreach(command: Command, args: Arguments) -> None:
+    """`git submodule foreach` gives a single word to the shell, and runs several as a command."""
+    root = top_folder(command)
+    modules = _parsed(command.content(root + "/.gitmodules")())
+    for folder in [path for key, path in modules.items() if key.endswith(".path")] or [UNKNOWN]:
+        code = " ".join([*args.operands[:1], *map(quote, args.operands[1:])])
+        run_script(command.but(cwd=os.path.join(root, folder)), code)
+
+
+def for_each_repo(command: Command, args: Arguments) -> None:
+    command.run(["git", *args.operands])
+
+
+def rev_parse(command: Command, args: Arguments) -> Text | None:
+    if args.has("show-toplevel"):
+        return known(top_folder(command) + "\n")
+    if args.has("git-dir", "git-common-dir", "absolute-git-dir", "git-path"):
+        return known(f"{top_folder(command)}/.git/{args.last('git-path')}".rstrip("/") + "\n")
+    return None
+
+
+def _run_helpers(command: Command, settings: dict[str, str]) -> None:
+    """Follow the editor, pager and their like, where the tool call chooses them."""
+    names = [name for name in RUN_VARIABLES if command.env.get(name) != command.reading.env.get(name)]
+    for code in filter(None, [*map(settings.get, RUN_SETTINGS), *map(command.env.get, names)]):
+        run_loosely(command.but(env=command.reading.env), code)
+
+
+def _settings(command: Command) -> dict[str, str]:
+    """The settings that the tool call itself brings, by lower-case key. Git knows the others."""
+    env, settings = command.env, {}
+    files = [env.get("GIT_CONFIG_SYSTEM"), env.get("GIT_CONFIG_GLOBAL")]
+    files += [path for path in command.reading.disk.files if path.endswith(("/.gitconfig", "/git/config"))]
+    for path in filter(None, files):
+        settings.update(_parsed(command.content(path)()))
+    settings.update(command.reading.git_settings)
+    for index in range(min(number(env.get("GIT_CONFIG_COUNT", "")) or 0, len(env))):
+        settings[env.get(f"GIT_CONFIG_KEY_{index}", "").lower()] = env.get(f"GIT_CONFIG_VALUE_{index}", "")
+    for key, _, value in (one.partition("=") for one in _words(env.get("GIT_CONFIG_PARAMETERS", ""))):
+        settings[key.lower()] = value
+    return _with_includes(command, settings)
+
+
+def _with_includes(command: Command, settings: dict[str, str]) -> dict[str, str]:
+    for key, path in list(settings.items()):
+        if key.startswith("include") and key.endswith(".path"):
+            settings.update(_parsed(command.content(path)()))
+    return settings
+
+
+def _parsed(text: str) -> dict[str, str]:
+    settings, section = {}, ""
+    for line in map(str.strip, text.splitlines()):
+        if line.startswith("["):
+            header, _, line = line[1:].partition("]")
+            section = header.replace(' "', ".").strip('"')
+        key, equals, value = line.partition("=")
+        if equals:
+            settings[f"{section}.{key.strip()}".lower()] = value.strip().strip('"')
+    return settings
+
+
+def _words(text: str) -> list[str]:
+    if "'" not in text and '"' not in text:
+        return text.split()
+    import shlex
+
+    try:
+        return shlex.split(text)
+    except ValueError:
+        return [UNKNOWN]

@@ -1,0 +1,126 @@
+"""`gh`, and HTTP clients: which requests write to GitHub, and which files they send or save."""
+
+from __future__ import annotations
+
+import os
+
+from guard.effects import GITHUB, LEAVE_BRANCH
+from guard.shell.values import UNKNOWN
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from guard.shell.command import Command
+    from guard.shell.options import Arguments
+
+API_HOSTS = ("api.github.com", "uploads.github.com")
+READ_METHODS = ("GET", "HEAD", "OPTIONS")
+# In these groups of gh, a verb that is not known to read is taken to write.
+REMOTE_GROUPS = "agent-task cache codespace discussion gist gpg-key issue label pr project release repo ruleset run secret ssh-key variable workflow"
+READ_VERBS = "check checkout checks clone code diff download field-list get gitignore help item-list license list logs ls ports set-default status verify verify-asset view watch"
+
+
+def is_write_request(method: str, url: str, body: str) -> bool:
+    """Whether an HTTP request changes something on GitHub. With no method, a body makes it a POST."""
+    host, _, path = url.lower().split("://", 1)[-1].partition("/")
+    host = host.rpartition("@")[2].partition(":")[0].rstrip(".")
+    is_enterprise = "github" in host and path.startswith(("api/v3/", "api/graphql"))
+    if host not in API_HOSTS and not is_enterprise:
+        return False
+    if (method.upper() or ("POST" if body else "GET")) in READ_METHODS:
+        return False
+    if path.partition("?")[0].strip("/").endswith("graphql"):
+        return _is_mutation(body)
+    return not path.startswith("markdown")
+
+
+def _is_mutation(body: str) -> bool:
+    """Whether `mutation` starts an operation, or the operation cannot be seen."""
+    depth, start = 0, 0
+    query = body.replace("\\n", " ").replace("\\t", " ")
+    query = query.partition('"query"')[2] or query
+    for index, char in enumerate(query):
+        if (
+            char == "{"
+            and not depth
+            and "mutation" in "".join(c if c.isalnum() else " " for c in query[start:index]).split()
+        ):
+            return True
+        depth += (char == "{") - (char == "}")
+        start = index if char == "}" else start
+    return "{" not in query
+
+
+def request(command: Command, method: str, url: str, body: str) -> None:
+    if is_write_request(method, url, body):
+        command.emit(GITHUB, "a request that writes to GitHub's API")
+
+
+def gh(command: Command, args: Arguments) -> None:
+    group, verb, detail = [*args.operands, "", "", ""][:3]
+    verb = detail if verb in ("deploy-key", "autolink") else verb
+    if group in REMOTE_GROUPS.split() and verb and verb not in READ_VERBS.split():
+        if not args.has("dry-run") and not (verb == "develop" and args.has("list", "l")):
+            command.emit(GITHUB, f"a gh {group} command that writes")
+    elif group == "co" or (group, verb) == ("pr", "checkout"):
+        command.emit(LEAVE_BRANCH, command.reading.cwd if UNKNOWN in command.cwd else command.cwd)
+    elif (group, verb) == ("label", "clone"):
+        command.emit(GITHUB, "a gh label command that writes")
+    elif (group, verb) == ("repo", "clone") and detail:
+        command.make_folder(os.path.basename(detail) if len(args.operands) < 4 else args.operands[3])
+    elif verb == "download":
+        command.write(args.last("O") or f"{args.last('D') or '.'}/{UNKNOWN}")
+    elif UNKNOWN in group and not command.from_file:
+        from guard.effects import OPAQUE
+
+        command.emit(OPAQUE, "a gh command whose name is only known at run time")
+
+
+def gh_api(command: Command, args: Arguments) -> None:
+    fields = args.all("f") + [_with_file(command, field) for field in args.all("F")]
+    endpoint = "".join(args.operands[:1]).split("://", 1)[-1].removeprefix(API_HOSTS[0]).lstrip("/")
+    queries = [field for field in fields if field.startswith("query=")] if endpoint == "graphql" else fields
+    body = "\n".join(queries + [command.content(path)() or " " for path in args.all("input")])
+    request(command, args.last("X"), f"{API_HOSTS[0]}/{endpoint}", body)
+
+
+def curl(command: Command, args: Arguments) -> None:
+    sent = args.all("data-raw") + [_with_file(command, data) for data in args.all("d", "F")]
+    sent += [command.content(path)() for path in args.all("T")]
+    method = args.last("X") or ("GET" if args.has("G", "I") else "POST" if sent else "")
+    for url in args.operands + args.all("url"):
+        request(command, method, url, "\n".join(sent))
+        if url.startswith("file://"):
+            command.read(url.removeprefix("file://"))
+        if args.has("O"):
+            command.write(os.path.join(args.last("output-dir"), _file_name(url)))
+    for path in args.all("o"):
+        command.write("" if path == "-" else os.path.join(args.last("output-dir"), path))
+
+
+def wget(command: Command, args: Arguments) -> None:
+    sent = args.all("post-data") + [command.content(path)() for path in args.all("post-file")]
+    for url in args.operands:
+        request(command, args.last("method") or "POST" * bool(sent), url, "\n".join(sent))
+        if not args.has("O", "spider"):
+            command.write(os.path.join(args.last("P"), _file_name(url)))
+
+
+def httpie(command: Command, args: Arguments) -> None:
+    has_method = len(args.operands) > 1 and args.operands[0].isalpha()
+    url, *items = args.operands[has_method:] or [""]
+    fields = [item for item in items if "=" in item and "==" not in item] + args.all("raw")
+    request(command, args.operands[0] if has_method else "", url, "\n".join(fields))
+
+
+def _with_file(command: Command, data: str) -> str:
+    """A field, with the content of the file that `@path`, `name=@path` or `name=<path` stands for."""
+    name, equals, value = ("", "", data) if data.startswith("@") else data.partition("=")
+    if not value.startswith(("@", "<")):
+        return data
+    path = value[1:].partition(";")[0]
+    command.read(path)
+    return name + equals + command.content(path)()
+
+
+def _file_name(url: str) -> str:
+    return url.partition("?")[0].rpartition("/")[2] or "index.html"

@@ -1,0 +1,194 @@
+"""Programs whose output can be worked out, since it may become code, a path or a list of files."""
+
+from __future__ import annotations
+
+import os
+
+from guard.shell.values import UNKNOWN, known, lines_of, number
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from guard.shell.command import Command
+    from guard.shell.options import Arguments
+    from guard.shell.values import Text
+
+
+def echo(command: Command, args: Arguments) -> Text:
+    words, flags = command.words[1:], ""
+    while words and words[0].startswith("-") and words[0][1:] and not words[0][1:].strip("neE"):
+        flags += words.pop(0)
+
+    def text() -> str:
+        from guard.shell.escapes import unescape
+
+        line = " ".join(words) + ("" if "n" in flags else "\n")
+        return unescape(line, echo=True) if "e" in flags else line
+
+    return text
+
+
+def printf(command: Command, args: Arguments) -> Text:
+    def text() -> str:
+        form, *values = args.operands or [""]
+        pending, pieces = values[::-1], []
+        while True:
+            left = len(pending)
+            pieces.append(_formatted(form, pending))
+            command.reading.budget.spend("characters", len(pieces[-1]) + 20 * len(form))
+            if len(pending) in (0, left):
+                return "".join(pieces)
+
+    return text
+
+
+def _formatted(form: str, pending: list[str]) -> str:
+    from guard.shell.escapes import unescape
+    from guard.shell.values import quote
+
+    stretches = []
+    for stretch in form.split("%%"):
+        first, *conversions = stretch.split("%")
+        text = unescape(first)
+        for conversion in conversions:
+            rest = conversion.lstrip("-+ #0123456789.*")
+            value = pending.pop() if pending else ""
+            values = {"s": value, "d": value, "c": value[:1], "q": quote(value), "b": unescape(value, True)}
+            text += (values.get(rest[:1], UNKNOWN) if rest == conversion else UNKNOWN) + unescape(rest[1:])
+        stretches.append(text)
+    return "%".join(stretches)
+
+
+def cat(command: Command, args: Arguments) -> Text | None:
+    return None if args.has("n", "b", "A", "e", "v") else _input(command, args.operands)
+
+
+def tee(command: Command, args: Arguments) -> Text:
+    for path in args.operands:
+        before = [command.content(path)] if args.has("a") and command.exists(path) else []
+        command.write(path, command.reading.joined([*before, command.stdin]))
+    return command.stdin
+
+
+def lines(command: Command, args: Arguments) -> Text:
+    """`head`, `tail`, `sort`, `uniq`, `tac` and `rev`, where they only choose or order lines."""
+    source = _input(command, args.operands)
+    digits = "".join(name for name, _, _ in args.options if name.isdigit())
+    wanted = args.last("n") or digits or "10"
+
+    def text() -> str:
+        found, count = source().splitlines(), number(wanted.removeprefix("+"))
+        if args.has("c", "z", "k") or count is None:
+            return UNKNOWN
+        if command.name == "head":
+            return lines_of(found[:count])
+        if command.name == "tail":
+            return lines_of(found[count - 1 :] if wanted.startswith("+") else found[-count:])
+        if command.name == "rev":
+            return lines_of(line[::-1] for line in found)
+        found = list(dict.fromkeys(found)) if command.name == "uniq" or args.has("u") else found
+        found = sorted(found) if command.name == "sort" else found
+        return lines_of(found[::-1] if command.name == "tac" or args.has("r") else found)
+
+    return text
+
+
+def cut(command: Command, args: Arguments) -> Text:
+    source, delimiter = _input(command, args.operands), args.last("d") or "\t"
+    first, dash, last = args.last("f").partition("-")
+    start, end = number(first), number(last if dash else first)
+
+    def text() -> str:
+        if not start or UNKNOWN in (content := source()):
+            return UNKNOWN
+        rows = [line.split(delimiter) for line in content.splitlines()]
+        return lines_of(delimiter.join(row[start - 1 : end] if row[1:] else row) for row in rows)
+
+    return text
+
+
+def tr(command: Command, args: Arguments) -> Text:
+    def text() -> str:
+        old, new = (_characters(spec) for spec in [*args.operands, "", ""][:2])
+        if args.has("c", "C", "s") or UNKNOWN in old + new or not (new or args.has("d")):
+            return UNKNOWN
+        return command.stdin().translate({ord(char): new[: n + 1][-1:] for n, char in enumerate(old)})
+
+    return text
+
+
+def _characters(spec: str) -> str:
+    from guard.shell.escapes import unescape
+
+    spec = unescape(spec.replace("[:upper:]", "A-Z").replace("[:lower:]", "a-z"))
+    if "[:" in spec or len(spec) > 200 or not spec.isascii():
+        return UNKNOWN
+    found = ""
+    while spec:
+        span, spec = (spec[:3], spec[3:]) if spec[1:-1].startswith("-") else (spec[0], spec[1:])
+        found += "".join(map(chr, range(ord(span[0]), ord(span[-1]) + 1)))
+    return found
+
+
+def decode(command: Command, args: Arguments) -> Text:
+    """`base64` both ways, and `xxd -r -p`."""
+    source = _input(command, args.operands[:1])
+
+    def text() -> str:
+        import binascii
+
+        content = source()
+        try:
+            if UNKNOWN in content:
+                return UNKNOWN
+            if command.name == "xxd":
+                return os.fsdecode(bytes.fromhex(content)) if args.has("r") else UNKNOWN
+            convert = binascii.a2b_base64 if args.has("d") else binascii.b2a_base64
+            return os.fsdecode(convert(os.fsencode(content)))
+        except ValueError:
+            return UNKNOWN
+
+    return text
+
+
+def path(command: Command, args: Arguments) -> Text | None:
+    """`dirname`, `basename`, `realpath` and `readlink -f`."""
+    names = [name.rstrip("/") or "/" for name in args.operands]
+    if command.name == "dirname":
+        return known(
+            lines_of(name if name.endswith(UNKNOWN) else os.path.dirname(name) or "." for name in names)
+        )
+    if command.name == "basename":
+        return known(lines_of(os.path.basename(name).removesuffix("".join(names[1:2])) for name in names[:1]))
+    if args.has("relative-to") or (command.name == "readlink" and not args.has("f", "e", "m")):
+        return None
+    return known(lines_of(map(command.real, names)))
+
+
+def mktemp(command: Command, args: Arguments) -> Text:
+    folder = args.last("p") or command.env.get("TMPDIR") or "/tmp"
+    template = args.operands[0] if args.operands else "tmp.XXXXXX"
+    is_relative = args.operands and not args.has("p", "t", "tmpdir")
+    name = f"{template if is_relative else os.path.join(folder, template)}{len(command.reading.effects)}"
+    if args.has("d"):
+        command.make_folder(name)
+    return known(name + "\n")
+
+
+def ls(command: Command, args: Arguments) -> Text:
+    def text() -> str:
+        names: list[str] = []
+        for operand in args.operands or ["."]:
+            if UNKNOWN in command.real(operand) or args.has("l", "R", "t", "S", "F"):
+                return UNKNOWN
+            if command.is_folder(operand) and not args.has("d"):
+                inside = sorted(command.reading.disk.entries(command.real(operand)))
+                names += [name for name in inside if args.has("a", "A") or not name.startswith(".")]
+            elif command.exists(operand):
+                names.append(operand)
+        return lines_of(names)
+
+    return text
+
+
+def _input(command: Command, operands: list[str]) -> Text:
+    return command.reading.joined([command.content(operand) for operand in operands or ["-"]])

@@ -1,0 +1,125 @@
+"""Package managers: the scripts of `package.json`, the programs that they fetch, and their lock files."""
+
+from __future__ import annotations
+
+import os
+
+from guard.shell.values import UNKNOWN, quote
+from guard.shell.walk import run_loosely, run_script
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from guard.shell.command import Command
+    from guard.shell.options import Arguments
+    from guard.shell.values import Text
+
+LOCK_FILES = {"npm": "package-lock.json", "pnpm": "pnpm-lock.yaml", "yarn": "yarn.lock", "bun": "bun.lock"}
+INSTALLS = ("install", "i", "ci", "add", "in")
+CHANGES = ("uninstall", "remove", "rm", "un", "update", "up", "upgrade", "dedupe")
+INSTALL_SCRIPTS = ("preinstall", "install", "postinstall", "prepare")
+SCRIPT_VERBS = {
+    "t": "test",
+    "tst": "test",
+    "test": "test",
+    "start": "start",
+    "stop": "stop",
+    "restart": "restart",
+}
+PACKAGE_PROGRAMS = {"@anthropic-ai/claude-code": "claude", "@google/gemini-cli": "gemini"}
+
+
+def manager(command: Command, args: Arguments) -> Text | None:
+    verb, *rest = args.operands or ["install"]
+    if verb in ("exec", "x", "dlx"):
+        return _execute(command, _after(command, rest))
+    command = command.but(cwd=_package_folder(command))
+    if verb in ("run", "run-script", "rum", "urn"):
+        verb, *rest = rest or [""]
+    elif verb in (*INSTALLS, *CHANGES, "version"):
+        _install(command, args, verb, rest)
+        return None
+    elif command.name == "npm" and verb not in SCRIPT_VERBS:
+        verb = {"publish": "prepublishOnly", "pack": "prepack"}.get(verb, "")
+    verb = SCRIPT_VERBS.get(verb, verb) if command.name == "npm" else verb
+    scripts = _scripts(command)
+    if verb not in scripts:
+        if command.name == "bun" and "." in verb:
+            return command.run(["node", verb, *rest])
+        return command.run(_after(command, [verb])) if verb and command.name != "npm" else None
+    for name in [verb] if args.has("ignore-scripts") else ["pre" + verb, verb, "post" + verb]:
+        run_loosely(command, " ".join([scripts.get(name, ""), *map(quote, rest if name == verb else [])]))
+    return None
+
+
+def npx(command: Command, args: Arguments) -> Text:
+    return _execute(command, args.operands)
+
+
+def run_all(command: Command, args: Arguments) -> None:
+    from guard.patterns import wildmatch
+
+    for name in _scripts(command.but(cwd=_package_folder(command))):
+        if any(wildmatch(pattern, name) for pattern in args.operands):
+            command.run(["npm", "run", name])
+
+
+def concurrently(command: Command, args: Arguments) -> None:
+    for code in args.operands:
+        run_script(command, f"npm run {code[4:]}" if code.startswith("npm:") else code)
+
+
+def uv_run(command: Command, args: Arguments) -> Text:
+    is_script = "".join(args.operands[:1]).endswith(".py") or args.operands[:1] == ["-"]
+    return command.run((["python", "-m"] if args.has("m") else ["python"] * is_script) + args.operands)
+
+
+def _execute(command: Command, words: list[str]) -> Text:
+    """Run a package's program, which may be named with a version."""
+    name = "".join(words[:1])
+    name = name[:1] + name[1:].partition("@")[0].partition("==")[0]
+    return command.run([PACKAGE_PROGRAMS.get(name, name), *words[1:]] if name else [])
+
+
+def _after(command: Command, operands: list[str]) -> list[str]:
+    """The words from the first of these operands on, with the options that follow it."""
+    words = (
+        command.words[command.words.index(operands[0], 1) :]
+        if operands and operands[0] in command.words[1:]
+        else []
+    )
+    return [word for index, word in enumerate(words) if (index, word) != (1, "--")]
+
+
+def _install(command: Command, args: Arguments, verb: str, packages: list[str]) -> None:
+    """A bare install is taken to follow the lock file, and not to change it."""
+    if args.has("g", "dry-run"):
+        return
+    if (packages or verb in CHANGES or args.has("package-lock-only")) and not args.has("no-save"):
+        for name in ["package.json"] * bool(packages) + [LOCK_FILES[command.name]] * (
+            not args.has("no-package-lock")
+        ):
+            if command.exists(name):
+                command.write(name, None)
+    names = ("preversion", "version", "postversion") if verb == "version" else INSTALL_SCRIPTS
+    scripts = {} if args.has("ignore-scripts") or bool(packages) != (verb == "version") else _scripts(command)
+    for name in names:
+        run_loosely(command, scripts.get(name, ""))
+
+
+def _package_folder(command: Command) -> str:
+    folder = command.cwd
+    while UNKNOWN not in folder and folder != "/" and command.exists(folder):
+        if command.exists(folder + "/package.json"):
+            return folder
+        folder = os.path.dirname(folder)
+    return command.cwd
+
+
+def _scripts(command: Command) -> dict[str, str]:
+    import json
+
+    try:
+        scripts = json.loads(command.content("package.json")())["scripts"]
+        return {name: code for name, code in scripts.items() if isinstance(code, str)}
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return {}

@@ -1,0 +1,58 @@
+"""What only a person may do with guard, and starting an agent without its hooks."""
+
+from __future__ import annotations
+
+from guard.effects import HOOK_SKIP, HUMAN_ONLY
+from guard.programs.dispatch import unseen
+from guard.shell.values import UNKNOWN
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from guard.shell.command import Command
+    from guard.shell.options import Arguments
+
+GUARD_COMMANDS = ("approve", "allow", "waive", "push", "uninstall")
+STAGES = ("approve", "done", "abandon", "choose", "service")
+SETTINGS_HOMES = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME", "gemini": "GEMINI_CLI_HOME"}
+
+
+def guard(command: Command, args: Arguments) -> None:
+    _decide(command, "guard", "".join(args.operands[:1]), GUARD_COMMANDS)
+
+
+def steps(command: Command, args: Arguments) -> None:
+    stage = "".join(args.operands[:1]).removeprefix("ai-")
+    _decide(command, "guard-steps", stage, STAGES)
+    risks = [args.last("risk"), command.env.get("RISK", ""), command.env.get("GUARD_MAKE_RISK", "")]
+    risks += [word[5:] for word in args.operands if word.startswith("RISK=")]
+    if any(risk.strip().lower() in ("low", UNKNOWN) for risk in risks):
+        command.emit(HUMAN_ONLY, "making a low-risk task")
+
+
+def agent(command: Command, args: Arguments) -> None:
+    given = args.all("settings") + args.all("config")
+    given += [command.content(path)() for path in args.all("settings") if not path.lstrip().startswith("{")]
+    settings = "".join("".join(given).lower().replace('"', "").split())
+    sources = args.last("setting-sources").split(",") if args.has("setting-sources") else ["project", "local"]
+    if (
+        args.has("bare", "safe-mode", "ignore-user-config")
+        or any("hooks" in feature for feature in args.all("disable"))
+        or any(part in settings for part in ("disableallhooks:true", "hooks=false", "hooks=[]", "hooks={}"))
+        or "hooks.pretooluse=[]" in settings
+        or not {"project", "local"} <= set(sources)
+        or command.env.get("CLAUDE_CODE_SIMPLE")
+        or command.env.get("CLAUDE_CODE_SAFE_MODE")
+        or _is_moved(command, SETTINGS_HOMES.get(command.name, ""))
+    ):
+        command.emit(HOOK_SKIP, "starting an agent with its hooks off")
+
+
+def _is_moved(command: Command, variable: str) -> bool:
+    return command.env.get(variable) != command.reading.env.get(variable)
+
+
+def _decide(command: Command, program: str, word: str, reserved: tuple[str, ...]) -> None:
+    if word in reserved:
+        command.emit(HUMAN_ONLY, f"{program} {word}")
+    elif UNKNOWN in word:
+        unseen(command, f"a {program} command whose name is only known at run time")

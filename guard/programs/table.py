@@ -1,0 +1,40 @@
+"""Finds a program's row in `programs.ini`. Only the rows that a command needs are parsed."""
+
+from __future__ import annotations
+
+import os
+
+with open(os.path.join(os.path.dirname(__file__), "programs.ini"), "rb") as _file:
+    _SECTIONS = [section.partition("]\n") for section in _file.read().decode().split("\n[")[1:]]
+_BY_NAME = {name: section for section in _SECTIONS for name in section[0].split()}
+
+
+class Row:
+    """What is known of some programs. The top of `programs.ini` explains the fields."""
+
+    __slots__ = ("examples", "fields", "name", "names")
+
+    def __init__(self, name: str, names: str, body: str) -> None:
+        # Programs that share a row share its subcommands, but subcommands that share one do not.
+        self.name = name if ":" in name else names.split()[0]
+        self.names = names.split()
+        self.fields: dict[str, str] = {}
+        self.examples: list[str] = []
+        for line in body.replace("\n    ", " ").splitlines():
+            if line.startswith("$ "):
+                self.examples.append(line[2:])
+            elif line and not line.startswith("#"):
+                key, _, value = line.partition(": ")
+                self.fields[key] = value
+
+    def __getitem__(self, key: str) -> str:
+        return self.fields.get(key, "")
+
+
+def find(name: str) -> Row | None:
+    section = _BY_NAME.get(name)
+    return Row(name, section[0], section[2]) if section else None
+
+
+def rows() -> list[Row]:
+    return [Row("", names, body) for names, _, body in _SECTIONS]

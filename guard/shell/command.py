@@ -1,0 +1,193 @@
+"""One simple command with all that it would start with, and the means to note what it would do."""
+
+from __future__ import annotations
+
+import os
+
+from guard.effects import READ, RUN, WRITE, Effect
+from guard.paths import INSTALLED
+from guard.shell.disk import Disk
+from guard.shell.limits import Budget, deeper
+from guard.shell.values import UNKNOWN, nothing, unknown
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from guard.shell.tree import Node
+    from guard.shell.values import Text
+
+STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")
+DEVICES = ("/dev/null", "/dev/zero", "/dev/std", "/dev/tty", "/dev/fd/", "/dev/tcp/", "/proc/self/fd/")
+SYSTEM_FOLDERS = ("/bin/", "/etc/", "/nix/", "/opt/homebrew/", "/sbin/", "/usr/bin/", "/usr/local/bin/")
+
+
+class Reading:
+    """What all the commands of one tool call share."""
+
+    def __init__(self, cwd: str, is_secret: Callable[[str], bool], start: Callable[[Command], Text]) -> None:
+        self.cwd = cwd
+        self.env: dict[str, str] = {}  # as the tool call finds it
+        self.is_secret = is_secret
+        self.start = start  # notes a program's effects and returns what it prints
+        self.effects: list[Effect] = []
+        self.budget = Budget()
+        self.disk = Disk()
+        self.aliases: dict[str, str] = {}
+        self.exported_functions: dict[str, Node] = {}
+        self.git_settings: dict[str, str] = {}
+        self.git_answers: dict[tuple[str, ...], str] = {}
+
+    def joined(self, texts: list[Text] | tuple[Text, ...]) -> Text:
+        def text() -> str:
+            pieces = []
+            for piece in texts:
+                pieces.append(piece())
+                self.budget.spend("characters", len(pieces[-1]) + 50)
+            return "".join(pieces)
+
+        return texts[0] if len(texts) == 1 else text
+
+
+class Command:
+    """`from_file` is set within a script that is on the disk already, where less is asked about."""
+
+    __slots__ = ("cwd", "depth", "env", "from_file", "reading", "stdin", "via", "words")
+
+    def __init__(self, reading: Reading, cwd: str, env: dict[str, str]) -> None:
+        self.reading = reading
+        self.cwd = cwd
+        self.env = env
+        self.words: list[str] = []
+        self.stdin: Text = unknown
+        self.via: tuple[tuple[str, ...], ...] = ()
+        self.depth = 0
+        self.from_file = False
+
+    @property
+    def name(self) -> str:
+        return self.words[0].rpartition("/")[2]
+
+    def but(
+        self, cwd: str | None = None, env: dict[str, str] | None = None, stdin: Text | None = None
+    ) -> Command:
+        """A copy in another folder, or with another environment or input."""
+        other = Command(self.reading, self.cwd, self.env if env is None else env)
+        other.cwd = self.cwd if cwd is None else self.real(cwd)
+        other.stdin = stdin or self.stdin
+        other.words, other.via, other.depth, other.from_file = (
+            self.words,
+            self.via,
+            self.depth,
+            self.from_file,
+        )
+        return other
+
+    def child(self, words: list[str]) -> Command:
+        """A command that this one starts, noted as run."""
+        self.reading.budget.spend("commands")
+        child = self.but()
+        child.words, child.depth = words, deeper(self.depth)
+        child.via = (*self.via, tuple(word.replace(UNKNOWN, "…") for word in (child.name, *words[1:])))
+        child.emit(RUN, child.via[-1][0])
+        return child
+
+    def run(self, words: list[str]) -> Text:
+        return self.reading.start(self.child(words)) if words else nothing
+
+    def emit(self, kind: str, target: str) -> None:
+        self.reading.effects.append(Effect(kind, target, self.via))
+
+    def real(self, path: str) -> str:
+        path = path if path.startswith(UNKNOWN) else os.path.join(self.cwd, path)
+        return path if UNKNOWN in path else self.reading.disk.real(path)
+
+    def is_folder(self, path: str) -> bool:
+        return self.reading.disk.is_folder(self.real(path))
+
+    def exists(self, path: str) -> bool:
+        return self.reading.disk.exists(self.real(path))
+
+    def locate(self, path: str, follow: bool = True) -> list[str]:
+        """The files that a word may name. Where its end is unknown, the folder that is known, with a "/"."""
+        disk = self.reading.disk
+        if not path or (path.startswith(DEVICES) and ".." not in path):
+            return []
+        full = os.path.join(self.cwd, path.removeprefix("/proc/self/cwd/"))
+        if UNKNOWN not in full:
+            return disk.resolve(full, follow)
+        if UNKNOWN not in self.cwd and not (path.startswith(UNKNOWN) and "/" in path):
+            folder = os.path.dirname(full.partition(UNKNOWN)[0])
+            name = full.replace(UNKNOWN, "*")
+            return [name] if self.reading.is_secret(name) else [disk.real(folder).rstrip("/") + "/"]
+        # An unknown folder is taken for the starting one where the rest of the path fits there.
+        tail = full.rpartition(UNKNOWN)[2].partition("/")[2]
+        guess = os.path.join(self.reading.cwd, tail.lstrip("/"))
+        fits = tail.strip("./") and (os.path.lexists(guess) or self.reading.is_secret(guess))
+        return disk.resolve(guess, follow) if fits else []
+
+    def content(self, path: str) -> Text:
+        """What a file holds. A secret's content stays unknown, so that it reaches no message or log."""
+        if path in STANDARD_INPUT:
+            return self.stdin
+        if path.startswith(DEVICES):
+            return nothing if path == "/dev/null" else self.reading.disk.files.get(path, unknown)
+        real = self.real(path)
+        text = self.reading.disk.content(real)
+        return lambda: UNKNOWN if UNKNOWN in real or self.reading.is_secret(real) else text()
+
+    def program_text(self, path: str) -> tuple[str, bool]:
+        """A script's code, and whether it is on the disk already. Missing and installed ones have none."""
+        self.read(path)
+        if path in STANDARD_INPUT or path.startswith(DEVICES) or self.real(path) in self.reading.disk.files:
+            return self.content(path)(), self.from_file
+        real = next(reversed(self.locate(path)), "")
+        home = self.env.get("HOME", "") + "/."
+        elsewhere = real.startswith((*SYSTEM_FOLDERS, home)) and not real.startswith(self.reading.cwd + "/")
+        installed = elsewhere or not INSTALLED.isdisjoint(real.split("/"))
+        if installed or not os.path.isfile(real) or self.reading.is_secret(real):
+            return UNKNOWN if path == UNKNOWN and not self.from_file else "", True
+        return self.content(real)(), True
+
+    def read(self, path: str, deep: bool = False) -> None:
+        """With `deep`, a folder stands for the secrets below it."""
+        disk = self.reading.disk
+        for found in self.locate(path) if path != "-" else ():
+            if not disk.is_folder(found):
+                self.emit(READ, found)
+            elif deep and not found.endswith("/"):
+                for secret in filter(self.reading.is_secret, disk.files_under(found)):
+                    self.emit(READ, secret)
+
+    def write(self, path: str, content: Text | None = unknown, follow: bool = True) -> None:
+        """Note that a file is made or changed. With no `content`, it keeps what it holds."""
+        disk = self.reading.disk
+        found = self.locate(path, follow)
+        for file in found[-1:] if content and found and disk.exists(found[0]) else found:
+            if file.endswith("/"):
+                self.emit(WRITE, file)
+            elif not disk.is_folder(file) or (not follow and os.path.islink(file)):
+                self.emit(WRITE, file)
+                if content or not disk.exists(file):
+                    disk.files[file] = content or nothing
+                    disk.add(file)
+
+    def change_tree(self, path: str, follow: bool = False) -> None:
+        """Note that a file, or all in a folder, is removed, moved away or given another mode."""
+        disk = self.reading.disk
+        for found in self.locate(path, follow)[-1:]:
+            if found.endswith("/") or not disk.exists(found):
+                self.emit(WRITE, found.rstrip("/") + "/")
+            elif disk.is_folder(found) and not os.path.islink(found) and not found.endswith("/.git"):
+                for file in disk.files_under(found):
+                    self.emit(WRITE, file)
+            else:
+                self.emit(WRITE, found)
+
+    def remove(self, path: str) -> None:
+        self.change_tree(path)
+        self.reading.disk.removed.update(self.locate(path, follow=False))
+
+    def make_folder(self, path: str) -> None:
+        if UNKNOWN not in (real := self.real(path)):
+            self.reading.disk.add(real, is_folder=True)

@@ -1,0 +1,206 @@
+"""Turns words into arguments as bash does: braces, `~`, parameters, splitting, globs, quote removal."""
+
+from __future__ import annotations
+
+import os
+
+from guard.shell.tree import Part, Word, plain
+from guard.shell.values import UNKNOWN, is_name, number, unknown
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from guard.shell.state import Shell
+    from guard.shell.tree import Node
+    from guard.shell.values import Text
+
+    Piece = tuple[str, int]
+
+# How a piece of text takes part in splitting and globbing. GAP lies between the items of "$@".
+QUOTED, TYPED, EXPANDED, GAP = range(4)
+DEFAULTING = ("-", "=", "+", "?")
+
+
+class Expander:
+    """`capture` walks a substitution. `unset` is what a variable that is not set expands to."""
+
+    def __init__(self, shell: Shell, capture: Callable[[Node, Shell, Text], Text], unset: str = "") -> None:
+        self.shell = shell
+        self.capture = capture
+        self.unset = unset
+        self.reading = shell.process.reading
+
+    def fields(self, words: list[Word]) -> list[str]:
+        fields: list[str] = []
+        for word in words:
+            choices = [word]
+            if any(part.kind == "literal" and not part.quoted and "{" in part.text for part in word):
+                from guard.shell.braces import expand_braces
+
+                choices = expand_braces(word, self.reading.budget)
+            for choice in choices:
+                for field in self._split(self._pieces(choice)):
+                    names = self._glob(field)
+                    self.reading.budget.spend("words", len(names))
+                    fields += names
+        return fields
+
+    def text(self, word: Word) -> str:
+        """A word where bash neither splits nor globs."""
+        return "".join(text for text, _ in self._pieces(word))
+
+    def pattern(self, word: Word) -> str:
+        return _pattern(self._pieces(word))
+
+    def _pieces(self, word: Word) -> list[Piece]:
+        pieces: list[Piece] = []
+        for part in word:
+            if part.kind == "literal":
+                found = [(part.text, QUOTED if part.quoted else TYPED)]
+            elif part.kind == "parameter":
+                found = self._parameter(part)
+            else:
+                found = [(self._computed(part), QUOTED if part.quoted else EXPANDED)]
+            self.reading.budget.spend("characters", sum(len(text) + 10 for text, _ in found))
+            pieces += found
+        if pieces and pieces[0][1] == TYPED and pieces[0][0].startswith("~"):
+            prefix, slash, rest = pieces[0][0].partition("/")
+            if slash or len(pieces) == 1:
+                pieces[:1] = [(self._home(prefix), QUOTED), (slash + rest, TYPED)]
+        return pieces
+
+    def _home(self, prefix: str) -> str:
+        name = {"~": "HOME", "~+": "PWD", "~-": "OLDPWD"}.get(prefix, "")
+        return self.shell.scalar(name) or os.path.expanduser(prefix)
+
+    def _computed(self, part: Part) -> str:
+        if part.script is None:
+            self.forget_assigned(" ".join(map(self.text, part.words)))
+            return UNKNOWN
+        output = self.capture(
+            part.script, self.shell, unknown if part.kind == ">(" else self.shell.process.stdin
+        )
+        if part.kind == "$(":
+            return output().replace("\0", "").rstrip("\n")
+        path = f"/dev/fd/{63 + len(self.reading.disk.files)}"
+        self.reading.disk.files[path] = output
+        return path
+
+    def forget_assigned(self, expression: str) -> None:
+        """Arithmetic is not worked out, so the variables that it may change become unknown."""
+        if "=" in expression or "++" in expression or "--" in expression:
+            names = "".join(char if char.isalnum() or char == "_" else " " for char in expression).split()
+            for name in filter(is_name, set(names)):
+                self.shell.set(name, (UNKNOWN,))
+
+    def _parameter(self, part: Part) -> list[Piece]:
+        index = None if part.index is None else self.text(part.index)
+        name = part.text[1:] if len(part.text) > 1 and part.text[0] in "#!" else part.text
+        spread = name if name in ("@", "*") else index if index in ("@", "*") else ""
+        values = self._values(name, index)
+        if name != part.text and part.text[0] == "#":
+            count = len(values) if spread else len("".join(values))
+            values, spread = [UNKNOWN if UNKNOWN in "".join(values) else str(count)], ""
+        elif name != part.text:
+            values = self._values(values[0], None) if values and not spread else [UNKNOWN]
+        if part.operator.lstrip(":") in DEFAULTING:
+            is_set = any(values) if part.operator[0] == ":" else bool(values)
+            if is_set == part.operator.endswith("+"):
+                return self._default(part, name)
+            if values == [UNKNOWN]:
+                self.text(part.words[0])
+            values = [] if part.operator.endswith("+") else values
+        elif part.operator or any(part.words):
+            from guard.shell.parameters import transform
+
+            operands = [*map(self.pattern, part.words[:1]), *map(self.text, part.words[1:])]
+            values = [self.shell.arguments[0], *values] if name == "@" and part.operator == ":" else values
+            values = transform(values, part.operator, operands, bool(spread))
+        if spread == "*" and part.quoted:
+            values = [self._separators()[:1].join(values)]
+        elif not values and not spread:
+            values = [self.unset if is_name(name) and not part.operator else ""]
+        kind = QUOTED if part.quoted else EXPANDED
+        return [piece for value in values for piece in ((" ", GAP), (value, kind))][1:]
+
+    def _default(self, part: Part, name: str) -> list[Piece]:
+        pieces = [(text, EXPANDED if kind == TYPED else kind) for text, kind in self._pieces(part.words[0])]
+        if part.operator.endswith("="):
+            self.shell.set(name, ("".join(text for text, _ in pieces),))
+        if part.operator.endswith("?"):
+            return [(UNKNOWN, QUOTED)]
+        return [("", QUOTED), *pieces] if part.quoted else pieces
+
+    def _values(self, name: str, index: str | None) -> list[str]:
+        if name in ("@", "*"):
+            return self.shell.arguments[1:]
+        if name == "#":
+            arguments = self.shell.arguments[1:]
+            return [UNKNOWN if UNKNOWN in arguments else str(len(arguments))]
+        if (position := number(name)) is not None:
+            return self.shell.arguments[position : position + 1]
+        values = list(self.shell.get(name) or ()) if is_name(name) else [UNKNOWN]
+        if index in ("@", "*") or values == [UNKNOWN]:
+            return values
+        position = number(self.shell.scalar(index) or index) if index else 0
+        return [UNKNOWN] if position is None else values[position:][:1]
+
+    def _separators(self) -> str:
+        return (self.shell.get("IFS") or (" \t\n",))[0]
+
+    def _split(self, pieces: list[Piece]) -> list[list[Piece]]:
+        fields: list[list[Piece]] = [[]]
+        after_blank = False  # a blank has just ended a field, so a separator here ends no other
+        for text, kind in pieces:
+            for run, separator in split_at(text, self._separators()) if kind == EXPANDED else [(text, "")]:
+                if kind != GAP and (run or kind == QUOTED):
+                    fields[-1].append((run, kind))
+                    after_blank = False
+                if kind == GAP or separator.isspace():
+                    if fields[-1]:
+                        fields.append([])
+                        after_blank = True
+                elif separator:
+                    self.reading.budget.spend("words")
+                    if not after_blank:
+                        fields[-1].append(("", QUOTED))
+                        fields.append([])
+                    after_blank = False
+            self.reading.budget.spend("words", len(fields) // 1000)
+        return fields if fields[-1] else fields[:-1]
+
+    def _glob(self, field: list[Piece]) -> list[str]:
+        value = "".join(text for text, _ in field)
+        bare = "".join(text for text, kind in field if kind != QUOTED)
+        has_magic = "*" in bare or "?" in bare or ("[" in bare and "]" in bare) or "(" in bare
+        cwd, options = self.shell.process.cwd, self.shell.options
+        if not has_magic or "noglob" in options or UNKNOWN in cwd + value or len(value) > 4096:
+            return [value]
+        names = self.reading.disk.glob(_pattern(field), cwd, options)
+        return names if names or "nullglob" in options else [value]
+
+
+def split_at(text: str, separators: str) -> list[tuple[str, str]]:
+    """Each run of other characters, with the separator that ends it."""
+    for separator in set(separators):
+        text = text.replace(separator, separator + "\0")
+    *ended, last = text.split("\0", 200_000)
+    return [*((run[:-1], run[-1]) for run in ended), (last, "")]
+
+
+def _pattern(pieces: list[Piece]) -> str:
+    """A glob in which quoted characters stand for themselves. An extended group is widened to `*`."""
+    pattern = ""
+    for text, kind in pieces:
+        for special in "\\*?[](" if kind == QUOTED else "":
+            text = text.replace(special, "\\" + special)
+        pattern += text
+    starts = [at for opener in "?*+@!" if (at := pattern.find(opener + "(")) >= 0]
+    return pattern[: min(starts)] + "*" + pattern.rpartition(")")[2] if starts and ")" in pattern else pattern
+
+
+def assignment(word: Word) -> tuple[str, Word]:
+    """The two sides of an assignment word. An index that is not plain text is left in the value."""
+    name, _, rest = plain(word[:1]).partition("=")
+    return name, [Part("literal", rest), *word[1:]] if rest else word[1:]

@@ -1,0 +1,46 @@
+"""How much work one tool call may cost. Every limit is far above real use."""
+
+from __future__ import annotations
+
+from guard.errors import GuardError
+
+LIMITS = {
+    "commands": 10_000,
+    "words": 150_000,
+    "characters": 16_000_000,
+    "slow patterns": 2,
+    "questions to git": 100,
+}
+MAX_DEPTH = 40
+MAX_FILE_BYTES = 400_000  # of a script or a list of names; a larger file's content counts as unknown
+MAX_WALK = 50_000  # entries looked at below one folder, nearest first
+
+
+class Budget:
+    """What is left of each limit. Text counts when it is read and again when it is expanded."""
+
+    __slots__ = ("left",)
+
+    def __init__(self) -> None:
+        self.left = dict(LIMITS)
+
+    def spend(self, what: str, amount: int = 1) -> None:
+        self.left[what] -= amount
+        if self.left[what] < 0:
+            raise GuardError(
+                f"this comes to more than {LIMITS[what]:,} {what}, too many to judge. "
+                "Split it into smaller commands."
+            )
+
+
+def deeper(depth: int) -> int:
+    if depth >= MAX_DEPTH:
+        raise too_deep()
+    return depth + 1
+
+
+def too_deep() -> GuardError:
+    return GuardError(
+        f"this calls itself or nests more than {MAX_DEPTH} deep, too deep to judge. "
+        "Run the inner commands directly."
+    )

@@ -1,0 +1,78 @@
+"""The one option binder: a program's words, and a line that lists its options, to options and operands.
+
+The line names each option that matters or takes a value, with its spellings: `n|dry-run m|message=`.
+A mark at the end says what the value is:
+
+    =  text            <  a file that is read        @  the folder to run in
+    ?  attached only   >  a file that is written     !  shell code
+    +  a name, then text     &  a name, then a file that is read
+"""
+
+from __future__ import annotations
+
+MARKS = "=?<>@!+&"
+
+
+class Arguments:
+    """Options go by the first of their spellings, without dashes."""
+
+    __slots__ = ("after_dashes", "operands", "options")
+
+    def __init__(self) -> None:
+        self.options: list[tuple[str, str, str]] = []  # name, value, mark
+        self.operands: list[str] = []
+        self.after_dashes: int | None = None  # how many operands came before `--`
+
+    def has(self, *names: str) -> bool:
+        return any(name in names for name, _, _ in self.options)
+
+    def all(self, *names: str) -> list[str]:
+        return [value for name, value, _ in self.options if name in names]
+
+    def last(self, *names: str) -> str:
+        return "".join(self.all(*names)[-1:])
+
+    def is_on(self, name: str, opposite: str) -> bool:
+        """Whether an option is given, and not taken back by a later one."""
+        return [found for found, _, _ in self.options if found in (name, opposite)][-1:] == [name]
+
+
+def bind(words: list[str], options: str, in_order: bool = False) -> Arguments:
+    """With `in_order` the first operand ends the options, as for a program that runs another."""
+    spellings: dict[str, tuple[str, str]] = {}
+    for option in options.split():
+        names = option.rstrip(MARKS).split("|")
+        spellings.update(dict.fromkeys(names, (names[0], option[-1] if option[-1] in MARKS else "")))
+    args, rest = Arguments(), words[::-1]
+    while rest:
+        word = rest.pop()
+        if word == "--":
+            args.after_dashes = len(args.operands)
+            break
+        if word == "-" or not word.startswith("-"):
+            args.operands.append(word)
+            if in_order:
+                break
+            continue
+        for name, mark, value in _options_in(word, spellings):
+            for _ in range((value is None and mark not in "?") + (mark in ("+", "&"))):
+                value = rest.pop() if rest else ""
+            args.options.append((name, value or "", mark))
+    args.operands += reversed(rest)
+    return args
+
+
+def _options_in(word: str, spellings: dict[str, tuple[str, str]]) -> list[tuple[str, str, str | None]]:
+    """Name, mark and attached value of each option in `--long=value`, `--lon`, `-long` or `-abcvalue`."""
+    long, equals, value = word.removeprefix("-").removeprefix("-").partition("=")
+    if word.startswith("--") or (len(long) > 1 and long in spellings):
+        matches = {meaning for spelling, meaning in spellings.items() if spelling.startswith(long)}
+        meaning = spellings.get(long) or (matches.pop() if len(matches) == 1 else (long, ""))
+        return [(*meaning, value if equals else None)]
+    found: list[tuple[str, str, str | None]] = []
+    for end, letter in enumerate(word[1:80], start=2):
+        name, mark = spellings.get(letter, (letter, ""))
+        found.append((name, mark, word[end:] or None if mark else None))
+        if mark:
+            break
+    return found

@@ -1,0 +1,56 @@
+"""Redirections: the files that they read and write, and where a command's input and output go."""
+
+from __future__ import annotations
+
+from guard.shell.state import printed
+from guard.shell.values import known, unknown
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from guard.shell.expand import Expander
+    from guard.shell.state import Shell
+    from guard.shell.tree import Node
+    from guard.shell.values import Text
+
+
+def redirected(node: Node, expander: Expander, step: Callable[[Node, Shell], list[Shell]]) -> list[Shell]:
+    shell = expander.shell
+    process, output = shell.process, shell.output
+    stdin: Text | None = None
+    written: list[tuple[str, Text | None]] = []  # each file, with what it keeps if it is appended to
+    sink = None
+    for redirect in node.redirects:
+        operator = redirect.operator
+        descriptor = redirect.descriptor or ("0" if operator[0] == "<" else "1")
+        if operator.startswith("<<"):
+            text = known(expander.text(redirect.target) + "\n" * (operator == "<<<"))
+            stdin = text if descriptor == "0" else stdin
+            process.reading.disk.files[f"/dev/fd/{descriptor}"] = text
+            continue
+        for path in expander.fields([redirect.target]):
+            if operator.endswith("&") and (path == "-" or path.removesuffix("-").isdigit()):
+                stdin = unknown if descriptor == "0" else stdin
+                path = f"/dev/fd/{path}"
+            elif operator[0] == "<":
+                path = "./-" if path == "-" else path
+                process.read(path)
+                stdin = process.content(path) if descriptor == "0" else stdin
+            if ">" in operator:
+                appends = operator.endswith(">>") and process.exists(path)
+                written.append((path, process.content(path) if appends else None))
+                sink = path if descriptor == "1" and path not in ("/dev/fd/1", "/dev/stdout") else sink
+    shell.process = process.but(stdin=stdin)
+    shell.output = output if sink is None else ()
+    if stdin and node.kind == "simple" and not node.words:  # $(< file)
+        shell.print(stdin)
+    shells = step(node, shell)
+    for path, kept in written:
+        text = printed(shells) if path == sink else unknown
+        process.write(path, process.reading.joined([kept, text]) if kept else text)
+    for after in shells:
+        after.process = after.process.but(stdin=process.stdin) if stdin else after.process
+        after.output = after.output if sink is None else output
+        after.succeeded = after.succeeded if after.succeeded is False or sink in (None, "/dev/null") else None
+    return shells

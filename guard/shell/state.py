@@ -1,0 +1,126 @@
+"""One way that a shell may stand at a point in a script.
+
+Where a condition cannot be known, the walk goes on with a copy for each outcome. Copies that come to
+agree are merged, and if too many remain, what they disagree on becomes unknown.
+"""
+
+from __future__ import annotations
+
+from guard.shell.command import Command
+from guard.shell.values import UNKNOWN, known
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from guard.shell.tree import Node
+    from guard.shell.values import Text
+
+MAX_SHELLS = 8
+SET_BY_BASH = ("RANDOM", "SECONDS", "LINENO", "PPID", "UID", "EUID", "HOSTNAME", "OSTYPE", "PIPESTATUS", "_")
+
+
+class Shell:
+    """Every variable is an array. The dictionaries are replaced and never changed, so copies share them."""
+
+    def __init__(self, process: Command, arguments: list[str]) -> None:
+        self.process = process  # the folder, environment and input that its commands inherit
+        self.arguments = arguments  # $0, $1, ...
+        self.variables: dict[str, tuple[str, ...] | None] = {
+            "IFS": (" \t\n",),
+            "BASH": ("bash",),
+            "BASH_SOURCE": (arguments[0],),
+            "PWD": (process.cwd,),
+        }
+        self.shadowed: dict[str, tuple[str, ...] | None] = {}  # by the running function's locals
+        self.functions: dict[str, Node] = process.reading.exported_functions.copy()
+        self.options: frozenset[str] = frozenset()
+        self.folders: tuple[str, ...] = ()
+        self.traps: tuple[str, ...] = ()
+        self.output: tuple[Text, ...] | None = None  # None while nothing listens
+        self.succeeded: bool | None = None
+        self.leaving = ""  # exit, return, break or continue
+
+    def copy(self) -> Shell:
+        other = Shell.__new__(Shell)
+        other.__dict__.update(self.__dict__)
+        return other
+
+    def get(self, name: str) -> tuple[str, ...] | None:
+        if name in self.variables:
+            return self.variables[name]
+        if name in self.process.env:
+            return (self.process.env[name],)
+        return (UNKNOWN,) if name in SET_BY_BASH or name.startswith(("BASH", "FUNCNAME")) else None
+
+    def scalar(self, name: str) -> str:
+        return (self.get(name) or ("",))[0]
+
+    def set(self, name: str, values: tuple[str, ...] | None, export: bool = False) -> None:
+        self.process.reading.budget.spend("characters", len(self.variables))
+        self.variables = {**self.variables, name: values}
+        if export or name in self.process.env or "allexport" in self.options:
+            env = {**self.process.env, name: values[0] if values else ""}
+            if values is None:
+                del env[name]
+            self.process = self.process.but(env=env)
+
+    def print(self, text: Text) -> None:
+        if self.output is not None:
+            self.output += (text,)
+
+    def blur(self, other: Shell) -> None:
+        """Forget whatever differs from another shell."""
+        for name in self.variables.keys() | other.variables.keys():
+            if self.get(name) != other.get(name):
+                self.set(name, (UNKNOWN,))
+        if self.arguments != other.arguments:
+            self.arguments = [self.arguments[0], UNKNOWN]
+        if self.output != other.output:
+            self.output = (printed([self, other]),)
+        self.functions = other.functions | self.functions
+        self.traps = tuple(dict.fromkeys(self.traps + other.traps))
+        self.succeeded = None
+
+    def agrees_with(self, other: Shell) -> bool:
+        ours, theirs = self.process, other.process
+        ignored = {"process": None, "succeeded": None}
+        return (ours.cwd, ours.env, ours.stdin) == (theirs.cwd, theirs.env, theirs.stdin) and (
+            vars(self) | ignored == vars(other) | ignored
+        )
+
+
+def merged(shells: list[Shell]) -> list[Shell]:
+    kept: list[Shell] = []
+    for shell in shells:
+        twin = next((other for other in kept if shell.agrees_with(other)), None)
+        if twin is None:
+            kept.append(shell)
+        elif twin.succeeded != shell.succeeded:
+            twin.succeeded = None
+    if len(kept) <= MAX_SHELLS:
+        return kept
+    groups: dict[tuple[str, str], Shell] = {}
+    for shell in kept:
+        groups.setdefault((shell.process.cwd, shell.leaving), shell).blur(shell)
+    return list(groups.values())
+
+
+def split(shells: list[Shell]) -> tuple[list[Shell], list[Shell]]:
+    """The shells in which the last command succeeded, and those in which it failed."""
+    passed = [shell for shell in shells if shell.succeeded is not False]
+    failed = [shell.copy() for shell in shells if shell.succeeded is not True]
+    for shell in passed:
+        shell.succeeded = True
+    for shell in failed:
+        shell.succeeded = False
+    return passed, failed
+
+
+def printed(shells: list[Shell]) -> Text:
+    """What the shells printed. If they differ, something unknown and then each of their outputs."""
+    texts = [shell.process.reading.joined(shell.output or ()) for shell in shells]
+
+    def any_of() -> str:
+        outputs = list(dict.fromkeys(text() for text in texts))
+        return outputs[0] if len(outputs) == 1 else "\n".join([UNKNOWN, *outputs])
+
+    return any_of if texts else known("")

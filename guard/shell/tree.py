@@ -1,0 +1,93 @@
+"""Guard's own small tree of a shell script."""
+
+from __future__ import annotations
+
+from guard.errors import GuardError
+from guard.shell.values import is_name
+
+
+class Part:
+    """A piece of a word.
+
+    | kind       | text             | other fields                            |
+    |------------|------------------|-----------------------------------------|
+    | literal    | the characters   |                                         |
+    | parameter  | [#!]name         | `index`, `operator`, operands in `words` |
+    | $( <( >(   |                  | `script`                                |
+    | arithmetic |                  | the expression in `words`               |
+    | array      |                  | the items in `words`                    |
+    """
+
+    __slots__ = ("index", "kind", "operator", "quoted", "script", "text", "words")
+
+    def __init__(self, kind: str, text: str = "", quoted: bool = False) -> None:
+        self.kind = kind
+        self.text = text
+        self.quoted = quoted
+        self.operator = ""
+        self.index: Word | None = None
+        self.words: list[Word] = []
+        self.script: Node | None = None
+
+
+Word = list[Part]
+
+
+class Redirect:
+    """`descriptor operator target`. A heredoc's target is its body."""
+
+    __slots__ = ("descriptor", "operator", "target")
+
+    def __init__(self, descriptor: str, operator: str, target: Word) -> None:
+        self.descriptor = descriptor
+        self.operator = operator
+        self.target = target
+
+
+class Node:
+    """A command.
+
+    | kind                   | words                      | children                          |
+    |------------------------|----------------------------|-----------------------------------|
+    | simple                 | assignments, then the rest |                                   |
+    | sequence, pipeline     |                            | the members                       |
+    | &&, \\|\\|, not, subshell |                            | the command that they apply to    |
+    | if                     |                            | condition, then, else             |
+    | while, until           |                            | condition, body                   |
+    | for                    | the variable, the items    | body                              |
+    | case                   | the subject                | a `;;` or `;&` for each clause    |
+    | ;; and ;&              | the patterns               | body                              |
+    | function               | the name                   | body                              |
+    """
+
+    __slots__ = ("children", "kind", "redirects", "words")
+
+    def __init__(self, kind: str, *children: Node, words: list[Word] | None = None) -> None:
+        self.kind = kind
+        self.children = children
+        self.words = words or []
+        self.redirects: list[Redirect] = []
+
+
+def plain(word: Word) -> str:
+    """The text of a word that has no quotes or expansions, else ""."""
+    return word[0].text if len(word) == 1 and word[0].kind == "literal" and not word[0].quoted else ""
+
+
+def is_assignment(word: Word) -> bool:
+    head = plain(word[:1])
+    name, bracket, _ = head.partition("=")[0].removesuffix("+").partition("[")
+    if bracket:
+        return is_name(name) and any("]=" in part.text or "]+=" in part.text for part in word)
+    return "=" in head and is_name(name)
+
+
+class NotShellError(GuardError):
+    """Text that cannot be read as bash."""
+
+
+def syntax_error(problem: str) -> NotShellError:
+    return NotShellError(
+        f"this is not valid bash ({problem}), and a shell runs the lines before an error. "
+        "Mend the syntax, or put plain text in single quotes or a <<'EOF' heredoc."
+    )

@@ -1,0 +1,43 @@
+"""Text that is only partly known, and text that is only worked out when something needs it."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
+
+    # What a command prints or a file holds. Most is never asked for, so it is a function.
+    Text = Callable[[], str]
+
+# Stands inside a string for a part that exists only at run time. Unicode reserves it for internal use.
+UNKNOWN = "\uffff"
+
+
+def known(text: str) -> Text:
+    return lambda: text
+
+
+def unknown() -> str:
+    return UNKNOWN
+
+
+def nothing() -> str:
+    return ""
+
+
+def lines_of(items: Iterable[str], end: str = "\n") -> str:
+    return "".join(item + end for item in items)
+
+
+def quote(word: str) -> str:
+    return "'" + word.replace("'", "'\\''") + "'"
+
+
+def is_name(text: str) -> bool:
+    return text.isascii() and text.isidentifier()
+
+
+def number(text: str) -> int | None:
+    """The value of a small whole number, or None for any other text."""
+    digits = text.strip().removeprefix("-")
+    return int(text) if digits.isascii() and digits.isdigit() and len(digits) < 10 else None

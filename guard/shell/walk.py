@@ -1,0 +1,285 @@
+"""Follows a script's control flow. Each step takes a shell and returns the shells that it may leave."""
+
+from __future__ import annotations
+
+from guard.effects import OPAQUE
+from guard.patterns import wildmatch
+from guard.shell.builtins import BUILTINS, DECLARATIONS, assign, declare
+from guard.shell.expand import Expander
+from guard.shell.limits import deeper
+from guard.shell.state import Shell, merged, printed, split
+from guard.shell.tokens import parse
+from guard.shell.tree import Node, NotShellError, Word, is_assignment, plain
+from guard.shell.values import UNKNOWN, number, quote, unknown
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from guard.shell.command import Command
+    from guard.shell.values import Text
+
+UNSURE_ROUNDS = 2  # of a loop whose condition is unknown, before one with all that it changes unknown
+MANY_ROUNDS = 100  # of a loop that only counts
+
+
+def run_script(process: Command, code: str, arguments: list[str] | None = None) -> Text:
+    """Follow code in a new shell, and return what it prints."""
+    shell = Shell(process, arguments or ["sh"])
+    return _capture(parse(code, process.reading.budget), shell, process.stdin)
+
+
+def run_loosely(process: Command, code: str) -> Text:
+    """Follow text that may be code. If it is not valid as a whole, follow the lines that are."""
+    process = process.but()
+    process.from_file = True
+    try:
+        return run_script(process, code)
+    except NotShellError:
+        for line in code.splitlines() if "\n" in code else ():
+            run_loosely(process, line)
+        return unknown
+
+
+def _capture(node: Node, parent: Shell, stdin: Text) -> Text:
+    """Follow a node in a subshell."""
+    shell = parent.copy()
+    shell.process, shell.output, shell.traps = shell.process.but(stdin=stdin), (), ()
+    shells = _run(node, shell)
+    for ended in shells:
+        for code in ended.traps:
+            handler = ended.copy()
+            handler.leaving = ""
+            _evaluate(code, handler, ended.process)
+    return printed(shells)
+
+
+def _run(node: Node, shell: Shell) -> list[Shell]:
+    shell.process.reading.budget.spend("words")
+    if not node.redirects:
+        return STEPS[node.kind](node, shell)
+    from guard.shell.redirects import redirected
+
+    return redirected(node, Expander(shell, _capture), STEPS[node.kind])
+
+
+def _each(node: Node, shells: list[Shell]) -> list[Shell]:
+    after = [new for shell in shells for new in ([shell] if shell.leaving else _run(node, shell))]
+    return merged(after) if len(after) > 1 else after
+
+
+def _sequence(node: Node, shell: Shell) -> list[Shell]:
+    shells = [shell]
+    for child in node.children:
+        shells = _each(child, shells)
+    return shells
+
+
+def _and_or(node: Node, shell: Shell) -> list[Shell]:
+    passed, failed = split([shell])
+    goes_on, stops = (passed, failed) if node.kind == "&&" else (failed, passed)
+    return _each(node.children[0], goes_on) + stops
+
+
+def _not(node: Node, shell: Shell) -> list[Shell]:
+    shells = _run(node.children[0], shell)
+    for after in shells:
+        after.succeeded = None if after.succeeded is None else not after.succeeded
+    return shells
+
+
+def _pipeline(node: Node, shell: Shell) -> list[Shell]:
+    text = shell.process.stdin
+    for stage in node.children:
+        text = _capture(stage, shell, text)
+    shell.print(text)
+    shell.succeeded = None
+    return [shell]
+
+
+def _if(node: Node, shell: Shell) -> list[Shell]:
+    passed, failed = split(_run(node.children[0], shell))
+    return _unsure(_each(node.children[1], passed) + _each(node.children[2], failed))
+
+
+def _unsure(shells: list[Shell], *ends: str) -> list[Shell]:
+    """The shells after a compound command, which `ends` do not leave."""
+    for shell in shells:
+        shell.succeeded = None
+        shell.leaving = "" if shell.leaving in ends else shell.leaving
+    return merged(shells)
+
+
+def _while(node: Node, shell: Shell) -> list[Shell]:
+    running, done, unsure, rounds = [shell], [], 0, 0
+    while running and unsure <= UNSURE_ROUNDS:
+        before = running[0].copy()
+        tested = _each(node.children[0], running)
+        rounds += before.process.stdin is tested[0].process.stdin  # reading a line is not counting
+        unsure += rounds > MANY_ROUNDS or any(one.succeeded is None for one in tested)
+        goes_on, stops = split(tested)[:: 1 if node.kind == "while" else -1]
+        after = _unsure(_each(node.children[1], goes_on), "continue")
+        done = merged(done + stops + [one for one in after if one.leaving])
+        running = [one for one in after if not one.leaving]
+        for one in running if unsure == UNSURE_ROUNDS else ():
+            one.blur(before)
+    return _unsure(done + running, "break")
+
+
+def _for(node: Node, shell: Shell) -> list[Shell]:
+    items = Expander(shell, _capture).fields(node.words[1:])
+    if len(items) > MANY_ROUNDS and all(number(item) is not None for item in items):
+        items = [items[0], UNKNOWN]
+    # A list that was computed may turn out longer than it looks, or empty.
+    skipped = [shell.copy()] if UNKNOWN in items else []
+    shells = [shell]
+    for item in items or [UNKNOWN] * (not shell.process.from_file):
+        for one in shells:
+            if not one.leaving:
+                one.set(plain(node.words[0]), (item,))
+        shells = _unsure(_each(node.children[0], shells), "continue")
+    return _unsure(shells + skipped, "break")
+
+
+def _case(node: Node, shell: Shell) -> list[Shell]:
+    expander = Expander(shell, _capture, unset=UNKNOWN)
+    subject = expander.text(node.words[0])
+    done: list[Shell] = []
+    falling: list[Shell] = []
+    unmatched = [shell]
+    for clause in node.children:
+        patterns = [expander.pattern(word) for word in clause.words]
+        unsure = UNKNOWN in subject + "".join(patterns) or any(
+            "(" in plain(word[1:2]) for word in clause.words
+        )
+        matches = any(wildmatch(pattern, subject) for pattern in patterns)
+        after = _each(clause.children[0], falling + [one.copy() for one in unmatched if matches or unsure])
+        falling = [one.copy() for one in after] if clause.kind == ";&" else []
+        done += after
+        if matches and clause.kind == ";;" and ("*" in patterns or not unsure):
+            unmatched = []
+    return _unsure(done + unmatched)
+
+
+def _define(node: Node, shell: Shell) -> list[Shell]:
+    shell.functions = {**shell.functions, plain(node.words[0]): node.children[0]}
+    return _unsure([shell])
+
+
+def _simple(node: Node, shell: Shell) -> list[Shell]:
+    count = next((index for index, word in enumerate(node.words) if not is_assignment(word)), len(node.words))
+    head = plain(node.words[count]) if node.words[count:] else ""
+    expander = Expander(shell, _capture, unset=UNKNOWN if head in ("test", "[", "[[") else "")
+    before = shell.copy()
+    shell.succeeded = None
+    words = _arguments(head, node.words[count:], expander)
+    names = [assign(shell, expander, word, export=bool(words)) for word in node.words[:count]]
+    if not words:
+        return [shell]
+    if head in DECLARATIONS:
+        declare(shell, head, words[1:], before)
+    elif head == "let":
+        expander.forget_assigned(" ".join(words))
+    shells = _call(words, shell)
+    for after in shells if names else ():
+        for name in names:
+            after.set(name, before.get(name))
+        after.process = after.process.but(env=before.process.env)
+    return shells
+
+
+def _arguments(head: str, words: list[Word], expander: Expander) -> list[str]:
+    if head == "[[":
+        return [
+            expander.pattern(word) if plain(words[index - 1]) in ("=", "==", "!=") else expander.text(word)
+            for index, word in enumerate(words)
+        ]
+    if head not in DECLARATIONS:
+        return expander.fields(words)
+    return [
+        field
+        for word in words
+        for field in (
+            [assign(expander.shell, expander, word)] if is_assignment(word) else expander.fields([word])
+        )
+    ]
+
+
+def _call(words: list[str], shell: Shell, functions: bool = True) -> list[Shell]:
+    """Follow a function, a builtin or a program."""
+    name, command = words[0], shell.process.child(words)
+    aliases = command.reading.aliases
+    if name in aliases:
+        code = aliases.pop(name)
+        _evaluate(" ".join([code, *map(quote, words[1:])]), shell.copy(), command)
+        aliases[name] = code
+    if functions and name in shell.functions:
+        return _within(shell.functions[name], shell, command, [shell.arguments[0], *words[1:]])
+    if name == "eval":
+        return _evaluate(" ".join(words[1 + (words[1:2] == ["--"]) :]), shell, command)
+    if name in ("source", ".") and words[1:]:
+        return _source(words[1:], shell, command)
+    if name in ("command", "builtin") and words[1:] and not words[1].startswith("-"):
+        return _call(words[1:], shell, functions=False)
+    output = command.reading.start(command)
+    if name in BUILTINS:
+        return BUILTINS[name](shell, words) or [shell]
+    if name == "printf" and words[1:2] == ["-v"] and words[2:]:
+        shell.set(words[2], (output().replace("\0", ""),))
+    elif name not in (*DECLARATIONS, "let"):
+        shell.print(output)
+    return [shell]
+
+
+def _evaluate(code: str, shell: Shell, command: Command) -> list[Shell]:
+    return _within(parse(code, command.reading.budget), shell, command, None)
+
+
+def _source(words: list[str], shell: Shell, command: Command) -> list[Shell]:
+    code, command.from_file = command.program_text(words[0])
+    if code == UNKNOWN:
+        command.emit(OPAQUE, "a script whose content cannot be seen")
+        return [shell]
+    outer = shell.get("BASH_SOURCE")
+    shell.set("BASH_SOURCE", (words[0],))
+    arguments = [shell.arguments[0], *words[1:]] if words[1:] else None
+    shells = _within(parse(code, command.reading.budget), shell, command, arguments)
+    for after in shells:
+        after.set("BASH_SOURCE", outer)
+    return _unsure(shells, "return")
+
+
+def _within(body: Node, shell: Shell, command: Command, arguments: list[str] | None) -> list[Shell]:
+    """Follow code in this shell on behalf of a command. With `arguments` it is a call that returns."""
+    outer = shell.copy()
+    shell.process = command.but()
+    shell.process.depth = deeper(outer.process.depth)
+    if arguments is not None:
+        shell.arguments, shell.shadowed = arguments, {}
+    shells = _run(body, shell)
+    for after in shells:
+        inner = after.process
+        after.process = outer.process.but(env=inner.env, stdin=inner.stdin)
+        after.process.cwd = inner.cwd
+        if arguments is not None:
+            for name, values in after.shadowed.items():
+                after.set(name, values)
+            after.arguments, after.shadowed = outer.arguments, outer.shadowed
+    return shells if arguments is None else _unsure(shells, "return")
+
+
+STEPS: dict[str, Callable[[Node, Shell], list[Shell]]] = {
+    "simple": _simple,
+    "sequence": _sequence,
+    "&&": _and_or,
+    "||": _and_or,
+    "not": _not,
+    "pipeline": _pipeline,
+    "subshell": _pipeline,
+    "if": _if,
+    "while": _while,
+    "until": _while,
+    "for": _for,
+    "case": _case,
+    "function": _define,
+}

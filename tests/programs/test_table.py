@@ -1,0 +1,29 @@
+"""Every row of programs.ini does what its examples say."""
+
+from collections import Counter
+
+import pytest
+
+from guard.programs import table
+from tests.cases import project
+
+FIELDS = {"options", "options come", "operands", "edits", "unless", "effect", "when", "prints", "does"}
+ROLES = {"text", "read", "pack", "write", "edit", "remove", "folder", "command", "code", "subcommand"}
+ROWS = table.rows()
+
+
+@pytest.mark.parametrize("example", [example for row in ROWS for example in row.examples])
+def test_example(example):
+    command, _, expected = example.rpartition(" => ")
+    assert project.summary(command) == set(expected.split(", ")) - {"nothing"}
+
+
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: row.name)
+def test_a_row_has_an_example_and_only_known_fields(row):
+    assert row.examples
+    assert set(row.fields) <= FIELDS
+    assert set(row["operands"].split()) <= ROLES
+
+
+def test_no_program_has_two_rows():
+    assert Counter(name for row in ROWS for name in row.names).most_common(1)[0][1] == 1
