@@ -11,7 +11,7 @@ from guard.clients import CLIENTS
 from guard.errors import GuardError
 from guard.repo import Repo
 from guard.settings import Settings
-from guard.setup import agents, kit, launcher, probes, proposals, suites
+from guard.setup import agents, kit, launcher, probes, suites
 from guard.setup.ledger import Ledger, read
 
 PROGRAMS = {"claude": ["claude"], "codex": ["codex"], "cursor": ["cursor-agent", "agent"]}
@@ -66,11 +66,10 @@ def _missing_providers(repo: Repo, policies: Settings) -> Iterator[str]:
 
 def _idle_patterns(repo: Repo, policies: Settings) -> Iterator[str]:
     """The starter's own patterns are left out: they wait for files that most projects get one day."""
-    files = proposals.project_files(repo) + git.ignored_entries(repo.root)
     for key in ("protected", "secrets", "generated"):
         for pattern in policies.file("protected-files")[key]:
             is_added = pattern not in settings.starter("protected-files")[key]
-            if is_added and not proposals.matches_any(pattern.removeprefix("!"), files):
+            if is_added and not git.matching(repo.root, [pattern.strip().removeprefix("!")]):
                 yield f"`{pattern}` under `{key}` matches nothing. Check it in protected-files.yaml."
 
 

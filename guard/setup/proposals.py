@@ -46,15 +46,16 @@ def uncommitted(repo: Repo) -> list[str]:
     return [row[3:] for row in git.split(status)]
 
 
-def matches_any(pattern: str, files: list[str]) -> bool:
+def _matches_any(pattern: str, files: list[str]) -> bool:
     return any(map(Patterns([pattern]).matches, files))
 
 
 def protected_files(text: str, ledger: Ledger, files: list[str]) -> str:
     repo, starter = ledger.repo, settings.starter("protected-files")
-    protected = [pattern for pattern in PROTECTED.split() if matches_any(pattern, files)]
-    on_disk = files + git.ignored_entries(repo.root)
-    secrets = [pattern for pattern in SECRETS.split() if matches_any(pattern, on_disk)]
+    on_disk = git.matching(repo.root, PROTECTED.split() + SECRETS.split())
+    in_git = list(set(on_disk) & set(files))
+    protected = [pattern for pattern in PROTECTED.split() if _matches_any(pattern, in_git)]
+    secrets = [pattern for pattern in SECRETS.split() if _matches_any(pattern, on_disk)]
     suspects = filter(Patterns(starter["secrets"] + secrets).matches, files)
     secrets += ["!/" + re.sub(r"([*?\[])", r"[\1]", name) for name in suspects if _is_look_alike(repo, name)]
     names = {os.path.basename(name) for name in files}
@@ -91,7 +92,7 @@ def _is_look_alike(repo: Repo, name: str) -> bool:
 def _postpone(text: str, ledger: Ledger, patterns: list[str]) -> str:
     """Comment out those patterns that would refuse the commit that adopts guard."""
     judged = [name for name in uncommitted(ledger.repo) if name not in layout.ADOPTION]
-    waiting = [pattern for pattern in patterns if matches_any(pattern, judged)]
+    waiting = [pattern for pattern in patterns if _matches_any(pattern, judged)]
     for pattern in waiting:
         text = text.replace(f"  - {_quoted(pattern)}\n", f"  # - {_quoted(pattern)}\n", 1)
     if waiting:
