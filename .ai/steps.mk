@@ -24,5 +24,7 @@ endif
 .PHONY: $(_guard_prefixed) $(_guard_free)
 $(_guard_prefixed): ; @$(GUARD_STEPS) $(@:ai-%=%)
 $(_guard_free): ; @$(GUARD_STEPS) $@
+# Keeps a project's catch-all rule from being run to remake this file.
+$(lastword $(MAKEFILE_LIST)): ;
 
 .DEFAULT_GOAL := $(_guard_goal)
