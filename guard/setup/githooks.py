@@ -54,7 +54,7 @@ def wire(ledger: Ledger) -> None:
     if os.path.isdir(repo.path(".husky")):  # husky takes the hooks over at the next `npm install`
         wanted += [(hook, repo.path(f".husky/{hook}")) for hook in GIT_HOOKS]
     for hook, path in wanted:
-        preamble = PREAMBLE.match(text := read(path) or SHEBANG)
+        preamble = PREAMBLE.match(text := blocks.remove(read(path)) or SHEBANG)
         text = blocks.put(text, launcher.for_git(hook), at=preamble.end() if preamble else 0)
         ledger.put(path, text, f"runs `guard {GIT_HOOKS[hook]}` first", new_mode=0o755)
     if is_husky(hooks) and not os.path.isdir(hooks):

@@ -42,11 +42,14 @@ def include_steps(ledger: Ledger) -> None:
         ledger.put(path, blocks.put(read(path), ["-include .ai/steps.mk"]), "includes the stages")
 
 
+def workflow() -> str:
+    return read(f"{layout.STARTER}/templates/guard.yml").replace(VARIABLE, _source() or VARIABLE)
+
+
 def add_workflow(ledger: Ledger) -> None:
     path = ledger.repo.path(layout.WORKFLOW)
     if not os.path.lexists(path):
-        text = read(f"{layout.STARTER}/templates/guard.yml").replace(VARIABLE, _source() or VARIABLE)
-        ledger.put(path, text, "checks each pull request")
+        ledger.put(path, workflow(), "checks each pull request")
         ledger.left.append("On GitHub, make `guard` a required check and create the label `no-task`.")
     if VARIABLE in read(path):
         ledger.left.append(

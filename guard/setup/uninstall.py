@@ -38,7 +38,7 @@ def run(repo: Repo) -> int:
     if _committed(ledger):
         screen.say("The project's committed setup stays. To remove that too, run `guard uninstall` again.")
     else:
-        screen.section("Kept, as your own work", kept)
+        screen.section("Kept, as the project's own", kept)
     screen.say("guard is uninstalled from this clone.", "good")
     return 0
 
@@ -55,7 +55,8 @@ def _committed(ledger: Ledger) -> dict[str, str | None]:
     wired = [
         path for path in edited if ledger.is_inside(path) and without_guard(path, read(path)) != read(path)
     ]
-    unedited = [repo.path(name) for name, text in kit.files().items() if read(repo.path(name)) == text]
+    given = kit.files() | {layout.WORKFLOW: kit.workflow()}
+    unedited = [repo.path(name) for name, text in given.items() if read(repo.path(name)) == text]
     return {path: ledger.undone(path) for path in wired} | dict.fromkeys(unedited)
 
 

@@ -1,0 +1,85 @@
+import shutil
+
+CLAUDE, CODEX = ".claude/settings.local.json", ".codex/hooks.json"
+GATES = ("pre-commit", "pre-push", "claude", "codex")
+
+
+def test_a_project_without_guard_gets_advice(shop):
+    assert shop.doctor()["status"] == dict.fromkeys(GATES, "absent")
+    assert "guard init" in shop.guard("doctor").stdout
+
+
+def test_every_gate_is_live_and_the_probes_leave_no_trace(shop):
+    shop.guard("init")
+    shop.git("add", "Makefile")
+    before = shop.files(), (shop.root / ".git/index").read_bytes()
+    assert shop.doctor(cwd="src")["status"] == dict.fromkeys(GATES, "live")
+    assert (shop.files(), (shop.root / ".git/index").read_bytes()) == before
+    assert "No refusals" in shop.guard("log").stdout
+
+
+def test_gates_fire_before_the_first_commit(unborn):
+    unborn.guard("init")
+    assert unborn.doctor()["status"] == dict.fromkeys(GATES, "live")
+
+
+def test_disabled_hooks_are_dead_until_init_mends_them(shop):
+    shop.install("claude", "codex")
+    shop.init()
+    (shop.root / ".git/hooks/pre-commit").chmod(0o644)
+    shop.write({".git/hooks/pre-push": shop.read(".git/hooks/pre-push").replace("\n", "\nexit 0\n", 1)})
+    shop.write({CODEX: "{}", CLAUDE: shop.read(CLAUDE).replace('"*"', '"Read"')})
+    assert shop.doctor(code=1)["status"] == dict.fromkeys(GATES, "dead")
+    shop.guard("init")
+    assert shop.doctor()["status"] == dict.fromkeys(GATES, "live")
+
+
+def test_a_deleted_git_hook_is_dead(shop):
+    shop.guard("init")
+    (shop.root / ".git/hooks/pre-push").unlink()
+    assert shop.doctor(code=1)["status"]["pre-push"] == "dead"
+
+
+def test_hooks_that_are_there_but_do_not_judge_are_dead_where_their_client_is_installed(shop):
+    shop.install("claude")
+    shutil.rmtree(shop.init_from_a_copy())
+    assert shop.doctor(code=1)["status"] == dict.fromkeys(GATES, "dead") | {"codex": "absent"}
+
+
+def test_a_switch_that_turns_hooks_off_is_named(shop):
+    shop.install("claude", "codex")
+    shop.install_husky()
+    shop.guard("init")
+    shop.write({".claude/settings.json": '{"disableAllHooks": true}'})
+    shop.write({".codex/config.toml": "[features]\nhooks = false\n"})
+    output = shop.guard("doctor", code=1, env={"HUSKY": "0"}).stdout
+    assert all(switch in output for switch in ("disableAllHooks", "hooks = false", "HUSKY=0"))
+
+
+def test_a_new_work_tree_is_told_that_codex_needs_init(shop):
+    shop.install("claude", "codex")
+    shop.init()
+    shop.git("worktree", "add", "-q", "../other")
+    assert shop.doctor(cwd="../other")["status"] == dict.fromkeys(GATES, "live") | {"codex": "absent"}
+
+
+def test_a_broken_policy_is_named_with_its_line(shop):
+    shop.write({".ai/policies/routing.yaml": "version: 1\nrolls: {}\n"})
+    assert "routing.yaml:2" in shop.doctor(code=1)["errors"][0]
+
+
+def test_advice_names_what_is_worth_mending_and_is_silent_once_it_is_mended(shop):
+    shop.guard("init", "--ci")
+    shop.write({"AGENTS.md": "Be brief.\n", "CLAUDE.md": "@AGENTS.md\n"})
+    assert shop.doctor()["advice"] == []
+    shop.write(
+        {
+            ".ai/policies/routing.yaml": "roles: {planner: {provider: claude}}\n",
+            ".ai/policies/protected-files.yaml": "protected: [src/, migartions/]\n",
+            ".ai/steps.mk": "plan: ; guard-steps plan\n",
+            "CLAUDE.md": "Be thorough.\n",
+        }
+    )
+    advice = "\n".join(shop.doctor()["advice"])
+    assert all(part in advice for part in ("provider claude", "`migartions/`", ".ai/steps.mk", "AGENTS.md"))
+    assert "`src/`" not in advice
