@@ -41,7 +41,10 @@ def capture(task: Task, formatting: bool = True) -> Diff:
     task.write("changed-files.txt", "".join(f"{line(edit.path)}\n" for edit in observer.change.edits))
     if observer.findings:
         reason = "\n".join(
-            ["the change breaks the policy.", *(line(str(each)) for each in observer.findings)]
+            [
+                "undo these changes, or pass them as a person.",
+                *(line(str(each)) for each in observer.findings),
+            ]
         )
         raise Stop("blocked_policy", reason, *cures(task, observer))
     _require_size(task, diff)

@@ -42,9 +42,9 @@ def load(repo: Repo) -> list[Check]:
     for index, token in enumerate(tokens):
         first, last = token.map or (0, 0)
         if token.type == "heading_open":
-            is_open = token.tag == "h2"
-            sections += [(Check(tokens[index + 1].content, first + 1), [], [])] * is_open
-            if token.tag > "h2" and sections:
+            if is_open := token.tag == "h2":
+                sections.append((Check(tokens[index + 1].content, first + 1), [], []))
+            elif token.tag > "h2":
                 raise GuardError(f"{FILE}:{first + 1}: only a `##` heading starts a check. Use two # signs.")
         elif token.type == "paragraph_open" and HEADING.search("\n".join(rows[first:last])):
             raise GuardError(f"{FILE}:{first + 1}: a heading needs a space after its `##`. Add one.")

@@ -13,11 +13,14 @@ MAX_REVISIONS = 2
 
 
 def run(task: Task) -> bool:
-    state = task.state
+    state, last_plan = task.state, task.records.get("plan.json")
+    if last_plan and "provider" not in last_plan and not state.feedback:
+        screen.say("The plan is the list of files that you gave. Feedback would have the planner write one.")
+        return True
     draft = state.draft = state.draft or {"plan": None, "review": None, "revisions": -1}
     while _needs_planner(draft) or (routing.has_role(task, "plan_reviewer") and not draft["review"]):
         if _needs_planner(draft):
-            prompt = packet.planner(task, draft["plan"] or task.records.get("plan.json"), draft["review"])
+            prompt = packet.planner(task, draft["plan"] or last_plan, draft["review"])
             plan = _stamped(task, roles.ask(task, "planner", prompt, about=prompt))
             draft |= {"plan": plan, "review": None, "revisions": draft["revisions"] + 1}
         else:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 from dataclasses import dataclass, field
 
-from guard import documents
+from guard import documents, git
 from guard.documents import Json
-from guard.evidence import verdict
+from guard.evidence import base, verdict
 from guard.evidence.change import Change
 from guard.evidence.task import Task
 
@@ -26,69 +27,91 @@ class Position:
 def position(task: Task) -> Position:
     """As `derive`, unless the last stage stopped in a way that the records do not show."""
     if stop := task.state.stop:
-        return Position(stop["state"], "", stop["reason"], stop["cure"])
-    found = derive(task)
-    found.cure = [task.stage_command(found.stage)] * bool(found.stage) + found.cure
-    return found
+        return Position(stop["state"], "", stop["reason"], stop["cure"], stop.get("is_gate", False))
+    return derive(task)
 
 
 def derive(task: Task) -> Position:
     state, records = task.state, task.records
     if state.closed:
         return Position(state.state, is_gate=True)
+    if not records.has("task.md") or task.belongs_elsewhere():
+        switch = shlex.join(["git", "switch", state.branch])
+        return _landed(task) or Position(state.state, "", f"it is on the branch {state.branch}.", [switch])
     if state.feedback or state.draft or not records.has("plan.json"):
-        return Position("planning" if state.runs else "created", "plan")
+        return _ready(task, "planning" if state.runs else "created", "plan")
     if fault := verdict.approval_fault(records, task.settings):
         return Position("plan_approval", "", f"the task {fault}.", [f"guard approve {task.id}"], is_gate=True)
     if not state.implemented:
-        return Position("implementing", "implement")
+        return _ready(task, "implementing", "implement")
     if state.fixing:
-        return Position("fixing", "fix")
+        return _ready(task, "fixing", "fix")
     change = task.change()
     return _in_review(task, change) or _in_test(task, change) or _at_the_end(task, change)
+
+
+def _ready(task: Task, state: str, stage: str, reason: str = "", *instead: str) -> Position:
+    return Position(state, stage, reason, [task.stage_command(stage), *instead])
+
+
+def _landed(task: Task) -> Position | None:
+    target = base.find_base(task.repo)
+    if not target or target.name == task.state.branch:
+        return None
+    if not git.versions(
+        task.repo.root, target.commit, *map(task.records.path, ("review.json", "review-waived"))
+    ):
+        return None
+    return Position("completed", "", f"it has reached {target.name}.", [task.stage_command("done")], True)
 
 
 def _in_review(task: Task, change: Change) -> Position | None:
     standing = verdict.review_standing(task.records, change)
     if standing in verdict.GOOD:
         return None
+    if standing == "stale" and (landed := _landed(task)):
+        return landed
     if standing != "failed" or "rejected" in (task.state.last_review or {}):
-        return Position("reviewing", "review" if task.state.formatted == change.digest else "capture-diff")
+        return _ready(
+            task, "reviewing", "review" if task.state.formatted == change.digest else "capture-diff"
+        )
     review = task.records.get("review.json") or {}
     waive = _waive(task, "review", "I judged the findings myself")
     if review["verdict"] == "blocked" or not issues_to_fix(review):
         reason = "findings are DISPUTED" if review.get("disputed") else "the reviewer leaves this to a person"
         replan = task.stage_command("plan", feedback="what to do differently")
-        return Position("rejected_review", "", f"{reason}.", [waive, replan, task.stage_command("report")])
-    return _fix_round(task, "fixing", "the review needs changes", waive)
+        return Position("rejected_review", "", f"{reason}.", [waive, replan])
+    return _out_of_rounds(task, "the review needs changes", waive) or _ready(task, "fixing", "fix")
 
 
 def _in_test(task: Task, change: Change) -> Position | None:
     standing = verdict.tests_standing(task.records, change, task.settings)
     if standing != "failed":
-        return None if standing in verdict.GOOD else Position("testing", "test")
+        return None if standing in verdict.GOOD else _ready(task, "testing", "test")
     result = task.records.get("test-result.json") or {}
     waive = _waive(task, "tests", "I checked this myself")
     if not result.get("fixable"):
         return Position("failed_test", "", result["summary"], [waive])
-    return _fix_round(task, "failed_test", "the tests fail", waive)
+    spent = _out_of_rounds(task, "the tests fail", waive)
+    return spent or _ready(task, "failed_test", "fix", result["summary"], waive)
 
 
-def _fix_round(task: Task, state: str, reason: str, waive: str) -> Position:
+def _out_of_rounds(task: Task, reason: str, waive: str) -> Position | None:
     cap = task.settings.risk(task.records.risk())["max_fix_rounds"]
     if task.state.rounds < cap:
-        return Position(state, "fix", f"{reason}.", [waive] * (state == "failed_test"))
-    new_count = [f"guard approve {task.id}"] * (cap > 0)
-    return Position("max_retry_exceeded", "", f"{reason} after {cap} fix round(s).", [*new_count, waive])
+        return None
+    cure = [f"guard approve {task.id}", waive] if cap else [waive]
+    return Position("max_retry_exceeded", "", f"{reason} after {cap} fix round(s).", cure)
 
 
 def _at_the_end(task: Task, change: Change) -> Position:
     if task.state.reported != evidence_digest(task, change):
-        return Position("final_review", "report")
-    commit = task.command("git", "add", "-A") + " && " + shlex.join(["git", "commit", "-m", subject(task)])
-    cure = [commit] * (not task.state.queued) + [f"guard push {task.id}", task.stage_command("done")]
+        return _ready(task, "final_review", "report")
+    cure = [f"guard push {task.id}", task.stage_command("done")]
+    if git.edits(task.repo.root, "HEAD", change.tree) and not task.state.queued:
+        cure.insert(0, f"{task.command('git', 'add', '-A')} && git commit -m {shlex.quote(subject(task))}")
     needs_person = task.settings.risk(task.records.risk())["require_human_approval"]
-    reason = f"the change is reviewed and tested. Read {task.records.path('final-report.md')}, then decide."
+    reason = f"read {os.path.relpath(task.file('final-report.md'))}, then decide."
     return Position("waiting_human" if needs_person else "completed", "", reason, cure, is_gate=True)
 
 

@@ -43,6 +43,7 @@ def environment(task: Task, role: str) -> dict[str, str]:
     quoted = ["'url.guard-refuses-pushes://." + each.replace("'", "'\\''") + "'" for each in rewrites]
     if settings := " ".join([env.get("GIT_CONFIG_PARAMETERS", ""), *quoted]).strip():
         env["GIT_CONFIG_PARAMETERS"] = settings
+    env.setdefault("PYTHONDONTWRITEBYTECODE", "1")  # where git does not ignore it, it would join the change
     return env | {"GUARD_ROLE": role, "GUARD_TASK": task.id}
 
 

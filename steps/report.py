@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Iterable
 
 from guard import screen
@@ -35,14 +36,14 @@ def run(task: Task) -> bool:
         else:
             state.opinion = roles.ask(task, "final_judge", prompt, about=evidence) | {"evidence": evidence}
             task.write("final-report.md", report.text())
-    state.reported = evidence
-    screen.say(f"Wrote {task.records.path('final-report.md')}")
+    screen.say(f"Wrote {os.path.relpath(task.file('final-report.md'))}")
     screen.section("Still uncertain", report.uncertain)
-    if not report.faults and observer.findings and not state.closed:  # such as a migration that was drafted
+    if not observer.findings:
+        state.reported = evidence
+    elif not report.faults:  # such as a migration that was drafted
         reason = "\n".join(["committing this takes a person's leave.", *map(str, observer.findings)])
-        state.stop = Stop(
-            "waiting_human", reason, *capture_diff.cures(task, observer) or [task.stage_command("run")]
-        ).record
+        cure = capture_diff.cures(task, observer) or [task.stage_command("run")]
+        state.stop = Stop("waiting_human", reason, *cure, is_gate=True).record
     return True
 
 
@@ -58,7 +59,7 @@ class Report:
             "tests": verdict.tests_standing(records, change, task.settings),
         }
         self._unapproved = verdict.approval_fault(records, task.settings)
-        self.faults = [f"the task {self._unapproved}"] * bool(self._unapproved)
+        self.faults = [f"the task {self._unapproved}"] if self._unapproved else []
         self.faults += [f"{kind}: {how}" for kind, how in self._standings.items() if how not in verdict.GOOD]
         implementation = json.loads(records.text("implementation.json") or "{}")
         self.uncertain = self._plan.get("uncertain", []) + implementation.get("uncertain", [])
@@ -128,8 +129,9 @@ class Report:
             advice = (
                 "**Merge** after a look at the targets above. The review and the tests hold for this content."
             )
-        judged = f"The final judge's opinion ({opinion['verdict']}): {opinion['summary']}" if opinion else ""
-        return [advice, *[markdown(judged)] * bool(judged)]
+        if not opinion:
+            return [advice]
+        return [advice, markdown(f"The final judge's opinion ({opinion['verdict']}): {opinion['summary']}")]
 
     def _account(self) -> list[str]:
         def cost(run: Json) -> str:
@@ -143,7 +145,7 @@ class Report:
             (r["role"], r["provider"], r.get("model", ""), r.get("outcome", "answered"), cost(r))
             for r in runs
         ]
-        total = cost({"cost_usd": sum(run.get("cost_usd") or 0 for run in runs)})
+        total = cost({"cost_usd": sum(run.get("cost_usd") or 0 for run in runs) or None})
         return _table(
             ("Role", "Provider", "Model", "Outcome", "Cost"), rows and [*rows, ("Total", "", "", "", total)]
         )

@@ -30,35 +30,24 @@ def ask(
     if human.has_answer(task, role, key):
         routes = [route for route in routes if route.provider == "human"] or routes
     for route in routes:
-        request = Request(
-            task,
-            route,
-            redactor.prompt(prompt + _instructions(task, route)),
-            schema,
-            key,
-            _session(task, route),
-        )
+        whole_prompt = redactor.prompt(prompt + _instructions(task, route))
+        request = Request(task, route, whole_prompt, schema, key, _session(task, route))
         try:
-            reply = _run(request, redactor)
-            answer = _checked(request, reply, check)
+            reply = human.ask(request) if route.provider == "human" else _run(request, redactor)
+            answer = redactor.record(_checked(request, reply, check))
+            return {**answer, **_who(route), "model": reply.model, "cost_usd": reply.cost_usd}
         except Failure as failure:
-            reason = (
-                f"the {role} ({route.provider}) failed: {shorten(redactor.prompt(str(failure)), MAX_REASON)}"
-            )
-            if not failure.outage or route is routes[-1]:
-                raise Stop("failed_agent", reason, outage=failure.outage) from None
-            screen.say(f"{reason} Falling back.", "note")
-        else:
-            break
-    who = {
-        "provider": route.provider,
-        "vendor": route.vendor,
-        "model": reply.model,
-        "cost_usd": reply.cost_usd,
-    }
-    if route.provider == "human":
-        task.state.runs.append(who | {"role": role, "wrote": route.writes, "outcome": "answered"})
-    return dict(redactor.record(answer) | who)
+            reason = shorten(redactor.prompt(f"the {role} ({route.provider}) failed: {failure}"), MAX_REASON)
+            stop = Stop("failed_agent", reason, outage=failure.outage)
+            if not failure.outage or task.state.runs[-1]["wrote"]:  # nobody else finishes a half-made change
+                break
+            if route is not routes[-1]:
+                screen.say(f"{reason} Falling back.", "note")
+    raise stop
+
+
+def _who(route: Route) -> Json:
+    return {"role": route.role, "provider": route.provider, "vendor": route.vendor}
 
 
 def _provider(route: Route) -> providers.Provider:
@@ -67,12 +56,9 @@ def _provider(route: Route) -> providers.Provider:
 
 def _run(request: Request, redactor: Redactor) -> Reply:
     task, route = request.task, request.route
-    if route.provider == "human":
-        return human.ask(request)
     watch, started = Watch(task, redactor.files), time.monotonic()
     # Saved first, so that after a kill the half-made change still has its author.
-    run: Json = {"role": route.role, "provider": route.provider, "vendor": route.vendor}
-    run |= {"wrote": route.writes, "outcome": "failed"}
+    run = _who(route) | {"wrote": route.writes, "outcome": "failed"}
     task.state.runs.append(run)
     task.save()
     try:
@@ -80,14 +66,10 @@ def _run(request: Request, redactor: Redactor) -> Reply:
     except Failure as failure:
         run |= {"cost_usd": failure.cost_usd, "outcome": "outage" if failure.outage else "failed"}
         run["wrote"] = bool(watch.edits(route.role, route.writes))
-        if run["wrote"] and failure.outage:  # another vendor must not finish a half-made change
-            reason = f"the {route.role} ({route.provider}) broke off midway; its work is kept: {failure}"
-            raise Stop("failed_agent", shorten(redactor.prompt(reason), MAX_REASON), outage=True) from None
         raise
-    run |= {"model": reply.model, "session": reply.session, "cost_usd": reply.cost_usd, "outcome": "answered"}
+    run |= {"model": reply.model, "session": reply.session, "cost_usd": reply.cost_usd}
     run["seconds"] = round(time.monotonic() - started)
-    changed = watch.edits(route.role, route.writes)
-    run["wrote"] = bool(changed) or route.role == "implementer"
+    run["wrote"] = bool(watch.edits(route.role, route.writes)) or route.role == "implementer"
     return reply
 
 
@@ -102,7 +84,9 @@ def _checked(request: Request, reply: Reply, check: Callable[[Json], None] | Non
     if check:
         check(answer)
     if by_hand:
-        human.accept(task, route.role, "\n".join(f"{key}: {value}" for key, value in answer.items() if value))
+        human.accept(task, route.role, answer)
+        task.state.runs.append(_who(route) | {"wrote": route.writes})
+    task.state.runs[-1]["outcome"] = "answered"
     return answer
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib
 
-from guard import screen
+from guard import person, screen
 from guard.errors import Declined
 from guard.evidence import verdict
 from guard.evidence.binding import Binding
@@ -32,8 +32,8 @@ def perform(task: Task, name: str) -> bool:
     """Run one stage of a task whose lock the caller holds, and say if it passed. `settle` follows it."""
     state = task.state
     earlier = state.state, state.stop
-    if name != "report":
-        enter(task, name)
+    enter(task, name)
+    if name != "report":  # which describes a stop, and does not end it
         state.state, state.stop, state.parked = STAGES[name], None, False
         task.save()
     try:
@@ -43,7 +43,7 @@ def perform(task: Task, name: str) -> bool:
         state.stop = stop.record | {"cure": stop.record["cure"] or [task.stage_command(name)]}
         state.state = state.stop["state"]
         return False
-    except BaseException:
+    except Declined:
         state.state, state.stop = earlier
         raise
     finally:
@@ -55,24 +55,32 @@ def enter(task: Task, name: str) -> None:
     if task.belongs_elsewhere():
         cure = f"Switch to it, or move the task here with `guard approve {task.id}`."
         raise Declined(f"task {task.id} belongs to the branch {task.state.branch}. {cure}")
-    task.reopen()
-    process.end_leftovers(task)
-    if name == "plan":
-        task.bind()
+    if name == "report":
         return
-    if verdict.approval_fault(task.records, task.settings) or task.state.feedback:
-        waiting = derive(task)
-        cure = waiting.cure[0] if waiting.cure else task.stage_command(waiting.stage)
+    task.reopen()
+    _require_leave_to_resume(task)
+    process.end_leftovers(task)
+    if name != "plan" and (verdict.approval_fault(task.records, task.settings) or task.state.feedback):
+        cure = derive(task).cure[0]
         raise Declined(f"{name} is out of order: no plan of {task.id} is in force.\nNext: {cure}")
     task.bind()
+    if name == "plan":
+        return
+    # With no approval required, the plan binds as it is when the work starts.
     approval = task.records.get("plan-approved")
     if not Binding(task.repo).tasks[task.id] or not (approval or task.state.implemented):
         person_saw = {key: approval[key] for key in ("added", "drafts")} if approval else {}
         task.bind(scope_of(approval or task.records.get("plan.json") or {}) | person_saw)
 
 
+def _require_leave_to_resume(task: Task) -> None:
+    if (task.state.stop or {}).get("for_a_person"):
+        person.require("going on after this stop", terminal=False)
+
+
 def advance(task: Task, until: tuple[str, ...] = ()) -> Position:
     """Run every stage up to the next gate, a stop, or a stage in `until`. An earlier stop is tried again."""
+    _require_leave_to_resume(task)
     task.state.stop = None
     for _ in range(MAX_STAGES_IN_A_RUN):
         found = settle(task)
@@ -93,7 +101,9 @@ def settle(task: Task) -> Position:
 
 def announce(task: Task, found: Position) -> None:
     is_stop = not (found.stage or found.is_gate)
-    screen.say(f"{task.id}: {found.state}{found.reason and ': '}{found.reason}", "bad" if is_stop else "good")
+    headline = ": ".join(filter(None, (task.id, found.state, found.reason)))
+    screen.say(headline, "bad" if is_stop else "good")
     if found.cure:
-        screen.section("Or" if is_stop or found.stage else "After that", found.cure[1:])
+        for command in found.cure[1:]:
+            screen.say(f"{'Later' if found.is_gate else 'Or'}: {line(command)}")
         screen.say(f"Next: {line(found.cure[0])}")

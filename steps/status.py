@@ -40,7 +40,7 @@ def run(repo: Repo, named: Task | None, as_json: bool) -> None:
 
 def _stages(task: Task) -> dict[str, str]:
     records, state = task.records, task.state
-    if state.closed:
+    if state.closed or not records.has("task.md") or task.belongs_elsewhere():
         return {}
     change = task.change()
     approval = "approved" if records.has("plan-approved") else "not needed"

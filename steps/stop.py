@@ -8,7 +8,8 @@ from guard.documents import Json
 class Stop(Exception):
     """`cure` holds commands to paste, the likeliest first; with none, the cure is the same stage again.
 
-    `outage=True` lets the worker try again later, and `size` is what `guard approve` would accept.
+    Of the details, `outage` lets the worker try again later, `size` is what `guard approve` would accept,
+    `for_a_person` keeps an agent from going on, and `is_gate` says that nothing is wrong.
     """
 
     def __init__(self, state: str, reason: str, *cure: str, **details: object) -> None:

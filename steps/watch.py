@@ -42,7 +42,7 @@ class Watch:
             )
         else:
             return edits
-        raise Stop("blocked_policy", f"the {role} {fault}.")
+        raise Stop("blocked_policy", f"the {role} {fault}.", for_a_person=True)
 
     def _restore_records(self) -> list[str]:
         forged = [path for path, content in self._read_records().items() if content != self._records[path]]

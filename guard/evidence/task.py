@@ -128,7 +128,8 @@ class Task:
 
     def command(self, *words: str) -> str:
         """A command to paste that must run at the root of the task's own work tree."""
-        return (f"cd {shlex.quote(self.repo.root)} && " * (os.getcwd() != self.repo.root)) + shlex.join(words)
+        command = shlex.join(words)
+        return command if os.getcwd() == self.repo.root else f"cd {shlex.quote(self.repo.root)} && {command}"
 
 
 @contextmanager

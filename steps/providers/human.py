@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from guard import person, screen
+from guard.documents import Json
 from guard.evidence.task import Task
 from steps.providers import INSTRUCTIONS, Reply, Request
 from steps.stop import Stop
@@ -30,17 +31,17 @@ def ask(request: Request) -> Reply:
     task.write(f"{role}.prompt.md", request.prompt_with_schema())
     task.state.prompts[role] = request.about
     prompt, answer = (os.path.relpath(task.file(f"{role}.{name}")) for name in ("prompt.md", "answer.json"))
-    note = " The answer that was there was written for other content, so it was set aside." * stale
+    note = " The answer that was there was not for this content, so it was set aside." if stale else ""
     raise Stop(
         "waiting_human", f"the {role} is a person. Read {prompt} and write the answer to {answer}.{note}"
     )
 
 
-def accept(task: Task, role: str, summary: str) -> None:
+def accept(task: Task, role: str, answer: Json) -> None:
     """Use a valid answer up. An agent may have written it, so as evidence it takes a person's word."""
     if role in EVIDENCE:
         person.require(f"accepting a written {EVIDENCE[role]}")
-        screen.section(f"{role}.answer.json", summary.split("\n"))
+        screen.section(f"{role}.answer.json", (f"{key}: {value}" for key, value in answer.items() if value))
         person.confirm(f"Accept this as the {EVIDENCE[role]} of {task.id}?")
     _set_aside(task, role)
     del task.state.prompts[role]

@@ -183,3 +183,8 @@ class Project:
         self.script("implementer", {"write": write})
         self.approve(task, files or list(write))
         self.steps("run", task)
+
+
+def next_command(done):
+    """The command that a stage printed last, for a person to paste."""
+    return [row for row in done.output.split("\n") if row.startswith("Next: ")][-1].removeprefix("Next: ")

@@ -1,0 +1,73 @@
+import pytest
+
+from tests.support.project import COUNTED, SECRET
+
+
+def captured(project, name):
+    return project.read(f".ai/tasks/cart/{name}")
+
+
+def test_new_staged_committed_and_renamed_files_are_captured_and_the_index_is_left_alone(project):
+    project.approve(files=["src/", "tests/"])
+    project.git("mv", "src/pricing.py", "src/price list.py")
+    project.git("commit", "-qm", "Rename")
+    project.write({"src/cart.py": COUNTED, "tests/한글.py": "x = 1\n"})
+    project.git("add", "src/cart.py")
+    staged = project.git("ls-files", "-s")
+
+    project.steps("capture-diff")
+
+    assert (
+        captured(project, "changed-files.txt")
+        == "src/cart.py\nsrc/price list.py\nsrc/pricing.py\ntests/한글.py\n"
+    )
+    assert "+x = 1" in captured(project, "diff.patch") and ".ai/" not in captured(project, "diff-stat.txt")
+    assert project.git("ls-files", "-s") == staged
+
+
+@pytest.mark.parametrize("flag", ["--assume-unchanged", "--skip-worktree"])
+def test_a_hidden_change_outside_the_plan_stops_before_any_reviewer(project, flag):
+    hide = f"git update-index {flag} src/pricing.py"
+    project.script("implementer", {"sh": f"{hide}; echo x >> src/pricing.py; echo x >> src/cart.py"})
+    project.approve()
+    project.steps("implement")
+
+    assert "[scope] src/pricing.py" in project.steps("review", code=1).stdout
+    assert project.calls("reviewer") == []
+
+
+def test_attributes_cannot_hide_text_and_binary_files_are_a_diffstat(project):
+    project.approve(files=["tests/"])
+    project.write(
+        {"tests/.gitattributes": "*.py -diff\n", "tests/a.py": "shown = 1\n", "tests/a.png": b"\0hidden"}
+    )
+
+    project.steps("capture-diff")
+
+    assert "+shown = 1" in captured(project, "diff.patch") and "hidden" not in captured(project, "diff.patch")
+    assert "tests/a.png" in captured(project, "diff-stat.txt")
+
+
+def test_a_secret_in_the_change_stops_it_and_is_written_nowhere(project):
+    project.approve(files=["**"])
+    project.write({"certs/server.pem": SECRET})
+
+    assert "[secret]" in project.steps("capture-diff", code=1).stdout
+    assert SECRET not in captured(project, "diff.patch")
+
+
+def test_a_formatter_that_the_change_itself_brings_does_not_run(project):
+    project.approve(files=["**"])
+    project.write({".ai/context/test-commands.md": "## Format\n\n    touch ran.log\n"})
+
+    for stage in ("capture-diff", "test"):
+        assert "[protected]" in project.steps(stage, code=1).stdout
+    assert not (project.root / "ran.log").exists()
+
+
+def test_implement_names_earlier_changes_outside_the_plan_and_keeps_them(project):
+    project.approve()
+    project.write({"README.md": "Mine\n"})
+
+    assert "README.md" in project.steps("implement").stdout
+    assert project.read("README.md") == "Mine\n"

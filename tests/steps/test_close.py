@@ -1,0 +1,81 @@
+"""`done`, `abandon` and `status`."""
+
+import json
+
+import pytest
+
+from tests.support.project import COUNTED
+
+
+def is_bound(project):
+    return project.hook("Write", {"file_path": "README.md"}).returncode == 2
+
+
+@pytest.mark.parametrize("stage", ["done", "abandon"])
+def test_only_a_person_who_says_yes_closes_a_task(project, stage):
+    project.approve()
+
+    project.steps(stage, code=2)
+    project.person(f"guard-steps {stage}", env={"AI_AGENT": "1"}, code=2)
+    project.person(f"guard-steps {stage}", typing="\n", code=1)
+    assert is_bound(project)
+    project.person(f"make {stage}")
+
+    assert not is_bound(project)
+
+
+def test_abandon_keeps_the_work_and_takes_the_records_out_of_git(project):
+    project.finish()
+    project.git("add", "-A")
+
+    project.person("make abandon")
+
+    assert project.git("status", "--porcelain") == "M  src/cart.py"
+    assert project.read("src/cart.py") == COUNTED and "Count items" in project.read(
+        ".ai/tasks/cart/abandoned/task.md"
+    )
+    assert project.status()["state"] == "abandoned"
+    project.steps("implement", "cart", code=1)
+
+
+def test_ci_still_judges_a_task_that_is_done_and_its_stages_can_run_again(project):
+    project.finish()
+    project.person("make done")
+    project.write({"src/cart.py": COUNTED + "more = 1\n"})
+    project.commit()
+    assert (project.status()["state"], project.check()) == ("completed", {"evidence"})
+
+    project.steps("review", "cart")
+    project.steps("run")
+    project.commit()
+
+    assert project.check() == set()
+
+
+def test_status_lists_every_task_and_knows_one_that_has_been_merged(project):
+    project.finish()
+    project.commit()
+    project.git("switch", "-q", "main")
+    project.steps("task", "tax")
+
+    listed = json.loads(project.steps("status", "--format", "json").stdout)
+
+    assert {row["task"]: row["state"] for row in listed["tasks"]} == {
+        "cart": "waiting_human",
+        "tax": "created",
+    }
+    assert project.status()["next"] == ["git switch feature"]
+    project.git("merge", "-q", "feature")
+    assert project.status()["state"] == "completed"
+
+
+def test_another_clone_can_take_the_task_on_from_its_records(project):
+    project.finish()
+    project.commit()
+    project.git("clone", "-q", ".", "../clone")
+    project.git("-C", "../clone", "remote", "set-head", "origin", "main")
+
+    project.steps("run", cwd="../clone")
+
+    assert len(project.calls()) == 2
+    assert "| reviewer | one |" in project.read("../clone/.ai/tasks/cart/final-report.md")

@@ -1,0 +1,169 @@
+"""Agents that misbehave, and stages that are killed."""
+
+import os
+import signal
+import subprocess
+import time
+
+import pytest
+
+from tests.support.project import COUNTED, NEEDS_CHANGES
+
+WRITE = {"write": {"src/cart.py": COUNTED}}
+# A child that leaves the agent's process group, as Claude Code's shell does.
+DETACHED = 'import os, time; os.setsid(); open("child.log", "w").write(str(os.getpid())); time.sleep(100)'
+HANG = {"sh": f"python -c '{DETACHED}' &", "sleep": 100}
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def is_alive(pid):
+    state = subprocess.run(
+        ["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True
+    ).stdout.strip()
+    return state[:1] not in ("", "Z")
+
+
+def start_hanging(project, stage):
+    pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    running = subprocess.Popen(["guard-steps", stage], cwd=project.root, env=project.env, **pipes)
+    wait_until(lambda: (project.root / "child.log").exists() and project.read("child.log"))
+    return running, [project.calls()[-1]["pid"], int(project.read("child.log"))]
+
+
+@pytest.mark.parametrize(
+    ("role", "kill"),
+    [
+        *((role, signal.SIGKILL) for role in ("planner", "implementer", "reviewer", "fixer", "final_judge")),
+        ("implementer", signal.SIGTERM),
+    ],
+)
+def test_a_kill_in_any_state_leaves_no_process_and_the_task_resumes(project, role, kill):
+    project.route({"final_judge": {"provider": "three"}})
+    turns = {
+        "planner": [{}],
+        "implementer": [WRITE],
+        "reviewer": [NEEDS_CHANGES, {}],
+        "fixer": [{}],
+        "final_judge": [{}],
+    }
+    for name, script in (turns | {role: [HANG, *turns[role]]}).items():
+        project.script(name, *script)
+    project.steps("task", "cart", "--risk", "low")
+    running, pids = start_hanging(project, "run")
+
+    running.send_signal(kill)
+    running.wait()
+
+    wait_until(lambda: not any(map(is_alive, pids)))
+    project.steps("run")
+    assert len(project.calls()) == 7
+    project.commit()
+    assert project.check() == set()
+
+
+def test_two_stages_of_one_task_cannot_run_at_once_and_a_killed_review_leaves_no_pass(project):
+    project.finish()
+    project.script("reviewer", HANG)
+    running, _ = start_hanging(project, "review")
+
+    assert "busy" in project.steps("test", code=1).stderr
+    running.kill()
+    running.wait()
+
+    assert project.status()["stages"]["review"] == "missing"
+
+
+def test_a_timeout_ends_everything_that_the_agent_started(project):
+    project.route({"implementer": {"provider": "two", "fallback": "three", "timeout_seconds": 3}})
+    project.script("implementer", HANG)
+    project.approve()
+    running, pids = start_hanging(project, "implement")
+
+    assert running.wait() == 1
+
+    wait_until(lambda: not any(map(is_alive, pids)))
+    assert "timed out" in project.status()["reason"] and len(project.calls()) == 1
+
+
+def test_a_full_disk_leaves_valid_state_and_no_earlier_pass(project):
+    project.finish()
+    project.script("reviewer", {"answer": {"human_review_focus": ["look " * 20_000]}})
+
+    project.run("sh", "-c", "ulimit -f 100; guard-steps review", code=None)
+
+    assert project.status()["stages"]["review"] == "missing"
+    assert not list(project.root.glob(".ai/tasks/cart/*.partial"))
+    project.steps("run")
+
+
+@pytest.mark.parametrize(
+    ("role", "turn"),
+    [
+        ("planner", {"write": {"notes.txt": "x"}}),
+        ("reviewer", {"write": {"src/cart.py": "x = 1\n"}}),
+        ("reviewer", {"sh": "rm .env"}),
+        ("implementer", {"write": {"deploy/.env": "A=1"}}),
+        ("implementer", {"write": {".git/hooks/pre-commit": ""}}),
+        ("implementer", {"write": {".ai/allowances/0.json": "{}"}}),
+        ("implementer", {"sh": "git switch -c elsewhere"}),
+    ],
+)
+def test_a_role_that_changes_what_it_may_not_stops_the_task_for_a_person(project, role, turn):
+    project.script(role, turn)
+
+    project.steps("run", "cart", "--goal", "Count items", "--risk", "low", code=1)
+
+    assert project.record("state.json")["state"] == "blocked_policy"
+    assert not (project.root / ".ai/tasks/cart/review.json").exists()
+    assert "human-only" in project.steps("run", "cart", env={"AI_AGENT": "1"}, code=2).stderr
+
+
+def test_a_record_that_an_agent_forges_is_put_back(project):
+    project.approve()
+    approval = project.read(".ai/tasks/cart/plan-approved")
+    project.script(
+        "implementer",
+        {"write": {f".ai/tasks/cart/{name}": "{}" for name in ("plan-approved", "review.json")}},
+    )
+
+    project.steps("implement", code=1)
+
+    assert project.read(".ai/tasks/cart/plan-approved") == approval
+    assert not (project.root / ".ai/tasks/cart/review.json").exists()
+
+
+@pytest.mark.parametrize(
+    "stdout", ["", "Looks fine.", "[]", '{"verdict": "fine"}', '{"verdict": "blocked", "verdict": "pass"}']
+)
+def test_an_answer_that_breaks_the_schema_is_no_review(project, stdout):
+    project.script("reviewer", {"stdout": stdout})
+    project.approve()
+
+    project.steps("run", code=1)
+
+    assert project.record("state.json")["state"] == "failed_agent"
+    assert not (project.root / ".ai/tasks/cart/review.json").exists()
+
+
+@pytest.mark.parametrize("setting", ["url", "pushurl"])
+def test_an_agent_cannot_push_past_the_hooks_but_a_test_suite_can_push_elsewhere(project, setting):
+    for name in ("remote.git", "scratch.git"):
+        project.git("init", "-q", "--bare", f"../{name}")
+    project.git("remote", "add", "origin", "../fetched.git")
+    project.git("config", f"remote.origin.{setting}", "../remote.git")
+    pushes = "; ".join(
+        f"git push --no-verify {to} HEAD" for to in ("origin", "../remote.git", "../scratch.git")
+    )
+    project.script("implementer", {"sh": pushes})
+    project.approve()
+
+    project.steps("implement", env={"GIT_INDEX_FILE": os.devnull, "GIT_DIR": "/nowhere"})
+
+    assert project.git("-C", "../remote.git", "for-each-ref") == ""
+    assert "feature" in project.git("-C", "../scratch.git", "for-each-ref")

@@ -1,0 +1,42 @@
+"""The starter kit's Make targets."""
+
+import pytest
+
+from tests.support.project import next_command
+
+HOSTILE = 'it\'s "$(shell touch one)" `touch two` $(touch three); 100% #1 ../한글 \\'
+
+
+@pytest.mark.parametrize("variable", ["TASK", "GOAL"])
+def test_what_a_person_types_stays_text(project, variable):
+    project.run("make", "plan", "TASK=cart", f"{variable}={HOSTILE}")
+    project.run("make", "plan", f"FEEDBACK=note {HOSTILE}")
+
+    first, second = (call["prompt"] for call in project.calls())
+    assert HOSTILE in first and f"note {HOSTILE}" in second
+    assert not any((project.root / name).exists() for name in ("one", "two", "three"))
+
+
+def test_variables_become_the_options_of_the_same_name(project):
+    project.run("make", "task", "TASK=cart", "RISK=High", "FILES=src/cart.py 'docs/a b.md' app/[id]/*.tsx")
+
+    plan = project.record("plan.json")
+    assert (plan["risk"], plan["files_to_edit"]) == ("high", ["src/cart.py", "docs/a b.md", "app/[id]/*.tsx"])
+
+
+@pytest.mark.parametrize("makefile", ["include .ai/steps.mk\n{own}", "{own}include .ai/steps.mk\n"])
+def test_a_projects_own_default_goal_test_target_and_variables_stay_its_own(project, makefile):
+    own = "FILES = a b\nall:\n\t@echo all $(FILES)\nlint test: all\n\t@echo own test $(TASK)\n"
+    checks = "## Unit\n\n    make test | grep -x 'own test'\n"
+    project.configure({"Makefile": makefile.format(own=own), ".ai/context/test-commands.md": checks})
+    project.approve()
+    project.run("make", "implement")
+
+    assert project.run("make").output == "all a b\n"
+    assert project.run("make", "test").output == "all a b\nown test\n"
+    assert next_command(project.run("make", "review")) == "make ai-test TASK=cart"
+    project.run("make", "ai-test", "TASK=cart")
+
+
+def test_away_from_the_makefile_the_next_command_needs_no_make(project):
+    assert next_command(project.steps("task", "cart", cwd="src")) == "guard-steps plan cart"

@@ -1,0 +1,46 @@
+from tests.support.project import NEEDS_CHANGES
+
+
+def test_a_plan_can_raise_the_risk_but_not_lower_it(project):
+    project.steps("plan", "kept", "--goal", "Count items", "--risk", "high")
+    project.script("planner", {"answer": {"risk": "high"}})
+    project.steps("plan", "raised", "--goal", "Count items", "--risk", "low")
+
+    assert project.record("plan.json", "kept")["risk"] == "high"
+    assert project.status("raised")["state"] == "plan_approval"
+
+
+def test_a_plan_is_revised_at_most_twice_and_the_person_sees_what_is_left(project):
+    project.route({"plan_reviewer": {"provider": "two"}})
+    project.script("plan_reviewer", NEEDS_CHANGES)
+
+    project.steps("plan", "cart", "--goal", "Count items")
+
+    assert [call["role"] for call in project.calls()] == ["planner", "plan_reviewer"] * 3
+    assert "count(None) fails." in project.calls("planner")[1]["prompt"]
+    assert "count(None) fails." in project.person("guard approve").stdout
+
+
+def test_no_plan_stands_until_its_review_is_over(project):
+    project.route({"plan_reviewer": {"provider": "two"}})
+    project.script("plan_reviewer", {"exit": 1}, {})
+
+    project.steps("plan", "cart", "--goal", "Count items", code=1)
+    assert not (project.root / ".ai/tasks/cart/plan.json").exists()
+    project.steps("plan")
+
+    assert len(project.calls("planner")) == 1
+    assert project.record("plan-review.json")["verdict"] == "pass"
+
+
+def test_a_new_plan_needs_a_new_approval_and_the_old_scope_holds_until_then(project):
+    project.approve(files=["src/cart.py"])
+    project.script("planner", {"answer": {"files_to_edit": ["src/**"], "uncertain": ["Is tax in scope?"]}})
+
+    project.steps("plan", "--feedback", "Include the prices")
+
+    assert "Include the prices" in project.calls("planner")[0]["prompt"]
+    project.steps("implement", code=1)
+    assert project.hook("Write", {"file_path": "src/pricing.py"}).returncode == 2
+    assert "Is tax in scope?" in project.person("guard approve").stdout
+    assert project.hook("Write", {"file_path": "src/pricing.py"}).returncode == 0
