@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from guard import paths
 from guard.errors import GuardError
+from guard.patterns import clean
 
 # Git sets these for its hooks. A child that inherits them works on the wrong repository or index.
 LEAKED = (
@@ -20,6 +21,7 @@ LEAKED = (
     "GIT_PREFIX",
     "GIT_COMMON_DIR",
     "GIT_OBJECT_DIRECTORY",
+    "GIT_LITERAL_PATHSPECS",  # from `git --literal-pathspecs`; a pathspec's magic would then match nothing
 )
 # Without these a rename hides its old name, and a setting in the repository hides a submodule's change.
 DIFF = ("diff-tree", "-r", "--no-renames", "--ignore-submodules=none")
@@ -78,6 +80,10 @@ def commit(root: str, ref: str) -> str | None:
 
 def config(root: str, key: str) -> str:
     return (ask(root, "config", "--get", key) or "").strip()
+
+
+def hooks_folder(root: str) -> str:
+    return os.path.normpath(os.path.join(root, run(root, "rev-parse", "--git-path", "hooks").rstrip("\n")))
 
 
 def is_ancestor(root: str, older: str, newer: str) -> bool:
@@ -181,7 +187,7 @@ def ignored(root: str, names: Iterable[str]) -> set[str]:
 
 def matching(root: str, patterns: Iterable[str]) -> list[str]:
     """The project's files, ignored ones too, that these gitignore patterns match."""
-    excludes = [f"--exclude={pattern.removeprefix('./')}" for pattern in patterns]
+    excludes = [f"--exclude={clean(pattern)}" for pattern in patterns]
     installed = [f":(exclude,glob)**/{name}/**" for name in sorted(paths.INSTALLED)]
     listing = ("ls-files", "-z", "--cached", "--others", "--ignored")
     return split(run(root, *listing, *excludes, "--", ".", *installed)) if excludes else []

@@ -84,6 +84,12 @@ def _depths(segments: list[str], names: list[str]) -> set[int]:
     return depths
 
 
+def clean(pattern: str) -> str:
+    """A gitignore pattern without the blanks and the `./` that people put around it."""
+    pattern = pattern.strip()
+    return "!" + pattern[3:] if pattern.startswith("!./") else pattern.removeprefix("./") or "**"
+
+
 class Patterns:
     """A list of gitignore patterns. As in git, `!` cannot take a file back out of a matched folder."""
 
@@ -92,11 +98,11 @@ class Patterns:
         self._folders: dict[str, bool] = {"": False}
         self._rules = []
         for pattern in patterns:
-            body = (pattern.lower() if fold_case else pattern).strip().removeprefix("!").removeprefix("./")
-            anchored = "/" in body.rstrip("/")
+            pattern = clean(pattern.lower() if fold_case else pattern)
+            body = pattern.removeprefix("!")
             segments = [segment for segment in body.split("/") if segment not in ("", ".")]
             self._rules.append(
-                (segments or ["**"], anchored, body.endswith("/"), not pattern.startswith("!"))
+                (segments or ["**"], "/" in body.rstrip("/"), body.endswith("/"), body == pattern)
             )
 
     def matches(self, path: str) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from guard import layout, rules
+from guard import layout, paths, rules
 from guard.clients import tools
 from guard.effects import LEAVE_BRANCH, READ, WRITE
 from guard.evidence.binding import Binding
@@ -19,6 +19,16 @@ if TYPE_CHECKING:
     from guard.effects import Effect
     from guard.findings import Finding
     from guard.policy import Scope
+
+# Settings in the home folder that can switch hooks off or redirect them.
+USER_SETTINGS = (
+    *layout.CLIENT_SETTINGS,
+    ".gitconfig",
+    ".config/git/config",
+    ".config/husky/init.sh",
+    ".huskyrc",
+)
+GIT_HOOKS = ("/pre-commit", "/pre-push")
 
 
 class AgentGate:
@@ -39,21 +49,41 @@ class AgentGate:
         policy = self._policy(self.home) if self.home else Policy({})
         findings: list[Finding | None] = []
         changing: dict[str, list[Effect]] = {}
-        user_home = os.path.realpath(os.path.expanduser("~"))
-        for effect in effects:
-            if rules.is_excused(effect, policy):
-                continue
+        for effect in (effect for effect in effects if not rules.is_excused(effect, policy)):
             if effect.kind == READ:
                 findings.append(self._judge_read(effect.target))
-            elif effect.kind not in (WRITE, LEAVE_BRANCH):
+            elif effect.kind in (WRITE, LEAVE_BRANCH):
+                repo = self._owner(effect.target if effect.kind == WRITE else f"{effect.target}/")
+                changing.setdefault(repo.root if repo else "", []).append(effect)
+            else:
                 findings.append(rules.judge_action(effect, policy))
-            elif effect.kind == WRITE and (finding := rules.judge_machinery(effect.target, user_home)):
-                findings.append(finding)
-            elif repo := self._owner(effect.target if effect.kind == WRITE else effect.target + "/"):
-                changing.setdefault(repo.root, []).append(effect)
         for root, changes in changing.items():
-            findings += self._judge_changes(Repo(root), changes)
+            findings += self._judge_in(Repo(root) if root else None, changes)
         return distinct([finding for finding in findings if finding])
+
+    def _judge_in(self, repo: Repo | None, changes: list[Effect]) -> list[Finding]:
+        written = [effect.target for effect in changes if effect.kind == WRITE]
+        if repo and self.home and repo.path(".git") in written:
+            is_ours = paths.relative(repo.common_dir, self.home.common_dir) is not None
+            repo = repo if is_ours else None  # a scratch copy is being thrown away
+        machinery = self._machinery(repo, written)
+        refused = {path: found for path in written if (found := rules.judge_machinery(path, machinery))}
+        others = [effect for effect in changes if effect.target not in refused]
+        return [*refused.values(), *(self._judge_changes(repo, others) if repo else [])]
+
+    def _machinery(self, repo: Repo | None, written: list[str]) -> list[str]:
+        places = [
+            layout.PACKAGE,
+            *(os.path.realpath(os.path.expanduser(f"~/{name}")) for name in USER_SETTINGS),
+        ]
+        for each in filter(None, (repo, self.home)):
+            places += [each.path(".git"), each.common_dir]
+        if self.home and any(path.endswith(GIT_HOOKS) or "/.husky/_/" in path for path in written):
+            from guard import git
+
+            hooks = os.path.realpath(git.hooks_folder(self.home.root))
+            places += [hooks, *(hooks.removesuffix("/_") + name for name in GIT_HOOKS)]  # husky's are one up
+        return places
 
     def _judge_read(self, path: str) -> Finding | None:
         repo = self._owner(path)

@@ -23,11 +23,6 @@ FORWARDED = """applypatch-msg pre-applypatch post-applypatch pre-commit pre-merg
 commit-msg post-commit pre-rebase post-checkout post-merge pre-push post-rewrite pre-auto-gc"""
 
 
-def folder(repo: Repo) -> str:
-    """Where git looks for hooks."""
-    return os.path.normpath(repo.path(git.run(repo.root, "rev-parse", "--git-path", "hooks").rstrip("\n")))
-
-
 def is_husky(hooks: str) -> bool:
     return os.path.basename(hooks) == "_"
 
@@ -41,7 +36,7 @@ def script(hooks: str, hook: str) -> str:
 
 
 def wire(ledger: Ledger) -> None:
-    repo, hooks = ledger.repo, folder(ledger.repo)
+    repo, hooks = ledger.repo, git.hooks_folder(ledger.repo.root)
     scripts = {hook: script(hooks, hook) for hook in GIT_HOOKS}
     take_lines = all(map(_takes_lines, scripts.values()))
     if hooks == f"{repo.common_dir}/hooks" and not os.path.islink(hooks):

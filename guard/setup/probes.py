@@ -32,7 +32,7 @@ class Gate(NamedTuple):
 
 def git_hook(ledger: Ledger, hook: str) -> Gate:
     """Guard's lines come first and refuse the probe, so the project's own hooks do not run."""
-    repo, hooks = ledger.repo, githooks.folder(ledger.repo)
+    repo, hooks = ledger.repo, git.hooks_folder(ledger.repo.root)
     entry, script = f"{hooks}/{hook}", githooks.script(hooks, hook)
     is_set_up = bool(ledger.entries)
     if not blocks.find(read(script)):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from guard import layout, paths, person, screen
+from guard import git, layout, paths, person, screen
 from guard.repo import Repo
 from guard.setup import githooks, kit, launcher
 from guard.setup.ledger import Ledger, read, without_guard, write
@@ -50,7 +50,7 @@ def _scripts(repo: Repo) -> list[str]:
 def _committed(ledger: Ledger) -> dict[str, str | None]:
     """Guard's part of the project's files, as far as it can be told without the ledger."""
     repo = ledger.repo
-    hooks = [githooks.script(githooks.folder(repo), hook) for hook in launcher.GIT_HOOKS]
+    hooks = [githooks.script(git.hooks_folder(repo.root), hook) for hook in launcher.GIT_HOOKS]
     edited = [*map(repo.path, layout.CLIENT_SETTINGS + layout.ADOPTION), *hooks]
     wired = [
         path for path in edited if ledger.is_inside(path) and without_guard(path, read(path)) != read(path)

@@ -1,0 +1,70 @@
+"""Starts one process and measures it."""
+
+import json
+import shlex
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from tests.support.project import Project
+
+BARE = f"{shlex.quote(sys.executable)} -c pass"
+# A child's peak counts its parent's memory too, so a parent as small as possible starts it.
+PEAK = (
+    "import os, sys; pid = os.posix_spawn('/bin/sh', ['sh', '-c', sys.argv[1]], os.environ);"
+    "print('', os.wait4(pid, 0)[2].ru_maxrss)"
+)
+
+
+class Timed(NamedTuple):
+    ms: float
+    code: int
+    stdout: str
+
+
+def timed(project: Project, command: str, stdin: str = "") -> Timed:
+    """Through `sh -c`, as the clients start a hook."""
+    started = time.perf_counter()
+    done = subprocess.run(
+        ["/bin/sh", "-c", command],
+        input=stdin.encode(),
+        cwd=project.root,
+        env=project.env,
+        capture_output=True,
+    )
+    return Timed((time.perf_counter() - started) * 1000, done.returncode, done.stdout.decode())
+
+
+def peak_megabytes(project: Project, command: str, stdin: str) -> float:
+    peak = int(
+        timed(project, shlex.join([sys.executable, "-S", "-c", PEAK, command]), stdin).stdout.split()[-1]
+    )
+    return peak / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def payload(root: Path, tool: str, **tool_input: str) -> str:
+    common = {
+        "session_id": "0",
+        "transcript_path": f"{root}/../transcript.jsonl",
+        "permission_mode": "default",
+    }
+    call = {"hook_event_name": "PreToolUse", "cwd": str(root), "tool_name": tool, "tool_input": tool_input}
+    return json.dumps(common | call)
+
+
+def wired_hook(project: Project) -> str:
+    """The command that `guard init` gave Claude Code."""
+    settings = json.loads(project.read(".claude/settings.local.json"))
+    return str(settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"])
+
+
+def p95(times: list[float]) -> float:
+    return statistics.quantiles(times, n=20)[-1]
+
+
+def print_table(*rows: list[str]) -> None:
+    header, *body = (f"| {' | '.join(row)} |" for row in rows)
+    print("", header, "|---" * len(rows[0]) + "|", *body, sep="\n", flush=True)

@@ -1,0 +1,108 @@
+import pytest
+
+from guard import effects, rules
+from guard.effects import Effect
+from guard.policy import Policy, Scope
+
+POLICY = Policy(
+    {
+        "protected": ["migrations/", "*.lock"],
+        "secrets": [".env"],
+        "generated": {"package-lock.json": "package.json", "gen/*.py": "api.proto"},
+        "deny": [["terraform", "apply"]],
+        "allow": [["deploy.sh", "--dry-run"], ["terraform"]],
+    }
+)
+
+
+def scope(*files, **more):
+    return [Scope("cart", {"files_to_edit": files, "do_not_edit": []} | more)]
+
+
+def rule(finding):
+    return finding and finding.rule
+
+
+@pytest.mark.parametrize(
+    ("path", "scopes", "expected"),
+    [
+        ("src/a.py", [], None),
+        ("src/a.py", scope(), "scope"),
+        ("src/a.py", scope("src/"), None),
+        ("src/a.py", scope("web/") + scope("src/"), None),
+        ("src/core/a.py", scope("src/", do_not_edit=["src/*"]), "scope"),
+        ("src/a.py", scope(do_not_edit=["src/"], added=["src/a.py"]), None),
+        ("src/a.py", scope(do_not_edit=["src/a.py"], added=["src/**"]), "scope"),
+        ("web/package-lock.json", scope("web/package.json"), None),
+        ("web/package-lock.json", scope("package.json"), "scope"),
+        ("gen/api.py", scope("api.proto"), None),
+        (".env", scope(".env", drafts=[".env"]), "secret"),
+        ("migrations/3.sql", scope("**"), "protected"),
+        ("migrations/3.sql", scope("migrations/3*", drafts=["migrations/3*"]), None),
+        ("migrations/1.sql", scope("**", "migrations/3*", drafts=["migrations/3*"]), "protected"),
+        (".ai/a.lock", scope("**/*.lock", drafts=["**/*.lock"]), "protected"),
+        (".ai/agents/reviewer.md", [], "protected"),
+        (".codex/config.toml", [], "protected"),
+        (".claude/commands/a.md", [], None),
+        (".ai/tasks/cart/plan-approved", [], "human-only"),
+        (".ai/tasks/cart/tests-waived", [], "human-only"),
+        (".ai/allowances/a.json", [], "human-only"),
+        (".ai/tasks/cart/review.json", [], "hook-skip"),
+        (".ai/tasks/cart/state.json", [], "hook-skip"),
+        (".ai/tasks/cart/reviewer.prompt.md", [], "hook-skip"),
+        (".ai/tasks/cart/reviewer.answer.json", scope(), None),
+        (".ai/tasks/cart/files.md", scope(), None),
+        (".ai/tasks/other/files.md", scope(), "scope"),
+        (".ai/tasks/cart/code.py", scope(), "scope"),
+    ],
+)
+def test_the_rule_for_an_agents_write(path, scopes, expected):
+    assert rule(rules.judge_agent_write(path, POLICY, scopes)) == expected
+
+
+def test_a_drafted_file_cannot_be_committed():
+    drafted = scope("migrations/3*", drafts=["migrations/3*"])
+
+    assert rule(rules.judge_change("migrations/3.sql", POLICY, drafted, drafting=False)) == "protected"
+
+
+@pytest.mark.parametrize(
+    ("entry", "is_draft"),
+    [
+        ("migrations/3_*.py", True),
+        ("./migrations", True),
+        ("**/*.lock", True),
+        ("**", False),
+        ("*/3.py", False),
+        ("uv.*", False),
+        (".ai/a.lock", False),
+    ],
+)
+def test_only_an_entry_wholly_within_a_protected_pattern_is_a_draft(entry, is_draft):
+    assert POLICY.wholly_protects(entry) == is_draft
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("terraform apply -auto-approve", "command"),
+        ("terraform -chdir=infra apply", "command"),
+        ("terraform -chdir infra apply", "command"),
+        ("terraform plan apply", None),
+        ("terraform", None),
+        ("echo terraform apply", None),
+    ],
+)
+def test_the_deny_list_matches_prefixes_and_wins_over_the_allow_list(command, expected):
+    effect = Effect(effects.RUN, command.split()[0], (tuple(command.split()),))
+
+    assert not rules.is_excused(effect, POLICY)
+    assert rule(rules.judge_action(effect, POLICY)) == expected
+
+
+def test_the_allow_list_excuses_one_command_but_never_a_persons_decision():
+    allowed, other = (("deploy.sh", "--dry-run"), ("git", "push")), (("deploy.sh",), ("git", "push"))
+
+    assert rules.is_excused(Effect(effects.PUSH, "git push", allowed), POLICY)
+    assert not rules.is_excused(Effect(effects.PUSH, "git push", other), POLICY)
+    assert not rules.is_excused(Effect(effects.HUMAN_ONLY, "guard approve", allowed), POLICY)
