@@ -195,7 +195,7 @@ def push(options: argparse.Namespace) -> int:
 
     task = _task(options.task) if options.task else None
     repo = task.repo if task else Repo.here()
-    decisions.push(repo, task.state.branch if task else repo.branch())
+    decisions.push(repo, task.state.branch if task else repo.branch(), task.state.push_to if task else "")
     return 0
 
 

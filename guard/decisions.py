@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import shlex
 
 from guard import documents, git, paths, person, screen
@@ -13,7 +12,8 @@ from guard.evidence import task as tasks
 from guard.evidence.change import Change, allowance_path
 from guard.evidence.task import Task
 from guard.gates import ci, output
-from guard.git import ABSENT
+from guard.git import ABSENT, Edit
+from guard.policy import Scope
 from guard.repo import Repo
 from guard.settings import Settings
 from guard.text import line
@@ -52,16 +52,23 @@ def _show_plan(task: Task, plan: Json, approval: Json) -> None:
     screen.section("Steps", plan["steps"])
     screen.section("Tests", plan["tests"])
     screen.section("The planner is uncertain of", plan["uncertain"])
-    review = json.loads(task.records.text("plan-review.json") or "{}")
+    review = documents.parse_json(
+        task.records.text("plan-review.json") or "{}", task.file("plan-review.json")
+    )
     if review.get("plan") == approval["plan"] and not verdict.review_passes(review):
         objections = [issue["problem"] for issue in review["issues"]] + review["policy_violations"]
         screen.section("The plan's reviewer still objects", objections or [review["verdict"]])
     if task.state.stop:
         screen.section("Stopped because", [task.state.stop["reason"]])
     screen.section("Must not change", map(line, approval["do_not_edit"]))
-    screen.section("May change", map(line, approval["files_to_edit"] + approval["added"] or ["(nothing)"]))
+    entries = approval["files_to_edit"] + approval["added"]
+    screen.section("May change", map(line, entries or ["(nothing)"]))
     screen.section("PROTECTED: may be drafted; committing takes `guard allow`", map(line, approval["drafts"]))
-    screen.say(f"Task {task.id}, risk {approval['risk']}, binding the branch {task.repo.branch()}.")
+    # A long list can push an entry off the screen, so its size and its reach are told again.
+    if Scope(task.id, approval).covers("\0/\0", task.settings.policy()):
+        screen.say("This plan may change files anywhere in the project.", "note")
+    size = f"{len(entries)} path(s) or pattern(s)"
+    screen.say(f"Task {task.id}, risk {approval['risk']}, {size}, binding the branch {task.repo.branch()}.")
 
 
 def waive(task: Task, kind: str, reason: str) -> None:
@@ -77,8 +84,8 @@ def waive(task: Task, kind: str, reason: str) -> None:
             raise Declined(f"task {task.id} has changed nothing, so there is nothing to waive.")
         _show_set_aside(task, kind, change)
         screen.section("Your reason", [reason])
-        person.confirm(f"Waive the {kind} for exactly this content?")
         content = {"plan": task.records.plan_hash(), "change": change.digest, "tree": change.tree_digest}
+        person.confirm(f"Waive the {kind} for exactly this content?")
         _record(task, f"{kind}-waived", {"kind": kind, "reason": reason, **content})
         if not task.state.closed:
             task.state.implemented, task.state.fixing = True, None
@@ -88,10 +95,8 @@ def waive(task: Task, kind: str, reason: str) -> None:
 
 def _show_set_aside(task: Task, kind: str, change: Change) -> None:
     if kind == "review":
-        standing, review = (
-            verdict.review_standing(task.records, change),
-            task.records.get("review.json") or {},
-        )
+        standing = verdict.review_standing(task.records, change)
+        review = task.records.get("review.json") or {}
         screen.section(
             "Issues", (f"{each['severity']}: {each['problem']}" for each in review.get("issues", []))
         )
@@ -107,9 +112,8 @@ def _show_set_aside(task: Task, kind: str, change: Change) -> None:
 
 
 def _record(task: Task, name: str, fields: Json) -> None:
-    task.write(
-        name, signing.sign(task.repo, task.stamp() | {"time": records.now()} | fields, task.approvers())
-    )
+    decision = task.stamp() | {"time": records.now()} | fields
+    task.write(name, signing.sign(task.repo, decision, task.approvers()))
 
 
 def allow(repo: Repo, names: list[str], named_base: str | None) -> Task | None:
@@ -119,28 +123,16 @@ def allow(repo: Repo, names: list[str], named_base: str | None) -> Task | None:
     start = base.start_of_work(repo, task.state.start if task else None, named_base)
     change = Change(repo, start.commit, git.snapshot(repo.root, repo.git_dir))
     settings = Settings.at(repo, start.policy, "the base")
-    edits = []
-    for name in names:
-        within = [edit for edit in change.edits if name == "." or paths.relative(edit.path, name) is not None]
-        if not within:
-            raise GuardError(
-                f"{name} has not changed since the merge base, or git ignores it. Edit it first."
-            )
-        edits += [edit for edit in within if edit not in edits]
-    secrets = [edit for edit in edits if settings.policy().secrets.matches(edit.path)]
-    if added := [edit.path for edit in secrets if edit.new != ABSENT]:
-        cure = 'If it is none, list it under `secrets` with a leading "!".'
-        raise GuardError(f"{added[0]} is a secret, which no allowance lets into a commit. {cure}")
-
-    if shown := [f":(literal){edit.path}" for edit in edits if edit not in secrets]:
-        screen.say(git.patch(repo.root, change.start, change.tree, *shown))
-    screen.section("Allowing", (line(edit.path) + " (removed)" * (edit.new == ABSENT) for edit in edits))
+    if not settings.exist():  # the adoption
+        settings = Settings(repo.read)
+    edits = list(dict.fromkeys(edit for name in names for edit in _edits_within(change, name)))
+    _show_edits(change, edits, settings)
     person.confirm("Allow exactly this change?")
+
     allowance = {"version": documents.FORMAT_VERSION, "kind": "allowance", "time": records.now()}
     allowance["changes"] = [edit._asdict() for edit in edits]
-    approvers = (settings if settings.exist() else Settings(repo.read)).approvers()
     name = allowance_path(allowance)
-    paths.write(repo.path(name), documents.dump(signing.sign(repo, allowance, approvers)))
+    paths.write(repo.path(name), documents.dump(signing.sign(repo, allowance, settings.approvers())))
     git.run(repo.root, "add", "--force", "--", name)
     screen.say(f"Recorded and staged {name}. Commit it with the change.", "good")
     if not (task and task.state.stop):
@@ -151,11 +143,8 @@ def allow(repo: Repo, names: list[str], named_base: str | None) -> Task | None:
     return task
 
 
-def push(repo: Repo, branch: str) -> None:
-    """Push a branch under its own name, never by force."""
-    person.require("`guard push`")
-    if not (head := git.commit(repo.root, f"refs/heads/{branch}")):
-        raise GuardError("there is no branch with commits to push. Run `git switch -c NAME` and commit.")
+def remote_for(repo: Repo, branch: str) -> str:
+    """Where git would push a branch."""
     keys = (f"branch.{branch}.pushRemote", "remote.pushDefault", f"branch.{branch}.remote")
     remotes = git.run(repo.root, "remote").split()
     wanted = [
@@ -165,28 +154,66 @@ def push(repo: Repo, branch: str) -> None:
     ]
     if not (remote := next((name for name in wanted if name in remotes), None)):
         raise GuardError("there is no remote to push to. Run `git remote add origin URL`.")
-    unpushed = (head, "--not", f"--remotes={remote}", "--")
+    return remote
+
+
+def _edits_within(change: Change, name: str) -> list[Edit]:
+    if edits := [edit for edit in change.edits if name == "." or paths.relative(edit.path, name) is not None]:
+        return edits
+    raise GuardError(f"{name} has not changed since the merge base, or git ignores it. Edit it first.")
+
+
+def _show_edits(change: Change, edits: list[Edit], settings: Settings) -> None:
+    """A secret can only be removed, and its content is not shown."""
+    secrets = settings.policy(change.repo.folds_case()).secrets
+    if added := [edit.path for edit in edits if secrets.matches(edit.path) and edit.new != ABSENT]:
+        cure = 'If it is none, list it under `secrets` with a leading "!".'
+        raise GuardError(f"{added[0]} is a secret, which no allowance lets into a commit. {cure}")
+    if shown := [f":(literal){edit.path}" for edit in edits if not secrets.matches(edit.path)]:
+        screen.say(git.patch(change.repo.root, change.start, change.tree, *shown))
+    names = (f"{edit.path} (removed)" if edit.new == ABSENT else edit.path for edit in edits)
+    screen.section("Allowing", map(line, names))
+
+
+def push(repo: Repo, branch: str) -> None:
+    """Push a branch under its own name, never by force."""
+    person.require("`guard push`")
+    ref = f"refs/heads/{branch}"
+    if not (head := git.commit(repo.root, ref)):
+        raise GuardError("there is no branch with commits to push. Run `git switch -c NAME` and commit.")
+    remote = _remote_of(repo, branch)
     if git.commit(repo.root, f"refs/remotes/{remote}/{branch}") == head:
         screen.say(f"{remote} already has all of {branch}.")
         return
-
-    screen.section(
-        "Unpushed commits", git.run(repo.root, "log", "--format=%h %s", *unpushed).split("\n")[:-1]
-    )
-    target = base.find_base(repo)
-    fork = base.merge_base(repo, target, head) if target else head
-    screen.say(git.diffstat(repo.root, git.empty_tree(repo.root) if fork == head else fork, head))
-    if target and git.edits(repo.root, fork, head):
-        output.as_text(ci.check_range(repo, None, require_task=False, head=head))
-    else:
-        screen.say("Not checked: there is no base that this differs from.", "note")
-    if git.run(repo.root, "--no-optional-locks", "status", "--porcelain"):
-        screen.say("Uncommitted changes stay behind.", "note")
+    _show_unpushed(repo, head, remote)
     person.confirm(f"Push {line(branch)} to {line(remote)}?")
-    if git.commit(repo.root, f"refs/heads/{branch}") != head:
+    if git.commit(repo.root, ref) != head:
         raise Declined(f"{branch} moved while you were asked. Run `guard push` again.")
-    if not git.attended(
-        repo.root, "push", "--set-upstream", remote, f"refs/heads/{branch}:refs/heads/{branch}"
-    ):
+    if not git.attended(repo.root, "push", "--set-upstream", remote, f"{ref}:{ref}"):
         again = shlex.join(["git", "push", "--force-with-lease", remote, branch])
         raise GuardError(f"git could not push. After a rebase or an amend, push with `{again}`.")
+
+
+def _remote_of(repo: Repo, branch: str) -> str:
+    remotes = git.run(repo.root, "remote").split()
+    keys = (f"branch.{branch}.pushRemote", "remote.pushDefault", f"branch.{branch}.remote")
+    for name in [*(git.config(repo.root, key) for key in keys), "origin"]:
+        if name in remotes:
+            return name
+    if len(remotes) == 1:
+        return remotes[0]
+    raise GuardError("there is no remote to push to. Run `git remote add origin URL`.")
+
+
+def _show_unpushed(repo: Repo, head: str, remote: str) -> None:
+    log = git.run(repo.root, "log", "-z", "--format=%h %s", head, "--not", f"--remotes={remote}", "--")
+    screen.section("Unpushed commits", git.split(log))
+    try:
+        fork = base.merge_bases(repo, base.require_base(repo, None), head)[0]
+        if log:  # with nothing but its own base, this is a first push
+            screen.say(git.diffstat(repo.root, git.empty_tree(repo.root) if fork == head else fork, head))
+        output.as_text(ci.check_range(repo, None, require_task=False, head=head))
+    except GuardError as error:  # the decision stays the person's
+        screen.say(f"Not checked: {line(str(error))}", "note")
+    if git.run(repo.root, "--no-optional-locks", "status", "--porcelain"):
+        screen.say("Uncommitted changes stay behind.", "note")

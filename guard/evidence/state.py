@@ -40,6 +40,8 @@ class State:
     parked: bool = False  # the worker has called a person, and waits for them
     retries: int = 0
     retry_at: float = 0
+    push_to: str = ""  # the pull request's branch, where the task's own has another name
+    comments: list[str] = field(default_factory=list)  # the review comments that it was given
 
     def resume(self, state: str) -> None:
         """A person has dealt with whatever held the task up."""
