@@ -5,21 +5,24 @@ from __future__ import annotations
 from guard.programs.dispatch import unseen
 from guard.programs.files import copy_tree, move_tree
 from guard.programs.github import request
-from guard.shell.command import Command
 from guard.shell.values import UNKNOWN, known, unknown
 from guard.shell.walk import run_loosely
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from guard.shell.command import Command
 
 Value = str | list[str]
 
 MEANINGS = {
     "run": "system popen Popen run call check_call check_output getoutput getstatusoutput spawn exec execFile"
-    " execa create_subprocess_shell create_subprocess_exec shell_exec passthru capture2 capture3 readpipe",
+    " execa create_subprocess_shell create_subprocess_exec capture2 capture3 readpipe",
     "execv": "execv execvp execve execvpe execl execlp posix_spawn posix_spawnp",
     "open": "open FileIO",
     "read": "readFile read_text read_bytes createReadStream readTextFile read readlines foreach read_file"
-    " file_get_contents slurp load_dotenv dotenv_values getline",
+    " slurp load_dotenv dotenv_values getline",
     "write": "writeFile appendFile write_text write_bytes createWriteStream writeTextFile write write_file"
-    " file_put_contents truncate",
+    " truncate",
     "touch": "touch chmod chown utime utimes",
     "remove": "remove unlink rmtree rm rm_rf rm_r rm_f rmdir delete remove_tree",
     "copy": "copy copy2 copyfile copyFile copytree cp cp_r",
@@ -43,9 +46,13 @@ def source(command: Command, inline: list[str], operands: list[str]) -> tuple[st
     return code, arguments
 
 
+def flat(values: list[Value]) -> list[str]:
+    return [word for value in values for word in ([value] if isinstance(value, str) else value)]
+
+
 def call(command: Command, name: str, values: list[Value]) -> None:
     meaning = BY_NAME.get(name.removesuffix("Sync"), "")
-    words = [word for value in values for word in ([value] if isinstance(value, str) else value)]
+    words = flat(values)
     first, second = [*words, UNKNOWN, UNKNOWN][:2]
     command = command.but()
     command.from_file = True  # what a program computes is not asked about

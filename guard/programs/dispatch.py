@@ -57,7 +57,7 @@ def apply(row: table.Row, command: Command, words: list[str]) -> Text:
         command = command.but(cwd=value) if mark == "@" else command
     for _, value, mark in args.options:
         _use(command, {"<": "read", "&": "read", ">": "write", "!": "code"}.get(mark, ""), [value])
-    if row["effect"] and (not row["when"] or args.has(*row["when"].split())):
+    if row["effect"]:
         command.emit(*row["effect"].split(" ", 1))
     output = None
     for index, role in enumerate(roles):
@@ -112,8 +112,8 @@ def _use(command: Command, role: str, operands: list[str]) -> Text | None:
     if role == "code":
         return run_script(command, " ".join(operands))
     for path in operands:
-        if role in ("read", "pack"):
-            command.read(path, deep=role == "pack")
+        if role == "read":
+            command.read(path)
         elif role in ("write", "edit") and path != "-":
             command.write(path, unknown if role == "write" else None)
         elif role == "remove":

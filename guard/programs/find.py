@@ -215,15 +215,15 @@ def _run_each(command: Command, words: list[str], mark: str, items: list[str]) -
 
 
 def fd(command: Command, args: Arguments) -> Text:
+    """Its command takes all the words that follow `-x`."""
     from guard.programs.regex import EXTENDED, Regex
 
-    pattern, *starts = args.operands or [""]
+    words = command.words[command.words.index(args.last("x"), 1) :] if args.last("x") in command.words else []
+    pattern, *starts = [operand for operand in args.operands if operand not in words] or [""]
     regex = Regex([pattern], EXTENDED, True, command.reading.budget)
 
     def names() -> list[str]:
-        search = Search(
-            command, ["-mindepth", "1", *(["-type", args.last("t")[:1]] if args.has("t") else [])]
-        )
+        search = Search(command, ["-mindepth", "1", "-type", args.last("t")[:1] or "fdl"])
         for start in starts or ["."]:
             search.visit(start)
         return [
@@ -234,15 +234,8 @@ def fd(command: Command, args: Arguments) -> Text:
             if (wildmatch(pattern, base) if args.has("g") else regex.matching([base]) != [False])
         ]
 
-    at = next(
-        (n for n, word in enumerate(command.words) if word in ("-x", "--exec", "-X", "--exec-batch")), 0
-    )
-    if not at:
+    if not words:
         return lambda: lines_of(names(), "\0" if args.has("0") else "\n")
-    words = command.words[at + 1 :]
-    starts = [start for start in starts if start not in words]
-    pattern = pattern if pattern in command.words[:at] else ""
-    regex = Regex([pattern], EXTENDED, True, command.reading.budget)
     return _run_each(command, words if "{}" in "".join(words) else [*words, "{}"], "{}", names())
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from guard.effects import HOOK_SKIP, PUSH, RUN
-from guard.programs import table
+from guard.programs import git_state, table
 from guard.programs.dispatch import apply, unseen
 from guard.shell.values import UNKNOWN, known, number, quote
 from guard.shell.walk import run_loosely, run_script
@@ -18,24 +18,8 @@ if TYPE_CHECKING:
 
 HOOKS_PATH = "core.hookspath"
 # Settings and variables whose value is a command that git runs.
-RUN_SETTINGS = (
-    "core.editor",
-    "core.pager",
-    "core.sshcommand",
-    "core.fsmonitor",
-    "sequence.editor",
-    "diff.external",
-)
-RUN_VARIABLES = (
-    "GIT_EDITOR",
-    "GIT_SEQUENCE_EDITOR",
-    "GIT_SSH_COMMAND",
-    "GIT_EXTERNAL_DIFF",
-    "GIT_PAGER",
-    "EDITOR",
-    "VISUAL",
-    "PAGER",
-)
+RUN_SETTINGS = "core.editor core.pager core.sshcommand core.fsmonitor sequence.editor diff.external"
+RUN_VARIABLES = "GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_SSH_COMMAND GIT_EXTERNAL_DIFF GIT_PAGER EDITOR PAGER"
 # How hook managers are told to stand down: a variable, and its values that do so (none: any value).
 HOOK_SWITCHES = {
     "SKIP": (),
@@ -52,15 +36,12 @@ HOOK_SWITCHES = {
 def git(command: Command, args: Arguments) -> Text | None:
     if not args.operands:
         return None
-    given = args.all("c") + [
-        f"{key}={command.env.get(name, '')}"
-        for key, _, name in (one.rpartition("=") for one in args.all("config-env"))
-    ]
+    given = args.all("c")
+    for key, _, variable in (one.rpartition("=") for one in args.all("config-env")):
+        given.append(f"{key}={command.env.get(variable, '')}")
     if given:  # git hands these on in the same way
-        inherited = command.env.get("GIT_CONFIG_PARAMETERS", "")
-        command = command.but(
-            env=command.env | {"GIT_CONFIG_PARAMETERS": " ".join([inherited, *map(quote, given)])}
-        )
+        parameters = " ".join([command.env.get("GIT_CONFIG_PARAMETERS", ""), *map(quote, given)])
+        command = command.but(env=command.env | {"GIT_CONFIG_PARAMETERS": parameters})
     if work_tree := args.last("work-tree") or command.env.get("GIT_WORK_TREE"):
         command = command.but(cwd=work_tree)
     name, *words = args.operands
@@ -75,41 +56,24 @@ def git(command: Command, args: Arguments) -> Text | None:
     if UNKNOWN in name or settings.get("help.autocorrect", "0") not in ("0", "never", "false"):
         unseen(command, "a git command whose name is only known at run time")
         return None
-    alias = settings.get(f"alias.{name.lower()}") or ask(command, "config", "--get", f"alias.{name}").strip()
+    alias = settings.get(f"alias.{name.lower()}") or git_state.alias(command, name)
     if alias.startswith("!"):
-        return run_script(
-            command.but(cwd=top_folder(command)), alias[1:] + ' "$@"' * bool(words), ["sh", *words]
-        )
+        there = command.but(cwd=git_state.top_folder(command))
+        return run_script(there, alias[1:] + ' "$@"' * bool(words), ["sh", *words])
     return command.run(["git", *_words(alias), *words]) if alias else None
 
 
-def top_folder(command: Command) -> str:
-    folder = command.reading.cwd if UNKNOWN in command.cwd else command.cwd
-    while folder != "/" and not os.path.lexists(folder + "/.git"):
-        folder = os.path.dirname(folder)
-    return command.cwd if folder == "/" else folder
-
-
-def ask(command: Command, *args: str) -> str:
-    """Git's answer to a question that changes nothing, or ""."""
-    from guard import git as real_git
-
-    if any(UNKNOWN in arg or "\0" in arg for arg in args):
-        return ""
-    folder = command.reading.cwd if UNKNOWN in command.cwd else command.cwd
-    folder = command.reading.cwd if args[0] == "config" and not os.path.isdir(folder) else folder
-    answers = command.reading.git_answers
-    if (folder, *args) not in answers:
-        command.reading.budget.spend("questions to git")
-        answers[(folder, *args)] = real_git.ask(folder, *args) or ""
-    return answers[(folder, *args)]
+def pathspecs(command: Command, args: Arguments) -> list[str]:
+    texts = [command.content(path)() for path in args.all("pathspec-from-file")]
+    return args.operands + [line for text in texts for line in text.replace("\0", "\n").splitlines()]
 
 
 def runs_hooks(command: Command, args: Arguments) -> None:
     """A command that makes commits, and so starts the hooks that judge them."""
     if args.is_on("no-verify", "verify"):
         command.emit(HOOK_SKIP, "git with --no-verify")
-    if _settings(command).get(HOOKS_PATH) != _settings(command.but(env=command.reading.env)).get(HOOKS_PATH):
+    at_first = _settings(command.but(env=command.reading.env))
+    if _settings(command).get(HOOKS_PATH) != at_first.get(HOOKS_PATH):
         command.emit(HOOK_SKIP, "git with another core.hooksPath")
     for name, values in HOOK_SWITCHES.items():
         if command.env.get(name) and (not values or command.env[name] in values):
@@ -127,9 +91,8 @@ def config(command: Command, args: Arguments) -> None:
     verb = operands[0] if operands and "." not in operands[0] and not args.has("remove", "rename") else ""
     key, *values = operands[bool(verb) :] or [""]
     whole_section = args.has("remove", "rename") or verb.endswith("-section")
-    if verb in ("get", "list") or not (
-        values or whole_section or args.has("unset", "e") or verb in ("unset", "edit")
-    ):
+    changes = values or whole_section or args.has("unset", "e") or verb in ("unset", "edit")
+    if verb in ("get", "list") or not changes:
         return
     if args.has("f") and not command.real(args.last("f")).endswith("/.git/config"):
         before = command.content(args.last("f")) if command.exists(args.last("f")) else known("")
@@ -141,7 +104,7 @@ def config(command: Command, args: Arguments) -> None:
     if HOOKS_PATH in changed or "core" in sections or args.has("e") or verb == "edit":
         command.emit(HOOK_SKIP, "changing core.hooksPath")
     for name, value in changed.items():
-        if name in RUN_SETTINGS:
+        if name in RUN_SETTINGS.split():
             run_loosely(command, value)
         else:
             command.reading.git_settings[name] = value
@@ -149,7 +112,7 @@ def config(command: Command, args: Arguments) -> None:
 
 def foreach(command: Command, args: Arguments) -> None:
     """`git submodule foreach` gives a single word to the shell, and runs several as a command."""
-    root = top_folder(command)
+    root = git_state.top_folder(command)
     modules = _parsed(command.content(root + "/.gitmodules")())
     for folder in [path for key, path in modules.items() if key.endswith(".path")] or [UNKNOWN]:
         code = " ".join([*args.operands[:1], *map(quote, args.operands[1:])])
@@ -160,18 +123,10 @@ def for_each_repo(command: Command, args: Arguments) -> None:
     command.run(["git", *args.operands])
 
 
-def rev_parse(command: Command, args: Arguments) -> Text | None:
-    if args.has("show-toplevel"):
-        return known(top_folder(command) + "\n")
-    if args.has("git-dir", "git-common-dir", "absolute-git-dir", "git-path"):
-        return known(f"{top_folder(command)}/.git/{args.last('git-path')}".rstrip("/") + "\n")
-    return None
-
-
 def _run_helpers(command: Command, settings: dict[str, str]) -> None:
     """Follow the editor, pager and their like, where the tool call chooses them."""
-    names = [name for name in RUN_VARIABLES if command.env.get(name) != command.reading.env.get(name)]
-    for code in filter(None, [*map(settings.get, RUN_SETTINGS), *map(command.env.get, names)]):
+    names = filter(command.has_changed, RUN_VARIABLES.split())
+    for code in filter(None, [*map(settings.get, RUN_SETTINGS.split()), *map(command.env.get, names)]):
         run_loosely(command.but(env=command.reading.env), code)
 
 
@@ -179,7 +134,8 @@ def _settings(command: Command) -> dict[str, str]:
     """The settings that the tool call itself brings, by lower-case key. Git knows the others."""
     env, settings = command.env, {}
     files = [env.get("GIT_CONFIG_SYSTEM"), env.get("GIT_CONFIG_GLOBAL")]
-    files += [path for path in command.reading.disk.files if path.endswith(("/.gitconfig", "/git/config"))]
+    files += [env.get("HOME", "") + "/.gitconfig"] * command.has_changed("HOME")
+    files += [env.get("XDG_CONFIG_HOME", "") + "/git/config"] * command.has_changed("XDG_CONFIG_HOME")
     for path in filter(None, files):
         settings.update(_parsed(command.content(path)()))
     settings.update(command.reading.git_settings)

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 
 from guard.effects import GITHUB, LEAVE_BRANCH
+from guard.programs.dispatch import unseen
+from guard.programs.git_state import folder_of
 from guard.shell.values import UNKNOWN
 
 TYPE_CHECKING = False
@@ -15,8 +17,14 @@ if TYPE_CHECKING:
 API_HOSTS = ("api.github.com", "uploads.github.com")
 READ_METHODS = ("GET", "HEAD", "OPTIONS")
 # In these groups of gh, a verb that is not known to read is taken to write.
-REMOTE_GROUPS = "agent-task cache codespace discussion gist gpg-key issue label pr project release repo ruleset run secret ssh-key variable workflow"
-READ_VERBS = "check checkout checks clone code diff download field-list get gitignore help item-list license list logs ls ports set-default status verify verify-asset view watch"
+REMOTE_GROUPS = (
+    "agent-task cache codespace discussion gist gpg-key issue label pr project release repo ruleset run"
+    " secret ssh-key variable workflow"
+)
+READ_VERBS = (
+    "check checks code diff field-list get gitignore help item-list license list logs ls ports set-default"
+    " status verify verify-asset view watch"
+)
 
 
 def is_write_request(method: str, url: str, body: str) -> bool:
@@ -35,19 +43,13 @@ def is_write_request(method: str, url: str, body: str) -> bool:
 
 def _is_mutation(body: str) -> bool:
     """Whether `mutation` starts an operation, or the operation cannot be seen."""
-    depth, start = 0, 0
     query = body.replace("\\n", " ").replace("\\t", " ")
     query = query.partition('"query"')[2] or query
-    for index, char in enumerate(query):
-        if (
-            char == "{"
-            and not depth
-            and "mutation" in "".join(c if c.isalnum() else " " for c in query[start:index]).split()
-        ):
-            return True
+    depth, outside = 0, []
+    for char in query:
         depth += (char == "{") - (char == "}")
-        start = index if char == "}" else start
-    return "{" not in query
+        outside.append(char if char.isalnum() and depth <= 0 else " ")
+    return "mutation" in "".join(outside).split() or "{" not in query
 
 
 def request(command: Command, method: str, url: str, body: str) -> None:
@@ -58,21 +60,16 @@ def request(command: Command, method: str, url: str, body: str) -> None:
 def gh(command: Command, args: Arguments) -> None:
     group, verb, detail = [*args.operands, "", "", ""][:3]
     verb = detail if verb in ("deploy-key", "autolink") else verb
-    if group in REMOTE_GROUPS.split() and verb and verb not in READ_VERBS.split():
-        if not args.has("dry-run") and not (verb == "develop" and args.has("list", "l")):
-            command.emit(GITHUB, f"a gh {group} command that writes")
-    elif group == "co" or (group, verb) == ("pr", "checkout"):
-        command.emit(LEAVE_BRANCH, command.reading.cwd if UNKNOWN in command.cwd else command.cwd)
-    elif (group, verb) == ("label", "clone"):
-        command.emit(GITHUB, "a gh label command that writes")
-    elif (group, verb) == ("repo", "clone") and detail:
-        command.make_folder(os.path.basename(detail) if len(args.operands) < 4 else args.operands[3])
+    if group == "co" or (group, verb) == ("pr", "checkout"):
+        command.emit(LEAVE_BRANCH, folder_of(command))
+    elif verb == "clone" and group != "label":
+        command.make_folder(args.operands[3] if args.operands[3:] else os.path.basename(detail))
     elif verb == "download":
-        command.write(args.last("O") or f"{args.last('D') or '.'}/{UNKNOWN}")
-    elif UNKNOWN in group and not command.from_file:
-        from guard.effects import OPAQUE
-
-        command.emit(OPAQUE, "a gh command whose name is only known at run time")
+        command.write(args.last("O").removeprefix("-") or f"{args.last('D') or '.'}/{UNKNOWN}")
+    elif UNKNOWN in group:
+        unseen(command, "a gh command whose name is only known at run time")
+    elif group in REMOTE_GROUPS.split() and verb and verb not in READ_VERBS.split():
+        command.emit(GITHUB, f"a gh {group} command that writes")
 
 
 def gh_api(command: Command, args: Arguments) -> None:

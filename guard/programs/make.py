@@ -74,6 +74,7 @@ class Makefile:
         if target in self.built:
             return
         self.built.add(target)
+        self.command.reading.budget.spend("characters", 5 * len(self.recipes))
         rule, stem = self._rule_for(target)
         needs = self.needs.get(target, []) + [
             need.replace("%", stem) for need in self.needs.get(rule, []) if stem
@@ -85,16 +86,8 @@ class Makefile:
                 self.build(need)
         self.variables |= {"@": target, "<": "".join(needs[:1]), "^": " ".join(needs), "*": stem}
         self.variables |= {"@D": os.path.dirname(target) or ".", "@F": os.path.basename(target)}
-        # A file that exists is made again only when it is out of date, which is left to the later gates.
-        is_file = self.command.exists(target) and not self.command.is_folder(target)
-        if (
-            is_file
-            and target not in self.needs.get(".PHONY", [])
-            and needs
-            and "-B" not in self.command.words
-        ):
-            if all(self._age(need) <= self._age(target) for need in needs):
-                return
+        if self._is_current(target, needs):
+            return
         text = "\n".join(map(self.expand, self.recipes.get(rule, [])))
         lines = [line.lstrip("@-+ \t") for line in re.split(r"(?<!\\)\n", text)]
         for line in ["\n".join(lines)] if ".ONESHELL" in self.needs else lines:
@@ -112,16 +105,21 @@ class Makefile:
         self.depth -= 1
         return "".join(pieces) + text[at:]
 
-    def _age(self, name: str) -> float:
-        path = self.command.real(name)
-        return os.path.getmtime(path) if os.path.exists(path) else float("inf")
+    def _is_current(self, target: str, needs: list[str]) -> bool:
+        paths = [self.command.real(name) for name in (target, *needs)]
+        if target in self.needs.get(".PHONY", []) or not needs or not all(map(os.path.isfile, paths)):
+            return False
+        return "-B" not in self.command.words and os.path.getmtime(paths[0]) >= max(
+            map(os.path.getmtime, paths)
+        )
 
     def _rule_for(self, target: str) -> tuple[str, str]:
+        """The target's own rule or else a pattern that fits, and what `%` stands for."""
         for rule in self.recipes if not self.recipes.get(target) else ():
             before, percent, after = rule.partition("%")
-            if percent and self.recipes[rule] and target.startswith(before) and target.endswith(after):
-                if before or after or not self.command.exists(target):
-                    return rule, target[len(before) : len(target) - len(after)]
+            fits = percent and self.recipes[rule] and target.startswith(before) and target.endswith(after)
+            if fits and (before or after or not self.command.exists(target)):
+                return rule, target[len(before) : len(target) - len(after)]
         return target, ""
 
     def _holds(self, word: str, rest: str) -> bool | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from guard.shell.values import UNKNOWN, known, lines_of, number
+from guard.shell.values import UNKNOWN, known, lines_of, nothing, number
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -171,6 +171,8 @@ def mktemp(command: Command, args: Arguments) -> Text:
     name = f"{template if is_relative else os.path.join(folder, template)}{len(command.reading.effects)}"
     if args.has("d"):
         command.make_folder(name)
+    elif not args.has("u"):
+        command.write(name, nothing)
     return known(name + "\n")
 
 

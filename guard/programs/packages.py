@@ -32,7 +32,11 @@ def manager(command: Command, args: Arguments) -> Text | None:
     verb, *rest = args.operands or ["install"]
     if verb in ("exec", "x", "dlx"):
         return _execute(command, _after(command, rest))
+    if args.has("e"):
+        return command.run(["node", "-e", args.last("e")])
     command = command.but(cwd=_package_folder(command))
+    if args.has("workspace"):
+        command = command.but(cwd=_workspace(command, args.last("workspace")))
     if verb in ("run", "run-script", "rum", "urn"):
         verb, *rest = rest or [""]
     elif verb in (*INSTALLS, *CHANGES, "version"):
@@ -113,6 +117,19 @@ def _package_folder(command: Command) -> str:
             return folder
         folder = os.path.dirname(folder)
     return command.cwd
+
+
+def _workspace(command: Command, name: str) -> str:
+    """The folder of a package that is given by its path or its name."""
+    glob = command.reading.disk.glob
+    for path in (
+        []
+        if command.is_folder(name)
+        else glob("*/package.json", command.cwd) + glob("*/*/package.json", command.cwd)
+    ):
+        if f'"name":"{name}"' in "".join(command.content(path)().split()):
+            return os.path.dirname(path)
+    return name
 
 
 def _scripts(command: Command) -> dict[str, str]:

@@ -42,13 +42,14 @@ def agent(command: Command, args: Arguments) -> None:
         or not {"project", "local"} <= set(sources)
         or command.env.get("CLAUDE_CODE_SIMPLE")
         or command.env.get("CLAUDE_CODE_SAFE_MODE")
-        or _is_moved(command, SETTINGS_HOMES.get(command.name, ""))
+        or command.has_changed(SETTINGS_HOMES.get(command.name, ""))
     ):
         command.emit(HOOK_SKIP, "starting an agent with its hooks off")
 
 
-def _is_moved(command: Command, variable: str) -> bool:
-    return command.env.get(variable) != command.reading.env.get(variable)
+def uninstall(command: Command, args: Arguments) -> None:
+    if any(name.lower().replace("_", "-") == "guard-steps" for name in args.operands):
+        command.emit(HUMAN_ONLY, "uninstalling guard")
 
 
 def _decide(command: Command, program: str, word: str, reserved: tuple[str, ...]) -> None:

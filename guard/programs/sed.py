@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from guard.shell.values import UNKNOWN, lines_of
+from guard.shell.values import UNKNOWN, lines_of, number
 from guard.shell.walk import run_loosely
 
 TYPE_CHECKING = False
@@ -35,15 +35,16 @@ def sed(command: Command, args: Arguments) -> Text:
     for path in files:
         command.read(path)
         if args.has("i"):
-            edit_in_place(command, path, suffix, edited(command.content(path)))
+            target = command.real(path) if args.has("follow-symlinks") else path
+            edit_in_place(command, target, suffix, edited(command.content(path)))
     return edited(command.reading.joined([command.content(path) for path in files or ["-"]]))
 
 
 def edit_in_place(command: Command, path: str, suffix: str, content: Text) -> None:
-    """The file is replaced, so a link is too, unless an option says to follow it. Both are noted."""
+    """The file is replaced by a new one, and so is a link."""
     if suffix:
         command.write(suffix.replace("*", os.path.basename(path)) if "*" in suffix else path + suffix)
-    command.write(path, content)
+    command.write(path, content, follow=False)
 
 
 def _steps(script: str) -> list[list[str]]:
@@ -78,10 +79,13 @@ def _delimited(script: str, start: int, ends: str, in_regex: bool = True) -> tup
 
 
 def _substituted(command: Command, args: Arguments, steps: list[list[str]], text: str) -> str:
-    """The result of a script that only substitutes on every line."""
+    """The result of a script that only prints a range of lines, or only substitutes on every line."""
     from guard.programs.regex import BASIC, EXTENDED, Regex
 
     lines: list[str] | None = text.splitlines()
+    first, _, last = "".join(step[0] for step in steps).removesuffix("p").partition(",")
+    if args.has("n") and steps[-1:] == [["p"]] and (start := number(first)) and UNKNOWN not in text:
+        return lines_of(text.splitlines()[start - 1 : number(last or first)])
     for verb, *fields in steps:
         if verb != "s" or fields[2].strip("gI") or lines is None:
             return UNKNOWN

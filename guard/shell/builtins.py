@@ -5,10 +5,8 @@ from __future__ import annotations
 import os
 
 from guard.patterns import wildmatch
-from guard.shell.expand import Expander, assignment
-from guard.shell.options import bind
-from guard.shell.tree import Word, plain
-from guard.shell.values import UNKNOWN, is_name, known, nothing, number
+from guard.shell import variables
+from guard.shell.values import UNKNOWN, known, number
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,45 +16,7 @@ if TYPE_CHECKING:
 
 DECLARATIONS = ("export", "local", "declare", "typeset", "readonly")
 SHORT_OPTIONS = {"a": "allexport", "e": "errexit", "f": "noglob"}
-MAX_LINES = 1000  # that `read` takes one by one; a longer input is data, not a list of names
-
-
-def assign(shell: Shell, expander: Expander, word: Word, export: bool = False) -> str:
-    """Carry out an assignment word, and return the variable's name."""
-    left, right = assignment(word)
-    name, bracket, index = left.removesuffix("+").partition("[")
-    old = shell.get(name) or ()
-    if right and right[0].kind == "array":
-        items = tuple(expander.fields(right[0].words))
-        keyed = any(plain(item[:1]).startswith("[") for item in right[0].words)
-        values = (UNKNOWN,) if keyed else old + items if left.endswith("+") else items
-    else:
-        value = expander.text(right)
-        at = number(index.removesuffix("]")) if bracket else 0
-        if at is None or not 0 <= at <= len(old):
-            values = (UNKNOWN,)
-        else:
-            values = (*old[:at], "".join(old[at : at + 1]) * left.endswith("+") + value, *old[at + 1 :])
-    shell.process.reading.budget.spend("characters", sum(map(len, values)))
-    shell.set(name, values, export)
-    return name
-
-
-def declare(shell: Shell, builtin: str, words: list[str], before: Shell) -> None:
-    """What is left of a declaration after its assignments, which `before` has not seen."""
-    flags = "".join(word for word in words if word.startswith("-"))
-    for name, equals, value in (word.partition("=") for word in words):
-        if "f" in flags and name in shell.functions:
-            shell.process.reading.exported_functions[name] = shell.functions[name]
-        elif is_name(name):
-            if builtin not in ("export", "readonly") and "g" not in flags:
-                shell.shadowed = {name: before.get(name)} | shell.shadowed
-            values = (value,) if equals else shell.get(name)
-            if builtin != "export" and any(flag in flags for flag in "nilu"):
-                values = (UNKNOWN,)
-            shell.set(
-                name, values or (("",) if builtin == "export" else None), builtin == "export" or "x" in flags
-            )
+COMPARISONS = {"-eq": (0,), "-ne": (-1, 1), "-lt": (-1,), "-le": (-1, 0), "-gt": (1,), "-ge": (0, 1)}
 
 
 def _change_folder(shell: Shell, words: list[str]) -> list[Shell] | None:
@@ -69,6 +29,8 @@ def _change_folder(shell: Shell, words: list[str]) -> list[Shell] | None:
         shell.folders += (here,)
     target = shell.scalar("OLDPWD") or "." if target == "-" else target
     here = here if shell.process.real(here) == shell.process.cwd else shell.process.cwd
+    searched = [os.path.join(folder, target) for folder in shell.scalar("CDPATH").split(":") if folder]
+    target = next(filter(shell.process.is_folder, searched), target)
     logical = target if target.startswith(UNKNOWN) else os.path.normpath(os.path.join(here, target))
     if "-P" in words or not shell.process.is_folder(logical):
         logical = shell.process.real(target)
@@ -117,37 +79,6 @@ def _unset(shell: Shell, words: list[str]) -> None:
             shell.set(name.partition("[")[0], (UNKNOWN,) if "[" in name else None)
 
 
-def _read(shell: Shell, words: list[str]) -> None:
-
-    is_line = words[0] == "read"
-    args = bind(words[1:], "a= d= i= n= N= p= t= u=" if is_line else "d= n= O= s= u= C= c=")
-    names = args.all("a") or args.operands or ["REPLY" if is_line else "MAPFILE"]
-    end = (args.last("d") or "\0")[0] if args.has("d") else "\n"
-    text = shell.process.stdin()
-    if args.has("u", "n", "N", "s") or text.count(end) > MAX_LINES:
-        text = UNKNOWN
-    if not is_line:
-        shell.set(names[0], tuple(text.removesuffix(end).replace("\0", end).split(end)) if text else ())
-        return
-    line, found, rest = text.partition(end)
-    if found or UNKNOWN not in line:
-        shell.process, shell.succeeded = (
-            shell.process.but(stdin=known(rest) if rest else nothing),
-            bool(found),
-        )
-    separators = (shell.get("IFS") or (" \t\n",))[0]
-    blanks = "".join(char for char in separators if char.isspace())
-    line, values = line.replace("\0", "").strip(blanks), []
-    while line and (args.has("a") or len(values) < len(names) - 1) and len(values) < MAX_LINES:
-        cut = min((at for at in map(line.find, separators) if at >= 0), default=len(line))
-        values.append(line[:cut])
-        line = line[cut + 1 :].lstrip(blanks)
-    values += [line] if line else []
-    missing = UNKNOWN if UNKNOWN in "".join(values) else ""
-    for index, name in enumerate(names):
-        shell.set(name, tuple(values if args.has("a") else values[index : index + 1] or [missing]))
-
-
 def _getopts(shell: Shell, words: list[str]) -> None:
     for name in (*words[2:3], "OPTARG", "OPTIND"):
         shell.set(name, (UNKNOWN,))
@@ -162,18 +93,17 @@ def _test(shell: Shell, words: list[str]) -> None:
         shell.succeeded = bool(terms[1]) == (terms[0] == "-n")
     elif len(terms) == 3 and terms[1] in ("=", "==", "!="):
         equal = wildmatch(terms[2], terms[0]) if words[0] == "[[" else terms[0] == terms[2]
-        shell.succeeded = equal == (terms[1] != "!=")
-    elif len(terms) == 3 and terms[1] in ("-eq", "-ne", "-lt", "-le", "-gt", "-ge"):
+        if not (equal and "*" in terms[2]):  # the star may stand for a narrower, extended pattern
+            shell.succeeded = equal == (terms[1] != "!=")
+    elif len(terms) == 3 and terms[1] in COMPARISONS:
         left, right = number(terms[0]), number(terms[2])
         if left is not None and right is not None:
-            holding = (
-                ("-eq", "-le", "-ge") if left == right else ("-ne", "-lt", "-le") if left < right else ()
-            )
-            shell.succeeded = terms[1] in (holding or ("-ne", "-gt", "-ge"))
+            shell.succeeded = (left > right) - (left < right) in COMPARISONS[terms[1]]
 
 
 def _leave(shell: Shell, words: list[str]) -> None:
-    shell.leaving = words[0]
+    """Outside a loop or a function, `break` and `return` only complain."""
+    shell.leaving = words[0] if words[0] in shell.ways_out else ""
 
 
 def _trap(shell: Shell, words: list[str]) -> None:
@@ -191,12 +121,13 @@ def _pwd(shell: Shell, words: list[str]) -> None:
 # Each changes the shell in place, unless it returns the shells that there are afterwards.
 BUILTINS: dict[str, Callable[[Shell, list[str]], list[Shell] | None]] = {
     **dict.fromkeys(("cd", "pushd", "popd"), _change_folder),
-    **dict.fromkeys(("read", "mapfile", "readarray"), _read),
+    **dict.fromkeys(("mapfile", "readarray"), variables.mapfile),
     **dict.fromkeys(("test", "[", "[["), _test),
     **dict.fromkeys(("exit", "return", "break", "continue"), _leave),
     "alias": _alias,
     "getopts": _getopts,
     "pwd": _pwd,
+    "read": variables.read,
     "set": _set,
     "shift": _shift,
     "shopt": _shopt,

@@ -36,6 +36,7 @@ class Reading:
         self.aliases: dict[str, str] = {}
         self.exported_functions: dict[str, Node] = {}
         self.git_settings: dict[str, str] = {}
+        self.has_stashed = False
         self.git_answers: dict[tuple[str, ...], str] = {}
 
     def joined(self, texts: list[Text] | tuple[Text, ...]) -> Text:
@@ -50,9 +51,7 @@ class Reading:
 
 
 class Command:
-    """`from_file` is set within a script that is on the disk already, where less is asked about."""
-
-    __slots__ = ("cwd", "depth", "env", "from_file", "reading", "stdin", "via", "words")
+    """A command, or the process of a shell, from which its commands inherit."""
 
     def __init__(self, reading: Reading, cwd: str, env: dict[str, str]) -> None:
         self.reading = reading
@@ -62,7 +61,8 @@ class Command:
         self.stdin: Text = unknown
         self.via: tuple[tuple[str, ...], ...] = ()
         self.depth = 0
-        self.from_file = False
+        self.from_file = False  # within a script that is on the disk already, where less is asked about
+        self.is_guess = False  # reached through a condition that is not known
 
     @property
     def name(self) -> str:
@@ -72,15 +72,11 @@ class Command:
         self, cwd: str | None = None, env: dict[str, str] | None = None, stdin: Text | None = None
     ) -> Command:
         """A copy in another folder, or with another environment or input."""
-        other = Command(self.reading, self.cwd, self.env if env is None else env)
+        other = Command.__new__(Command)
+        vars(other).update(vars(self))
         other.cwd = self.cwd if cwd is None else self.real(cwd)
+        other.env = self.env if env is None else env
         other.stdin = stdin or self.stdin
-        other.words, other.via, other.depth, other.from_file = (
-            self.words,
-            self.via,
-            self.depth,
-            self.from_file,
-        )
         return other
 
     def child(self, words: list[str]) -> Command:
@@ -94,6 +90,14 @@ class Command:
 
     def run(self, words: list[str]) -> Text:
         return self.reading.start(self.child(words)) if words else nothing
+
+    def repeats_itself(self) -> bool:
+        """Whether a script that may call itself, as many do to get bash or root, has done so twice."""
+        return self.from_file and self.is_guess and self.via.count(self.via[-1]) > 2
+
+    def has_changed(self, variable: str) -> bool:
+        """Whether the tool call itself has set or removed a variable."""
+        return self.env.get(variable) != self.reading.env.get(variable)
 
     def emit(self, kind: str, target: str) -> None:
         self.reading.effects.append(Effect(kind, target, self.via))
@@ -146,7 +150,7 @@ class Command:
         elsewhere = real.startswith((*SYSTEM_FOLDERS, home)) and not real.startswith(self.reading.cwd + "/")
         installed = elsewhere or not INSTALLED.isdisjoint(real.split("/"))
         if installed or not os.path.isfile(real) or self.reading.is_secret(real):
-            return UNKNOWN if path == UNKNOWN and not self.from_file else "", True
+            return (UNKNOWN if path == UNKNOWN and not self.from_file else ""), True
         return self.content(real)(), True
 
     def read(self, path: str, deep: bool = False) -> None:
@@ -162,8 +166,7 @@ class Command:
     def write(self, path: str, content: Text | None = unknown, follow: bool = True) -> None:
         """Note that a file is made or changed. With no `content`, it keeps what it holds."""
         disk = self.reading.disk
-        found = self.locate(path, follow)
-        for file in found[-1:] if content and found and disk.exists(found[0]) else found:
+        for file in self.locate(path, follow)[-1:]:
             if file.endswith("/"):
                 self.emit(WRITE, file)
             elif not disk.is_folder(file) or (not follow and os.path.islink(file)):

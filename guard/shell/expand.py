@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from guard.shell.tree import Part, Word, plain
+from guard.shell.tree import Part, Word
 from guard.shell.values import UNKNOWN, is_name, number, unknown
 
 TYPE_CHECKING = False
@@ -118,7 +118,7 @@ class Expander:
             values = [self.shell.arguments[0], *values] if name == "@" and part.operator == ":" else values
             values = transform(values, part.operator, operands, bool(spread))
         if spread == "*" and part.quoted:
-            values = [self._separators()[:1].join(values)]
+            values = [self.shell.separators()[:1].join(values)]
         elif not values and not spread:
             values = [self.unset if is_name(name) and not part.operator else ""]
         kind = QUOTED if part.quoted else EXPANDED
@@ -143,17 +143,18 @@ class Expander:
         values = list(self.shell.get(name) or ()) if is_name(name) else [UNKNOWN]
         if index in ("@", "*") or values == [UNKNOWN]:
             return values
+        if keyed := self.shell.get(f"{name}[{index}]"):
+            return list(keyed)
         position = number(self.shell.scalar(index) or index) if index else 0
         return [UNKNOWN] if position is None else values[position:][:1]
-
-    def _separators(self) -> str:
-        return (self.shell.get("IFS") or (" \t\n",))[0]
 
     def _split(self, pieces: list[Piece]) -> list[list[Piece]]:
         fields: list[list[Piece]] = [[]]
         after_blank = False  # a blank has just ended a field, so a separator here ends no other
         for text, kind in pieces:
-            for run, separator in split_at(text, self._separators()) if kind == EXPANDED else [(text, "")]:
+            for run, separator in (
+                split_at(text, self.shell.separators()) if kind == EXPANDED else [(text, "")]
+            ):
                 if kind != GAP and (run or kind == QUOTED):
                     fields[-1].append((run, kind))
                     after_blank = False
@@ -198,9 +199,3 @@ def _pattern(pieces: list[Piece]) -> str:
         pattern += text
     starts = [at for opener in "?*+@!" if (at := pattern.find(opener + "(")) >= 0]
     return pattern[: min(starts)] + "*" + pattern.rpartition(")")[2] if starts and ")" in pattern else pattern
-
-
-def assignment(word: Word) -> tuple[str, Word]:
-    """The two sides of an assignment word. An index that is not plain text is left in the value."""
-    name, _, rest = plain(word[:1]).partition("=")
-    return name, [Part("literal", rest), *word[1:]] if rest else word[1:]

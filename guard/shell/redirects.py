@@ -52,5 +52,6 @@ def redirected(node: Node, expander: Expander, step: Callable[[Node, Shell], lis
     for after in shells:
         after.process = after.process.but(stdin=process.stdin) if stdin else after.process
         after.output = after.output if sink is None else output
-        after.succeeded = after.succeeded if after.succeeded is False or sink in (None, "/dev/null") else None
+        if after.succeeded and (stdin or any(not path.startswith("/dev/") for path, _ in written)):
+            after.succeeded = None  # a file may fail to open
     return shells

@@ -37,7 +37,8 @@ class Shell:
         self.traps: tuple[str, ...] = ()
         self.output: tuple[Text, ...] | None = None  # None while nothing listens
         self.succeeded: bool | None = None
-        self.leaving = ""  # exit, return, break or continue
+        self.ways_out: tuple[str, ...] = ("exit",)  # also return, break and continue where they work
+        self.leaving = ""  # the way out that it is taking
 
     def copy(self) -> Shell:
         other = Shell.__new__(Shell)
@@ -54,6 +55,9 @@ class Shell:
     def scalar(self, name: str) -> str:
         return (self.get(name) or ("",))[0]
 
+    def separators(self) -> str:
+        return (self.get("IFS") or (" \t\n",))[0]
+
     def set(self, name: str, values: tuple[str, ...] | None, export: bool = False) -> None:
         self.process.reading.budget.spend("characters", len(self.variables))
         self.variables = {**self.variables, name: values}
@@ -62,6 +66,10 @@ class Shell:
             if values is None:
                 del env[name]
             self.process = self.process.but(env=env)
+
+    def guess(self) -> None:
+        self.process = self.process.but()
+        self.process.is_guess = True
 
     def print(self, text: Text) -> None:
         if self.output is not None:
@@ -106,6 +114,9 @@ def merged(shells: list[Shell]) -> list[Shell]:
 
 def split(shells: list[Shell]) -> tuple[list[Shell], list[Shell]]:
     """The shells in which the last command succeeded, and those in which it failed."""
+    for shell in shells:
+        if shell.succeeded is None:
+            shell.guess()
     passed = [shell for shell in shells if shell.succeeded is not False]
     failed = [shell.copy() for shell in shells if shell.succeeded is not True]
     for shell in passed:

@@ -236,7 +236,7 @@ class ScriptReader(WordReader):
         return "".join(lines)
 
     def _line(self, joins: bool) -> str:
-        pieces = []
+        pieces: list[str] = []
         while True:
             end = self.text.find("\n", self.at)
             end = len(self.text) if end < 0 else end

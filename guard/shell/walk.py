@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from guard.effects import OPAQUE
 from guard.patterns import wildmatch
-from guard.shell.builtins import BUILTINS, DECLARATIONS, assign, declare
+from guard.shell.builtins import BUILTINS, DECLARATIONS
 from guard.shell.expand import Expander
 from guard.shell.limits import deeper
 from guard.shell.state import Shell, merged, printed, split
 from guard.shell.tokens import parse
 from guard.shell.tree import Node, NotShellError, Word, is_assignment, plain
 from guard.shell.values import UNKNOWN, number, quote, unknown
+from guard.shell.variables import assign, declare
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,6 +46,7 @@ def _capture(node: Node, parent: Shell, stdin: Text) -> Text:
     """Follow a node in a subshell."""
     shell = parent.copy()
     shell.process, shell.output, shell.traps = shell.process.but(stdin=stdin), (), ()
+    shell.ways_out = ("exit",)
     shells = _run(node, shell)
     for ended in shells:
         for code in ended.traps:
@@ -110,15 +112,27 @@ def _unsure(shells: list[Shell], *ends: str) -> list[Shell]:
     return merged(shells)
 
 
+def _round(body: Node, shells: list[Shell]) -> list[Shell]:
+    outer = shells[0].ways_out if shells else ()
+    for shell in shells:
+        shell.ways_out = (*outer, "break", "continue")
+    shells = _each(body, shells)
+    for shell in shells:
+        shell.ways_out = outer
+    return _unsure(shells, "continue")
+
+
 def _while(node: Node, shell: Shell) -> list[Shell]:
-    running, done, unsure, rounds = [shell], [], 0, 0
+    running, unsure, rounds = [shell], 0, 0
+    done: list[Shell] = []
     while running and unsure <= UNSURE_ROUNDS:
         before = running[0].copy()
         tested = _each(node.children[0], running)
         rounds += before.process.stdin is tested[0].process.stdin  # reading a line is not counting
         unsure += rounds > MANY_ROUNDS or any(one.succeeded is None for one in tested)
-        goes_on, stops = split(tested)[:: 1 if node.kind == "while" else -1]
-        after = _unsure(_each(node.children[1], goes_on), "continue")
+        passed, failed = split(tested)
+        goes_on, stops = (passed, failed) if node.kind == "while" else (failed, passed)
+        after = _round(node.children[1], goes_on)
         done = merged(done + stops + [one for one in after if one.leaving])
         running = [one for one in after if not one.leaving]
         for one in running if unsure == UNSURE_ROUNDS else ():
@@ -130,14 +144,14 @@ def _for(node: Node, shell: Shell) -> list[Shell]:
     items = Expander(shell, _capture).fields(node.words[1:])
     if len(items) > MANY_ROUNDS and all(number(item) is not None for item in items):
         items = [items[0], UNKNOWN]
-    # A list that was computed may turn out longer than it looks, or empty.
+    # A list that was computed may turn out empty, and an empty one may not stay so.
     skipped = [shell.copy()] if UNKNOWN in items else []
     shells = [shell]
     for item in items or [UNKNOWN] * (not shell.process.from_file):
         for one in shells:
             if not one.leaving:
                 one.set(plain(node.words[0]), (item,))
-        shells = _unsure(_each(node.children[0], shells), "continue")
+        shells = _round(node.children[0], shells)
     return _unsure(shells + skipped, "break")
 
 
@@ -152,6 +166,8 @@ def _case(node: Node, shell: Shell) -> list[Shell]:
         unsure = UNKNOWN in subject + "".join(patterns) or any(
             "(" in plain(word[1:2]) for word in clause.words
         )
+        if unsure:
+            shell.guess()
         matches = any(wildmatch(pattern, subject) for pattern in patterns)
         after = _each(clause.children[0], falling + [one.copy() for one in unmatched if matches or unsure])
         falling = [one.copy() for one in after] if clause.kind == ";&" else []
@@ -173,7 +189,7 @@ def _simple(node: Node, shell: Shell) -> list[Shell]:
     before = shell.copy()
     shell.succeeded = None
     words = _arguments(head, node.words[count:], expander)
-    names = [assign(shell, expander, word, export=bool(words)) for word in node.words[:count]]
+    names = [assign(expander, word, export=bool(words)) for word in node.words[:count]]
     if not words:
         return [shell]
     if head in DECLARATIONS:
@@ -199,9 +215,7 @@ def _arguments(head: str, words: list[Word], expander: Expander) -> list[str]:
     return [
         field
         for word in words
-        for field in (
-            [assign(expander.shell, expander, word)] if is_assignment(word) else expander.fields([word])
-        )
+        for field in ([assign(expander, word)] if is_assignment(word) else expander.fields([word]))
     ]
 
 
@@ -209,6 +223,8 @@ def _call(words: list[str], shell: Shell, functions: bool = True) -> list[Shell]
     """Follow a function, a builtin or a program."""
     name, command = words[0], shell.process.child(words)
     aliases = command.reading.aliases
+    if command.repeats_itself():
+        return [shell]
     if name in aliases:
         code = aliases.pop(name)
         _evaluate(" ".join([code, *map(quote, words[1:])]), shell.copy(), command)
@@ -242,11 +258,11 @@ def _source(words: list[str], shell: Shell, command: Command) -> list[Shell]:
         return [shell]
     outer = shell.get("BASH_SOURCE")
     shell.set("BASH_SOURCE", (words[0],))
-    arguments = [shell.arguments[0], *words[1:]] if words[1:] else None
+    arguments = [shell.arguments[0], *(words[1:] or shell.arguments[1:])]
     shells = _within(parse(code, command.reading.budget), shell, command, arguments)
     for after in shells:
         after.set("BASH_SOURCE", outer)
-    return _unsure(shells, "return")
+    return shells
 
 
 def _within(body: Node, shell: Shell, command: Command, arguments: list[str] | None) -> list[Shell]:
@@ -255,16 +271,16 @@ def _within(body: Node, shell: Shell, command: Command, arguments: list[str] | N
     shell.process = command.but()
     shell.process.depth = deeper(outer.process.depth)
     if arguments is not None:
-        shell.arguments, shell.shadowed = arguments, {}
+        shell.arguments, shell.shadowed, shell.ways_out = arguments, {}, ("exit", "return")
     shells = _run(body, shell)
     for after in shells:
         inner = after.process
         after.process = outer.process.but(env=inner.env, stdin=inner.stdin)
         after.process.cwd = inner.cwd
         if arguments is not None:
-            for name, values in after.shadowed.items():
+            for name, values in after.shadowed.items() if command.name not in ("source", ".") else ():
                 after.set(name, values)
-            after.arguments, after.shadowed = outer.arguments, outer.shadowed
+            after.arguments, after.shadowed, after.ways_out = outer.arguments, outer.shadowed, outer.ways_out
     return shells if arguments is None else _unsure(shells, "return")
 
 

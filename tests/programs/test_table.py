@@ -7,8 +7,8 @@ import pytest
 from guard.programs import table
 from tests.cases import project
 
-FIELDS = {"options", "options come", "operands", "edits", "unless", "effect", "when", "prints", "does"}
-ROLES = {"text", "read", "pack", "write", "edit", "remove", "folder", "command", "code", "subcommand"}
+FIELDS = {"options", "options come", "operands", "edits", "unless", "effect", "prints", "does"}
+ROLES = {"text", "read", "write", "edit", "remove", "folder", "command", "code", "subcommand"}
 ROWS = table.rows()
 
 

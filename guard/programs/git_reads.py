@@ -1,0 +1,91 @@
+"""The git commands that show or store a file's content, or print names that another command may use."""
+
+from __future__ import annotations
+
+import os
+
+from guard.programs import git_state
+from guard.programs.git import pathspecs
+from guard.shell.values import UNKNOWN, known, lines_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from guard.shell.command import Command
+    from guard.shell.options import Arguments
+    from guard.shell.values import Text
+
+LISTING_FLAGS = ("cached", "others", "modified", "ignored", "exclude-standard")
+
+
+def add(command: Command, args: Arguments) -> None:
+    """Without force, git leaves out what is ignored."""
+    for spec in pathspecs(command, args) or ["."] * args.has("A"):
+        is_pattern = args.has("f") and ("*" in spec or spec.startswith(":"))
+        for path in git_state.files(command, [spec], "--others") if is_pattern else [spec]:
+            command.read(path, deep=args.has("f"))
+
+
+def show(command: Command, args: Arguments) -> None:
+    """`REVISION:path`, where the path starts at the top unless it starts with a dot."""
+    for path in filter(None, (operand.partition(":")[2] for operand in args.operands)):
+        is_relative = path.startswith(("./", "../"))
+        command.read(path if is_relative else os.path.join(git_state.top_folder(command), path))
+
+
+def diff(command: Command, args: Arguments) -> Text | None:
+    """Git compares any two files if one of them lies outside the repository."""
+    show(command, args)
+    far = [command.real(path) for path in args.operands if path.startswith(("/", "../"))]
+    if args.has("no-index") or any(not path.startswith(git_state.top_folder(command)) for path in far):
+        for path in args.operands:
+            command.read(path, deep=True)
+        return None
+
+    def output() -> str:
+        names = git_state.in_diff(command, args.operands, args.has("cached"))
+        if args.has("name-only"):
+            return lines_of(names, "\0" if args.has("z") else "\n")
+        return lines_of([UNKNOWN, *(f"diff --git a/{name} b/{name}" for name in names)])
+
+    return output
+
+
+def grep(command: Command, args: Arguments) -> Text | None:
+    from guard.programs.regex import BASIC, EXTENDED
+    from guard.programs.search import Search
+
+    flavour = EXTENDED if args.has("E", "P") else BASIC
+    if args.has("no-exclude-standard") or (args.has("no-index") and not args.has("exclude-standard")):
+        return Search(command, args, flavour, lambda path, is_folder: True).run()
+
+    def output() -> str:
+        search = Search(command, args, flavour, None)
+        tracked = git_state.files(command, [spec for spec in search.operands if spec != "-"])
+        search.operands = [path for path in tracked if not os.path.islink(os.path.join(command.cwd, path))]
+        return search.output()
+
+    return output if args.has("l") else None
+
+
+def list_files(command: Command, args: Arguments) -> Text:
+    flags = [f"--{name}" for name in LISTING_FLAGS if args.has(name)]
+    return lambda: lines_of(git_state.files(command, args.operands, *flags), "\0" if args.has("z") else "\n")
+
+
+def archive(command: Command, args: Arguments) -> Text:
+    """An archive is known by the list of its members."""
+    revision, *specs = args.operands or ["HEAD"]
+
+    def members() -> str:
+        return lines_of(args.last("prefix") + name for name in git_state.files_in(command, revision, specs))
+
+    command.write(args.last("o"), members)
+    return members
+
+
+def rev_parse(command: Command, args: Arguments) -> Text | None:
+    if args.has("show-toplevel"):
+        return known(git_state.top_folder(command) + "\n")
+    if args.has("git-dir", "git-common-dir", "absolute-git-dir", "git-path"):
+        return known(f"{git_state.top_folder(command)}/.git/{args.last('git-path')}".rstrip("/") + "\n")
+    return None

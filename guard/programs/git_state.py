@@ -1,0 +1,87 @@
+"""Questions that only git can answer. None of them changes anything or runs the repository's code."""
+
+from __future__ import annotations
+
+import os
+
+from guard.paths import INSTALLED
+from guard.shell.values import UNKNOWN
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from guard.shell.command import Command
+
+PLAIN_DIFF = ("--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules", "-z")
+
+
+def folder_of(command: Command) -> str:
+    return command.reading.cwd if UNKNOWN in command.cwd else command.cwd
+
+
+def top_folder(command: Command) -> str:
+    folder = folder_of(command)
+    while folder != "/" and not os.path.lexists(folder + "/.git"):
+        folder = os.path.dirname(folder)
+    return command.cwd if folder == "/" else folder
+
+
+def alias(command: Command, name: str) -> str:
+    """In a folder that does not exist yet, the person's own aliases still hold."""
+    there = command if os.path.isdir(command.cwd) else command.but(cwd=command.reading.cwd)
+    return _ask(there, "config", "--get", f"alias.{name}").strip()
+
+
+def branch(command: Command) -> str:
+    return _ask(command, "symbolic-ref", "--short", "HEAD").strip()
+
+
+def full_name(command: Command, revision: str) -> str | None:
+    """The ref that a revision names, "" if it names only a commit, and None if it is none."""
+    if revision.startswith("-") or not _ask(command, "rev-parse", "--verify", "--quiet", revision):
+        return None
+    return _ask(command, "rev-parse", "--symbolic-full-name", revision).strip()
+
+
+def files(command: Command, specs: list[str], *flags: str) -> list[str]:
+    """What `git ls-files` lists, without installed files."""
+    names = _ask_of_work_tree(command, "ls-files", "-z", *flags, "--", *specs)
+    return [name for name in names if INSTALLED.isdisjoint(name.split("/"))]
+
+
+def files_in(command: Command, revision: str, specs: list[str]) -> list[str]:
+    listing = _ask(command, "ls-tree", "-r", "-z", "--name-only", "--end-of-options", revision, *specs)
+    return listing.split("\0")[:-1]
+
+
+def changed(command: Command, revision: str, specs: list[str]) -> list[str]:
+    """The files that differ from a revision, or from the index. Counting lines makes git compare content."""
+    question = ["diff-index" if revision else "diff-files", "--numstat", *PLAIN_DIFF, "--end-of-options"]
+    rows = _ask_of_work_tree(command, *question, *revision.split()[:1], "--", *specs)
+    return [os.path.join(top_folder(command), row.split("\t", 2)[2]) for row in rows]
+
+
+def between(command: Command, old: str, new: str) -> list[str]:
+    names = _ask(command, "diff-tree", "-r", "--name-only", *PLAIN_DIFF, "--end-of-options", old, new, "--")
+    return [os.path.join(top_folder(command), name) for name in names.split("\0")[:-1]]
+
+
+def in_diff(command: Command, operands: list[str], cached: bool) -> list[str]:
+    flags = ["--name-only", *PLAIN_DIFF, *["--cached"] * cached]
+    return _ask_of_work_tree(command, "diff", *flags, "--end-of-options", *operands)
+
+
+def _ask_of_work_tree(command: Command, *args: str) -> list[str]:
+    """Looking at files can start filters and hooks, so those are switched off."""
+    filters = _ask(command, "config", "--name-only", "--get-regexp", r"^filter\.").splitlines()
+    settings = ["core.hooksPath=/dev/null", "diff.autoRefreshIndex=false", *(f"{key}=" for key in filters)]
+    return _ask(command, *(word for one in settings for word in ("-c", one)), *args).split("\0")[:-1]
+
+
+def _ask(command: Command, *args: str) -> str:
+    from guard import git
+
+    question, answers = (folder_of(command), *args), command.reading.git_answers
+    if question not in answers and not any(UNKNOWN in arg or "\0" in arg for arg in args):
+        command.reading.budget.spend("questions to git")
+        answers[question] = git.ask(*question) or ""
+    return answers.get(question, "")

@@ -1,0 +1,104 @@
+"""Assignments, declarations and `read`. An array's item with a name for its key is a variable `a[key]`."""
+
+from __future__ import annotations
+
+from guard.shell.options import bind
+from guard.shell.tree import Part, Word, plain
+from guard.shell.values import UNKNOWN, is_name, known, nothing, number
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from guard.shell.expand import Expander
+    from guard.shell.state import Shell
+
+MAX_LINES = 1000  # that `read` takes one by one; a longer input is data, not a list of names
+
+
+def assign(expander: Expander, word: Word, export: bool = False) -> str:
+    """Carry out an assignment word, and return the variable's name."""
+    shell = expander.shell
+    left, _, right = plain(word[:1]).partition("=")
+    name, bracket, _ = left.removesuffix("+").partition("[")
+    old, appends = shell.get(name) or (), left.endswith("+")
+    if bracket:
+        key, _, value = expander.text(word).partition("[")[2].partition("]")
+        values = _with_item(shell, name, old, key, value[1:] if value.startswith("=") else UNKNOWN)
+    elif not right and word[1:] and word[1].kind == "array":
+        values = old if appends else ()
+        for item in word[1].words:
+            if plain(item[:1]).startswith("[") and any("]=" in part.text for part in item):
+                values = _with_item(shell, name, values, *expander.text(item)[1:].partition("]=")[::2])
+            else:
+                values += tuple(expander.fields([item]))
+            expander.reading.budget.spend("characters", len(values))
+    else:
+        value = expander.text([Part("literal", right), *word[1:]] if right else word[1:])
+        values = (old[0] + value if appends and old else value, *old[1:])
+    expander.reading.budget.spend("characters", sum(map(len, values)))
+    shell.set(name, values, export)
+    return name
+
+
+def _with_item(shell: Shell, name: str, values: tuple[str, ...], key: str, value: str) -> tuple[str, ...]:
+    at = number(key)
+    if at is not None and 0 <= at <= len(values):
+        return (*values[:at], value, *values[at + 1 :])
+    shell.set(f"{name}[{key}]", (value,))
+    return (*values, value)
+
+
+def declare(shell: Shell, builtin: str, words: list[str], before: Shell) -> None:
+    """What is left of a declaration after its assignments, which `before` has not seen."""
+    flags = "".join(word for word in words if word.startswith("-"))
+    is_export = builtin == "export"
+    for name, equals, value in (word.partition("=") for word in words):
+        if "f" in flags and name in shell.functions:
+            shell.process.reading.exported_functions[name] = shell.functions[name]
+        elif is_name(name):
+            values = (value,) if equals else shell.get(name)
+            if not is_export and builtin != "readonly" and "g" not in flags:
+                shell.shadowed = {name: before.get(name)} | shell.shadowed
+            if builtin == "local" and not equals and shell.variables.get(name) is before.variables.get(name):
+                values = None
+            if not is_export and any(flag in flags for flag in "nilu"):  # these change what is assigned
+                values = (UNKNOWN,)
+            shell.set(name, values or (("",) if is_export else None), is_export or "x" in flags)
+
+
+def read(shell: Shell, words: list[str]) -> None:
+    args = bind(words[1:], "a= d= i= n= N= p= t= u=")
+    names = args.all("a") or args.operands or ["REPLY"]
+    end = (args.last("d") or "\0")[0] if args.has("d") else "\n"
+    line, found, rest = (UNKNOWN if args.has("u", "n", "N") else _input(shell, end)).partition(end)
+    if found or UNKNOWN not in line:
+        shell.process = shell.process.but(stdin=known(rest) if rest else nothing)
+        shell.succeeded = bool(found)
+    values = _fields(line.replace("\0", ""), shell.separators(), MAX_LINES if args.has("a") else len(names))
+    missing = UNKNOWN if UNKNOWN in line else ""
+    for index, name in enumerate(names):
+        shell.set(name, tuple(values if args.has("a") else values[index : index + 1] or [missing]))
+
+
+def mapfile(shell: Shell, words: list[str]) -> None:
+    args = bind(words[1:], "d= n= O= s= u= C= c=")
+    end = (args.last("d") or "\0")[0] if args.has("d") else "\n"
+    text = UNKNOWN if args.has("u", "s") else _input(shell, end).removesuffix(end).replace("\0", end)
+    shell.set(args.operands[0] if args.operands else "MAPFILE", tuple(text.split(end)) if text else ())
+
+
+def _input(shell: Shell, end: str) -> str:
+    text = shell.process.stdin()
+    shell.process.reading.budget.spend("characters", len(text) // 20)
+    return UNKNOWN if text.count(end) > MAX_LINES else text
+
+
+def _fields(line: str, separators: str, most: int) -> list[str]:
+    """The last field takes the rest of the line."""
+    blanks = "".join(char for char in separators if char.isspace())
+    line = line.strip(blanks)
+    fields: list[str] = []
+    while line and len(fields) < most - 1:
+        cut = min((at for at in map(line.find, set(separators)) if at >= 0), default=len(line))
+        fields.append(line[:cut])
+        line = line[cut + 1 :].lstrip(blanks)
+    return [*fields, line] if line else fields
