@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import glob
 import os
+import shlex
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from guard import git, layout, paths, screen
+from guard.clients import cursor
 from guard.errors import Declined, GuardError
 from guard.evidence import base
 from guard.evidence.binding import Binding
-from guard.evidence.task import Task
+from guard.evidence.task import Task, lookup
 from guard.repo import Repo
 from guard.text import shorten
 from steps import process
@@ -23,6 +28,18 @@ def has_own(task: Task) -> bool:
     return paths.read(f"{task.repo.store}/worktrees/{task.id}") == os.fsencode(task.repo.root)
 
 
+def register(task: Task) -> None:
+    """From now on, each work tree of this clone finds the task by its id."""
+    paths.write(f"{task.repo.store}/worktrees/{task.id}", os.fsencode(task.repo.root))
+
+
+def registered(repo: Repo) -> dict[str, str]:
+    """The worktree of each task that was given one."""
+    folder = f"{repo.store}/worktrees"
+    ids = sorted(glob.glob("*", root_dir=folder))
+    return {task_id: os.fsdecode(root) for task_id in ids if (root := paths.read(f"{folder}/{task_id}"))}
+
+
 def isolate(task: Task) -> Task:
     """Move a task into a worktree of its own, from the base branch."""
     if has_own(task):
@@ -33,14 +50,16 @@ def isolate(task: Task) -> Task:
         if task.state.implemented or any(run["wrote"] for run in task.state.runs):
             cure = f"Go on here with `{task.stage_command('run')}`."
             raise Declined(f"task {task.id} has already changed files in this checkout. {cure}")
-        moved = copy(task, task.id, _starting_point(repo))
-        moved.state.start = git.commit(moved.repo.root, "HEAD")
-        moved.save()
-        paths.write(f"{repo.store}/worktrees/{task.id}", os.fsencode(moved.repo.root))
-        Binding(repo, task.state.branch).drop(task.id)
-        paths.remove(task.file("state.json"))
-        shutil.rmtree(task.folder)
-    screen.say(f"Task {task.id} now lives in {moved.repo.root}, on the branch {moved.state.branch}.")
+        task.save()
+        with new(repo, task.id, _starting_point(repo)) as home:
+            moved = _copy_into(home, task)
+            moved.state.start = git.commit(home.root, "HEAD")
+            moved.save()
+            register(moved)
+            Binding(repo, task.state.branch).drop(task.id)
+            paths.remove(task.file("state.json"))  # a task lives where its state is
+        git.run(repo.root, "clean", "-fdxq", "--", task.folder)  # records that are committed here stay
+    screen.say(f"Task {task.id} now lives in {home.root}, on the branch {moved.state.branch}.")
     return moved
 
 
@@ -54,20 +73,55 @@ def _starting_point(repo: Repo) -> str:
     raise GuardError("a worktree holds only what is committed, and .ai/ is not. Commit it first.")
 
 
-def copy(task: Task, name: str, commit: str) -> Task:
-    """The task's records and scope in a new worktree, beside the main checkout, on the branch guard/NAME."""
-    repo = task.repo
+@contextmanager
+def new(repo: Repo, name: str, commit: str) -> Iterator[Repo]:
+    """A worktree beside the main checkout, on the branch guard/NAME, for the caller to put a task in.
+
+    One that never got its task is taken away again: at once after an error, by the next try after a kill.
+    """
     main = os.path.dirname(repo.common_dir) if repo.common_dir.endswith("/.git") else repo.root
-    root, branch = f"{main}.tasks/{name}", f"guard/{name}"
+    root, branch = os.path.realpath(f"{main}.tasks/{name}"), f"guard/{name}"
+    _undo_unfinished(repo, name, root)
     if os.path.exists(root) or git.commit(repo.root, f"refs/heads/{branch}"):
-        cure = f"Remove what is left of it: `git worktree remove {root}`, `git branch -d {branch}`."
+        cure = f"Remove what is left: `git worktree remove {shlex.quote(root)}`, `git branch -d {branch}`."
         raise GuardError(f"the worktree or the branch for {name} exists already. {cure}")
-    git.run(repo.root, "worktree", "add", "--quiet", "--no-track", "-b", branch, root, commit)
-    home = Repo(os.path.realpath(root))
+    paths.write(f"{repo.store}/unfinished/{name}", git.commit(repo.root, commit) or "")
+    try:
+        git.run(repo.root, "worktree", "add", "--quiet", "--no-track", "-b", branch, root, commit)
+        home = Repo(root)
+        if git.ignored(repo.root, [cursor.SETTINGS]) and (hooks := repo.read(cursor.SETTINGS)):
+            paths.write(home.path(cursor.SETTINGS), hooks)  # no flag can give Cursor its hook
+        yield home
+        paths.remove(f"{repo.store}/unfinished/{name}")
+    finally:
+        _undo_unfinished(repo, name, root)
+
+
+def _undo_unfinished(repo: Repo, name: str, root: str) -> None:
+    note, ref = f"{repo.store}/unfinished/{name}", f"refs/heads/guard/{name}"
+    if not (start := paths.read(note)):
+        return
+    task = lookup(repo, name)
+    if not (task and task.repo.root == root) and git.commit(repo.root, ref) in (None, start.decode()):
+        shutil.rmtree(root, ignore_errors=True)
+        git.ask(repo.root, "worktree", "remove", "--force", "--force", root)
+        paths.remove(f"{repo.common_dir}/{ref}.lock")
+        git.run(repo.root, "update-ref", "-d", ref)
+        paths.remove(f"{repo.store}/worktrees/{name}")
+    paths.remove(note)
+
+
+def copy(task: Task, name: str, commit: str) -> Task:
+    """The task's records and scope in a new worktree."""
+    with new(task.repo, name, commit) as home:
+        return _copy_into(home, task)
+
+
+def _copy_into(home: Repo, task: Task) -> Task:
     shutil.copytree(task.folder, home.path(task.records.path("")), dirs_exist_ok=True)
     made = Task(home, task.id)
-    made.state.branch, made.state.needs_setup = branch, True
-    Binding(home).set(task.id, Binding(repo, task.state.branch).tasks.get(task.id))
+    made.state.branch, made.state.needs_setup = home.branch(), True
+    Binding(home).set(task.id, Binding(task.repo, task.state.branch).tasks.get(task.id))
     made.save()
     return made
 

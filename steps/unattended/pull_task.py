@@ -1,0 +1,123 @@
+"""Turns a pull request's comments into a fix round, in a worktree and never in the person's checkout."""
+
+from __future__ import annotations
+
+import itertools
+import re
+
+from guard import decisions, git, layout, screen
+from guard.documents import Json
+from guard.errors import GuardError
+from guard.evidence import records, verdict
+from guard.evidence.change import Change
+from guard.evidence.task import Task, lookup
+from guard.repo import Repo
+from steps import worktrees
+from steps.position import position
+from steps.unattended import turn
+
+NO_PROMPT = {"GIT_TERMINAL_PROMPT": "0"}
+
+
+def given(repo: Repo, pull: Json) -> list[str]:
+    """The comments that the pull request's task has, even if a kill kept the worker from noting that."""
+    task = _task_of(repo, pull)
+    return task.state.comments if task else []
+
+
+def hand_over(repo: Repo, pull: Json, issues: list[Json]) -> list[str]:
+    """Returns the ids that were taken: none while the task has earlier work to finish."""
+    task = _task_of(repo, pull)
+    if not task:
+        head = _fetch(repo, pull)
+        name = _free_name(repo, pull, head)
+        with worktrees.new(repo, name, head) as home:
+            task = Task(home, name)
+            task.state.push_to, task.state.needs_setup = pull["headRefName"], True
+            goal = f"Address review comments on pull request #{pull['number']}"
+            task.write("task.md", records.task_text(name, "low", goal))
+            _start_round(task, pull, issues)
+            worktrees.register(task)
+        return task.state.comments
+    with task.locked():
+        if not turn.is_finished(task, position(task)):
+            return []
+        if git.ask(task.repo.root, "merge", "--ff-only", _fetch(repo, pull)) is None:
+            cure = f"Close its task with `{task.stage_command('done')}`, and the worker starts afresh."
+            raise GuardError(f"{task.state.branch} and the pull request have gone different ways. {cure}")
+        _start_round(task, pull, issues)
+    return [issue["id"] for issue in issues]
+
+
+def _task_of(repo: Repo, pull: Json) -> Task | None:
+    """The open task, in a worktree of its own, that pushes to the pull request's branch."""
+    branch, homes = pull["headRefName"], worktrees.registered(repo)
+    for name in (name for name in homes if branch == f"guard/{name}" or _is_made_for(pull, name)):
+        task = lookup(repo, name)
+        if task and not task.state.closed and branch == (task.state.push_to or task.state.branch):
+            return task if worktrees.has_own(task) else None
+    return None
+
+
+def _is_made_for(pull: Json, name: str) -> bool:
+    return bool(re.fullmatch(rf"pr-{pull['number']}(-\d+)?", name))
+
+
+def _free_name(repo: Repo, pull: Json, head: str) -> str:
+    name, numbers = f"pr-{pull['number']}", itertools.count(2)
+    while lookup(repo, name) or git.versions(repo.root, head, f"{layout.TASKS}/{name}"):
+        name = f"pr-{pull['number']}-{next(numbers)}"
+    return name
+
+
+def _fetch(repo: Repo, pull: Json) -> str:
+    """The pull request's head, under a ref of our own: moving origin's would disarm `--force-with-lease`."""
+    branch, ref = pull["headRefName"], f"refs/guard/pull/{pull['number']}"
+    remote = decisions.remote_for(repo, branch)
+    fetch = ("fetch", "--quiet", "--no-write-fetch-head", "--no-tags", "--refmap=", remote)
+    git.run(repo.root, *fetch, f"+refs/heads/{branch}:{ref}", pull["baseRefOid"], env=NO_PROMPT)
+    if not git.is_ancestor(repo.root, pull["headRefOid"], ref):
+        raise GuardError(f"{remote} has another {branch}. Set `remote.pushDefault` to the right remote.")
+    return ref
+
+
+def _start_round(task: Task, pull: Json, issues: list[Json]) -> None:
+    """One write both takes the comments and marks them as taken."""
+    state = task.state
+    if state.push_to:
+        state.start = git.run(task.repo.root, "merge-base", pull["baseRefOid"], "HEAD").strip()
+        _write_plan(task, pull, Change(task.repo, state.start, "HEAD"))
+    state.fixing = {"change": task.change().digest, "round": 0, "issues": issues, "failure": False}
+    state.comments += [issue["id"] for issue in issues]
+    state.last_review, state.reported, state.rounds = None, "", 0
+    state.implemented = state.queued = True
+    state.resume("fixing")
+    task.save()
+    screen.say(f"{task.id}: {len(issues)} new comment(s) on pull request #{pull['number']}.")
+
+
+def _write_plan(task: Task, pull: Json, change: Change) -> None:
+    """The scope is that of the pull request's tasks or, with none, its own files. No approval is written."""
+    theirs = [each for each in change.tasks() if not _is_made_for(pull, each.task)]
+    for each in theirs:
+        if fault := verdict.approval_fault(each, task.settings):
+            raise GuardError(
+                f"its task {each.task} {fault}. Run `guard approve {each.task}`, commit and push."
+            )
+    scopes = [scope for each in theirs if (scope := each.scope())]
+    planned = [entry for scope in scopes for entry in (*scope.files_to_edit, *scope.added)]
+    literal = [re.sub(r"[*?[\\]", r"\\\g<0>", edit.path) for edit in change.edits]
+    entries = {
+        "files_to_edit": planned if scopes else literal,
+        "do_not_edit": [entry for scope in scopes for entry in scope.do_not_edit],
+    }
+    rest = {
+        "summary": task.records.header()["goal"],
+        "risk": "low",
+        "steps": [],
+        "tests": [],
+        "uncertain": [],
+    }
+    task.write("plan.json", task.stamp() | entries | rest)
+    if not task.records.has("plan-approved"):  # else the copy that the person saw binds
+        task.bind(entries)

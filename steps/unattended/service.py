@@ -1,0 +1,88 @@
+"""`service`: a launchd agent or a systemd user unit that keeps one repository's worker running."""
+
+from __future__ import annotations
+
+import os
+import plistlib
+import shlex
+import shutil
+import sys
+
+from guard import documents, paths, screen
+from guard.errors import GuardError
+from guard.repo import Repo
+from steps import create
+from steps.unattended import preferences
+
+# KillMode: an agent that got the signal too would count as failed. Exit 2 is a setup that no restart mends.
+UNIT = """\
+[Unit]
+Description={name}
+
+[Service]
+WorkingDirectory={root}/
+Environment="PATH={path}"
+ExecStart={command}
+KillMode=mixed
+Restart=on-failure
+RestartSec=30
+SuccessExitStatus=130
+RestartPreventExitStatus=2
+
+[Install]
+WantedBy=default.target
+"""
+
+
+def run(repo: Repo, jobs: int, install: bool) -> bool:
+    preferences.load(repo, jobs)
+    name = f"guard-{create.slug(os.path.basename(repo.root))}-{documents.digest(repo.root)[:6]}"
+    command, path = ["/usr/bin/env", "guard-steps", "work", "--jobs", str(jobs)], _path()
+    if not (repo.root + path).isprintable():
+        raise GuardError(
+            "a service cannot hold the control character in this folder or PATH. Rename that folder."
+        )
+    if sys.platform == "darwin":
+        text, file = (
+            plist(name, repo, command, path),
+            os.path.expanduser(f"~/Library/LaunchAgents/{name}.plist"),
+        )
+        start = shlex.join(["launchctl", "bootstrap", f"gui/{os.getuid()}", file])
+    else:
+        config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+        text, file = unit(name, repo, command, path), f"{config}/systemd/user/{name}.service"
+        start = f"systemctl --user daemon-reload && systemctl --user enable --now {name}"
+    if install:
+        paths.write(file, text)
+        screen.say(f"Wrote {file}\nNext: {start}")
+    else:
+        print(text, end="")
+    return True
+
+
+def _path() -> str:
+    """A service starts with next to no PATH, so it gets this one, led by this very installation."""
+    folders = [os.path.dirname(os.path.abspath(sys.argv[0])), *os.get_exec_path()]
+    path = os.pathsep.join(dict.fromkeys(filter(os.path.isabs, folders)))
+    if not shutil.which("guard-steps", path=path):
+        raise GuardError("the service would not find `guard-steps`. Put its folder on PATH.")
+    return path
+
+
+def unit(name: str, repo: Repo, command: list[str], path: str) -> str:
+    quoted = path.replace("\\", "\\\\").replace('"', '\\"')
+    return UNIT.format(name=name, root=repo.root, path=quoted, command=" ".join(command)).replace("%", "%%")
+
+
+def plist(name: str, repo: Repo, command: list[str], path: str) -> str:
+    agent = {
+        "Label": name,
+        "ProgramArguments": command,
+        "WorkingDirectory": repo.root,
+        "EnvironmentVariables": {"PATH": path},
+        "KeepAlive": True,
+        "ThrottleInterval": 30,
+        "StandardOutPath": f"{repo.common_dir}/guard-worker.log",
+        "StandardErrorPath": f"{repo.common_dir}/guard-worker.log",
+    }
+    return plistlib.dumps(agent).decode()

@@ -1,0 +1,70 @@
+"""One task's turn with the worker: as far as it goes, then a commit, a wait or a call to a person."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from guard import screen
+from guard.errors import describe
+from guard.evidence.task import Task
+from steps import process, stage, worktrees
+from steps.position import Position, evidence_digest, position
+from steps.stop import Stop
+from steps.unattended import notify
+from steps.unattended.preferences import Preferences
+
+MAX_WAIT_SECONDS = 3600
+
+
+def take(task: Task, preferences: Preferences) -> None:
+    """The caller holds the task's lock."""
+    state, runs_before = task.state, len(task.state.runs)
+    try:
+        found = _go_on(task)
+    except Exception as error:
+        if process.interrupted.is_set():  # Ctrl-C reaches git too, and that is no fault of the task
+            return
+        again = task.stage_command("queue")
+        state.stop = (
+            error if isinstance(error, Stop) else Stop("failed_agent", describe(error), again)
+        ).record
+        found = stage.settle(task)
+
+    if any(run["outcome"] == "answered" for run in state.runs[runs_before:]):
+        state.retries = 0
+    if (state.stop or {}).get("outage") and state.retries < preferences.retries:
+        wait = min(preferences.retry_seconds * 4**state.retries, MAX_WAIT_SECONDS)
+        state.retries, state.retry_at = state.retries + 1, time.time() + wait
+        screen.say(f"{task.id}: {found.reason}\nTrying again in {wait:g} s.", "note")
+    else:
+        if (
+            preferences.reports
+            and found.is_gate
+            and state.implemented
+            and task.records.has("final-report.md")
+        ):
+            project = os.path.basename(os.path.dirname(task.repo.root)).removesuffix(".tasks")
+            notify.copy_report(preferences, task.file("final-report.md"), f"{project}-{task.id}")
+        notify.call(preferences, task.id, found)  # before parking: a kill may repeat a call, but loses none
+        state.parked = True
+    task.save()
+
+
+def _go_on(task: Task) -> Position:
+    if task.state.stop and not task.state.stop.get("outage"):
+        return position(task)
+    found = stage.advance(task)
+    if is_finished(task, found):
+        worktrees.commit(task)
+        if (found := position(task)).stage:
+            reason = "a commit hook changed files after their review."
+            raise Stop("blocked_policy", reason, task.stage_command("queue"))
+    return found
+
+
+def is_finished(task: Task, found: Position) -> bool:
+    """Whether the task stands at the final decision, with a clean report of its present content."""
+    if task.state.stop or found.state not in ("waiting_human", "completed"):
+        return False
+    return task.state.reported == evidence_digest(task, task.change())

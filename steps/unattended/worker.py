@@ -1,0 +1,101 @@
+"""`work`: gives queued tasks their turns, in threads, so that however it ends, its locks end with it."""
+
+from __future__ import annotations
+
+import time
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from typing import NamedTuple
+
+from guard import fastjson, layout, paths
+from guard.errors import describe
+from guard.evidence.task import Busy, Task
+from guard.repo import Repo
+from steps import process, worktrees
+from steps.position import Position
+from steps.unattended import comments, notify, preferences, turn
+
+POLL_SECONDS = 1
+PATIENCE_SECONDS = 30  # the longest back-off that `--once` sits out
+
+
+def run(repo: Repo, jobs: int, once: bool) -> bool:
+    worker = Worker(repo, jobs)
+    with ThreadPoolExecutor(jobs + 1) as pool:
+        try:
+            worker.loop(pool, once)
+        finally:
+            process.interrupted.set()
+    return True
+
+
+class Entry(NamedTuple):
+    id: str
+    root: str
+    when: float  # the end of its back-off
+
+
+class Worker:
+    def __init__(self, repo: Repo, jobs: int) -> None:
+        self._repo, self._jobs = repo, jobs
+        self._preferences = preferences.load(repo, jobs)
+        self._broken: dict[str, bytes | None] = {}  # each state that could not be read or saved, as it was
+
+    def loop(self, pool: ThreadPoolExecutor, once: bool) -> None:
+        """With `once`, it ends when each task waits for a person, a long back-off or another worker."""
+        if self._preferences.review_comments and once:
+            comments.look(self._repo, self._preferences)
+        elif self._preferences.review_comments:
+            pool.submit(comments.watch, self._repo, self._preferences)
+        running: dict[Future[bool], str] = {}
+        held: set[str] = set()  # by another process, when they were last tried
+        while True:
+            waiting = self._queue(leaving_out={*held, *running.values()})
+            due = [each for each in waiting if each.when <= time.time()]
+            for each in due[: self._jobs - len(running)]:
+                running[pool.submit(self._try, each)] = each.id
+            if not running:
+                if once and all(each.when > time.time() + PATIENCE_SECONDS for each in waiting):
+                    return
+                time.sleep(POLL_SECONDS)
+            ended = wait(running, POLL_SECONDS, FIRST_COMPLETED).done
+            if not ended:
+                held.clear()
+            for future in ended:
+                task_id = running.pop(future)
+                if not future.result():
+                    held.add(task_id)
+
+    def _queue(self, leaving_out: set[str]) -> list[Entry]:
+        """This is all that an idle worker does, so it only reads small files."""
+        queue = []
+        for task_id, root in worktrees.registered(self._repo).items():
+            stored = _stored_state(root, task_id)
+            if task_id in leaving_out or stored in (None, self._broken.get(task_id)):
+                continue
+            state = fastjson.load_object(stored or b"") or {"queued": True}  # its turn reports a broken one
+            if state.get("queued") and not state.get("parked"):
+                when = state.get("retry_at")
+                queue.append(Entry(task_id, root, when if isinstance(when, float) else 0))
+        return queue
+
+    def _try(self, entry: Entry) -> bool:
+        """Whether the task could be claimed."""
+        try:
+            task = Task(Repo(entry.root), entry.id)
+            with task.locked():
+                if task.state.queued and not task.state.parked and task.state.retry_at <= time.time():
+                    turn.take(task, self._preferences)
+        except Busy:
+            return False
+        except Exception as error:
+            self._broken[entry.id] = _stored_state(entry.root, entry.id)
+            found = Position("failed_agent", "", describe(error), [f"guard-steps queue {entry.id}"])
+            notify.call(self._preferences, entry.id, found)
+        return True
+
+
+def _stored_state(root: str, task_id: str) -> bytes | None:
+    try:
+        return paths.read(f"{root}/{layout.TASKS}/{task_id}/state.json")
+    except OSError:
+        return b""

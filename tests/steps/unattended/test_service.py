@@ -1,0 +1,55 @@
+"""`service`: the unit and the agent, judged by systemd and by plistlib."""
+
+import plistlib
+import shutil
+import subprocess
+
+import pytest
+
+from guard.repo import Repo
+from steps.unattended import service
+from tests.support.project import Project
+
+AWKWARD = 'my "shop" 100%h $HOME <&> back\\'
+needs_systemd = pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd")
+
+
+@needs_systemd
+def test_systemd_reads_the_installed_unit_as_it_was_meant(tmp_path):
+    project = Project(tmp_path, AWKWARD).start()
+    path = {"PATH": f"{project.env['PATH']}:relative:/opt/{AWKWARD}"}
+    printed = project.steps("service", "--jobs", "3", env=path).stdout
+    assert not list(project.home.iterdir())
+    assert "systemctl --user enable" in project.steps("service", "--jobs", "3", "--install", env=path).stdout
+    (unit,) = (project.home / ".config/systemd/user").iterdir()
+    assert unit.read_text() == printed
+
+    verify = ("systemd-analyze", "verify", "--user", unit)
+    runtime = {"XDG_RUNTIME_DIR": str(tmp_path)}
+    assert unit.name not in project.run(*verify, env=runtime).output
+    understood = project.run(*verify, env=runtime | {"SYSTEMD_LOG_LEVEL": "debug"}).stdout
+    assert f"WorkingDirectory: {project.root}\n" in understood
+    assert f"Environment: PATH={project.env['PATH']}:/opt/{AWKWARD}\n" in understood
+    assert "guard-steps work --jobs 3\n" in understood
+
+
+def test_the_launchd_agent_holds_any_folder_name_and_its_command_runs(tmp_path):
+    project = Project(tmp_path, AWKWARD).start()
+    command = ["/usr/bin/env", "guard-steps", "work"]
+    text = service.plist("guard-shop", Repo(str(project.root)), command, project.env["PATH"])
+    agent = plistlib.loads(text.encode())
+    assert (agent["Label"], agent["WorkingDirectory"]) == ("guard-shop", str(project.root))
+    place = {"cwd": agent["WorkingDirectory"], "env": agent["EnvironmentVariables"]}
+    subprocess.run([*agent["ProgramArguments"], "--once"], check=True, **place)
+
+
+def test_two_clones_with_one_name_get_a_service_each(tmp_path):
+    for name in ("a/shop", "b/shop"):
+        Project(tmp_path, name).start().steps("service", "--install")
+    assert len(list((tmp_path / "home").rglob("guard-shop-*"))) == 2
+
+
+def test_a_folder_name_that_would_add_a_line_is_refused(tmp_path):
+    project = Project(tmp_path, "shop\nRestart=no").start()
+    assert "Rename that folder" in project.steps("service", "--install", code=2).stderr
+    assert not list(project.home.iterdir())
