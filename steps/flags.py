@@ -8,7 +8,7 @@ import re
 from guard.documents import Json
 from guard.git import ABSENT
 from steps.diff import Diff, Line
-from steps.providers import INSTRUCTIONS
+from steps.instructions import INSTRUCTIONS
 from steps.redact import MASK, Redactor
 
 COMMENT_MARKERS = {

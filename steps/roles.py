@@ -10,7 +10,7 @@ from guard.documents import Json
 from guard.errors import GuardError
 from guard.evidence.task import Task
 from guard.text import shorten
-from steps import answers, providers, routing
+from steps import answers, instructions, providers, routing
 from steps.providers import Failure, Reply, Request, human
 from steps.redact import Redactor
 from steps.routing import Route
@@ -30,8 +30,9 @@ def ask(
     if human.has_answer(task, role, key):
         routes = [route for route in routes if route.provider == "human"] or routes
     for route in routes:
-        whole_prompt = redactor.prompt(prompt + _instructions(task, route))
-        request = Request(task, route, whole_prompt, schema, key, _session(task, route))
+        session = _session(task, route)  # a resumed one has the project's instructions already
+        rest = "" if session else instructions.beyond(task.repo, _provider(route).reads(task.repo))
+        request = Request(task, route, redactor.prompt(prompt + rest), schema, key, session)
         try:
             reply = human.ask(request) if route.provider == "human" else _run(request, redactor)
             answer = redactor.record(_checked(request, reply, check))
@@ -94,18 +95,6 @@ def _session(task: Task, route: Route) -> str:
     """The last writer's session, if it is this provider's and ended well."""
     last = next((run for run in reversed(task.state.runs) if run["role"] in routing.WRITERS), {})
     return "" if route.fresh_session or last.get("provider") != route.provider else last.get("session", "")
-
-
-def _instructions(task: Task, route: Route) -> str:
-    """The project's instructions that this provider would not load by itself, so that all get the same."""
-    texts = {
-        name: documents.decode(task.repo.read(name) or b"", name).strip() for name in providers.INSTRUCTIONS
-    }
-    loaded = [texts.pop(name) for name in _provider(route).READS]
-    missed = [
-        text for name, text in texts.items() if text not in loaded and f"@{name}" not in "".join(loaded)
-    ]
-    return "".join(f"\n\n# Project instructions\n\n{text}" for text in dict.fromkeys(missed) if text)
 
 
 def _require_budget(task: Task) -> None:

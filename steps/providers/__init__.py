@@ -1,7 +1,7 @@
 """The ways of getting a role's answer. Each module here is a provider that a routing can name.
 
-A provider has `vendor(model)`, `ask(request)` and `READS`: the files of project instructions that it
-loads by itself. It reports what happened and never judges the answer.
+A provider has `vendor(model)`, `ask(request)` and `reads(repo)`: the files of project instructions that
+it loads by itself. It reports what happened and never judges the answer.
 """
 
 from __future__ import annotations
@@ -9,17 +9,17 @@ from __future__ import annotations
 import importlib
 import json
 import pkgutil
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
 from guard.documents import Json
 from guard.evidence.task import Task
+from guard.repo import Repo
 from steps import process
 
 if TYPE_CHECKING:
     from steps.routing import Route
-
-INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Request:
     def run(self, argv: list[str], prompt: str, **env: str) -> process.Finished:
         """Start the provider's program. Its output is kept in the task's `ROLE.log`."""
         task, route = self.task, self.route
-        env = env | process.environment(task, route.role) | {"GUARD_READ_ONLY": "" if route.writes else "1"}
+        env = process.environment(task, route.role) | env | {"GUARD_READ_ONLY": "" if route.writes else "1"}
         try:
             done = process.run(task, f"{route.role} ({route.provider})", argv, route.timeout, env, prompt)
         except (FileNotFoundError, PermissionError) as error:
@@ -68,8 +68,7 @@ class Failure(Exception):
 
 
 class Provider(Protocol):
-    READS: tuple[str, ...]
-
+    def reads(self, repo: Repo) -> Collection[str]: ...
     def vendor(self, model: str) -> str: ...
     def ask(self, request: Request) -> Reply: ...
 

@@ -3,17 +3,28 @@
 from __future__ import annotations
 
 import json
+import os
 import re
+from collections.abc import Collection
 
 from guard import launch
 from guard.clients import claude
+from guard.documents import Json
+from guard.repo import Repo
+from steps import instructions
 from steps.process import Finished
 from steps.providers import Failure, Reply, Request, json_objects, option
 
-READS = ("CLAUDE.md", ".claude/CLAUDE.md")
 # Without --strict-mcp-config an MCP tool that the project allows could still write.
 READ_ONLY = ["--tools", "Read,Grep,Glob", "--strict-mcp-config"]
 WRITE = ["--permission-mode", "acceptEdits", "--allowedTools", "Bash"]
+SWITCHES = {
+    "CLAUDE_CODE_SIMPLE": "0",  # this and the next would leave every hook out
+    "CLAUDE_CODE_SAFE_MODE": "0",
+    "CLAUDE_CODE_DISABLE_FILE_MENTIONS": "1",  # `@.env` in a task or a diff would be read, past the hook
+    "CLAUDE_CODE_NO_MODEL_FALLBACK": "1",  # this and the next keep the model that the routing names
+    "CLAUDE_CODE_DISABLE_LEGACY_MODEL_REMAP": "1",
+}
 OUTAGE = re.compile(r"connection|timed out|not logged in|/login|credit balance|hit your \w* ?limit", re.I)
 
 
@@ -21,30 +32,50 @@ def vendor(model: str) -> str:
     return "anthropic"
 
 
+def reads(repo: Repo) -> Collection[str]:
+    own = instructions.files(repo, ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"])
+    return own or instructions.files(repo, ["AGENTS.md"])
+
+
 def ask(request: Request) -> Reply:
     route = request.route
     settings = {"disableAllHooks": False, "hooks": claude.hooks(launch.hook_command("claude"))}
-    argv = ["claude", "-p", "--output-format", "json", "--settings", json.dumps(settings)]
+    argv = ["claude", "-p", "--output-format", "stream-json", "--verbose", "--settings", json.dumps(settings)]
     argv += ["--json-schema", json.dumps(request.schema), *(WRITE if route.writes else READ_ONLY)]
     argv += option("--model", route.model) + option("--effort", route.effort)
     argv += option("--resume", request.session)
     # By default an outage is retried for minutes, which would keep the fallback waiting.
-    return read(request.run(argv, request.prompt, CLAUDE_CODE_MAX_RETRIES="3"))
+    retries = os.environ.get("CLAUDE_CODE_MAX_RETRIES", "3")
+    done = request.run(argv, request.prompt, CLAUDE_CODE_MAX_RETRIES=retries, **SWITCHES)
+    runs = request.task.state.runs
+    earlier = [run for run in runs if request.session and run.get("session") == request.session]
+    return read(done, already_paid=sum(run["cost_usd"] for run in earlier))
 
 
-def read(done: Finished) -> Reply:
+def read(done: Finished, already_paid: float = 0) -> Reply:
     """Neither the exit code nor `subtype` tells: both say success for prose, and `subtype` for an outage."""
-    if not (results := json_objects(done.stdout)):
+    events = json_objects(done.stdout)
+    if not (results := [event for event in events if event.get("type") == "result"]):
         raise Failure(f"it ended with exit code {done.code} and no result: {done.stderr.strip()}")
     result = results[-1]
-    cost, status = result.get("total_cost_usd"), result.get("api_error_status")
+    cost = max(0, round(result.get("total_cost_usd", 0) - already_paid, 6))  # a session's cost accumulates
     if done.code or result.get("is_error"):
         reason = str(result.get("result") or result.get("errors") or result.get("subtype"))
-        is_api = result.get("terminal_reason") == "api_error" or result.get("subtype") == "success"
-        by_status = status in (401, 403, 408, 429) or (status or 0) >= 500
-        raise Failure(reason, is_api and (by_status or (status != 404 and bool(OUTAGE.search(reason)))), cost)
+        raise Failure(reason, _is_outage(result, reason), cost)
     if "structured_output" not in result:
         raise Failure("it answered in prose, not in the schema.", cost_usd=cost)
-    usage = result.get("modelUsage") or {"": {}}
-    model = max(usage, key=lambda name: usage[name].get("costUSD", 0))  # side calls use a small model
-    return Reply(json.dumps(result["structured_output"]), model, result.get("session_id", ""), cost)
+    answer = json.dumps(result["structured_output"])
+    return Reply(answer, _model_that_ran(events, result), result.get("session_id", ""), cost)
+
+
+def _is_outage(result: Json, reason: str) -> bool:
+    if result.get("terminal_reason") != "api_error":
+        return False
+    status = result.get("api_error_status") or 0
+    return status in (401, 403, 408, 429) or status >= 500 or (status != 404 and bool(OUTAGE.search(reason)))
+
+
+def _model_that_ran(events: list[Json], result: Json) -> str:
+    """`modelUsage` comes second, since it also lists side calls and a resumed session's earlier models."""
+    answered = [event["message"]["model"] for event in events if event.get("type") == "assistant"]
+    return str(next(iter([*reversed(answered), *result.get("modelUsage", [])]), ""))

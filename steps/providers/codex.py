@@ -7,14 +7,19 @@ import json
 import os
 import re
 import tempfile
+from collections.abc import Collection
 from typing import Any
 
 from guard import launch, paths
 from guard.clients import codex
+from guard.repo import Repo
+from steps import process
 from steps.process import Finished
 from steps.providers import Failure, Reply, Request, json_objects, option
 
-READS = ("AGENTS.md",)
+# A command that one of the person's rules allows would run outside the sandbox.
+READ_ONLY = ["-s", "read-only", "--ignore-rules"]
+WRITE = ["-s", "workspace-write"]
 OUTAGE = re.compile(
     r"status:? (401|403|408|429|5\d\d)|high demand|at capacity|connection failed|error sending request"
     r"|stream disconnected|usage limit|rate limit|quota|sign in|log ?in again|missing environment variable",
@@ -26,21 +31,40 @@ def vendor(model: str) -> str:
     return "openai"
 
 
+def reads(repo: Repo) -> Collection[str]:
+    return ["AGENTS.md"]  # without its imports
+
+
 def ask(request: Request) -> Reply:
     route = request.route
-    hooks = codex.hooks(launch.hook_command("codex"))["PreToolUse"]
     model = _newest_of_family(request) if route.model.isalpha() else route.model
+    # Without the trust flag Codex skips the hook and says nothing.
+    argv = ["codex", "exec", "--json", "--enable", "hooks", "--dangerously-bypass-hook-trust"]
+    argv += (WRITE if route.writes else READ_ONLY) + option("-m", model)
+    for key, value in _settings(request).items():
+        argv += ["-c", f"{key}={_toml(value)}"]
     with tempfile.TemporaryDirectory() as folder:
         paths.write(f"{folder}/schema.json", json.dumps(_strict(request.schema)))
-        # Without the trust flag Codex skips the hook and says nothing.
-        argv = ["codex", "exec", "--json", "-c", f"hooks.PreToolUse={_toml(hooks)}", "--enable", "hooks"]
-        argv += ["--dangerously-bypass-hook-trust", "-c", "features.unbounded_connection_retries=false"]
-        argv += ["-s", "workspace-write" if route.writes else "read-only", *option("-m", model)]
-        argv += option("-c", route.effort and f"model_reasoning_effort={_toml(route.effort)}")
         argv += ["--output-schema", f"{folder}/schema.json", "-o", f"{folder}/answer.json"]
         reply = read(request.run([*argv, *option("resume", request.session), "-"], request.prompt))
         answer = (paths.read(f"{folder}/answer.json") or b"").decode(errors="replace")
     return Reply(answer or reply.text, _model_that_ran(reply.session) or model, reply.session)
+
+
+def _settings(request: Request) -> dict[str, object]:
+    settings: dict[str, object] = {
+        "hooks.PreToolUse": codex.hooks(launch.hook_command("codex"))["PreToolUse"],
+        "approval_policy": "never",  # so that no automatic reviewer lets a command out of the sandbox
+        "features.unbounded_connection_retries": False,
+        "project_doc_max_bytes": 1_000_000,  # by default, AGENTS.md is cut off at 32 KiB
+    }
+    if request.route.effort:
+        settings["model_reasoning_effort"] = request.route.effort
+    # A person's own policy may keep the environment from the agent's shell.
+    for name, value in process.environment(request.task, request.route.role).items():
+        if name in ("GUARD_ROLE", "GUARD_TASK", "GIT_CONFIG_PARAMETERS"):
+            settings[f"shell_environment_policy.set.{name}"] = value
+    return settings
 
 
 def read(done: Finished) -> Reply:
@@ -61,9 +85,8 @@ def _newest_of_family(request: Request) -> str:
     catalogue = json_objects(request.run(["codex", "debug", "models"], "").stdout)
     names = [model["slug"] for page in catalogue for model in page.get("models", [])]
     family = [name for name in names if name.endswith(f"-{request.route.model}")]
-    return str(
-        max(family, key=lambda name: [*map(int, re.findall(r"\d+", name))], default=request.route.model)
-    )
+    family.sort(key=lambda name: [*map(int, re.findall(r"\d+", name))])
+    return family[-1] if family else request.route.model
 
 
 def _model_that_ran(session: str) -> str:

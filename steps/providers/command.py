@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 
-from steps.providers import INSTRUCTIONS, Failure, Reply, Request
+from steps import instructions
+from steps.providers import Failure, Reply, Request
 
-READS = INSTRUCTIONS  # what it reads of the project is the program's own business
+reads = instructions.files  # what it reads of the project is the program's own business
 OUTAGES = (os.EX_UNAVAILABLE, os.EX_TEMPFAIL, 127)
 
 

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 
 from guard.clients import cursor
+from guard.repo import Repo
 from steps.providers import Failure, Reply, Request, json_objects, option
 
-READS = ("CLAUDE.md", "AGENTS.md")
 OUTAGE = re.compile(
     r"authenticat|log ?in|rate limit|usage limit|unavailable|connect|\b(401|429|5\d\d)\b", re.I
 )
@@ -20,11 +21,16 @@ def vendor(model: str) -> str:
     return "openai" if re.search("gpt|codex", model) else "cursor"
 
 
+def reads(repo: Repo) -> Collection[str]:
+    return ["CLAUDE.md", "AGENTS.md"]
+
+
 def ask(request: Request) -> Reply:
     route = request.route
     # No flag loads a hook, so a writing role needs the one that `guard init` wires.
     if route.writes and b"hook cursor" not in (request.task.repo.read(cursor.SETTINGS) or b""):
         raise Failure(f"{cursor.SETTINGS} does not load guard's hook. Run `guard init` in this work tree.")
+    # The installer also links `agent`, a name that other products take too.
     argv = ["cursor-agent", "-p", "--output-format", "json", "--trust"]
     argv += ["--force"] if route.writes else ["--mode", "ask"]
     argv += option("--model", route.model) + option("--resume", request.session)

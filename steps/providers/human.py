@@ -7,10 +7,11 @@ import os
 from guard import person, screen
 from guard.documents import Json
 from guard.evidence.task import Task
-from steps.providers import INSTRUCTIONS, Reply, Request
+from steps import instructions
+from steps.providers import Reply, Request
 from steps.stop import Stop
 
-READS = INSTRUCTIONS
+reads = instructions.files
 EVIDENCE = {"reviewer": "review", "tester": "test result"}
 
 

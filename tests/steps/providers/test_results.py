@@ -1,0 +1,49 @@
+"""What the providers make of each result that was recorded from the real programs."""
+
+import json
+
+import pytest
+
+from steps.process import Finished
+from steps.providers import Failure, load
+from tests.support.clis import PAYLOADS
+
+OUTAGES = {"auth-failure", "overloaded", "rate-limit", "server-error", "unreachable"}
+RESULTS = sorted(PAYLOADS.glob("*/result-*.json"))
+
+
+def replay(file):
+    recorded = json.loads(file.read_text())
+    events = recorded["stdout"] if isinstance(recorded["stdout"], list) else [recorded["stdout"]]
+    stdout = "".join(f"{json.dumps(event)}\n" for event in events)
+    return load(file.parent.name).read(Finished(recorded["exit_code"], stdout, recorded["stderr"], 0))
+
+
+def outcome(file):
+    try:
+        text = replay(file).text
+    except Failure as failure:
+        return "outage" if failure.outage else "failure"
+    return "answer" if text.startswith("{") else "failure"
+
+
+@pytest.mark.parametrize("file", RESULTS, ids=lambda file: f"{file.parent.name}-{file.stem}")
+def test_only_an_outage_may_fall_back_and_only_a_success_answers(file):
+    name = file.stem.removeprefix("result-")
+
+    assert outcome(file) == ("outage" if name in OUTAGES else "answer" if name == "success" else "failure")
+
+
+def test_claude_s_answer_comes_with_its_model_session_and_cost():
+    reply = replay(PAYLOADS / "claude/result-success.json")
+
+    assert json.loads(reply.text) == {"verdict": "approve"}
+    assert (reply.model, reply.session[:8], reply.cost_usd) == ("claude-opus-5-6", "74564019", 0.0008)
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_a_program_that_ends_without_a_result_is_a_failure_with_its_own_words(name):
+    with pytest.raises(Failure, match="unknown option") as caught:
+        load(name).read(Finished(2, "", "error: unknown option\n", 0))
+
+    assert not caught.value.outage
