@@ -14,8 +14,11 @@ def arguments(*words: str) -> list[str]:
 
 
 def hook_command(client: str) -> str:
-    """Shell text for a client's settings. Clients run the tool after any failure but exit 2 with a reason."""
-    lost = "guard is missing from this machine. A person must install it and run guard init again."
+    """Shell text for a client's settings. Clients run the tool after any failure but exit 2 with a reason.
+
+    Claude Code quotes this text to the model with each refusal, so it must be true there too.
+    """
+    cure = "If guard is missing from this machine, a person installs it and runs guard init."
     _, _, script = launcher = arguments()
-    present = f"[ -f {shlex.quote(script)} ] && [ -x {shlex.quote(sys.executable)} ]"
-    return f"{present} && exec {shlex.join(launcher)} hook {client}; echo '{lost}' >&2; exit 2"
+    judged = f"[ $? = 2 ] && [ -f {shlex.quote(script)} ]"  # Python's own code for a missing script is 2
+    return f"{shlex.join(launcher)} hook {client} || {{ {judged} || echo '{cure}' >&2; exit 2; }}"

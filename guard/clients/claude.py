@@ -7,6 +7,7 @@ import os
 from guard import fastjson, paths
 from guard.clients import ASK, ToolCall, read_common, reply_by_exit_code
 from guard.errors import GuardError
+from guard.repo import Repo
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,22 +19,27 @@ SHARED_SETTINGS = ".claude/settings.json"
 
 def read(payload: Json) -> ToolCall | None:
     if payload.get("hook_event_name") == "ConfigChange":
-        _check_settings(str(payload.get("file_path")))
+        _check_settings(str(payload.get("file_path")), str(payload.get("cwd", os.getcwd())))
     return read_common(payload, ("ConfigChange", "PostToolUse", "Stop"))
 
 
-def _check_settings(path: str) -> None:
+def _check_settings(path: str, cwd: str) -> None:
     """Settings apply at once, so an edit could unload the hook mid-run. Other edits go through."""
-    folder, name = os.path.split(path)
-    if name not in ("settings.json", "settings.local.json"):
-        return
-    files = [
-        fastjson.load_object(paths.read(f"{folder}/settings{kind}.json") or b"") for kind in ("", ".local")
-    ]
-    is_users = folder == os.environ.get("CLAUDE_CONFIG_DIR", os.path.expanduser("~/.claude"))
-    hooked = any("hook claude" in str(file.get("hooks")) for file in files if file)
-    if any(file.get("disableAllHooks") for file in files if file) or not (hooked or is_users):
+    if _settings(path).get("disableAllHooks") or any(map(_lost_its_hook, Repo.around(cwd)[:1])):
         raise GuardError(f"{path} now leaves guard's hook out. A person restarts Claude Code to apply that.")
+
+
+def _lost_its_hook(repo: Repo) -> bool:
+    """Where `guard init` has not run, the hook comes from elsewhere, such as `--settings`."""
+    main_checkout = os.path.dirname(repo.common_dir)
+    files = [repo.path(SETTINGS), repo.path(SHARED_SETTINGS), f"{main_checkout}/{SETTINGS}"]
+    events = [_settings(file).get("hooks") for file in files]
+    gates = [hooks.get("PreToolUse") for hooks in events if isinstance(hooks, dict)]
+    return os.path.exists(f"{repo.store}/run") and "hook claude" not in str(gates)
+
+
+def _settings(path: str) -> Json:
+    return (fastjson.load_object(paths.read(path) or b"") or {}) if path.endswith(".json") else {}
 
 
 def can_ask(payload: Json) -> bool:

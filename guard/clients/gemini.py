@@ -1,4 +1,4 @@
-"""Gemini CLI, written from its documentation and not run."""
+"""Gemini CLI, written from its documentation and source, and not run."""
 
 from __future__ import annotations
 

@@ -18,12 +18,13 @@ READERS = {"Read", "NotebookRead", "view_image", "read_file"}
 WRITERS = {"Write", "Edit", "MultiEdit", "NotebookEdit", "StrReplace", "Delete", "write_file", "replace"}
 SEARCHERS = {"Grep", "grep_search", "search_file_content"}
 PATH_KEYS = ("file_path", "notebook_path", "path", "absolute_path", "target_file")
-FOLDER_KEYS = ("dir_path", "directory", "working_directory")
+FOLDER_KEYS = ("dir_path", "directory", "working_directory", "cwd")
 
 # An MCP tool is judged by the words of its name.
 READ_WORDS = {"get", "list", "search", "read", "view", "fetch", "download", "check", "compare", "find"}
 WRITE_WORDS = {"create", "update", "delete", "add", "remove", "merge", "push", "write", "edit", "move", "set"}
-GITHUB_TOOLS = ("pull_request", "push_files", "create_or_update_file", "fork_repository")
+WRITE_WORDS |= {"mark", "replace", "append"}
+GITHUB_SIGNS = ("github", "__gh__", "pull_request", "push_files", "create_or_update_file", "fork_repository")
 
 
 def effects_of(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]:
@@ -69,6 +70,8 @@ def _texts(call: ToolCall, *keys: str) -> list[str]:
 
 
 def _touch(kind: str, path: str, cwd: str) -> list[Effect]:
+    if "\0" in path:
+        raise GuardError("the path holds a NUL character, which no file's name can. Remove it.")
     entries = paths.resolve(os.path.expanduser(path), cwd)
     if kind == WRITE and os.path.isdir(entries[-1]):
         entries = list(paths.files_under(entries[-1]))
@@ -78,8 +81,11 @@ def _touch(kind: str, path: str, cwd: str) -> list[Effect]:
 def _search(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]:
     from guard.programs.search import search_effects
 
-    path = os.path.join(call.cwd, os.path.expanduser(_text(call, "path", "dir_path", default=".")))
-    globs = [glob for text in _texts(call, "glob", "include", "include_pattern") for glob in text.split()]
+    path = os.path.join(call.cwd, os.path.expanduser(_text(call, *PATH_KEYS, "dir_path", default=".")))
+    words = " ".join(_texts(call, "glob", "include", "include_pattern")).split()
+    globs = [glob for word in words for glob in ([word] if "{" in word else word.split(",")) if glob]
+    if call.input.get("no_ignore") and not globs:
+        globs = ["*"]  # a glob overrules the ignore files
     ignore_case = call.tool != "Grep" or bool(call.input.get("-i"))
     return search_effects(_text(call, "pattern"), path, globs, ignore_case, is_secret)
 
@@ -95,12 +101,11 @@ def _read_many(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]
 
 def _mcp(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]:
     name = call.tool.rpartition("__")[2]
-    spaced = "".join(f" {char}" if char.isupper() else char if char.isalnum() else " " for char in name)
-    words = set(spaced.lower().split())
+    words = _words(name)
     writes = bool(words & WRITE_WORDS)
     if os.environ.get("GUARD_READ_ONLY"):  # Codex's read-only sandbox does not confine these
         return [Effect(OPAQUE, f"the tool {name}, in a read-only role")]
-    if "github" in call.tool.lower() or "__gh__" in call.tool or any(part in name for part in GITHUB_TOOLS):
+    if _is_github(call):
         reads = words & READ_WORDS and not writes
         return [] if reads else [Effect(GITHUB, f"the tool {name}")]
     if "push" in words and "git" in call.tool.lower():
@@ -111,3 +116,18 @@ def _mcp(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]:
         return []
     targets = _texts(call, *PATH_KEYS, "paths", "source", "destination")
     return [effect for path in targets for effect in _touch(WRITE if writes else READ, path, call.cwd)]
+
+
+def _is_github(call: ToolCall) -> bool:
+    """A person may give the server any name, and Cursor's `preToolUse` leaves it out."""
+    return any(sign in call.tool.lower() for sign in GITHUB_SIGNS) or {"owner", "repo"} <= call.input.keys()
+
+
+def _words(name: str) -> set[str]:
+    """The words of `list_issues`, `listIssues` and `LIST-ISSUES` alike."""
+    spaced = ""
+    for char in name:
+        if char.isupper() and spaced[-1:].islower():
+            spaced += " "
+        spaced += char if char.isalnum() else " "
+    return set(spaced.lower().split())

@@ -1,0 +1,3 @@
+from tests.support.clis import client, model
+
+__all__ = ["client", "model"]
