@@ -143,20 +143,6 @@ def allow(repo: Repo, names: list[str], named_base: str | None) -> Task | None:
     return task
 
 
-def remote_for(repo: Repo, branch: str) -> str:
-    """Where git would push a branch."""
-    keys = (f"branch.{branch}.pushRemote", "remote.pushDefault", f"branch.{branch}.remote")
-    remotes = git.run(repo.root, "remote").split()
-    wanted = [
-        *(git.config(repo.root, key) for key in keys),
-        "origin",
-        *(remotes if len(remotes) == 1 else []),
-    ]
-    if not (remote := next((name for name in wanted if name in remotes), None)):
-        raise GuardError("there is no remote to push to. Run `git remote add origin URL`.")
-    return remote
-
-
 def _edits_within(change: Change, name: str) -> list[Edit]:
     if edits := [edit for edit in change.edits if name == "." or paths.relative(edit.path, name) is not None]:
         return edits
@@ -175,26 +161,28 @@ def _show_edits(change: Change, edits: list[Edit], settings: Settings) -> None:
     screen.section("Allowing", map(line, names))
 
 
-def push(repo: Repo, branch: str) -> None:
-    """Push a branch under its own name, never by force."""
+def push(repo: Repo, branch: str, onto: str) -> None:
+    """Push a branch under its own name or `onto` a pull request's, never by force."""
     person.require("`guard push`")
     ref = f"refs/heads/{branch}"
     if not (head := git.commit(repo.root, ref)):
         raise GuardError("there is no branch with commits to push. Run `git switch -c NAME` and commit.")
-    remote = _remote_of(repo, branch)
-    if git.commit(repo.root, f"refs/remotes/{remote}/{branch}") == head:
+    remote = remote_for(repo, onto or branch)
+    if git.commit(repo.root, f"refs/remotes/{remote}/{onto or branch}") == head:
         screen.say(f"{remote} already has all of {branch}.")
         return
     _show_unpushed(repo, head, remote)
-    person.confirm(f"Push {line(branch)} to {line(remote)}?")
+    refspec = f"{branch}:{onto}" if onto else branch
+    person.confirm(f"Push {line(refspec)} to {line(remote)}?")
     if git.commit(repo.root, ref) != head:
         raise Declined(f"{branch} moved while you were asked. Run `guard push` again.")
-    if not git.attended(repo.root, "push", "--set-upstream", remote, f"{ref}:{ref}"):
-        again = shlex.join(["git", "push", "--force-with-lease", remote, branch])
+    if not git.attended(repo.root, "push", "--set-upstream", remote, f"{ref}:refs/heads/{onto or branch}"):
+        again = shlex.join(["git", "push", "--force-with-lease", remote, refspec])
         raise GuardError(f"git could not push. After a rebase or an amend, push with `{again}`.")
 
 
-def _remote_of(repo: Repo, branch: str) -> str:
+def remote_for(repo: Repo, branch: str) -> str:
+    """Where git would push a branch."""
     remotes = git.run(repo.root, "remote").split()
     keys = (f"branch.{branch}.pushRemote", "remote.pushDefault", f"branch.{branch}.remote")
     for name in [*(git.config(repo.root, key) for key in keys), "origin"]:
