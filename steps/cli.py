@@ -62,6 +62,7 @@ def _work_on(task: Task, options: argparse.Namespace) -> bool:
         case "run":
             return stage.advance(task).is_gate
         case "queue":
+            task.reopen()
             task.state.queued = True
             task.state.resume(task.state.state)
         case "done":
