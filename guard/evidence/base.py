@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import NamedTuple
 
-from guard import git, layout
+from guard import fastjson, git, layout
 from guard.errors import GuardError
 from guard.evidence.binding import Binding
 from guard.repo import Repo
+from guard.text import shell_word
 
 USUAL = (
     "refs/remotes/origin/HEAD",
@@ -37,13 +39,46 @@ class Start(NamedTuple):
 
 
 def find_base(repo: Repo, named: str | None = None) -> Base | None:
-    """A base that is named, by a person or by CI, must exist: judging against another would be a guess."""
-    if target := next(filter(None, map(os.environ.get, CI_TARGETS)), None):
-        named = named or (f"origin/{target}" if git.commit(repo.root, f"origin/{target}") else target)
-    if named:
-        if not (commit := git.commit(repo.root, named)):
-            raise GuardError(f"the base {named} does not exist here. Fetch it, or name another with --base.")
-        return Base(named, commit)
+    """The base that a person names, which must exist, or else the first of CI's target and the usual ones."""
+    if not named:
+        return _ci_base(repo) or _usual_base(repo)
+    if found := _resolve(repo, named):
+        return found
+    raise GuardError(f"the base {named} does not exist here. Fetch it, or name another with --base.")
+
+
+def require_base(repo: Repo, named: str | None) -> Base:
+    """The base of a range. Where CI names a target, judging against another would be a guess."""
+    if not named and (target := _ci_target()) and not _ci_base(repo):
+        fetch = shell_word(f"{target}:refs/remotes/origin/{target}")
+        raise GuardError(f"the target branch {target} does not exist here. Run `git fetch origin {fetch}`.")
+    if found := find_base(repo, named):
+        return found
+    raise GuardError("no base branch was found. Fetch it, or name it with --base REF.")
+
+
+def _resolve(repo: Repo, name: str) -> Base | None:
+    """Branches come first. Git itself would prefer a tag called `origin/main`, which anyone could push."""
+    prefixes = [""] if re.fullmatch("[0-9a-f]{40,64}", name) else ["refs/remotes/", "refs/heads/", ""]
+    for prefix in prefixes:
+        if commit := git.commit(repo.root, prefix + name):
+            return Base(name, commit)
+    return None
+
+
+def _ci_target() -> str | None:
+    return next(filter(None, map(os.environ.get, CI_TARGETS)), None)
+
+
+def _ci_base(repo: Repo) -> Base | None:
+    if target := _ci_target():
+        for name, prefix in ((f"origin/{target}", "refs/remotes/"), (target, "refs/heads/")):
+            if commit := git.commit(repo.root, prefix + name):
+                return Base(name, commit)
+    return None
+
+
+def _usual_base(repo: Repo) -> Base | None:
     rows = git.run(repo.root, "for-each-ref", "--format=%(refname) %(objectname) %(symref)", *USUAL)
     found = {row.split()[0]: row.split() for row in rows.splitlines()}
     for ref in filter(found.__contains__, USUAL):
@@ -52,11 +87,16 @@ def find_base(repo: Repo, named: str | None = None) -> Base | None:
     return None
 
 
-def merge_base(repo: Repo, base: Base, *heads: str) -> str:
-    """With several heads, the merge base that their merge would have."""
-    if found := git.ask(repo.root, "merge-base", base.commit, *heads):
-        return found.strip()
+def merge_bases(repo: Repo, base: Base, *heads: str) -> list[str]:
+    """With several heads, those that their merge would have. Only crossed merges leave more than one."""
+    if found := git.ask(repo.root, "merge-base", "--all", base.commit, *heads):
+        return found.split()
     raise GuardError(f"this branch shares no history with {base.name}. In a shallow clone, run {FETCH_ALL}.")
+
+
+def merge_head(repo: Repo) -> str | None:
+    """The commit that an unfinished merge is bringing in."""
+    return git.commit(repo.root, "MERGE_HEAD") if os.path.exists(f"{repo.git_dir}/MERGE_HEAD") else None
 
 
 def start_of_work(repo: Repo, pinned: str | None, named: str | None = None) -> Start:
@@ -68,7 +108,7 @@ def start_of_work(repo: Repo, pinned: str | None, named: str | None = None) -> S
         pinned = (git.ask(repo.root, "merge-base", pinned, head) or "").strip()
     if base is None or base.name == repo.branch():
         return Start(pinned or head, pinned or head)
-    fork = merge_base(repo, base, head)
+    fork = merge_bases(repo, base, head, merge_head(repo) or head)[0]
     if pinned and not git.is_ancestor(repo.root, pinned, fork):
         return Start(pinned, pinned)
     return Start(fork, base.commit)
@@ -79,9 +119,18 @@ def release_landed(binding: Binding) -> None:
     bound = [scope.task for scope in binding.scopes()]
     if not bound or not (base := find_base(binding.repo)):
         return
-    # On the base branch itself every commit is in the base, so there the task must have been finished.
-    proof = ("test-result.json", "tests-waived") if base.name == binding.branch else ("task.md",)
-    landed = git.versions(binding.repo.root, base.commit, *(f"{layout.TASKS}/{task}" for task in bound))
-    for task, name in map(layout.task_file, landed):
-        if name in proof:
+    root = binding.repo.root
+    landed = git.versions(root, base.commit, *(f"{layout.TASKS}/{task}" for task in bound))
+    for path, version in landed.items():
+        task, name = layout.task_file(path)
+        # On the base branch itself every commit is in the base, so there the task must have been finished.
+        if _shows_finished(root, path, version) if base.name == binding.branch else name == "task.md":
             binding.set(task, None)
+
+
+def _shows_finished(root: str, path: str, version: str) -> bool:
+    name = layout.task_file(path)[1]
+    if name != "test-result.json":
+        return name == "tests-waived"
+    result = fastjson.load_object(git.contents(root, {path: version}).get(path, b"")) or {}
+    return result.get("status") == "passed"

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
     from guard.repo import Repo
 
+# Entries of a branch's reflog.
+CREATED = "\tbranch: Created from "
 RENAMED = "\tBranch: renamed refs/heads/"
 
 
@@ -36,17 +38,29 @@ class Binding:
             if stored.get("version") != 1 or not isinstance(stored.get("tasks"), dict):
                 cure = "Upgrade guard, or delete it and run `guard approve TASK` again."
                 raise GuardError(f"{self._file} is broken or from a newer guard. {cure}")
-            self.tasks = stored["tasks"]
+            if not self._was_made_anew(stored.get("created")):
+                self.tasks = stored["tasks"]
 
     def _file_of(self, branch: str) -> str:
         return f"{self.repo.store}/branches/{branch.replace('%', '%25').replace('/', '%2F')}.json"
 
+    def _reflog(self) -> str:
+        file = f"{self.repo.common_dir}/logs/refs/heads/{self.branch}"
+        return os.fsdecode(paths.read(file) or b"") if os.path.isfile(file) else ""
+
+    def _creation(self) -> str | None:
+        first = self._reflog().partition("\n")[0]
+        return first if CREATED in first else None
+
+    def _was_made_anew(self, creation: str | None) -> bool:
+        """A new branch does not inherit the tasks of a deleted one that had its name."""
+        return creation is not None and self._creation() not in (None, creation)
+
     def _follow_rename(self) -> None:
         """A renamed branch keeps its tasks. Git notes the old name in the branch's reflog."""
-        reflog = os.fsdecode(paths.read(f"{self.repo.common_dir}/logs/refs/heads/{self.branch}") or b"")
-        for entry in reflog.split(RENAMED)[1:]:
+        for entry in self._reflog().split(RENAMED)[1:]:
             old_name = entry.partition(" ")[0]
-            reused = os.path.exists(f"{self.repo.common_dir}/logs/refs/heads/{old_name}")
+            reused = os.path.isfile(f"{self.repo.common_dir}/logs/refs/heads/{old_name}")
             if os.path.exists(self._file_of(old_name)) and not reused:
                 os.replace(self._file_of(old_name), self._file)
 
@@ -66,4 +80,4 @@ class Binding:
     def _save(self) -> None:
         import json
 
-        paths.write(self._file, json.dumps({"version": 1, "tasks": self.tasks}))
+        paths.write(self._file, json.dumps({"version": 1, "created": self._creation(), "tasks": self.tasks}))

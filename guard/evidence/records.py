@@ -67,6 +67,8 @@ class Records:
         """Raise if any record is broken or from a newer guard."""
         for name in filter(layout.COMMITTED.__contains__, KINDS):
             self.get(name)
+        if self.has("task.md"):
+            self.header()
 
     def text(self, name: str) -> str:
         return documents.decode(self._read(self.path(name)) or b"", self.path(name))

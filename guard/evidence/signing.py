@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import glob
 import os
 import subprocess
@@ -45,17 +46,27 @@ def _keys(repo: Repo, approvers: list[str], folder: str) -> list[str]:
     return list(filter(os.path.isfile, keys))
 
 
-def fault(repo: Repo, record: Json, approvers: list[str], head: str) -> str | None:
-    """Why a decision does not count under a policy with these approvers, or None if it does."""
-    if not approvers:
+class Verifier:
+    """Holds decisions to the approvers of a base.
+
+    The origin is looked for in the base's history, since a branch could merge any other into its own.
+    """
+
+    def __init__(self, repo: Repo, approvers: list[str], base: str) -> None:
+        self._approvers = approvers
+        self._is_ours = functools.cache(lambda origin: git.is_ancestor(repo.root, origin, base))
+
+    def fault(self, decision: Json) -> str | None:
+        """Why a decision does not count, or None if it does."""
+        if not self._approvers:
+            return None
+        if "signature" not in decision:
+            return "is not signed"
+        if not _verifies(decision, self._approvers):
+            return "is not signed by an approver, or was altered after signing"
+        if not self._is_ours(decision.get("origin", "")):
+            return "was signed for another repository"
         return None
-    if "signature" not in record:
-        return "is not signed"
-    if not _verifies(record, approvers):
-        return "is not signed by an approver, or was altered after signing"
-    if not git.is_ancestor(repo.root, record.get("origin", ""), head):
-        return "was signed for another repository"
-    return None
 
 
 def _verifies(record: Json, approvers: list[str]) -> bool:

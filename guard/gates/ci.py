@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import os
 
-from guard import git, paths
+from guard import fastjson, git, paths
 from guard.errors import GuardError
 from guard.evidence import base
 from guard.evidence.change import Change, is_record
@@ -14,46 +13,60 @@ from guard.gates.observed import Observer
 from guard.gates.proof import Proof
 from guard.git import ABSENT, Edit
 from guard.repo import Repo
+from guard.text import shell_word
 
 
 def check_range(repo: Repo, named: str | None, require_task: bool, head: str = "") -> Outcome:
     if git.run(repo.root, "rev-parse", "--is-shallow-repository").strip() == "true":
         raise GuardError(f"this clone is shallow, so the range cannot be seen. Run {base.FETCH_ALL}.")
-    if not (target := base.find_base(repo, named)):
-        raise GuardError("no base branch was found. Fetch it, or name it with --base REF.")
+    target = base.require_base(repo, named)
     head = head or _own_head(repo)
-    change = Change(repo, base.merge_base(repo, target, head), head)
-    observer = Observer(change, target.commit, target.name, head)
+    change = Change(repo, _fork(repo, target, head), head)
+    observer = Observer(change, target.commit, target.name)
     history = git.edits_by_commit(repo.root, head, f"^{target.commit}")
     tasks = change.tasks()
     for records in tasks:
         records.check()
 
-    if change.edits:
-        scopes = Proof(observer, target.commit, history).examine(tasks, require_task)
-        observer.judge(change.edits, scopes)
+    checked = Proof(observer, target.commit, history).examine(tasks, require_task)
     observer.judge(_earlier_versions(change, history), [], final=False)
+    observer.require_usable_policy(edit.path for edit in change.edits)
 
     if not (change.edits or change.record_edits or observer.findings):
         cure = "Commit the change, or name its base with --base."
         raise GuardError(f"nothing differs from {target.name}, so there is nothing to judge. {cure}")
-    names = ", ".join(records.task for records in tasks if change.edits)
+    names = ", ".join(records.task for records in checked)
     evidence = f"Task checked: {names}." if names else "No task was checked."
     summary = f"Checked {len(change.edits)} changed path(s) against {target.name}. {evidence}"
     return Outcome(observer.findings, observer.notices, summary)
 
 
+def _fork(repo: Repo, target: base.Base, head: str) -> str:
+    """Seen from one of two merge bases, undoing the other's work is no change, though a merge would do it."""
+    fork, *others = base.merge_bases(repo, target, head)
+    if others:
+        cure = f"Run `git merge {shell_word(target.name)}`."
+        raise GuardError(f"this branch has several merge bases with {target.name}, so no one diff. {cure}")
+    return fork
+
+
 def _own_head(repo: Repo) -> str:
     """A pull request's own head, where CI has checked out its trial merge."""
-    event = json.loads(paths.read(os.environ.get("GITHUB_EVENT_PATH", "")) or "{}")
-    named = event.get("pull_request", {}).get("head", {}).get("sha")
-    named = named or os.environ.get("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA")
     head, *parents = git.run(repo.root, "rev-list", "--parents", "-1", "HEAD", "--").split()
+    if len(parents) != 2:
+        return head
+    if named := _named_head():
+        return named if named == parents[1] else head
     ref = os.environ.get("GITHUB_REF", "")
-    is_trial = (
-        ref.startswith("refs/pull/") and ref.endswith("/merge") and os.getenv("GITHUB_SHA", head) == head
-    )
-    return parents[1] if len(parents) == 2 and (parents[1] == named if named else is_trial) else head
+    is_trial_ref = ref.startswith("refs/pull/") and ref.endswith("/merge")
+    return parents[1] if is_trial_ref and os.environ.get("GITHUB_SHA", head) == head else head
+
+
+def _named_head() -> str | None:
+    match fastjson.load_object(paths.read(os.environ.get("GITHUB_EVENT_PATH", "")) or b""):
+        case {"pull_request": {"head": {"sha": str(commit)}}}:
+            return commit
+    return os.environ.get("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA")
 
 
 def _earlier_versions(change: Change, history: list[Edit]) -> list[Edit]:

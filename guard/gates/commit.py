@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import os
 
-from guard import git, person, rules
+from guard import git, layout, person, rules
 from guard.evidence import base
+from guard.evidence import task as tasks
 from guard.evidence.binding import Binding
 from guard.evidence.change import Change
 from guard.evidence.records import Records
-from guard.evidence.task import Task, lookup
+from guard.evidence.task import Task
 from guard.findings import Finding, Outcome
 from guard.gates.observed import Observer
+from guard.policy import Scope
 from guard.repo import Repo
+from guard.text import shell_word
 
 # While one of these exists, git itself is bringing another branch's commits here.
 COMBINING = ("MERGE_HEAD", "SQUASH_MSG", "CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply")
@@ -25,63 +28,74 @@ def check_staged(repo: Repo) -> Outcome:
     staged = Change(repo, head or git.empty_tree(repo.root), tree)
     binding = Binding(repo)
     base.release_landed(binding)
-    task = lookup(repo, [*binding.tasks][-1]) if binding.tasks else None
-    merging = git.commit(repo.root, "MERGE_HEAD") if os.path.exists(f"{repo.git_dir}/MERGE_HEAD") else None
-    start = _start(repo, task, merging) if head else staged.start
-    whole = staged if start == staged.start else Change(repo, start, tree)
+    task = tasks.current(repo)
+    start = _start(repo, task) if head else base.Start(staged.start, staged.start)
+    whole = staged if start.commit == staged.start else Change(repo, start.commit, tree)
+    observer = Observer(whole, staged.start, "HEAD", start.policy)
 
-    observer = Observer(whole, staged.start, "HEAD")
-    scopes, brought = binding.scopes(), staged.tasks()
-    combining = any(os.path.exists(f"{repo.git_dir}/{name}") for name in COMBINING)
-    if not combining:
-        observer.findings += _strangers(repo, brought)
-        for home in {each.state.branch for each in _open(repo, brought)} - {binding.branch}:
-            scopes += [s for s in Binding(repo, home).scopes() if any(s.task == r.task for r in brought)]
+    on_branch = whole.tasks()
+    staged_ids = {layout.task_file(edit.path)[0] for edit in staged.record_edits if edit.new != git.ABSENT}
+    brought = [each for each in on_branch if each.task in staged_ids and each.task not in binding.tasks]
+    visitors = _visitors(repo, brought)
+    observer.findings += [_stranger(each) for each in visitors if each.belongs_elsewhere()]
+    scopes = binding.scopes() + [scope for each in visitors for scope in _scopes_at_home(each)]
     if scopes:
-        scopes += observer.scopes_in_force(each for each in brought if each.task not in binding.tasks)
+        scopes += observer.scopes_in_force(brought)
 
     touched = {edit.path for edit in staged.edits}
-    if merging:  # what the other side brings was judged when it was committed
+    if merging := base.merge_head(repo):  # what the other side brings was judged when it was committed
         touched &= {edit.path for edit in git.edits(repo.root, merging, tree)}
     observer.judge([edit for edit in whole.edits if edit.path in touched], scopes)
-    if task and scopes and touched:
-        observer.notices += _stale_review(task, whole)
-    return Outcome(observer.findings, observer.notices, f"Checked {len(touched)} staged path(s).")
+    observer.require_usable_policy(touched)
+    if touched:
+        bound = [task.records] if task and binding.tasks.get(task.id) else []
+        observer.notices += _stale_review(on_branch + bound, whole)
+    if not observer.findings:
+        for visitor in visitors:  # a task made on the base branch goes where it is committed
+            with visitor.locked():
+                visitor.bind()
+                visitor.save()
+
+    names = ", ".join(dict.fromkeys(scope.task for scope in scopes))
+    plan = f"Plan checked: {names}." if names else "No task was checked."
+    return Outcome(observer.findings, observer.notices, f"Checked {len(touched)} staged path(s). {plan}")
 
 
-def _start(repo: Repo, task: Task | None, merging: str | None) -> str:
+def _start(repo: Repo, task: Task | None) -> base.Start:
     found = base.find_base(repo)
     if found and not git.ask(repo.root, "merge-base", found.commit, "HEAD"):  # an orphan or a shallow clone
-        return "HEAD"
-    if found and merging:
-        return base.merge_base(repo, found, "HEAD", merging)
-    return base.start_of_work(repo, task.state.start if task else None).commit
+        return base.Start("HEAD", "HEAD")
+    return base.start_of_work(repo, task.state.start if task else None)
 
 
-def _open(repo: Repo, brought: list[Records]) -> list[Task]:
-    return [task for records in brought if (task := lookup(repo, records.task))]
-
-
-def _strangers(repo: Repo, brought: list[Records]) -> list[Finding]:
-    return [
-        Finding(
-            "scope",
-            task.records.path("").rstrip("/"),
-            f"these records belong to the branch {task.state.branch}. Unstage them with "
-            f"`git reset -- {task.records.path('')}`, or move the task here with `guard approve {task.id}`.",
-        )
-        for task in _open(repo, brought)
-        if task.belongs_elsewhere()
-    ]
-
-
-def _stale_review(task: Task, whole: Change) -> list[Finding]:
-    reviewed = [task.records.get(name) for name in ("review.json", "review-waived")]
-    digests = [record["change"] for record in reviewed if record]
-    if not digests or whole.digest in digests:
+def _visitors(repo: Repo, brought: list[Records]) -> list[Task]:
+    """The tasks among these that are open on another branch."""
+    if any(os.path.exists(f"{repo.git_dir}/{name}") for name in COMBINING):
         return []
-    message = f"this commit makes the review of {task.id} stale. Run `guard-steps review {task.id}` again."
-    return [Finding("advice", "", message)]
+    known = filter(None, (tasks.lookup(repo, records.task) for records in brought))
+    return [task for task in known if task.state.branch != repo.branch() and not task.state.closed]
+
+
+def _scopes_at_home(task: Task) -> list[Scope]:
+    return [scope for scope in Binding(task.repo, task.state.branch).scopes() if scope.task == task.id]
+
+
+def _stranger(task: Task) -> Finding:
+    folder = f"{layout.TASKS}/{task.id}"
+    cure = f"Unstage them with `git reset -- {folder}`, or move the task here with `guard approve {task.id}`."
+    return Finding("scope", folder, f"these records belong to the branch {task.state.branch}. {cure}")
+
+
+def _stale_review(candidates: list[Records], whole: Change) -> list[Finding]:
+    reviews = [
+        (each.task, each.get(name)) for each in candidates for name in ("review.json", "review-waived")
+    ]
+    reviewed = {review["change"]: task for task, review in reviews if review}
+    if not reviewed or whole.digest in reviewed:
+        return []
+    task = [*reviewed.values()][-1]
+    again = f"guard-steps review {shell_word(task)}"
+    return [Finding("advice", "", f"this commit makes the review of {task} stale. Run `{again}` again.")]
 
 
 def check_push() -> Outcome:

@@ -5,53 +5,61 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from guard import layout, rules
-from guard.documents import Json
 from guard.evidence import signing, verdict
 from guard.evidence.change import Change, allowance_path
 from guard.evidence.records import Records
 from guard.findings import Finding
 from guard.git import ABSENT, Edit
 from guard.policy import Scope
-from guard.settings import Settings
+from guard.settings import NAMES, Settings
 
 
 class Observer:
-    """Holds a change to the policy of the commit `trusted`, with the allowances that the change brings."""
+    """Holds a change to the policy of the commit `trusted`, with the allowances that the change brings.
 
-    def __init__(self, change: Change, trusted: str, label: str, head: str = "HEAD") -> None:
+    Approvers are always the base's, so `base` names it where `trusted` is another commit.
+    """
+
+    def __init__(self, change: Change, trusted: str, label: str, base: str = "") -> None:
         self.change = change
         self.settings = Settings.at(change.repo, trusted, label)
-        self.adoption = False
-        if not self.settings.exist():
+        self._unguarded = not self.settings.exist()
+        if self._unguarded:
             self.settings = Settings.at(change.repo, change.tree, "the change")
-            self.adoption = self.settings.exist()
+        self.adoption = self._unguarded and self.settings.exist()
         self.policy = self.settings.policy(change.repo.folds_case())
+        of_base = Settings.at(change.repo, base, "the base") if base else self.settings
+        approvers = (of_base if of_base.exist() else self.settings).approvers()
+        self.verifier = signing.Verifier(change.repo, approvers, base or trusted)
         self.findings: list[Finding] = []
         self.notices: list[Finding] = []
-        self._allowed: dict[str, list[Edit]] = {}
+        self.allowances: dict[str, list[Edit]] = {}
         for path, allowance in change.allowances().items():
-            self._admit(path, allowance, head)
+            self.allowances[path] = [Edit(e["path"], e["old"], e["new"]) for e in allowance["changes"]]
+            if fault := self.verifier.fault(allowance):
+                self.refuse(path, fault)
+            elif path != allowance_path(allowance):
+                self.refuse(path, "was copied or altered")
 
-    def _admit(self, path: str, allowance: Json, head: str) -> None:
-        fault = signing.fault(self.change.repo, allowance, self.settings.approvers(), head)
-        if fault or path != allowance_path(allowance):
-            fault = fault or "was copied or altered"
-            message = f"this allowance {fault}. Delete it and run `guard allow` again."
-            self.findings.append(Finding("evidence", path, message))
-            return
-        for entry in allowance["changes"]:
-            self._allowed.setdefault(entry["path"], []).append(
-                Edit(entry["path"], entry["old"], entry["new"])
-            )
+    def refuse(self, allowance: str, fault: str) -> None:
+        del self.allowances[allowance]
+        message = f"this allowance {fault}. Delete it and run `guard allow` again."
+        self.findings.append(Finding("evidence", allowance, message))
 
     def is_adopted(self, path: str) -> bool:
-        return self.adoption and (layout.is_own(path) or path in layout.ADOPTION)
+        """The starter kit may also come in a commit before the one that brings its policies."""
+        if self.adoption:
+            return layout.is_own(path) or path in layout.ADOPTION
+        return self._unguarded and path.startswith(".ai/") and layout.is_own(path)
 
     def judge(
         self, edits: Iterable[Edit], scopes: Sequence[Scope], drafting: bool = False, final: bool = True
     ) -> None:
         """Each edit runs from the merge base's version. One that is not `final` was changed again later."""
         reported = {finding.path for finding in self.findings}
+        allowed = {edit for allowance in self.allowances.values() for edit in allowance}
+        # An earlier version may have been allowed against an earlier base, so only its content counts.
+        seen = {(edit.path, version) for edit in allowed for version in (edit.old, edit.new)}
         for edit in edits:
             if edit.old == edit.new or not (finding := self._finding(edit, scopes, drafting)):
                 continue
@@ -59,7 +67,8 @@ class Observer:
             excusable = finding.rule != "secret" or edit.new == ABSENT
             if excusable and self.is_adopted(edit.path):
                 continue
-            if excusable and self._is_allowed(edit, final):
+            is_allowed = edit in allowed if final else (edit.path, edit.new) in seen
+            if excusable and is_allowed:
                 self.notices.append(Finding("allowance", edit.path, "a person allowed this exact change."))
             elif final:
                 self.findings.append(finding)
@@ -78,11 +87,20 @@ class Observer:
             finding.message = "removing a secret from git takes a person's `guard allow` for this path."
         return finding
 
-    def _is_allowed(self, edit: Edit, final: bool) -> bool:
-        """An earlier version may have been allowed against an earlier base, so only its content counts."""
-        allowed = self._allowed.get(edit.path, [])
-        return edit in allowed if final else any(edit.new in (each.old, each.new) for each in allowed)
+    def require_usable_policy(self, changed: Iterable[str]) -> None:
+        """Once in, a policy that cannot be read would stop every change, its own repair included."""
+        if not self.findings and any(path.startswith(f"{layout.POLICIES}/") for path in changed):
+            proposed = Settings.at(self.change.repo, self.change.tree, "the change")
+            for name in NAMES:
+                proposed.file(name)
+
+    def approval_fault(self, records: Records) -> str | None:
+        """As `verdict.approval_fault`, and the approval must bear the signature that the base asks for."""
+        if fault := verdict.approval_fault(records, self.settings):
+            return fault
+        approval = records.get("plan-approved")
+        fault = self.verifier.fault(approval) if approval else None
+        return f"has an approval that {fault}" if fault else None
 
     def scopes_in_force(self, tasks: Iterable[Records]) -> list[Scope]:
-        in_force = (each for each in tasks if not verdict.approval_fault(each, self.settings))
-        return [scope for each in in_force if (scope := each.scope())]
+        return [scope for each in tasks if not self.approval_fault(each) and (scope := each.scope())]

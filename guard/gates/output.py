@@ -39,7 +39,7 @@ def as_github(outcome: Outcome) -> None:
     for level, group in (("error", outcome.findings), ("notice", outcome.notices)):
         for each in group:
             file = f"file={data(each.path).replace(':', '%3A').replace(',', '%2C')}," if each.path else ""
-            print(f"::{level} {file}title=guard {each.rule}::{data(each.message)}")
+            print(f"::{level} {file}title=guard {each.rule}::{data(str(each))}")  # the log shows no `file`
     print(line(headline(outcome)).replace("##[", "## ["))
 
 

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 from guard import git, layout
-from guard.documents import Json
-from guard.evidence import signing, verdict
+from guard.evidence import verdict
 from guard.evidence.records import Records
 from guard.findings import Finding
 from guard.gates.observed import Observer
-from guard.git import ABSENT, Edit
-from guard.policy import Scope
+from guard.git import Edit
+from guard.text import shell_word
 
 PROBLEMS = {"missing": "is missing", "stale": "was made for other content", "failed": "is not a pass"}
 
@@ -22,12 +23,15 @@ class Proof:
         self._change = observer.change
         self._root = observer.change.repo.root
         self._base = base
-        self._history = history
+        self._touched = {edit.path for edit in history}
 
-    def examine(self, tasks: list[Records], require_task: bool) -> list[Scope]:
-        """Returns the scopes that the change must stay within; none if it has no task."""
+    def examine(self, tasks: list[Records], require_task: bool) -> list[Records]:
+        """Judge the change by the evidence and the scopes of its tasks. Returns those that were checked."""
+        self._refuse_spent_allowances()
+        if not self._change.edits:
+            return []
         spent = self._spent(tasks)
-        live = [records for records in tasks if records not in spent]
+        live = [records for records in tasks if records.task not in spent]
         for records in live:
             self._check_approval(records)
         if described := [records for records in live if records.has("task.md")]:
@@ -35,49 +39,70 @@ class Proof:
         if not tasks and require_task and not self._observer.adoption:
             cure = "Run it as a task, or give a person's own pull request the label `no-task`."
             self._find("", f"this change has no task. {cure}")
-        scopes = [scope for records in live if (scope := records.scope())]
-        if not spent:
-            return scopes
 
-        # After a squash, the branch still shows a finished task's work. That much the base already has.
-        unmerged = {edit.path for edit in git.edits(self._root, self._base, self._change.tree)}
-        merged = [edit.path for edit in self._change.edits if edit.path not in unmerged]
-        if not live and len(merged) < len(self._change.edits):
-            cure = "Bring the base in, and start a new task for new work."
-            self._find(spent[0].path("task.md"), f"task {spent[0].task} was used up in the base. {cure}")
-        return [*scopes, Scope(spent[0].task, {"files_to_edit": [], "do_not_edit": [], "added": merged})]
+        edits = self._change.edits
+        if spent:  # after a squash the branch still shows that task's work, which no other scope covers
+            self._observer.judge([edit for edit in edits if edit not in self._new_edits], [])
+            edits = sorted(self._new_edits)
+            if edits and not live:
+                cure = "Bring the base in, and start a new task for new work."
+                self._find(tasks[0].path("task.md"), f"task {tasks[0].task} was used up in the base. {cure}")
+        self._observer.judge(edits, [scope for records in live if (scope := records.scope())])
+        return live
 
-    def _spent(self, tasks: list[Records]) -> list[Records]:
-        """The tasks that were once finished in the base. An allowance that it once held is a finding."""
-        allowances = self._change.allowances()
-        if not (tasks or allowances):
-            return []
-        past = git.edits_by_commit(self._root, self._base, within=[layout.TASKS, layout.ALLOWANCES])
-        names = {edit.path for edit in past}
-        for path in sorted(names & allowances.keys()):
-            self._find(path, "this allowance was used before. Delete it and run `guard allow` again.")
-        finished = (each for each in tasks if names & {each.path("review.json"), each.path("review-waived")})
-        return [records for records in finished if self._is_same_task(records, past)]
+    @cached_property
+    def _past(self) -> list[Edit]:
+        """Each version of a record that the base has ever held."""
+        return git.edits_by_commit(self._root, self._base, within=[layout.TASKS, layout.ALLOWANCES])
 
-    def _is_same_task(self, records: Records, past: list[Edit]) -> bool:
-        """An id may be used again, so a task is known by the moment of its approval or its making."""
-        if not records.has("task.md"):
-            return False
-        approval = records.get("plan-approved")
-        moment = approval["time"] if approval else records.header()["created"]
-        path = records.path("plan-approved" if approval else "task.md")
-        earlier = {edit.new: edit.new for edit in past if edit.path == path and edit.new != ABSENT}
-        return any(moment.encode() in data for data in git.contents(self._root, earlier).values())
+    @cached_property
+    def _unmerged(self) -> set[str]:
+        """The paths that differ from the base as it is now."""
+        return {edit.path for edit in git.edits(self._root, self._base, self._change.tree)}
+
+    def _refuse_spent_allowances(self) -> None:
+        """One that the base has held passes nothing new. A branch that was squashed may still show it."""
+        if not (allowances := self._observer.allowances):
+            return
+        for path in sorted({edit.path for edit in self._past} & allowances.keys()):
+            if path in self._unmerged or not self._new_edits.isdisjoint(allowances[path]):
+                self._observer.refuse(path, "was used before")
+
+    @cached_property
+    def _new_edits(self) -> set[Edit]:
+        return {edit for edit in self._change.edits if edit.path in self._unmerged}
+
+    def _spent(self, tasks: list[Records]) -> set[str]:
+        """The tasks that were once reviewed in the base.
+
+        An id may be used again, so a task is known by the moment of its approval or its making.
+        """
+        if not tasks:
+            return set()
+        held = {edit.path for edit in self._past}
+        moments = {}
+        for records in tasks:
+            if records.has("task.md") and held & {records.path("review.json"), records.path("review-waived")}:
+                if approval := records.get("plan-approved"):
+                    moments[records.path("plan-approved")] = approval["time"]
+                else:
+                    moments[records.path("task.md")] = records.header()["created"]
+        earlier = [edit for edit in self._past if edit.path in moments]
+        texts = git.contents(self._root, {edit.new: edit.new for edit in earlier})
+        return {
+            layout.task_file(edit.path)[0]
+            for edit in earlier
+            if moments[edit.path].encode() in texts.get(edit.new, b"")
+        }
 
     def _check_approval(self, records: Records) -> None:
-        path, approval = records.path("plan-approved"), records.get("plan-approved")
-        fault = verdict.approval_fault(records, self._observer.settings)
-        if approval and not fault and (unsigned := self._signature_fault(approval)):
-            fault = f"has an approval that {unsigned}"
-        if not approval and any(edit.path == path for edit in self._history):
+        path = records.path("plan-approved")
+        fault = self._observer.approval_fault(records)
+        if path in self._touched and not records.has("plan-approved"):
             fault = "had an approval, which was removed"
         if fault:
-            self._find(path, f"task {records.task} {fault}. A person runs `guard approve {records.task}`.")
+            cure = f"A person runs `guard approve {shell_word(records.task)}`."
+            self._find(path, f"task {records.task} {fault}. {cure}")
 
     def _check_review_and_tests(self, tasks: list[Records]) -> None:
         """One task's review and tests cover the whole change: the newest that was reviewed as it stands."""
@@ -91,19 +116,16 @@ class Proof:
     def _check_standing(self, records: Records, kind: str, file: str, standing: str) -> None:
         waiver = records.get(f"{kind}-waived") if standing == "waived" else None
         problem = PROBLEMS.get(standing)
-        if waiver and (fault := self._signature_fault(waiver)):
+        if waiver and (fault := self._observer.verifier.fault(waiver)):
             problem = f"has a waiver that {fault}"
         if problem:
             stage = kind.removesuffix("s")
-            cure = f"Run `guard-steps {stage} {records.task}`; a person may `guard waive {kind}` instead."
+            again = f"guard-steps {stage} {shell_word(records.task)}"
+            cure = f"Run `{again}`; a person may `guard waive {kind} --reason TEXT` instead."
             self._find(records.path(file), f"the {stage} record of task {records.task} {problem}. {cure}")
         elif waiver:
             message = f"a person waived the {kind} of task {records.task}: {waiver['reason']}"
             self._observer.notices.append(Finding("waiver", records.path(f"{kind}-waived"), message))
-
-    def _signature_fault(self, decision: Json) -> str | None:
-        approvers = self._observer.settings.approvers()
-        return signing.fault(self._change.repo, decision, approvers, self._change.tree)
 
     def _find(self, path: str, message: str) -> None:
         self._observer.findings.append(Finding("evidence", path, message))
