@@ -138,9 +138,10 @@ def _parse_edits(output: str) -> list[Edit]:
     return found
 
 
-def versions(root: str, tree: str, *folders: str) -> dict[str, str]:
+def versions(root: str, tree: str, *folders: str, recursive: bool = True) -> dict[str, str]:
     """Each file of a tree, or of these folders in it, with its version."""
-    rows = (row.split("\t", 1) for row in split(run(root, "ls-tree", "-r", "-z", tree, "--", *folders)))
+    listing = run(root, "ls-tree", "-rz" if recursive else "-z", tree, "--", *folders)
+    rows = (row.split("\t", 1) for row in split(listing))
     return {path: " ".join(header.split()[::2]) for header, path in rows}
 
 

@@ -41,7 +41,9 @@ class Settings:
         path = f"{layout.POLICIES}/{name}.yaml"
         if self._read(misnamed := path.replace(".yaml", ".yml")) is not None:
             raise GuardError(f"{self._origin}{misnamed} would never be read. Rename it to {name}.yaml.")
-        text = documents.decode(self._read(path) or b"", self._origin + path)
+        if (data := self._read(path)) in (None, layout.starter(path)):
+            return {}
+        text = documents.decode(data or b"", self._origin + path)
         return documents.parse_yaml(text, self._origin + path, documents.schema(name))
 
     def rules(self) -> Json:

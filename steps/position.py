@@ -24,14 +24,14 @@ class Position:
     is_gate: bool = False  # all is well, and the next move is a person's
 
 
-def position(task: Task) -> Position:
+def position(task: Task, change: Change | None = None) -> Position:
     """As `derive`, unless the last stage stopped in a way that the records do not show."""
     if stop := task.state.stop:
         return Position(stop["state"], "", stop["reason"], stop["cure"], stop.get("is_gate", False))
-    return derive(task)
+    return derive(task, change)
 
 
-def derive(task: Task) -> Position:
+def derive(task: Task, change: Change | None = None) -> Position:
     state, records = task.state, task.records
     if state.closed:
         return Position(state.state, is_gate=True)
@@ -46,7 +46,7 @@ def derive(task: Task) -> Position:
         return _ready(task, "implementing", "implement")
     if state.fixing:
         return _ready(task, "fixing", "fix")
-    change = task.change()
+    change = change or task.change()
     return _in_review(task, change) or _in_test(task, change) or _at_the_end(task, change)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import shlex
 import subprocess
@@ -94,21 +95,21 @@ def _wait(child: subprocess.Popen[bytes], label: str, timeout: float) -> int | N
     """Wait, showing what runs and for how long: in place on a terminal, else twice a minute."""
     in_place = sys.stderr.isatty() and threading.current_thread() is threading.main_thread()
     print(f"{label} ...", end="" if in_place else "\n", file=sys.stderr, flush=True)
-    seconds = 0
+    waiter = threading.Thread(target=child.wait)  # wakes at once, where `wait(timeout)` polls
+    waiter.start()
     try:
-        while seconds < timeout and not interrupted.is_set():
-            try:
-                return child.wait(min(1, timeout - seconds))
-            except subprocess.TimeoutExpired:
-                seconds += 1
-            if in_place or seconds % 30 == 0:
-                progress = f"{label} ... {seconds // 60}:{seconds % 60:02}"
+        for second in range(1, math.ceil(timeout) + 1):
+            waiter.join(1)
+            if not waiter.is_alive() or interrupted.is_set():
+                break
+            progress = f"{label} ... {second // 60}:{second % 60:02}"
+            if in_place or second % 30 == 0:
                 print(f"\r{progress}" if in_place else f"{progress}\n", end="", file=sys.stderr, flush=True)
     finally:
         print(end="\n" if in_place else "", file=sys.stderr)
     if interrupted.is_set():
         raise KeyboardInterrupt
-    return None
+    return child.returncode
 
 
 def _tail(file: IO[bytes]) -> str:

@@ -6,6 +6,7 @@ from guard import documents, screen
 from guard.documents import Json
 from guard.evidence import task as tasks
 from guard.evidence import verdict
+from guard.evidence.change import Change
 from guard.evidence.task import Task
 from guard.repo import Repo
 from steps import stage
@@ -14,35 +15,33 @@ from steps.position import position
 
 def run(repo: Repo, named: Task | None, as_json: bool) -> None:
     """With no task named: every task as its last stage left it, and this branch's own as it stands now."""
-    task = named or tasks.current(repo)
-    listed = [] if named else tasks.every(repo)
-    found = position(task) if task else None
-    states = {each.id: each.state.state for each in listed} | (
-        {task.id: found.state} if task and found else {}
-    )
-    rows = [{"task": each.id, "state": states[each.id], "branch": each.state.branch} for each in listed]
+    listed = {} if named else {each.id: each.state for each in tasks.every(repo)}
+    whole: Json = {"task": None, "state": None}
+    if task := named or tasks.current(repo):
+        is_here = task.records.has("task.md") and not (task.state.closed or task.belongs_elsewhere())
+        change = task.change() if is_here else None
+        found = position(task, change)
+        listed.get(task.id, task.state).state = found.state
+        whole = {"task": task.id, "state": found.state, "reason": found.reason, "next": found.cure}
+        whole |= {"branch": task.state.branch, "worktree": task.repo.root}
+        whole["stages"] = _stages(task, change) if change else {}
+    rows = [{"task": each.id, "state": each.state, "branch": each.branch} for each in listed.values()]
+
     if as_json:
-        whole: Json = {"task": None, "state": None}
-        if task and found:
-            whole = {"task": task.id, "state": found.state, "reason": found.reason, "next": found.cure}
-            whole |= {"branch": task.state.branch, "worktree": task.repo.root, "stages": _stages(task)}
         print(documents.dump(whole if named else whole | {"tasks": rows}), end="")
         return
     if rows:
         screen.table([("TASK", "STATE", "BRANCH"), *(tuple(row.values()) for row in rows)])
         screen.say()
-    if task and found:
-        screen.table(list(_stages(task).items()))
+    if task:
+        screen.table(list(whole["stages"].items()))
         stage.announce(task, found)
     else:
         screen.say('This branch has no task.\nNext: guard-steps plan "what to do"')
 
 
-def _stages(task: Task) -> dict[str, str]:
+def _stages(task: Task, change: Change) -> dict[str, str]:
     records, state = task.records, task.state
-    if state.closed or not records.has("task.md") or task.belongs_elsewhere():
-        return {}
-    change = task.change()
     approval = "approved" if records.has("plan-approved") else "not needed"
     cap = task.settings.risk(records.risk())["max_fix_rounds"]
     return {

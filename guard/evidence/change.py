@@ -35,8 +35,13 @@ class Change:
 
     @cached_property
     def tree_digest(self) -> str:
-        files = git.versions(self.repo.root, self.tree).items()
-        return documents.digest([file for file in files if not is_record(*file)])
+        """Git has hashed each folder already; only `.ai`, where the records are, is taken file by file."""
+        top = git.versions(self.repo.root, self.tree, recursive=False)
+        top.pop(".ai", None)
+        own = git.versions(self.repo.root, self.tree, ".ai").items()
+        return documents.digest(
+            top | {path: version for path, version in own if not is_record(path, version)}
+        )
 
     def tasks(self) -> list[Records]:
         """Each task whose records this change adds or alters, and that the tree still holds."""
