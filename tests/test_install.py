@@ -1,0 +1,110 @@
+"""Guard as a user gets it: built from a copy of this work tree and installed outside it."""
+
+import json
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.support import clis
+from tests.support.project import BIN, NEEDS_CHANGES, SOURCE, Project
+from tests.support.scripted_model import Answer, Call, ScriptedModel
+
+PACKAGED = ["guard", "steps", ".ai", "pyproject.toml", "README.md", "LICENSE", ".pre-commit-hooks.yaml"]
+
+
+def index_settings():
+    """What pip needs of the outer environment to reach its index."""
+    wanted = re.compile(r"PIP_.*|SSL_CERT_.*|.*_CA_BUNDLE|.*_PROXY", re.IGNORECASE)
+    own = Path.home() / ".config/pip/pip.conf"
+    found = {"PIP_CONFIG_FILE": str(own)} if own.exists() else {}
+    return found | {name: value for name, value in os.environ.items() if wanted.fullmatch(name)}
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    copy = Project(tmp_path_factory.mktemp("source"), "guard")
+    for name in PACKAGED:
+        if (SOURCE / name).is_dir():
+            shutil.copytree(SOURCE / name, copy.root / name, ignore=shutil.ignore_patterns("__pycache__"))
+        else:
+            shutil.copy(SOURCE / name, copy.root)
+    copy.git("init", "-q")
+    copy.commit("Copy the work tree")
+    return copy
+
+
+def leave_the_checkout(project, *folders):
+    """Take the development environment off the project's PATH."""
+    rest = [folder for folder in project.env["PATH"].split(os.pathsep) if folder != str(BIN)]
+    project.env["PATH"] = os.pathsep.join([*map(str, folders), *rest])
+
+
+@pytest.fixture(params=["wheel", "git URL"])
+def installed(request, source, plain_project):
+    """A project whose `guard` is a fresh installation, in a folder that the shell must quote."""
+    requirement = f"git+{source.root.as_uri()}"
+    if request.param == "wheel":
+        dist = plain_project.folder / "dist"
+        source.run(sys.executable, "-m", "build", "--outdir", dist, env=index_settings())
+        [requirement] = dist.glob("*.whl")
+    venv = plain_project.folder / "my tools"
+    plain_project.run(sys.executable, "-m", "venv", venv)
+    plain_project.run(venv / "bin/python", "-m", "pip", "install", requirement, env=index_settings())
+    leave_the_checkout(plain_project, venv / "bin")
+    return plain_project
+
+
+def test_an_installation_runs_the_whole_job_with_the_starter_routing(installed):
+    project = installed
+    with ScriptedModel() as model:
+        clis.connect(project, model.url)
+        project.guard("init")
+        project.write({".ai/context/test-commands.md": "## Unit\n\n    grep -q FIXED src/cart.py\n"})
+        project.commit("Adopt guard")
+        project.git("switch", "-qc", "feature")
+        model.play(
+            Call("Read", {"file_path": str(project.root / ".env")}),
+            Answer({"summary": "Count the items.", "risk": "low", "files_to_edit": ["src/cart.py"]}),
+            clis.shell("codex", "git push"),
+            clis.shell("codex", "echo 'COUNT = 1' >> src/cart.py"),
+            Answer({"summary": "Counted.", "changed_files": ["src/cart.py"]}),
+            Answer(NEEDS_CHANGES["answer"]),
+            clis.shell("codex", "echo 'FIXED = True' >> src/cart.py"),
+            Answer({"summary": "Mended.", "fixed": ["R1"]}),
+            Answer({"verdict": "pass"}),
+        )
+        project.run("make", "plan", "TASK=Count items")
+        project.person("make approve")
+        project.run("make", "run")
+    project.commit()
+
+    assert "[secret]" in model.tool_results()[0]
+    assert "[push]" in model.tool_results()[1]
+    assert project.record("review.json", "count-items")["authors"] == ["openai"]
+    assert project.check() == set()
+    assert "my tools" in project.read(".git/guard/run")
+    assert kit(project.root) >= {name for name in kit(SOURCE) if name.parts[1] != "templates"}
+
+
+def kit(root):
+    files = (file.relative_to(root) for file in root.glob(".ai/**/*") if file.is_file())
+    return {file for file in files if file.parts[1] not in ("tasks", "allowances")}
+
+
+def test_the_first_hook_checks_commits_through_pre_commit_with_no_guard_on_path(source, project):
+    first = yaml.safe_load(source.read(".pre-commit-hooks.yaml"))[0]["id"]
+    repo = {"repo": str(source.root), "rev": source.git("rev-parse", "HEAD"), "hooks": [{"id": first}]}
+    project.configure({".pre-commit-config.yaml": json.dumps({"repos": [repo]})})
+    leave_the_checkout(project)
+    project.run(sys.executable, "-m", "pre_commit", "install", "-f", "--install-hooks", env=index_settings())
+    assert shutil.which("guard", path=project.env["PATH"]) is None
+
+    project.write({"README.md": "# The shop\n"})
+    project.commit()
+    project.git("rm", "-q", "migrations/0001_init.sql")
+    assert "[protected] migrations/0001_init.sql" in project.commit(code=1).output
