@@ -55,12 +55,15 @@ class Scope:
         self.do_not_edit: Sequence[str] = entries["do_not_edit"]
         self.added: Sequence[str] = entries.get("added", ())
         self.drafts: Sequence[str] = entries.get("drafts", ())
+        self._listed = frozenset(self.files_to_edit)  # so that a long list of files costs no search
 
     def covers(self, path: str, policy: Policy) -> bool:
         if path in self.added:
             return True
         if _any_covers(self.do_not_edit, path, policy, broadly=True):
             return False
+        if path in self._listed:
+            return True
         entries = [*self.files_to_edit, *self.added]
         return any(_any_covers(entries, name, policy) for name in [path, *policy.sources(path)])
 
