@@ -24,7 +24,8 @@ def plain(text: str) -> str:
 
 def markdown(text: str) -> str:
     """One line of Markdown that starts no link, tag, table cell or heading."""
-    return line(" ".join(text.split())).translate(MARKDOWN)
+    escaped = line(" ".join(text.split())).translate(MARKDOWN)
+    return escaped.replace("://", "\\://").replace("www.", "www\\.")  # GitHub links a bare address
 
 
 def shorten(text: str, limit: int) -> str:
