@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support import evidence
 from tests.support.project import COUNTED, Project
 
 
@@ -14,3 +15,26 @@ def project(plain_project):
     """A guarded repository on the branch `feature`, whose implementer adds count() to src/cart.py."""
     plain_project.script("implementer", {"write": {"src/cart.py": COUNTED}})
     return plain_project.adopt()
+
+
+@pytest.fixture(scope="session")
+def templates(tmp_path_factory):
+    return evidence.Templates(tmp_path_factory)
+
+
+@pytest.fixture
+def guarded(templates, tmp_path):
+    """A guarded repository on the branch `feature`, with no task."""
+    return templates.copy(evidence.guarded, tmp_path)
+
+
+@pytest.fixture
+def approved(templates, tmp_path):
+    """The task `cart` may change src/cart.py and tests/, and has not begun."""
+    return templates.copy(evidence.approved, tmp_path)
+
+
+@pytest.fixture
+def finished(templates, tmp_path):
+    """The task `cart` is reviewed, tested and committed on `feature`."""
+    return templates.copy(evidence.finished, tmp_path)
