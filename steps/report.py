@@ -100,6 +100,9 @@ class Report:
         risks += [f"Missing test: {each}" for each in review.get("missing_tests", [])]
         risks += [f"No check covers {path}" for path in self._tests.get("uncovered", [])]
         risks += [f"Uncertain: {each}" for each in self.uncertain]
+        for each in json.loads(records.text("fix-report.json") or "{}").get("rejected", []):
+            if each["id"] in self._task.state.comments:
+                risks.append(f"The fixer rejected a review comment: {each['reason']}")
         if review.get("vendor") in set(review.get("authors", [])) - {"human"}:
             risks.append(
                 f"Not independent: the same vendor ({review['vendor']}) wrote and, afresh, reviewed this."
