@@ -42,7 +42,7 @@ def test_the_approved_scope_moves_with_the_task(project, tree):
 def test_records_that_are_committed_in_the_checkout_stay_there(project, tree):
     project.approve()
     project.commit("Plan")
-    project.steps("run", "cart", "--worktree")
+    project.steps("queue", "cart")
     assert project.git("status", "--porcelain") == ""
     assert project.status()["worktree"] == str(tree)
 
@@ -100,7 +100,7 @@ def test_a_move_that_is_killed_is_made_good_by_the_same_command(project, tree, m
     assert subprocess.run(["guard-steps", "queue", *NEW], **place).returncode == -signal.SIGKILL
     hook.unlink()
     assert project.status()["worktree"] == str(project.root)
-    project.steps("run", "cart", "--worktree")
+    project.steps("implement", "cart", "--worktree")
     assert (tree / "src/cart.py").read_text() == COUNTED
     assert project.read("src/cart.py") == CART
 
@@ -117,7 +117,8 @@ def test_done_removes_a_clean_worktree_and_keeps_its_branch(project, tree):
 
 @pytest.mark.parametrize("closing", ["done", "abandon"])
 def test_closing_keeps_a_worktree_with_uncommitted_work(project, tree, closing):
-    project.steps("run", *NEW, "--worktree")
+    project.steps("queue", *NEW)
+    (tree / "src/cart.py").write_text(COUNTED)
     project.person(f"guard-steps {closing} cart")
     assert (tree / "src/cart.py").read_text() == COUNTED
     assert project.hook("Write", {"file_path": str(tree / "README.md")}, cwd=tree).returncode == 0

@@ -9,6 +9,7 @@ import time
 
 import pytest
 
+from guard import documents
 from tests.steps.unattended.stand_in import GitHub, actor
 from tests.support.project import COUNTED
 
@@ -141,14 +142,26 @@ def test_a_comment_is_not_handled_again_after_a_kill_or_once_its_task_is_done(pr
     assert project.check(cwd=desk.tree("pr-7-2")) == set()
 
 
+def test_a_running_worker_reads_comments_and_reports_those_that_the_fixer_rejected(
+    project, desk, github, by_hand
+):
+    github.comment("One.")
+    key = documents.digest(["T0C0", "One."])[:12]
+    project.script("fixer", {"answer": {"rejected": [{"id": key, "reason": "It is handled already"}]}})
+    worker = desk.start()
+    desk.until(desk.heard)
+    worker.terminate()
+    assert worker.wait() == 130
+    assert "It is handled already" in (desk.tree("pr-7") / ".ai/tasks/pr-7/final-report.md").read_text()
+
+
 def test_comments_wait_while_the_task_is_stopped(project, desk, github, by_hand):
     project.script("fixer", {"exit": 1}, MENDS)
     github.comment("One.")
     desk.work()
     github.comment("Two.")
     desk.work()
-    project.steps("queue", "pr-7")
-    desk.work()
+    project.steps("run", "pr-7")
     desk.work()
     assert points(project) == [["One."], ["One."], ["Two."]]
 
@@ -259,16 +272,8 @@ def test_a_rate_limit_is_sat_out_for_as_long_as_github_says(project, desk, githu
 @pytest.mark.parametrize("token", ["", "revoked"])
 def test_a_signed_out_gh_is_reported_once_and_holds_up_no_task(project, desk, github, token):
     github.failure = (401, {}, {"message": "Bad credentials"})
-    desk.queue()
+    desk.queue(risk="medium")
     for _ in range(2):
         desk.work(env={"GH_TOKEN": token})
-    assert desk.heard() == [("review comments", "blocked_context"), ("cart", "completed")]
+    assert desk.heard() == [("review comments", "blocked_context"), ("cart", "plan_approval")]
     assert "gh auth login" in desk.notified()[0]["reason"]
-
-
-def test_a_running_worker_reads_comments_too(desk, github, by_hand):
-    github.comment("One.")
-    worker = desk.start()
-    desk.until(lambda: desk.heard() == [("pr-7", "completed")])
-    worker.terminate()
-    assert worker.wait() == 130

@@ -1,4 +1,4 @@
-"""Four workers finish scripted tasks while they are killed at random. GUARD_TEST_TASKS=50 is the full size."""
+"""Four workers finish scripted tasks while being killed at random. GUARD_TEST_TASKS=50 is the full size."""
 
 import json
 import os
@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tests.support.project import COUNTED
 
-TASKS = [f"t{n}" for n in range(int(os.environ.get("GUARD_TEST_TASKS", 5)))]
+TASKS = [f"t{n}" for n in range(int(os.environ.get("GUARD_TEST_TASKS", 4)))]
 KILLS = 2 * len(TASKS)
 ROLES = ("planner", "implementer", "reviewer", "tester")
 

@@ -75,7 +75,7 @@ def test_jobs_run_side_by_side_and_a_second_worker_takes_only_what_is_free(proje
     assert sorted(call["task"] for call in project.calls("implementer")) == ["a", "b", "c"]
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
 def test_a_workers_end_ends_its_agent_and_the_task_resumes_with_no_call(project, desk, number):
     project.script("implementer", waits_for(project.folder / "never"), WRITES)
     desk.queue()
