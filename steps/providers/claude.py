@@ -78,4 +78,4 @@ def _is_outage(result: Json, reason: str) -> bool:
 def _model_that_ran(events: list[Json], result: Json) -> str:
     """`modelUsage` comes second, since it also lists side calls and a resumed session's earlier models."""
     answered = [event["message"]["model"] for event in events if event.get("type") == "assistant"]
-    return str(next(iter([*reversed(answered), *result.get("modelUsage", [])]), ""))
+    return str(answered[-1] if answered else next(iter(result.get("modelUsage", {})), ""))

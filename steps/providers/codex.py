@@ -55,6 +55,7 @@ def _settings(request: Request) -> dict[str, object]:
     settings: dict[str, object] = {
         "hooks.PreToolUse": codex.hooks(launch.hook_command("codex"))["PreToolUse"],
         "approval_policy": "never",  # so that no automatic reviewer lets a command out of the sandbox
+        "features.unified_exec_tty": False,  # no hook sees what is typed into an open shell
         "features.unbounded_connection_retries": False,
         "project_doc_max_bytes": 1_000_000,  # by default, AGENTS.md is cut off at 32 KiB
     }

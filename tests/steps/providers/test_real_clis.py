@@ -15,8 +15,7 @@ DONE = Answer({"summary": "Done."})
 
 def plan(project, client, code=0, goal="Count items", **route):
     project.route({"planner": {"provider": client, **route}})
-    project.steps("task", "cart", "--goal", goal)
-    return project.steps("plan", "cart", code=code)
+    return project.steps("plan", "cart", "--goal", goal, code=code)
 
 
 def implement(project, client, code=0, **route):
@@ -66,13 +65,18 @@ def test_the_hook_is_loaded_in_a_task_s_own_worktree(project, model, client):
     assert "guard refused" not in model.tool_results()[1]
 
 
-def test_the_agent_s_shell_knows_its_role_and_has_nowhere_to_push(project, model, client):
+def test_shell_and_hook_know_the_role_and_there_is_nowhere_to_push(project, model, client):
     project.git("remote", "add", "origin", str(project.folder / "it's remote.git"))
     clis.configure_codex(project, '[shell_environment_policy]\ninherit = "core"')
-    model.play(clis.shell(client, "echo role=$GUARD_ROLE; git remote get-url --push origin"), DONE)
+    model.play(
+        clis.shell(client, "echo role=$GUARD_ROLE; git remote get-url --push origin"),
+        clis.shell(client, "hostname | sh"),
+        DONE,
+    )
     implement(project, client)
 
     assert "role=implementer\nguard-refuses-pushes://" in model.tool_results()[0]
+    assert "guard refused this call.\n[opaque]" in model.tool_results()[1]  # the hook asks nobody in a role
 
 
 def test_a_read_only_role_cannot_write_by_any_tool_that_the_person_allows(project, model, client):
@@ -90,6 +94,23 @@ def test_a_read_only_role_cannot_write_by_any_tool_that_the_person_allows(projec
     assert len(model.tool_results()) == 3
     assert not saved.exists()
     assert list(project.root.glob("*.log")) == []
+
+
+def test_codex_can_neither_leave_its_sandbox_nor_open_a_terminal(project, model):
+    config = project.home / ".codex/config.toml"
+    config.write_text(
+        'approval_policy = "on-request"\napprovals_reviewer = "auto_review"\n' + config.read_text()
+    )
+    escalation = {"sandbox_permissions": "require_escalated", "justification": "It needs to write."}
+    model.play(
+        Call("exec_command", {"cmd": "touch escalated.log", **escalation}),
+        Call("exec_command", {"cmd": "cat", "tty": True}),
+        PLAN,
+    )
+    plan(project, "codex")
+
+    assert "approval policy is Never" in model.tool_results()[0]
+    assert "TTY execution is disabled" in model.tool_results()[1]
 
 
 def test_a_writer_keeps_its_mcp_tools(project, model, client):
@@ -143,6 +164,7 @@ def test_every_role_s_schema_is_forced_and_the_fixer_goes_on_in_the_writer_s_ses
 
     by_role = {run["role"]: run for run in runs(project)}
     assert by_role["fixer"]["session"] == by_role["implementer"]["session"] != by_role["reviewer"]["session"]
+    assert {run["model"] for run in runs(project)} == {request["model"] for request in model.requests}
     assert any("[secret]" in result for result in model.tool_results())
     fixer_saw = json.dumps(model.requests[5])
     assert "echo 'FIRST = 1'" in fixer_saw
@@ -176,13 +198,6 @@ def test_a_family_runs_its_newest_model_and_the_record_names_it(project, model, 
     [request] = model.requests
     assert request["model"] == project.record("plan.json")["model"] == exact
     assert request.get("output_config", request.get("reasoning"))["effort"] == "low"
-
-
-def test_with_no_model_named_the_record_has_the_client_s_default(project, model, client):
-    model.play(PLAN)
-    plan(project, client)
-
-    assert project.record("plan.json")["model"] == model.requests[0]["model"]
 
 
 @pytest.mark.parametrize(
@@ -237,15 +252,14 @@ LAYOUTS = {
     "claude only": {"CLAUDE.md": RULES[0]},
     "agents only": {"AGENTS.md": RULES[0]},
     "both": {"CLAUDE.md": RULES[0], "AGENTS.md": RULES[1]},
-    "both alike": {"CLAUDE.md": RULES[0], "AGENTS.md": RULES[0]},
     "an import": {"CLAUDE.md": f"@AGENTS.md\n{RULES[0]}", "AGENTS.md": RULES[1]},
     "a chain": {
         ".claude/CLAUDE.md": "@../AGENTS.md",
         "AGENTS.md": f"{RULES[0]} See @docs/style.md",
         "docs/style.md": RULES[1],
     },
+    "both alike and long": dict.fromkeys(["CLAUDE.md", "AGENTS.md"], "Filler.\n" * 4500 + RULES[2]),
     "personal notes": {"CLAUDE.local.md": "I like tea.", "AGENTS.md": RULES[0]},
-    "a long file": {"AGENTS.md": "Filler.\n" * 4500 + RULES[2]},
 }
 
 
