@@ -14,7 +14,7 @@ from guard.settings import Settings
 from guard.setup import agents, kit, launcher, probes, suites
 from guard.setup.ledger import Ledger, read
 
-PROGRAMS = {"claude": ["claude"], "codex": ["codex"], "cursor": ["cursor-agent", "agent"]}
+PROGRAMS = {"claude": ["claude"], "codex": ["codex"], "cursor": ["cursor-agent"]}
 
 
 def run(repo: Repo, form: str) -> int:
