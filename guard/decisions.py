@@ -120,13 +120,17 @@ def allow(repo: Repo, names: list[str], named_base: str | None) -> Task | None:
     """Let the work tree's exact change to these files or folders pass. Returns the task that this frees."""
     person.require("`guard allow`")
     task = tasks.current(repo)
-    start = base.start_of_work(repo, task.state.start if task else None, named_base)
+    pinned = task.state.start if task else None
+    usual = base.start_of_commit(repo, pinned)
+    start = base.start_of_work(repo, pinned, named_base) if named_base else usual
     change = Change(repo, start.commit, git.snapshot(repo.root, repo.git_dir))
     settings = Settings.at(repo, start.policy, "the base")
     if not settings.exist():  # the adoption
         settings = Settings(repo.read)
     edits = list(dict.fromkeys(edit for name in names for edit in _edits_within(change, name)))
     _show_edits(change, edits, settings)
+    if usual.commit != start.commit:
+        edits += _for_the_commit_hook(Change(repo, usual.commit, change.tree), edits, settings)
     person.confirm("Allow exactly this change?")
 
     allowance = {"version": documents.FORMAT_VERSION, "kind": "allowance", "time": records.now()}
@@ -147,6 +151,15 @@ def _edits_within(change: Change, name: str) -> list[Edit]:
     if edits := [edit for edit in change.edits if name == "." or paths.relative(edit.path, name) is not None]:
         return edits
     raise GuardError(f"{name} has not changed since the merge base, or git ignores it. Edit it first.")
+
+
+def _for_the_commit_hook(change: Change, edits: list[Edit], settings: Settings) -> list[Edit]:
+    """The hook knows only the usual base, where the same files may have had other versions."""
+    old = {edit.path: edit.old for edit in edits}
+    if others := [edit for edit in change.edits if old.get(edit.path, edit.old) != edit.old]:
+        screen.say("From the usual base, by which the commit hook goes, the change is:", "note")
+        _show_edits(change, others, settings)
+    return others
 
 
 def _show_edits(change: Change, edits: list[Edit], settings: Settings) -> None:

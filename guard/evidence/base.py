@@ -114,6 +114,17 @@ def start_of_work(repo: Repo, pinned: str | None, named: str | None = None) -> S
     return Start(fork, base.commit)
 
 
+def start_of_commit(repo: Repo, pinned: str | None) -> Start:
+    """As `start_of_work`, but a first commit, an orphan branch and a shallow clone are no errors."""
+    if not (head := git.commit(repo.root, "HEAD")):
+        nothing = git.empty_tree(repo.root)
+        return Start(nothing, nothing)
+    base = find_base(repo)
+    if base and not git.ask(repo.root, "merge-base", base.commit, head):
+        return Start(head, head)
+    return start_of_work(repo, pinned)
+
+
 def release_landed(binding: Binding) -> None:
     """A task that has reached the base, by whatever kind of merge, binds nothing any more."""
     bound = [scope.task for scope in binding.scopes()]

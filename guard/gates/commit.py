@@ -29,7 +29,7 @@ def check_staged(repo: Repo) -> Outcome:
     binding = Binding(repo)
     base.release_landed(binding)
     task = tasks.current(repo)
-    start = _start(repo, task) if head else base.Start(staged.start, staged.start)
+    start = base.start_of_commit(repo, task.state.start if task else None)
     whole = staged if start.commit == staged.start else Change(repo, start.commit, tree)
     observer = Observer(whole, staged.start, "HEAD", start.policy)
 
@@ -59,13 +59,6 @@ def check_staged(repo: Repo) -> Outcome:
     names = ", ".join(dict.fromkeys(scope.task for scope in scopes))
     plan = f"Plan checked: {names}." if names else "No task was checked."
     return Outcome(observer.findings, observer.notices, f"Checked {len(touched)} staged path(s). {plan}")
-
-
-def _start(repo: Repo, task: Task | None) -> base.Start:
-    found = base.find_base(repo)
-    if found and not git.ask(repo.root, "merge-base", found.commit, "HEAD"):  # an orphan or a shallow clone
-        return base.Start("HEAD", "HEAD")
-    return base.start_of_work(repo, task.state.start if task else None)
 
 
 def _visitors(repo: Repo, brought: list[Records]) -> list[Task]:
