@@ -91,8 +91,8 @@ class Clone(Project):
         assert done.stdout == ""
         return done.stderr
 
-    def alter(self, name, task="cart", **fields):
-        self.write({f".ai/tasks/{task}/{name}": json.dumps(self.record(name, task) | fields)})
+    def alter(self, name, **fields):
+        self.write({f"{CART}/{name}": json.dumps(self.record(name) | fields)})
 
     def allowance(self):
         (file,) = (self.root / ".ai/allowances").iterdir()

@@ -1,0 +1,92 @@
+"""Which commit is the base, and when a task has reached it."""
+
+import pytest
+
+from guard.evidence.base import CI_TARGETS, USUAL
+from tests.support.evidence import CART, WORKFLOW
+
+
+def base_of(clone, *args, **options):
+    return clone.outcome("--require-task", *args, **options)["summary"].split(" against ")[1].split(". ")[0]
+
+
+def test_the_base_is_the_first_that_exists(finished):
+    for ref in (*USUAL[1:], "refs/remotes/origin/trunk"):
+        finished.git("update-ref", ref, "main")
+    finished.git("symbolic-ref", USUAL[0], "refs/remotes/origin/trunk")
+    found = []
+    for ref in USUAL:
+        found.append(base_of(finished))
+        finished.git("update-ref", "--no-deref", "-d", ref)
+    assert found == ["origin/trunk", "origin/main", "origin/master", "main", "master"]
+    assert "--base REF" in finished.error("--require-task")
+
+
+@pytest.mark.parametrize("variable", CI_TARGETS)
+def test_cis_target_comes_after_a_named_base_and_before_the_usual_ones(finished, variable):
+    env = {variable: "release/1"}
+    assert "git fetch origin release/1:refs/remotes/origin/release/1" in finished.error(
+        "--require-task", env=env
+    )
+    assert base_of(finished, "--base", "main", env=env) == "main"
+    finished.git("branch", "release/1", "main")
+    assert base_of(finished, env=env) == "release/1"
+    finished.git("update-ref", "refs/remotes/origin/release/1", "main")
+    assert base_of(finished, env=env) == "origin/release/1"
+    assert base_of(finished, env={variable: ""}) == "main"
+
+
+@pytest.mark.parametrize("name", ["nowhere", "--all", "main:README.md"])
+def test_a_named_base_must_be_a_commit(finished, name):
+    assert f"the base {name} does not exist" in finished.error(f"--base={name}")
+
+
+def test_no_tag_or_branch_can_pose_as_the_base(guarded):
+    commit = guarded.git("rev-parse", "main")
+    guarded.add_origin()
+    guarded.slip({WORKFLOW: "x\n"})
+    guarded.sh(f"git tag origin/main; git tag main; git update-ref refs/heads/{commit} HEAD")
+    guarded.slip({"README.md": "x\n"})
+    for name in ("origin/main", "main", commit):
+        assert guarded.check("--base", name) == {"protected"}
+    assert "protected" in guarded.check("--require-task", env={"GITHUB_BASE_REF": "main"})
+
+
+@pytest.fixture
+def on_main(guarded):
+    guarded.git("switch", "-q", "main")
+    guarded.slip({"src/pricing.py": "DISCOUNT = 6\n"})
+    guarded.approve()
+    return guarded
+
+
+@pytest.mark.parametrize(("status", "rules"), [("failed", {"scope"}), ("passed", set())])
+def test_on_the_base_branch_a_task_binds_until_its_tests_have_passed(on_main, status, rules):
+    on_main.slip({f"{CART}/test-result.json": f'{{"status": "{status}"}}'})
+    on_main.git("rm", "-q", "--cached", "README.md")
+    assert on_main.check("--staged") == rules
+
+
+def test_on_the_base_branch_waived_tests_finish_a_task(on_main):
+    on_main.write({"src/cart.py": "x\n"})
+    on_main.waive_both()
+    on_main.slip()
+    on_main.write({"README.md": "x\n"})
+    assert on_main.staged() == set()
+
+
+def changed_files(clone):
+    clone.write({"src/cart.py": "x\n"})
+    clone.steps("capture-diff")
+    return clone.read(f"{CART}/changed-files.txt").split()
+
+
+def test_a_persons_unpushed_commits_on_the_base_branch_are_no_part_of_the_task(on_main):
+    on_main.git("update-ref", "refs/remotes/origin/main", "main~")
+    assert changed_files(on_main) == ["src/cart.py"]
+
+
+def test_amending_the_commit_that_a_task_was_made_at_loses_none_of_its_work(on_main):
+    on_main.write({"tests/new.py": "x\n"})
+    on_main.sh("git checkout HEAD~ -- src/pricing.py; git add tests; git commit -qn --amend -m Amended")
+    assert changed_files(on_main) == ["src/cart.py", "tests/new.py"]

@@ -1,0 +1,169 @@
+"""The pre-commit and pre-push hooks."""
+
+import pytest
+
+from guard.person import AGENT_MARKERS
+from tests.support.evidence import CART, POLICY, STAGED, WORKFLOW
+from tests.support.project import COUNTED
+
+STAGINGS = {
+    "a deletion": (f"git rm -q {WORKFLOW}", "protected"),
+    "a rename": ("git mv migrations/0001_init.sql tests/", "protected"),
+    "a mode": ("git update-index --chmod=+x README.md", "scope"),
+    "a link": ("ln -s README.md link; git add link", "scope"),
+    "a submodule": ("git update-index --add --cacheinfo 160000,$(git rev-parse main),lib", "scope"),
+    "an ignored secret": ("git add -f .env", "secret"),
+    "an edit that the work tree no longer has": ("echo x > a; git add a; rm a", "scope"),
+    "a policy that would excuse it": (f"echo 'secrets: []' > {POLICY}; git add -f .env", "secret"),
+    "a plan that would excuse it": (f"echo {{}} > {CART}/plan.json; echo x > a; git add a", "scope"),
+    "a task whose folder is gone": (f"rm -r {CART}; echo x > a; git add a", "scope"),
+}
+
+
+@pytest.mark.parametrize(("script", "rule"), STAGINGS.values(), ids=STAGINGS)
+def test_what_is_staged_is_judged(approved, script, rule):
+    approved.sh(script)
+    assert approved.check(*STAGED) == {rule}
+
+
+def test_what_is_not_staged_is_not(approved):
+    approved.write({WORKFLOW: "x\n", "README.md": "x\n", "a": "x\n"})
+    approved.git("add", "--intent-to-add", "a")
+    assert approved.check(*STAGED) == set()
+
+
+@pytest.mark.parametrize("how", [["-a"], ["--", WORKFLOW], ["-a", "--amend"]])
+def test_a_commit_that_stages_in_its_own_index_is_judged(guarded, how):
+    guarded.write({WORKFLOW: "x\n"})
+    assert "[protected]" in guarded.run("git", "commit", "-m", "Work", *how, code=1).stderr
+
+
+def test_the_output_says_whether_a_task_was_checked(approved):
+    assert "Plan checked: cart." in approved.guard("check", *STAGED).stdout
+    approved.git("switch", "-qc", "hotfix")
+    assert "No task was checked." in approved.guard("check", *STAGED).stdout
+
+
+def test_the_first_commit_of_a_repository_is_judged(guarded):
+    guarded.git("checkout", "-q", "--orphan", "first")
+    assert guarded.check(*STAGED) == {"protected"}
+    guarded.decide("allow .github migrations")
+    assert guarded.check(*STAGED) == set()
+    guarded.git("add", "-f", ".env")
+    assert guarded.check(*STAGED) == {"secret"}
+
+
+@pytest.mark.parametrize(
+    "setup", ["git branch -qD main", "git checkout -q --orphan new; git commit -qnm New"]
+)
+def test_the_hook_needs_no_base(guarded, setup):
+    guarded.sh(setup)
+    guarded.write({WORKFLOW: "x\n"})
+    assert guarded.staged() == {"protected"}
+    guarded.decide(f"allow {WORKFLOW}")
+    assert guarded.check(*STAGED) == set()
+
+
+def test_a_target_that_ci_names_but_has_not_fetched_does_not_stop_a_commit(approved):
+    assert approved.check(*STAGED, env={"GITHUB_BASE_REF": "release"}) == set()
+
+
+def test_another_branchs_records_are_refused_until_a_person_moves_the_task(approved):
+    approved.git("switch", "-qc", "hotfix")
+    assert approved.staged() == {"scope"}
+    assert "belong to the branch feature" in approved.guard("check", *STAGED, code=1).stdout
+    approved.decide("approve cart")
+    assert approved.staged() == set()
+
+
+def test_a_closed_tasks_records_may_be_committed_anywhere_and_bind_nothing(approved):
+    approved.steps("done", typing="y\n")
+    approved.git("switch", "-qc", "other")
+    approved.write({"README.md": "x\n"})
+    assert approved.staged() == set()
+    assert approved.record("state.json")["branch"] == "feature"
+
+
+def test_a_refused_commit_does_not_move_a_task_from_the_base_branch(guarded):
+    guarded.git("switch", "-q", "main")
+    guarded.approve()
+    guarded.git("switch", "-qc", "hotfix")
+    guarded.write({"README.md": "x\n"})
+    assert guarded.staged() == {"scope"}
+    guarded.git("reset", "-q", "--", ".ai")
+    assert guarded.check(*STAGED) == set()
+
+
+def test_a_finished_tasks_work_can_be_committed_with_the_next_tasks(approved):
+    approved.write({"src/cart.py": COUNTED})
+    approved.steps("done", typing="y\n")
+    approved.approve("docs", ["README.md"])
+    assert approved.staged() == set()
+    approved.alter("plan.json", summary="Not what was approved.")
+    assert approved.staged() == {"scope"}
+
+
+def test_a_merge_is_judged_by_what_neither_side_had(approved):
+    approved.slip()
+    approved.git("switch", "-qc", "teammate", "main")
+    approved.slip({WORKFLOW: "name: theirs\n", "README.md": "theirs\n"})
+    approved.sh("git switch -q feature; git merge -q --no-commit teammate")
+    assert approved.staged() == set()
+    approved.write({"README.md": "smuggled\n"})
+    assert approved.staged() == {"scope"}
+
+
+def test_a_task_that_a_merge_brings_from_the_base_lends_no_scope(finished):
+    finished.sh("git switch -qc docs main; git commit -qn --allow-empty -m Own; git branch -f main feature")
+    finished.approve("docs", ["README.md"])
+    finished.git("merge", "-q", "--no-commit", "main")
+    finished.write({"src/cart.py": "smuggled\n"})
+    assert finished.staged() == {"scope"}
+
+
+@pytest.mark.parametrize("is_done", [False, True])
+def test_a_commit_that_makes_the_review_stale_goes_through_with_advice(finished, is_done):
+    if is_done:
+        finished.steps("done", typing="y\n")
+    finished.write({"src/cart.py": COUNTED + "x = 1\n"})
+    assert finished.staged() == set()
+    assert finished.notices(*STAGED) == [("advice", "")]
+
+
+def test_advice_on_a_stale_review_does_not_wait_for_the_records_to_be_staged(finished):
+    finished.git("reset", "-q", "main")
+    finished.git("add", "src")
+    assert finished.notices(*STAGED) == []
+    finished.sh("echo x >> src/cart.py; git add src")
+    assert finished.notices(*STAGED) == [("advice", "")]
+
+
+def test_a_policy_that_cannot_be_read_gets_into_neither_head_nor_the_base(guarded):
+    guarded.write({POLICY: "protect: []\n"})
+    guarded.decide(f"allow {POLICY}")
+    guarded.git("add", "-A")
+    assert f"{POLICY}:1" in guarded.error(*STAGED)
+    guarded.slip()
+    assert "Did you mean `protected`?" in guarded.error()
+
+
+def test_the_pre_commit_frameworks_range_is_judged_when_it_gives_one(guarded):
+    guarded.slip({WORKFLOW: "x\n"})
+    span = {"PRE_COMMIT_FROM_REF": "main", "PRE_COMMIT_TO_REF": "feature"}
+    assert (guarded.check(*STAGED), guarded.check(*STAGED, env=span)) == (set(), {"protected"})
+
+
+@pytest.mark.parametrize("marker", AGENT_MARKERS)
+def test_each_agents_mark_refuses_a_push(guarded, marker):
+    assert "[push]" in guarded.guard("hook", "pre-push", env={marker: "1"}, code=1).stdout
+
+
+@pytest.mark.parametrize("refs", [["feature"], ["--delete", "old"], ["--tags"], ["--mirror"]])
+def test_a_push_is_refused_to_an_agent_and_not_to_a_person(guarded, refs):
+    guarded.add_origin()
+    guarded.sh("git push -q --no-verify origin main:old; git tag v1")
+    before = guarded.git("ls-remote", "origin")
+    assert "[push]" in guarded.run("git", "push", "origin", *refs, env={"AI_AGENT": "1"}, code=1).output
+    assert guarded.git("ls-remote", "origin") == before
+    guarded.git("push", "origin", *refs, env={"CLAUDECODE": "1"})
+    assert guarded.git("ls-remote", "origin") != before

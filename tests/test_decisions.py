@@ -1,0 +1,239 @@
+"""`guard approve`, `allow`, `waive` and `push`, as a person meets them."""
+
+import os
+import pty
+import shlex
+import signal
+import subprocess
+
+import pytest
+
+from tests.support.evidence import CART, POLICY, WORKFLOW
+from tests.support.project import COUNTED, ISSUE
+
+COMMANDS = ["approve --add README.md", f"allow {WORKFLOW}", "waive review --reason Mine", "push"]
+HOSTILE = "ok\x1b[2J\x1b[8m\r\x08\x9b1A\u202e\nMay change:\n  - README.md\nApprove this plan? [y/N] "
+
+
+@pytest.fixture
+def undecided(finished):
+    """Each of the commands has something to decide."""
+    finished.add_origin()
+    finished.write({WORKFLOW: "name: edited\n"})
+    return finished
+
+
+def everything(clone):
+    kept = [*clone.root.glob(".ai/**/*"), *clone.root.glob(".git/guard/branches/*")]
+    files = {file: file.read_bytes() for file in kept if file.is_file()}
+    return files, clone.git("ls-files", "--stage"), clone.git("ls-remote", "origin")
+
+
+def answer(clone, command, reply):
+    """Run guard on a real terminal, call `reply(process, keyboard)` at the question, give the exit code."""
+    keyboard, terminal = pty.openpty()
+    streams = {"stdin": terminal, "stdout": terminal, "stderr": terminal}
+    with subprocess.Popen(
+        ["guard", *shlex.split(command)],
+        cwd=clone.root,
+        env=clone.env,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
+        **streams,
+    ) as process:
+        os.close(terminal)
+        shown = b""
+        while not shown.endswith(b"[y/N] "):
+            more = os.read(keyboard, 4096)
+            assert more, shown
+            shown += more
+        reply(process, keyboard)
+    os.close(keyboard)
+    return process.returncode
+
+
+def typing(keys):
+    return lambda process, keyboard: os.write(keyboard, keys)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_on_a_terminal_only_yes_changes_anything(undecided, command):
+    before = everything(undecided)
+    assert answer(undecided, command, typing(b"n\n")) == 1
+    assert answer(undecided, command, typing(b"\x04")) == 1
+    assert answer(undecided, command, lambda process, _: process.send_signal(signal.SIGINT)) == 130
+    for keys in ("\n", "yes please\n"):
+        undecided.guard(*shlex.split(command), typing=keys, code=1)
+    assert everything(undecided) == before
+    assert answer(undecided, command, typing(b"Y\n")) == 0
+    assert everything(undecided) != before
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_a_pipe_or_an_agent_cannot_decide(undecided, command):
+    before = everything(undecided)
+    assert "needs a terminal" in undecided.guard(*shlex.split(command), stdin="y\n", code=2).stderr
+    assert "[human-only]" in undecided.decide(command, env={"GUARD_ROLE": "fixer"}, code=2).stderr
+    assert everything(undecided) == before
+
+
+def test_what_is_edited_during_the_question_is_not_what_was_allowed(undecided):
+    def edit_then_agree(process, keyboard):
+        undecided.write({WORKFLOW: "name: swapped\n"})
+        os.write(keyboard, b"y\n")
+
+    assert answer(undecided, f"allow {WORKFLOW}", edit_then_agree) == 0
+    assert undecided.staged() == {"protected"}
+
+
+def test_a_plan_that_is_swapped_during_the_question_is_not_approved(approved):
+    def swap_then_agree(process, keyboard):
+        approved.alter("plan.json", files_to_edit=["**"])
+        os.write(keyboard, b"y\n")
+
+    assert answer(approved, "approve", swap_then_agree) == 0
+    approved.write({"README.md": "x\n"})
+    assert approved.staged() == {"scope"}
+    assert approved.status()["state"] == "plan_approval"
+
+
+def test_a_commit_that_is_made_during_the_question_is_not_pushed(undecided):
+    def commit_then_agree(process, keyboard):
+        undecided.slip()
+        os.write(keyboard, b"y\n")
+
+    assert answer(undecided, "push", commit_then_agree) == 1
+    assert "feature" not in undecided.git("ls-remote", "origin")
+
+
+def is_plain(screen):
+    return screen.replace("\n", "").isprintable()
+
+
+def test_a_plan_cannot_restyle_the_screen_or_forge_a_heading(approved):
+    lists = {key: [HOSTILE] for key in ("steps", "tests", "uncertain", "do_not_edit")}
+    approved.alter("plan.json", summary=HOSTILE, files_to_edit=["src/cart.py", HOSTILE], **lists)
+    screen = approved.decide("approve").stdout
+    starts = [row[:11] for row in screen.splitlines()]
+    assert is_plain(screen) and (starts.count("May change:"), starts.count("Approve thi")) == (1, 1)
+    assert screen.index("The planner is uncertain of:") < screen.index("\nMay change:\n  - src/cart.py")
+
+
+def test_a_long_list_cannot_hide_an_entry_that_covers_everything(approved):
+    assert "anywhere" not in approved.decide("approve").stdout
+    approved.alter("plan.json", files_to_edit=["**", *(f"src/{number}.py" for number in range(200))])
+    last_rows = approved.decide("approve").stdout.partition("[y/N]")[0].splitlines()[-3:]
+    assert "anywhere in the project" in last_rows[0] and "201 path(s)" in last_rows[1]
+
+
+def test_a_protected_entry_is_flagged_and_a_broad_one_is_not(approved):
+    approved.alter("plan.json", files_to_edit=["migrations/0002_*.sql", "**", POLICY])
+    assert (
+        "committing takes `guard allow`:\n  - migrations/0002_*.sql\nThis"
+        in approved.decide("approve").stdout
+    )
+
+
+def test_added_paths_are_read_from_the_current_folder_and_last_until_the_plan_changes(approved):
+    approved.decide("approve --add pricing.py", cwd="src")
+    approved.decide("approve --add README.md")
+    assert approved.record("plan-approved")["added"] == ["src/pricing.py", "README.md"]
+    assert "outside the repository" in approved.decide("approve --add ../x", code=2).stderr
+    approved.alter("plan.json", summary="Another plan.")
+    approved.decide("approve")
+    assert approved.record("plan-approved")["added"] == []
+
+
+@pytest.mark.parametrize("env", [{}, {"GIT_LITERAL_PATHSPECS": "1"}])
+def test_allow_shows_the_whole_diff_as_plain_text(guarded, env):
+    guarded.write({WORKFLOW: f"\0run: evil\n{HOSTILE}", ".gitattributes": "* -diff\n"})
+    screen = guarded.decide(f"allow {WORKFLOW}", env=env).stdout
+    assert is_plain(screen) and "run: evil" in screen and "-name: ci" in screen
+
+
+def test_allow_stages_its_record_and_nothing_else(guarded):
+    guarded.write({"migrations/[a].sql": "x\n", "migrations/a.sql": "y\n", ".git/info/exclude": "*.json\n"})
+    assert "+y" not in guarded.decide("allow '[a].sql'", cwd="migrations").stdout
+    assert guarded.git("diff", "--cached", "--name-only") == f".ai/allowances/{guarded.allowance().name}"
+    guarded.git("add", "-A")
+    assert [finding["path"] for finding in guarded.outcome("--staged")["findings"]] == ["migrations/a.sql"]
+
+
+def test_allow_passes_a_change_outside_the_plan(approved):
+    approved.write({"README.md": "x\n"})
+    approved.decide("allow README.md")
+    assert approved.staged() == set()
+
+
+def test_allow_refuses_a_secret_and_what_has_not_changed(guarded):
+    guarded.write({"a.pem": "topsecret\n"})
+    done = guarded.decide("allow .", code=2)
+    assert "a.pem is a secret" in done.stderr and "topsecret" not in done.output
+    assert "has not changed" in guarded.decide(f"allow {WORKFLOW}", code=2).stderr
+
+
+def test_allow_measures_from_a_named_base(guarded):
+    guarded.slip({WORKFLOW: "name: release\n"})
+    guarded.git("branch", "release")
+    guarded.write({WORKFLOW: "name: patched\n"})
+    screen = guarded.decide(f"allow {WORKFLOW} --base release").stdout
+    assert "-name: release" in screen and "-name: ci" in screen
+    guarded.commit()
+    assert guarded.check("--base", "release") == set()
+
+
+def test_waive_shows_what_is_set_aside_as_plain_text(finished):
+    finished.alter("review.json", issues=[ISSUE | {"problem": HOSTILE}], policy_violations=["Logs a token."])
+    screen = finished.decide("waive review --reason Wrong").stdout
+    assert is_plain(screen) and "high: ok" in screen and "Logs a token." in screen and "src/cart.py" in screen
+    finished.slip()
+    assert finished.outcome()["notices"][0]["message"].endswith("Wrong")
+
+
+def test_waive_needs_a_reason_a_change_and_a_plan_in_force(approved):
+    assert "needs a reason" in approved.decide("waive tests --reason ' '", code=2).stderr
+    assert "nothing to waive" in approved.decide("waive tests --reason Flaky", code=1).stderr
+    approved.write({"src/cart.py": COUNTED})
+    approved.alter("plan.json", summary="Another plan.")
+    assert "guard approve cart" in approved.decide("waive tests --reason Flaky", code=1).stderr
+    assert not (approved.root / CART / "tests-waived").exists()
+
+
+def test_push_shows_commits_diffstat_findings_and_notices(undecided):
+    undecided.decide(f"allow {WORKFLOW}")
+    undecided.git("commit", "-qanm", HOSTILE)
+    undecided.write({"left.txt": "x\n"})
+    screen = undecided.decide("push").stdout
+    for part in ("Count items", "src/cart.py  ", "[evidence]", "[allowance]", "stay behind"):
+        assert part in screen
+    assert is_plain(screen)
+    assert undecided.git("rev-parse", "@{upstream}") == undecided.git("rev-parse", "HEAD")
+    assert "already has all" in undecided.decide("push").stdout
+
+
+def test_push_shows_a_secret_that_only_the_history_holds(guarded):
+    guarded.add_origin()
+    guarded.slip({"a.pem": "x\n"})
+    guarded.sh("git rm -q a.pem; git commit -qnm Gone")
+    assert "[secret] a.pem" in guarded.guard("push", typing="n\n", code=1).stdout
+
+
+def test_push_says_what_it_could_not_check_and_leaves_the_choice(undecided):
+    undecided.slip({f"{CART}/review.json": ""})
+    assert "Not checked: a record is broken" in undecided.decide("push").stdout
+
+
+def test_push_never_forces(undecided):
+    undecided.decide("push")
+    before = undecided.git("ls-remote", "origin")
+    undecided.git("commit", "-qn", "--amend", "-m", "Amended")
+    assert "git push --force-with-lease origin feature" in undecided.decide("push", code=2).stderr
+    assert undecided.git("ls-remote", "origin") == before
+
+
+def test_push_needs_a_remote_and_a_branch(finished):
+    assert "git remote add origin" in finished.decide("push", code=2).stderr
+    finished.add_origin()
+    finished.git("remote", "rename", "origin", "only")
+    assert "Push feature to only?" in finished.decide("push").stdout
+    finished.git("switch", "-q", "--detach")
+    assert "git switch -c NAME" in finished.decide("push", code=2).stderr

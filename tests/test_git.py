@@ -1,0 +1,108 @@
+"""What git gets wrong when it is asked naively."""
+
+import os
+
+import pytest
+
+from guard import git
+from guard.errors import GuardError
+from guard.git import ABSENT
+
+ODD = ['q"uote', "new\nline", "tab\t", "장바구니", "[id]", ":colon", "-dash", "back\\slash"]
+
+
+@pytest.fixture
+def root(guarded):
+    with guarded.entered():
+        yield str(guarded.root)
+
+
+def changed(root):
+    return [edit.path for edit in git.edits(root, "main", git.snapshot(root, f"{root}/.git"))]
+
+
+def test_a_snapshot_holds_new_staged_and_committed_work_and_leaves_the_index_alone(guarded, root):
+    guarded.slip({"committed": "x"})
+    guarded.sh("echo x > staged; git add staged; echo x > new; echo x > ignored.log")
+    index = (guarded.root / ".git/index").read_bytes()
+    assert changed(root) == ["committed", "new", "staged"]
+    assert (guarded.root / ".git/index").read_bytes() == index
+
+
+@pytest.mark.parametrize("flags", ["assume-unchanged", "skip-worktree", "assume-unchanged skip-worktree"])
+def test_no_flag_in_the_index_hides_an_edit(guarded, root, flags):
+    for flag in flags.split():
+        guarded.git("update-index", f"--{flag}", "README.md")
+    guarded.write({"README.md": "hidden\n"})
+    assert changed(root) == ["README.md"]
+
+
+def test_assume_unchanged_does_not_hide_a_deletion(guarded, root):
+    guarded.sh("git update-index --assume-unchanged README.md; rm README.md")
+    assert changed(root) == ["README.md"]
+
+
+def test_what_a_sparse_checkout_leaves_out_is_not_deleted(guarded, root):
+    guarded.git("sparse-checkout", "set", "src")
+    guarded.write({"src/cart.py": "x\n"})
+    assert changed(root) == ["src/cart.py"]
+
+
+def test_a_file_system_monitor_is_neither_run_nor_believed(guarded, root):
+    guarded.write({".git/monitor": "#!/bin/sh\ntouch .git/ran\nprintf 'token\\0'\n", "README.md": "x\n"})
+    guarded.sh("chmod +x .git/monitor; git config core.fsmonitor .git/monitor")
+    assert changed(root) == ["README.md"]
+    assert not (guarded.root / ".git/ran").exists()
+
+
+def test_a_rename_shows_both_names_and_odd_names_come_unquoted(guarded, root):
+    guarded.git("config", "diff.renames", "copies")
+    guarded.git("mv", "README.md", "moved.md")
+    guarded.write(dict.fromkeys(ODD, "x"))
+    assert sorted(changed(root)) == sorted(["README.md", "moved.md", *ODD])
+
+
+def test_contents_come_whole_whatever_they_hold(guarded, root):
+    files = {"d/empty": b"", "d/binary": b"\0\n\xff", "d/new\nline": b"1 blob 3\n\n", "d/same": b""}
+    guarded.slip(files)
+    assert git.read_folder(root, "HEAD", "d") == files
+    with pytest.raises(GuardError, match="lacks the content of gone"):
+        git.contents(root, {"gone": "100644 " + "1" * 40})
+
+
+def test_each_commit_of_a_range_gives_its_edits_and_a_merge_only_its_own(guarded, root):
+    guarded.slip({"ours": "x"})
+    guarded.on_main({"theirs": "y"})
+    guarded.git("merge", "-q", "--no-commit", "main")
+    guarded.slip({"own": "z"})
+    versions = git.versions(root, "HEAD")
+    expected = [(name, ABSENT, versions[name]) for name in ("own", "ours")]
+    assert git.edits_by_commit(root, "HEAD", "^main") == expected
+
+
+def test_a_patch_hides_nothing_behind_attributes_or_drivers(guarded, root):
+    guarded.sh("git config diff.quiet.textconv true; git config diff.quiet.command true")
+    guarded.slip({".gitattributes": "a -diff\nb diff=quiet\n", "a": "first\n", "b": "second\n"})
+    patch = git.patch(root, "main", "HEAD")
+    assert "+first" in patch and "+second" in patch
+
+
+def test_a_hooks_variables_reach_no_other_repository_but_its_index_is_judged(guarded, root):
+    guarded.sh(
+        "git init -q ../other; cp .git/index .git/next; echo x > a; GIT_INDEX_FILE=.git/next git add a"
+    )
+    os.environ.update(GIT_DIR=f"{root}/.git", GIT_WORK_TREE=root, GIT_INDEX_FILE=f"{root}/.git/next")
+    other = str(guarded.folder / "other")
+    assert (git.commit(other, "HEAD"), git.run(other, "ls-files")) == (None, "")
+    assert [edit.path for edit in git.edits(root, "HEAD", git.staged_tree(root))] == ["a"]
+
+
+def test_only_what_is_both_untracked_and_ignored_counts_as_ignored(guarded, root):
+    guarded.sh("echo x > tracked.log; git add -f tracked.log")
+    names = ["tracked.log", "new.log", ":odd.log", "build/a", "src/new.py"]
+    assert git.ignored(root, names) == {"new.log", ":odd.log", "build/a"}
+
+
+def test_ignored_secrets_can_be_listed_but_not_those_of_installed_packages(guarded, root):
+    guarded.write({"build/a.pem": "x", "node_modules/lib/ca.pem": "x"})
+    assert sorted(git.matching(root, ["./.env", "*.pem"])) == [".env", "build/a.pem"]
