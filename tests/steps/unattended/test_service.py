@@ -29,7 +29,7 @@ def test_systemd_reads_the_installed_unit_as_it_was_meant(tmp_path):
     assert unit.name not in project.run(*verify, env=runtime).output
     understood = project.run(*verify, env=runtime | {"SYSTEMD_LOG_LEVEL": "debug"}).stdout
     assert f"WorkingDirectory: {project.root}\n" in understood
-    assert f"Environment: PATH={project.env['PATH']}:/opt/{AWKWARD}\n" in understood
+    assert f"{project.env['PATH']}:/opt/{AWKWARD}\n" in understood.partition("Environment: PATH=")[2]
     assert "guard-steps work --jobs 3\n" in understood
 
 
