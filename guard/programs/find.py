@@ -208,6 +208,8 @@ def _run_each(command: Command, words: list[str], mark: str, items: list[str]) -
     """With no item the command is still judged, as the list may not stay empty."""
     if len(items) > MANY and words[-1:] == [mark] and "".join(words).count(mark) == 1:
         return command.run(words[:-1] + items)
+    command.reading.budget.spend("characters", len("".join(items)) * "".join(words).count(mark))
+    command.reading.budget.spend("words", len(items) * len(words))
     lines = dict.fromkeys(
         tuple(word.replace(mark, item) for word in words) for item in items or ["/dev/null"]
     )

@@ -92,6 +92,6 @@ def _substituted(command: Command, args: Arguments, steps: list[list[str]], text
         regex = Regex(
             fields[:1], EXTENDED if args.has("E") else BASIC, "I" in fields[2], command.reading.budget
         )
+        command.reading.budget.spend("characters", sum(map(len, lines)) * (1 + len(fields[1]) // 10))
         lines = regex.replace(fields[1], lines, count="g" not in fields[2])
-        command.reading.budget.spend("characters", sum(map(len, lines or ())))
     return UNKNOWN if lines is None or args.has("n", "z") or UNKNOWN in text else lines_of(lines)

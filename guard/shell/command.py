@@ -32,7 +32,7 @@ class Reading:
         self.start = start  # notes a program's effects and returns what it prints
         self.effects: list[Effect] = []
         self.budget = Budget()
-        self.disk = Disk()
+        self.disk = Disk(self.budget)
         self.aliases: dict[str, str] = {}
         self.exported_functions: dict[str, Node] = {}
         self.git_settings: dict[str, str] = {}
@@ -44,7 +44,7 @@ class Reading:
             pieces = []
             for piece in texts:
                 pieces.append(piece())
-                self.budget.spend("characters", len(pieces[-1]) + 50)
+                self.budget.spend("characters", len(pieces[-1]) + 200)
             return "".join(pieces)
 
         return texts[0] if len(texts) == 1 else text

@@ -6,7 +6,7 @@ import os
 
 from guard import paths
 from guard.patterns import is_glob, wildmatch
-from guard.shell.limits import MAX_FILE_BYTES, MAX_WALK
+from guard.shell.limits import MAX_FILE_BYTES, MAX_WALK, Budget
 from guard.shell.values import UNKNOWN
 
 TYPE_CHECKING = False
@@ -21,9 +21,10 @@ MAX_LINKS = 40
 class Disk:
     """Paths are absolute, and except for `resolve` and `glob` they are resolved already."""
 
-    def __init__(self) -> None:
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
         self.files: dict[str, Text] = {}
-        self.links: dict[str, str] = {}
+        self.links: dict[str, str] = {}  # where each path that was looked at leads; "" if it is no link
         self.copies: dict[str, str] = {}  # the file that each was copied from
         self.removed: set[str] = set()  # still listed and read, since the removal may not happen
         self._made: dict[str, dict[str, bool]] = {}  # by folder: whether each new name is a folder
@@ -41,29 +42,31 @@ class Disk:
         return path in self._made or os.path.isdir(path)
 
     def exists(self, path: str) -> bool:
-        return path in self.files or path in self.links or path in self._made or os.path.lexists(path)
+        return path in self.files or path in self._made or os.path.lexists(path)
 
     def resolve(self, path: str, follow: bool = True) -> list[str]:
         """The entry that `path` names and, with `follow`, the file that it links to if that is another."""
-        if not self.links:
-            return paths.resolve(path, "/", follow)
         folder, name = os.path.split(path)
         entry = os.path.normpath(os.path.join(self.real(folder), name))
         return list(dict.fromkeys([entry, self.real(entry)])) if follow else [entry]
 
     def real(self, path: str) -> str:
-        if not self.links:
-            return os.path.realpath(path)
-        real, pending, followed = "/", path.split("/")[::-1], 0
+        real, pending, followed = "", path.split("/")[::-1], 0
+        self._budget.spend("file names", 2 + len(pending) // 4)
+        self._budget.spend("characters", len(path) * len(pending) // 20)
         while pending:
-            step = os.path.normpath(os.path.join(real, pending.pop()))
-            target = self.links.get(step) or (os.path.islink(step) and os.readlink(step))
-            if target and followed < MAX_LINKS:
-                real, followed = "/" if target.startswith("/") else real, followed + 1
+            name = pending.pop()
+            step = (
+                real.rpartition("/")[0] if name == ".." else real if name in ("", ".") else f"{real}/{name}"
+            )
+            if step not in self.links:
+                self.links[step] = _link_target(step)
+            if (target := self.links[step]) and followed < MAX_LINKS:
+                real, followed = "" if target.startswith("/") else real, followed + 1
                 pending += target.split("/")[::-1]
             else:
                 real = step
-        return real
+        return real or "/"
 
     def content(self, path: str) -> Text:
         return self.files.get(path) or (lambda: _read(path))
@@ -75,6 +78,7 @@ class Disk:
                 found = {entry.name: entry.is_dir(follow_symlinks=False) for entry in listing}
         except OSError:
             found = {}
+        self._budget.spend("file names", 5 + len(found))
         return self._made.get(folder, {}) | found
 
     def walk(self, folder: str, enters: Callable[[str], bool]) -> Iterator[tuple[str, bool]]:
@@ -103,7 +107,8 @@ class Disk:
         *folders, last = pattern.split("/")
         for segment in folders:
             steps = [start + name for start in found for name in self._step(cwd, start, segment, options)]
-            found = [step + "/" if step or not segment else "" for step in steps[:MAX_WALK]]
+            self._budget.spend("file names", len(steps))
+            found = [step + "/" if step or not segment else "" for step in steps]
         found = [start + name for start in found for name in self._step(cwd, start, last, options)]
         return sorted({name for name in found if name and self._is_there(os.path.join(cwd, name))})
 
@@ -122,6 +127,13 @@ class Disk:
         fold = str.lower if "nocaseglob" in options else str
         names = [name for name in self.entries(folder) if hidden or not name.startswith(".")]
         return [name for name in names if wildmatch(fold(segment), fold(name))]
+
+
+def _link_target(path: str) -> str:
+    try:
+        return os.readlink(path)
+    except OSError:
+        return ""
 
 
 def _read(path: str) -> str:

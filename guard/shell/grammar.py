@@ -77,6 +77,8 @@ class Outline:
     def add(self, token: str) -> None:
         if token in ("then", "elif", "else", "fi", "do", "done", "esac", "}"):
             self.end_command()
+            if self.last not in (";", "&", ";;", "header") and token != "esac":
+                raise syntax_error(f"no command comes before `{token}`")
         if token in (";&", ";;&"):
             self._falls_through.add(len(self._source))
         self.open_parentheses += (token == "(") - (token == ")")
@@ -114,10 +116,11 @@ class Outline:
             raise syntax_error("its commands cannot be told apart")
         return tree
 
-    def _take(self, syntax: Syntax) -> Node:
-        if syntax.start_byte not in self._named:
+    def _take(self, syntax: Syntax, kind: str = "header") -> Node:
+        node = self._named.pop(syntax.start_byte, None)
+        if node is None or node.kind != kind:
             raise syntax_error("a keyword is misplaced")
-        return self._named.pop(syntax.start_byte)
+        return node
 
     def _sequence(self, members: list[Syntax], depth: int) -> Node:
         nodes: list[Node] = []
@@ -150,7 +153,7 @@ class Outline:
 
     def _command(self, syntax: Syntax, depth: int) -> Node:
         if syntax.type == "command" and syntax.child_count == 1:
-            return self._take(syntax)
+            return self._take(syntax, "simple")
         redirects = self._redirects.pop(syntax.end_byte, []) if syntax.type != "function_definition" else []
         node = Node("sequence", self._compound(syntax.type, syntax.children, deeper(depth)))
         node.redirects = redirects

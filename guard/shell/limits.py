@@ -8,6 +8,7 @@ LIMITS = {
     "commands": 10_000,
     "words": 150_000,
     "characters": 16_000_000,
+    "file names": 500_000,
     "slow patterns": 2,
     "questions to git": 100,
 }
@@ -23,6 +24,9 @@ class Budget:
 
     def __init__(self) -> None:
         self.left = dict(LIMITS)
+
+    def is_running_low(self) -> bool:
+        return self.left["commands"] < LIMITS["commands"] * 0.8
 
     def spend(self, what: str, amount: int = 1) -> None:
         self.left[what] -= amount

@@ -6,8 +6,8 @@ agree are merged, and if too many remain, what they disagree on becomes unknown.
 
 from __future__ import annotations
 
-from guard.shell.command import Command
-from guard.shell.values import UNKNOWN, known
+from guard.shell.command import Command, Reading
+from guard.shell.values import UNKNOWN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class Shell:
         self.options: frozenset[str] = frozenset()
         self.folders: tuple[str, ...] = ()
         self.traps: tuple[str, ...] = ()
-        self.output: tuple[Text, ...] | None = None  # None while nothing listens
+        self.output: tuple[Text, ...] = ()
         self.succeeded: bool | None = None
         self.ways_out: tuple[str, ...] = ("exit",)  # also return, break and continue where they work
         self.leaving = ""  # the way out that it is taking
@@ -72,8 +72,9 @@ class Shell:
         self.process.is_guess = True
 
     def print(self, text: Text) -> None:
-        if self.output is not None:
-            self.output += (text,)
+        self.output += (text,)
+        if len(self.output) > 200:
+            self.output = (self.process.reading.joined(self.output),)
 
     def blur(self, other: Shell) -> None:
         """Forget whatever differs from another shell."""
@@ -82,33 +83,38 @@ class Shell:
                 self.set(name, (UNKNOWN,))
         if self.arguments != other.arguments:
             self.arguments = [self.arguments[0], UNKNOWN]
-        if self.output != other.output:
-            self.output = (printed([self, other]),)
         self.functions = other.functions | self.functions
         self.traps = tuple(dict.fromkeys(self.traps + other.traps))
-        self.succeeded = None
+        self.absorb(other)
+
+    def absorb(self, other: Shell) -> None:
+        """Stand for another shell too, which may have printed something else or ended otherwise."""
+        self.succeeded = self.succeeded if self.succeeded == other.succeeded else None
+        if self.output != other.output:
+            self.output = _either(self.process.reading, [self.output, other.output])
 
     def agrees_with(self, other: Shell) -> bool:
         ours, theirs = self.process, other.process
-        ignored = {"process": None, "succeeded": None}
-        return (ours.cwd, ours.env, ours.stdin) == (theirs.cwd, theirs.env, theirs.stdin) and (
-            vars(self) | ignored == vars(other) | ignored
-        )
+        if (ours.cwd, ours.env, ours.stdin) != (theirs.cwd, theirs.env, theirs.stdin):
+            return False
+        ignored = {"process": None, "succeeded": None, "output": None}
+        return vars(self) | ignored == vars(other) | ignored
 
 
 def merged(shells: list[Shell]) -> list[Shell]:
     kept: list[Shell] = []
     for shell in shells:
-        twin = next((other for other in kept if shell.agrees_with(other)), None)
-        if twin is None:
+        shell.process.reading.budget.spend("characters", 40 * len(kept))
+        if twin := next((other for other in kept if shell.agrees_with(other)), None):
+            twin.absorb(shell)
+        else:
             kept.append(shell)
-        elif twin.succeeded != shell.succeeded:
-            twin.succeeded = None
-    if len(kept) <= MAX_SHELLS:
+    if len(kept) < 2 or (len(kept) <= MAX_SHELLS and not kept[0].process.reading.budget.is_running_low()):
         return kept
     groups: dict[tuple[str, str], Shell] = {}
     for shell in kept:
-        groups.setdefault((shell.process.cwd, shell.leaving), shell).blur(shell)
+        if (first := groups.setdefault((shell.process.cwd, shell.leaving), shell)) is not shell:
+            first.blur(shell)
     return list(groups.values())
 
 
@@ -127,11 +133,20 @@ def split(shells: list[Shell]) -> tuple[list[Shell], list[Shell]]:
 
 
 def printed(shells: list[Shell]) -> Text:
-    """What the shells printed. If they differ, something unknown and then each of their outputs."""
-    texts = [shell.process.reading.joined(shell.output or ()) for shell in shells]
+    reading = shells[0].process.reading
+    return reading.joined(_either(reading, [shell.output for shell in shells]))
+
+
+def _either(reading: Reading, outputs: list[tuple[Text, ...]]) -> tuple[Text, ...]:
+    """What the outputs start with. Then, if they differ, something unknown and the rest of each."""
+    if len(outputs) == 1:
+        return outputs[0]
+    alike = [len(set(texts)) == 1 for texts in zip(*outputs, strict=False)]
+    shared = [*alike, False].index(False)
+    rests = [reading.joined(output[shared:]) for output in outputs]
 
     def any_of() -> str:
-        outputs = list(dict.fromkeys(text() for text in texts))
-        return outputs[0] if len(outputs) == 1 else "\n".join([UNKNOWN, *outputs])
+        texts = list(dict.fromkeys(rest() for rest in rests))
+        return texts[0] if len(texts) == 1 else "\n".join([UNKNOWN, *texts])
 
-    return any_of if texts else known("")
+    return (*outputs[0][:shared], any_of)

@@ -62,6 +62,8 @@ class ScriptReader(WordReader):
         keyword = self._keyword()
         if keyword in KEYWORDS:
             outline.add(keyword)
+        elif keyword in ("in", "]]") or (keyword == "!" and outline.last == "|"):
+            raise syntax_error(f"`{keyword}` is misplaced")
         elif keyword == "!":
             outline.negate_next()
         elif keyword == "time" and outline.last != "|":
@@ -114,18 +116,22 @@ class ScriptReader(WordReader):
                 break
             self.skip_blanks()
         if len(node.words) == 1 and self.peek() == "(" and not is_assignment(node.words[0]):
-            self._function_header(outline, node.words[0])
+            if not self._function_header(outline, node.words[0]):
+                raise syntax_error("a ( follows a word")
         else:
             outline.add_command(node)
 
-    def _function_header(self, outline: Outline, name: Word) -> None:
+    def _function_header(self, outline: Outline, name: Word) -> bool:
+        """Whether `()` follows the name. After the word `function` it need not."""
+        outline.add_header("function", [name], "()")
         self.skip_blanks()
         start = self.at
         if self.accept("("):
             self.skip_blanks()
-            if not self.accept(")"):
-                self.at = start
-        outline.add_header("function", [name], "()")
+            if self.accept(")"):
+                return True
+        self.at = start
+        return False
 
     def _coprocess_name(self) -> None:
         start = self.at
@@ -226,6 +232,7 @@ class ScriptReader(WordReader):
         lines = []
         while self.at < len(self.text):
             start = self.at
+            self.budget.spend("characters", 20)
             line = self._line(joins=not is_data).lstrip(indent)
             if line == delimiter:
                 break

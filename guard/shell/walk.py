@@ -248,7 +248,13 @@ def _call(words: list[str], shell: Shell, functions: bool = True) -> list[Shell]
 
 
 def _evaluate(code: str, shell: Shell, command: Command) -> list[Shell]:
-    return _within(parse(code, command.reading.budget), shell, command, None)
+    try:
+        script = parse(code, command.reading.budget)
+    except NotShellError:
+        if command.from_file and UNKNOWN in code:  # what is missing may be the unknown part
+            return [shell]
+        raise
+    return _within(script, shell, command, None)
 
 
 def _source(words: list[str], shell: Shell, command: Command) -> list[Shell]:

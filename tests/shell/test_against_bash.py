@@ -41,7 +41,11 @@ PARAMETERS = [
 FRAMES = [
     *("{0}; {1}", "{0}\n{1}", "{0} && {1}", "{0} | {{ cat; {1}; }}", "( {0} ); {1}", "{{ {0}\n}} 2>&1; {1}"),
     *("if {0}; then {1}; fi", "for i in k; do {0}; done # {{\n{1}", "case k in f) ;; k) {0};; esac; {1}"),
-    *("g() {{ {0}; }}; g; {1}", ": <<'E'; show k\nshow no $(show no)\nE\n{0}; {1}", "! ! {0}; time {1}"),
+    *(
+        "g() {{ {0}; }}; g; {1}",
+        ": <<'E'; show k\nshow no $(show no)\nE\n{0}; {1}",
+        "! ! {0}; {{ time {1}; }} 2>/dev/null",
+    ),
     *("{0} &&\n\n{1}", "while [ k = f ]; do show no; done; {0}; {1}", "eval ':'; {0} <<<k; {1}"),
 ]
 
