@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from guard.effects import WRITE
 from guard.errors import GuardError
 
 TYPE_CHECKING = False
@@ -35,4 +36,7 @@ def effects_of(
         if not isinstance(error, UnicodeError) and "null" not in str(error):
             raise
         raise GuardError("the command names a file with a character that no name can hold.") from None
+    for effect in reading.effects:
+        if effect.kind == WRITE and reading.disk.is_fleeting(effect.target):
+            effect.target += "/"  # a scratch file is no change to judge for scope
     return reading.effects

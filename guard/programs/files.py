@@ -39,9 +39,13 @@ def copy_tree(
     files = [file for file in disk.files_under(real) if not skipped.matches(file[len(real) + 1 :])]
     command.make_folder(target)
     for file in files:
-        if command.reading.is_secret(file):
-            command.read(file)
-        command.write(target + file[len(real) :], command.content(file), follow)
+        there = target + file[len(real) :]
+        if disk.link_target(file):
+            _make_link(command, disk.link_target(file), there)
+        elif command.reading.is_secret(file):
+            copy_tree(command, file, there, follow)
+        elif not file.endswith("/.git") or command.exists(there):
+            command.write(there, disk.content(file), follow)
 
 
 def copy(command: Command, args: Arguments) -> None:
@@ -52,6 +56,8 @@ def copy(command: Command, args: Arguments) -> None:
     for source, target in destinations(command, args):
         if args.has("symbolic"):
             _make_link(command, source, target)
+        elif args.has("hard") and not command.is_folder(source):
+            command.run(["ln", "-T", source, target])
         elif not (args.has("no-clobber") and command.exists(target)):
             copy_tree(command, source, target)
 
@@ -62,7 +68,7 @@ def move(command: Command, args: Arguments) -> None:
 
 
 def move_tree(command: Command, source: str, target: str) -> None:
-    if any(map(os.path.islink, command.locate(source, follow=False))):
+    if any(map(command.reading.disk.link_target, command.locate(source, follow=False))):
         _make_link(command, command.real(source), target)
     else:
         copy_tree(command, source, target, follow=False)
@@ -132,7 +138,7 @@ def compress(command: Command, args: Arguments) -> None:
 
 def compare(command: Command, args: Arguments) -> None:
     for path in args.operands if not args.has("q") else ():
-        command.read(path, deep=args.has("r") and not args.has("x"))
+        command.read(path, deep=args.has("r", "N") and not args.has("x"))
 
 
 def split(command: Command, args: Arguments) -> None:

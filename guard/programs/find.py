@@ -62,6 +62,8 @@ class Search:
                 self.test(entry)
             if below.count("/") < self.depths["-maxdepth"] and not entry.is_pruned:
                 entered.add(path)
+                if "-L" in self.command.words and disk.link_target(path) and below and start.count("/") < 20:
+                    self.visit(entry.name + "/")
 
         offer(top, disk.is_folder(top) and not os.path.islink(top))
         if top in entered and not os.path.islink(top):

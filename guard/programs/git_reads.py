@@ -25,16 +25,31 @@ def add(command: Command, args: Arguments) -> None:
             command.read(path, deep=args.has("f"))
 
 
-def show(command: Command, args: Arguments) -> None:
-    """`REVISION:path`, where the path starts at the top unless it starts with a dot."""
-    for path in filter(None, (operand.partition(":")[2] for operand in args.operands)):
-        is_relative = path.startswith(("./", "../"))
-        command.read(path if is_relative else os.path.join(git_state.top_folder(command), path))
+def show(command: Command, args: Arguments) -> Text:
+    """`REVISION:path` shows a file, and a commit shows its diff."""
+    paths = _read_versions(command, args)
+    revision = args.operands[-1] if args.operands else "HEAD"
+
+    def output() -> str:
+        if paths:
+            return (
+                UNKNOWN
+                if command.reading.is_secret(command.real(paths[-1]))
+                else git_state.blob(command, revision)
+            )
+        if "show" not in command.via[-1]:
+            return UNKNOWN
+        top = git_state.top_folder(command) + "/"
+        return _as_diff(
+            [name.removeprefix(top) for name in git_state.between(command, revision + "^", revision)]
+        )
+
+    return output
 
 
 def diff(command: Command, args: Arguments) -> Text | None:
     """Git compares any two files if one of them lies outside the repository."""
-    show(command, args)
+    _read_versions(command, args)
     far = [command.real(path) for path in args.operands if path.startswith(("/", "../"))]
     if args.has("no-index") or any(not path.startswith(git_state.top_folder(command)) for path in far):
         for path in args.operands:
@@ -45,7 +60,7 @@ def diff(command: Command, args: Arguments) -> Text | None:
         names = git_state.in_diff(command, args.operands, args.has("cached"))
         if args.has("name-only"):
             return lines_of(names, "\0" if args.has("z") else "\n")
-        return lines_of([UNKNOWN, *(f"diff --git a/{name} b/{name}" for name in names)])
+        return _as_diff(names)
 
     return output
 
@@ -89,3 +104,18 @@ def rev_parse(command: Command, args: Arguments) -> Text | None:
     if args.has("git-dir", "git-common-dir", "absolute-git-dir", "git-path"):
         return known(f"{git_state.top_folder(command)}/.git/{args.last('git-path')}".rstrip("/") + "\n")
     return None
+
+
+def _read_versions(command: Command, args: Arguments) -> list[str]:
+    """The path of `REVISION:path` starts at the top, unless it starts with a dot."""
+    names = filter(None, (operand.partition(":")[2] for operand in args.operands))
+    top = git_state.top_folder(command)
+    paths = [name if name.startswith(("./", "../")) else os.path.join(top, name) for name in names]
+    for path in paths:
+        command.read(path)
+    return paths
+
+
+def _as_diff(names: list[str]) -> str:
+    """A diff is known by the files that it names."""
+    return lines_of([UNKNOWN, *(f"diff --git a/{name} b/{name}" for name in names)])

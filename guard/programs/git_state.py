@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 
 from guard.paths import INSTALLED
-from guard.shell.values import UNKNOWN
+from guard.shell.limits import MAX_FILE_BYTES
+from guard.shell.values import UNKNOWN, number
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,6 +52,11 @@ def files(command: Command, specs: list[str], *flags: str) -> list[str]:
 def files_in(command: Command, revision: str, specs: list[str]) -> list[str]:
     listing = _ask(command, "ls-tree", "-r", "-z", "--name-only", "--end-of-options", revision, *specs)
     return listing.split("\0")[:-1]
+
+
+def blob(command: Command, name: str) -> str:
+    size = number(_ask(command, "cat-file", "-s", "--", name))
+    return _ask(command, "cat-file", "blob", "--", name) if size and size < MAX_FILE_BYTES else UNKNOWN
 
 
 def changed(command: Command, revision: str, specs: list[str]) -> list[str]:

@@ -47,7 +47,7 @@ def node(command: Command, args: Arguments) -> None:
         "argv": ["node", *operands],
         "__dirname": os.path.dirname(arguments[0]),
     }
-    Program(command, code, variables, is_node=True).run()
+    Program(command, code, variables | {"__filename": arguments[0]}, is_node=True).run()
 
 
 def perl(command: Command, args: Arguments) -> None:
@@ -83,6 +83,7 @@ class Program:
         self.variables = variables
         self.fields: dict[str, calls.Value] = {}  # of the object literals in the call being read
         renamed = re.findall(r"\b(\w+Sync)(?::| as) *(\w+)", code) if is_node else []
+        self.has_library = not is_node or bool(re.search(r"child_process|\bfs\b|execa|shelljs", code))
         self.aliases = {new: old for old, new in renamed}
 
     def run(self) -> None:
@@ -124,8 +125,8 @@ class Program:
             value = None if token == "{" else inner[0] if is_single else calls.flat(inner)[:1000]
         elif len(token) > 1 and (token[0] in "\"'`" or token[-1] in ")}/"):
             value = self._string(token)
-        elif self._peek() in ("=", ":") and self._peek(1) != ":" and token.strip("$@").isidentifier():
-            store = self.variables if self.rest.pop() == "=" else self.fields
+        elif self._peek() in ("=", ":", "of") and self._peek(1) != ":" and token.strip("$@").isidentifier():
+            store = self.fields if self.rest.pop() == ":" else self.variables
             store[token] = self._expression() or UNKNOWN
             return None
         else:
@@ -157,7 +158,7 @@ class Program:
         return value if isinstance(value, str) and len(value) < 1000 else UNKNOWN
 
     def _named(self, owner: str, name: str) -> calls.Value:
-        is_owned = not owner or owner in OWNERS.split() or name.endswith("Sync")
+        is_owned = (not owner and self.has_library) or owner in OWNERS.split() or name.endswith("Sync")
         is_known = is_owned and name.removesuffix("Sync") in calls.BY_NAME
         if self._peek() == "(":
             self.rest.pop()
@@ -175,6 +176,9 @@ class Program:
         elif is_known:
             there = self.command.but(cwd=str(self.fields.get("cwd", ".")))
             calls.call(there, name, values[:1] if name in ("exec", "execSync") and self.is_node else values)
+        elif name in ("require", "import") and self.variables.get("__filename") == "-c":
+            if texts[0].startswith("./") and not texts[0].endswith(".json"):
+                self.command.run(["node", texts[0]])
         elif name == "chdir":
             self.command = self.command.but(cwd=texts[0])
         elif name == "fetch":

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 LOCK_FILES = {"npm": "package-lock.json", "pnpm": "pnpm-lock.yaml", "yarn": "yarn.lock", "bun": "bun.lock"}
 INSTALLS = ("install", "i", "ci", "add", "in")
-CHANGES = ("uninstall", "remove", "rm", "un", "update", "up", "upgrade", "dedupe")
+CHANGES = ("uninstall", "remove", "rm", "un", "update", "up", "upgrade", "dedupe", "shrinkwrap")
 INSTALL_SCRIPTS = ("preinstall", "install", "postinstall", "prepare")
 SCRIPT_VERBS = {
     "t": "test",

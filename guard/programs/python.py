@@ -1,7 +1,8 @@
 """The `python` command, and Python that plainly runs a command or uses a file. Nothing is executed.
 
 Strings, paths and lists are followed through variables, loops and the script's own functions. Both
-sides of every condition count. Modules that it imports are not read.
+sides of every condition count. Of imported modules, only those that inline code takes from the project
+are read.
 """
 
 from __future__ import annotations
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from guard.shell.options import Arguments
     from guard.shell.values import Text
 
-Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
+Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Lambda
 MAX_STEPS = 30_000  # after which loops and calls are no longer repeated
 
 
@@ -29,8 +30,9 @@ def python(command: Command, args: Arguments) -> Text | None:
     first, *rest = [*filter(None, args.all("c", "m")), *args.operands] or ["-"]
     if not args.has("c"):
         path = first.replace(".", "/") if args.has("m") else first.removesuffix(".py")
-        name = os.path.basename(path.removesuffix("/__main__").removesuffix("/cli").rstrip("/"))
-        if name in OWN_MODULES.values() or (name in OWN_MODULES and not command.exists(name + ".py")):
+        package = path.removesuffix("/__main__").removesuffix("/cli").rstrip("/")
+        name = package if args.has("m") else os.path.basename(package)
+        if name in (*OWN_MODULES, "guard-steps") and not command.exists(package + ".py"):
             return command.run([OWN_MODULES.get(name, name), *rest])
         scripts = [path + ".py"] * args.has("m") + [path + "/__main__.py"]
         if script := next(filter(command.exists, scripts), None):
@@ -152,6 +154,10 @@ class Script:
     def _functiondef(self, node: ast.FunctionDef) -> None:
         self.names[node.name] = node
 
+    def _lambda(self, node: ast.Lambda) -> object:
+        self._enter(node, [])
+        return node
+
     def _import(self, node: ast.Import | ast.ImportFrom) -> None:
         package = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
         for alias in node.names:
@@ -160,6 +166,10 @@ class Script:
             elif package or alias.asname:
                 self.names[alias.asname or alias.name] = Name(package + alias.name)
             self.library.note_import(package + alias.name)
+            for module in {package.rstrip("."), package + alias.name} if self.library.is_inline else ():
+                path, command = module.replace(".", "/") + ".py", self.library.command
+                if command.exists(path) and path not in command.reading.disk.files:
+                    Script(command, [path]).run(command.program_text(path)[0].partition("\nif __name__")[0])
 
     _tuple = _set = _list
     _generatorexp = _setcomp = _listcomp
@@ -215,7 +225,7 @@ class Script:
         outer = self.names.copy()
         if not isinstance(definition, ast.ClassDef):
             self._bind_parameters(definition.args, values)
-        for step in definition.body:
+        for step in [definition.body] if isinstance(definition, ast.Lambda) else definition.body:
             if isinstance(definition, ast.ClassDef) and isinstance(step, Definition):
                 self._enter(step, [])
             else:

@@ -79,6 +79,10 @@ class Library:
             request(self.command, texts[0], texts[1], "".join(bodies))
         elif dotted == "fileinput.input":
             calls.call(self.command, "write" if "inplace" in keywords else "read", _plain(values[:1]))
+        elif dotted.startswith("os.spawn"):
+            calls.call(self.command, "execv", _plain(values[1:]))
+        elif dotted == "sqlite3.connect" and not self.command.exists(texts[0]):
+            calls.call(self.command, "touch", [texts[0].replace(":memory:", "")])
         elif dotted == "os.open":
             calls.call(self.command, "read" if "os.O_RDONLY" in values else "write", [texts[0]])
         elif name in calls.BY_NAME and (module.partition(".")[0] in MODULES.split() or dotted == "open"):

@@ -98,6 +98,7 @@ def flock(command: Command, args: Arguments) -> Text:
 
 def script(command: Command, args: Arguments) -> None:
     """util-linux takes the command with -c; BSD takes it after the file."""
+    command.write("".join(args.operands[:1]))
     if args.has("c"):
         run_script(command, args.last("c"))
     elif len(args.operands) > 1:

@@ -114,6 +114,11 @@ def _alias(shell: Shell, words: list[str]) -> None:
     shell.process.reading.aliases.update(word.partition("=")[::2] for word in words[1:] if "=" in word)
 
 
+def _hash(shell: Shell, words: list[str]) -> None:
+    if len(words) == 4 and words[1] == "-p":
+        shell.process.reading.aliases[words[3]] = words[2]
+
+
 def _pwd(shell: Shell, words: list[str]) -> None:
     shell.print(known((shell.process.cwd if "-P" in words else shell.scalar("PWD")) + "\n"))
 
@@ -126,6 +131,7 @@ BUILTINS: dict[str, Callable[[Shell, list[str]], list[Shell] | None]] = {
     **dict.fromkeys(("exit", "return", "break", "continue"), _leave),
     "alias": _alias,
     "getopts": _getopts,
+    "hash": _hash,
     "pwd": _pwd,
     "read": variables.read,
     "set": _set,

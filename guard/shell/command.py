@@ -169,7 +169,7 @@ class Command:
         for file in self.locate(path, follow)[-1:]:
             if file.endswith("/"):
                 self.emit(WRITE, file)
-            elif not disk.is_folder(file) or (not follow and os.path.islink(file)):
+            elif not disk.is_folder(file) or disk.link_target(file):
                 self.emit(WRITE, file)
                 if content or not disk.exists(file):
                     disk.files[file] = content or nothing
@@ -181,7 +181,7 @@ class Command:
         for found in self.locate(path, follow)[-1:]:
             if found.endswith("/") or not disk.exists(found):
                 self.emit(WRITE, found.rstrip("/") + "/")
-            elif disk.is_folder(found) and not os.path.islink(found) and not found.endswith("/.git"):
+            elif disk.is_folder(found) and not disk.link_target(found) and not found.endswith("/.git"):
                 for file in disk.files_under(found):
                     self.emit(WRITE, file)
             else:
@@ -189,7 +189,10 @@ class Command:
 
     def remove(self, path: str) -> None:
         self.change_tree(path)
-        self.reading.disk.removed.update(self.locate(path, follow=False))
+        for entry in self.locate(path, follow=False):
+            self.reading.disk.removed.add(entry)
+            if not self.is_guess:
+                self.reading.disk.links[entry] = ""
 
     def make_folder(self, path: str) -> None:
         if UNKNOWN not in (real := self.real(path)):

@@ -39,7 +39,7 @@ class Disk:
             is_folder = True
 
     def is_folder(self, path: str) -> bool:
-        return path in self._made or os.path.isdir(path)
+        return path not in self.removed and (path in self._made or os.path.isdir(path))
 
     def exists(self, path: str) -> bool:
         return path in self.files or path in self._made or os.path.lexists(path)
@@ -59,17 +59,27 @@ class Disk:
             step = (
                 real.rpartition("/")[0] if name == ".." else real if name in ("", ".") else f"{real}/{name}"
             )
-            if step not in self.links:
-                self.links[step] = _link_target(step)
-            if (target := self.links[step]) and followed < MAX_LINKS:
+            if (target := self.link_target(step)) and followed < MAX_LINKS:
                 real, followed = "" if target.startswith("/") else real, followed + 1
                 pending += target.split("/")[::-1]
             else:
                 real = step
         return real or "/"
 
+    def link_target(self, path: str) -> str:
+        if path not in self.links:
+            try:
+                self.links[path] = os.readlink(path)
+            except OSError:
+                self.links[path] = ""
+        return self.links[path]
+
     def content(self, path: str) -> Text:
         return self.files.get(path) or (lambda: _read(path))
+
+    def is_fleeting(self, path: str) -> bool:
+        """Whether a file is made and then removed again."""
+        return path in self.removed and path in self.files and not os.path.lexists(path)
 
     def entries(self, folder: str) -> dict[str, bool]:
         """Whether each name in a folder is itself a folder. A link is not."""
@@ -127,13 +137,6 @@ class Disk:
         fold = str.lower if "nocaseglob" in options else str
         names = [name for name in self.entries(folder) if hidden or not name.startswith(".")]
         return [name for name in names if wildmatch(fold(segment), fold(name))]
-
-
-def _link_target(path: str) -> str:
-    try:
-        return os.readlink(path)
-    except OSError:
-        return ""
 
 
 def _read(path: str) -> str:

@@ -116,7 +116,7 @@ class Expander:
 
             operands = [*map(self.pattern, part.words[:1]), *map(self.text, part.words[1:])]
             values = [self.shell.arguments[0], *values] if name == "@" and part.operator == ":" else values
-            self.reading.budget.spend("characters", sum(min(len(value), 300) ** 2 * 2 for value in values))
+            self.reading.budget.spend("characters", sum(min(len(value), 300) ** 2 * 4 for value in values))
             values = transform(values, part.operator, operands, bool(spread))
         if spread == "*" and part.quoted:
             values = [self.shell.separators()[:1].join(values)]

@@ -179,6 +179,8 @@ def _case(node: Node, shell: Shell) -> list[Shell]:
 
 def _define(node: Node, shell: Shell) -> list[Shell]:
     shell.functions = {**shell.functions, plain(node.words[0]): node.children[0]}
+    if plain(node.words[0]) == "command_not_found_handle":  # bash itself calls it
+        _capture(node.children[0], shell, unknown)
     return _unsure([shell])
 
 
