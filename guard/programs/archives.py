@@ -20,11 +20,9 @@ def tar(command: Command, args: Arguments) -> Text | None:
     words = command.words[1:]
     if words and not words[0].startswith("-"):  # in `tar cfC a.tar src`, the values follow in order
         letters, rest = words[0], words[1:]
-        words = [
-            word
-            for one in letters
-            for word in ["-" + one, *([rest.pop(0)] if one in "fCTXb" and rest else [])]
-        ]
+        words = []
+        for letter in letters:
+            words += ["-" + letter, rest.pop(0)] if letter in "fCTXb" and rest else ["-" + letter]
         row = table.find("tar")
         args = bind(words + rest, row["options"] if row else "")
     archive, there = args.last("f") or "-", command.but(cwd=args.last("C") or ".")

@@ -17,14 +17,8 @@ LOCK_FILES = {"npm": "package-lock.json", "pnpm": "pnpm-lock.yaml", "yarn": "yar
 INSTALLS = ("install", "i", "ci", "add", "in")
 CHANGES = ("uninstall", "remove", "rm", "un", "update", "up", "upgrade", "dedupe", "shrinkwrap")
 INSTALL_SCRIPTS = ("preinstall", "install", "postinstall", "prepare")
-SCRIPT_VERBS = {
-    "t": "test",
-    "tst": "test",
-    "test": "test",
-    "start": "start",
-    "stop": "stop",
-    "restart": "restart",
-}
+# The commands of npm that run a script. The other managers run any script by its name.
+NPM_SCRIPTS = {"t": "test", "test": "test", "start": "start", "publish": "prepublishOnly", "pack": "prepack"}
 PACKAGE_PROGRAMS = {"@anthropic-ai/claude-code": "claude", "@google/gemini-cli": "gemini"}
 
 
@@ -42,9 +36,8 @@ def manager(command: Command, args: Arguments) -> Text | None:
     elif verb in (*INSTALLS, *CHANGES, "version"):
         _install(command, args, verb, rest)
         return None
-    elif command.name == "npm" and verb not in SCRIPT_VERBS:
-        verb = {"publish": "prepublishOnly", "pack": "prepack"}.get(verb, "")
-    verb = SCRIPT_VERBS.get(verb, verb) if command.name == "npm" else verb
+    elif command.name == "npm":
+        verb = NPM_SCRIPTS.get(verb, "")
     scripts = _scripts(command)
     if verb not in scripts:
         if command.name == "bun" and "." in verb:
@@ -86,11 +79,9 @@ def _execute(command: Command, words: list[str]) -> Text:
 
 def _after(command: Command, operands: list[str]) -> list[str]:
     """The words from the first of these operands on, with the options that follow it."""
-    words = (
-        command.words[command.words.index(operands[0], 1) :]
-        if operands and operands[0] in command.words[1:]
-        else []
-    )
+    if not operands or operands[0] not in command.words[1:]:
+        return []
+    words = command.words[command.words.index(operands[0], 1) :]
     return [word for index, word in enumerate(words) if (index, word) != (1, "--")]
 
 
@@ -99,9 +90,8 @@ def _install(command: Command, args: Arguments, verb: str, packages: list[str]) 
     if args.has("g", "dry-run"):
         return
     if (packages or verb in CHANGES or args.has("package-lock-only")) and not args.has("no-save"):
-        for name in ["package.json"] * bool(packages) + [LOCK_FILES[command.name]] * (
-            not args.has("no-package-lock")
-        ):
+        lock = [] if args.has("no-package-lock") else [LOCK_FILES.get(command.name, "package.json")]
+        for name in ["package.json", *lock] if packages else lock:
             if command.exists(name):
                 command.write(name, None)
     names = ("preversion", "version", "postversion") if verb == "version" else INSTALL_SCRIPTS
@@ -121,12 +111,10 @@ def _package_folder(command: Command) -> str:
 
 def _workspace(command: Command, name: str) -> str:
     """The folder of a package that is given by its path or its name."""
+    if command.is_folder(name):
+        return name
     glob = command.reading.disk.glob
-    for path in (
-        []
-        if command.is_folder(name)
-        else glob("*/package.json", command.cwd) + glob("*/*/package.json", command.cwd)
-    ):
+    for path in glob("*/package.json", command.cwd) + glob("*/*/package.json", command.cwd):
         if f'"name":"{name}"' in "".join(command.content(path)().split()):
             return os.path.dirname(path)
     return name

@@ -22,9 +22,7 @@ def executable(command: Command, path: str) -> Text | None:
     """Follow a file that is run by its path. None if it is a compiled or installed program."""
     disk, real = command.reading.disk, command.real(path)
     original = os.path.basename(disk.copies.get(real, real))
-    in_environment = os.path.exists(
-        os.path.dirname(os.path.dirname(os.path.join(command.cwd, path))) + "/pyvenv.cfg"
-    )
+    in_environment = command.exists(os.path.join(os.path.dirname(path), "../pyvenv.cfg"))
     code = "" if in_environment else command.program_text(path)[0]
     if not code or "\0" in code or (code == UNKNOWN and (real not in disk.files or real in disk.copies)):
         is_renamed = original != command.name and UNKNOWN not in original and disk.exists(real)

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 
     from guard.shell.state import Shell
 
-DECLARATIONS = ("export", "local", "declare", "typeset", "readonly")
 SHORT_OPTIONS = {"a": "allexport", "e": "errexit", "f": "noglob"}
 COMPARISONS = {"-eq": (0,), "-ne": (-1, 1), "-lt": (-1,), "-le": (-1, 0), "-gt": (1,), "-ge": (0, 1)}
 

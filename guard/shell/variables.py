@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from guard.shell.options import bind
-from guard.shell.tree import Part, Word, plain
+from guard.shell.tree import Part, Word, is_assignment, plain
 from guard.shell.values import UNKNOWN, is_name, known, nothing, number
 
 TYPE_CHECKING = False
@@ -11,7 +11,23 @@ if TYPE_CHECKING:
     from guard.shell.expand import Expander
     from guard.shell.state import Shell
 
+DECLARATIONS = ("export", "local", "declare", "typeset", "readonly")
 MAX_LINES = 1000  # that `read` takes one by one; a longer input is data, not a list of names
+
+
+def arguments_of(head: str, words: list[Word], expander: Expander) -> list[str]:
+    """A command's words. `[[` splits none, and a declaration assigns at once and keeps the names."""
+    if head not in ("[[", *DECLARATIONS):
+        return expander.fields(words)
+    fields: list[str] = []
+    for word in words:
+        if head != "[[":
+            fields += [assign(expander, word)] if is_assignment(word) else expander.fields([word])
+        elif fields and fields[-1] in ("=", "==", "!="):
+            fields.append(expander.pattern(word))
+        else:
+            fields.append(expander.text(word))
+    return fields
 
 
 def assign(expander: Expander, word: Word, export: bool = False) -> str:

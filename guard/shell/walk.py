@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from guard.effects import OPAQUE
 from guard.patterns import wildmatch
-from guard.shell.builtins import BUILTINS, DECLARATIONS
+from guard.shell.builtins import BUILTINS
 from guard.shell.expand import Expander
 from guard.shell.limits import deeper
 from guard.shell.state import Shell, merged, printed, split
 from guard.shell.tokens import parse
-from guard.shell.tree import Node, NotShellError, Word, is_assignment, plain
+from guard.shell.tree import Node, NotShellError, is_assignment, plain
 from guard.shell.values import UNKNOWN, number, quote, unknown
-from guard.shell.variables import assign, declare
+from guard.shell.variables import DECLARATIONS, arguments_of, assign, declare
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -163,16 +163,15 @@ def _case(node: Node, shell: Shell) -> list[Shell]:
     unmatched = [shell]
     for clause in node.children:
         patterns = [expander.pattern(word) for word in clause.words]
-        unsure = UNKNOWN in subject + "".join(patterns) or any(
-            "(" in plain(word[1:2]) for word in clause.words
-        )
+        is_extended = any(plain([part]) == "(" for word in clause.words for part in word)
+        unsure = is_extended or UNKNOWN in subject + "".join(patterns)
         if unsure:
             shell.guess()
         matches = any(wildmatch(pattern, subject) for pattern in patterns)
         after = _each(clause.children[0], falling + [one.copy() for one in unmatched if matches or unsure])
         falling = [one.copy() for one in after] if clause.kind == ";&" else []
         done += after
-        if matches and clause.kind == ";;" and ("*" in patterns or not unsure):
+        if matches and clause.kind == ";;" and (not unsure or ("*" in patterns and not is_extended)):
             unmatched = []
     return _unsure(done + unmatched)
 
@@ -190,7 +189,7 @@ def _simple(node: Node, shell: Shell) -> list[Shell]:
     expander = Expander(shell, _capture, unset=UNKNOWN if head in ("test", "[", "[[") else "")
     before = shell.copy()
     shell.succeeded = None
-    words = _arguments(head, node.words[count:], expander)
+    words = arguments_of(head, node.words[count:], expander)
     names = [assign(expander, word, export=bool(words)) for word in node.words[:count]]
     if not words:
         return [shell]
@@ -204,21 +203,6 @@ def _simple(node: Node, shell: Shell) -> list[Shell]:
             after.set(name, before.get(name))
         after.process = after.process.but(env=before.process.env)
     return shells
-
-
-def _arguments(head: str, words: list[Word], expander: Expander) -> list[str]:
-    if head == "[[":
-        return [
-            expander.pattern(word) if plain(words[index - 1]) in ("=", "==", "!=") else expander.text(word)
-            for index, word in enumerate(words)
-        ]
-    if head not in DECLARATIONS:
-        return expander.fields(words)
-    return [
-        field
-        for word in words
-        for field in ([assign(expander, word)] if is_assignment(word) else expander.fields([word]))
-    ]
 
 
 def _call(words: list[str], shell: Shell, functions: bool = True) -> list[Shell]:

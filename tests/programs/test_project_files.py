@@ -9,7 +9,6 @@ import pytest
 from tests.cases import fixture, project
 
 MAKEFILE = """\
-include more.mk .ai/steps.mk
 VERB := status
 define send
 git $(1)
@@ -33,6 +32,7 @@ nested:
 \t$(MAKE) included
 lock: input
 \ttouch $@
+include more.mk .ai/steps.mk
 """
 DISPATCH = """\
 #!/usr/bin/env bash
@@ -54,7 +54,7 @@ FILES = {
     "lock": "",
     "run": DISPATCH,
     "again": '#!/bin/sh\n[ "$(id -u)" = 0 ] || exec sudo "$0"\ntouch made\n',
-    "tools/steps.py": "import os\ndef unused(): os.system('gh pr merge')\ndef main(): os.system('git push')\nmain()\n",
+    "tools/steps.py": "from os import system\ndef a(): system('gh pr merge')\ndef b(): system('git push')\nb()",
     "package.json": '{"scripts": {"go": "true"}}',
     "packages/a/package.json": '{"name": "@x/a", "scripts": {"go": "git push"}}',
 }

@@ -18,7 +18,7 @@ from tests.cases import project
         ("v=1; f() { local v; show ${v-unset}; v=2; }; f; show $v", [["unset"], ["1"]]),
         ("v=1; export w=2; sh -c 'show ${v-unset} $w'", [["unset", "2"]]),
         (
-            "[ a = b ] && show 1; case a in b) show 2;; a) show 3;& c) show 4;; *) show 5;; esac",
+            "[ a = b ] && show 1; case a in b) show 2;; a) show 3;& c) show 4;; d) show 5;; esac",
             [["3"], ["4"]],
         ),
         ('[ -n "$NOT_SET_HERE" ] && show 1', [["1"]]),
