@@ -60,8 +60,10 @@ class Binding:
         """A renamed branch keeps its tasks. Git notes the old name in the branch's reflog."""
         for entry in self._reflog().split(RENAMED)[1:]:
             old_name = entry.partition(" ")[0]
+            if (data := paths.read(self._file_of(old_name))) is None:
+                continue
             reused = os.path.isfile(f"{self.repo.common_dir}/logs/refs/heads/{old_name}")
-            if os.path.exists(self._file_of(old_name)) and not reused:
+            if not reused or (fastjson.load_object(data) or {}).get("created", "") == self._creation():
                 os.replace(self._file_of(old_name), self._file)
 
     def scopes(self) -> list[Scope]:

@@ -35,3 +35,19 @@ def test_a_binding_that_cannot_be_read_is_an_error_and_lifts_nothing(approved, t
     approved.write({".git/guard/branches/feature.json": text})
     assert is_bound(approved)
     assert "broken or from a newer guard" in approved.error("--staged")
+
+
+def test_a_renamed_branch_keeps_its_task_when_its_old_name_is_taken(approved):
+    approved.sh("git branch -m old; git branch feature main")
+    assert is_bound(approved)
+    approved.git("switch", "-q", "feature")
+    assert not is_bound(approved)
+
+
+def test_a_renamed_branch_does_not_take_the_task_of_its_old_names_next_owner(guarded):
+    guarded.sh("git branch -m old; git switch -qc feature main")
+    guarded.approve()
+    guarded.git("switch", "-q", "old")
+    assert not is_bound(guarded)
+    guarded.git("switch", "-q", "feature")
+    assert is_bound(guarded)
