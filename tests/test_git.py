@@ -106,3 +106,15 @@ def test_only_what_is_both_untracked_and_ignored_counts_as_ignored(guarded, root
 def test_ignored_secrets_can_be_listed_but_not_those_of_installed_packages(guarded, root):
     guarded.write({"build/a.pem": "x", "node_modules/lib/ca.pem": "x"})
     assert sorted(git.matching(root, ["./.env", "*.pem"])) == [".env", "build/a.pem"]
+
+
+def test_no_setting_hides_a_submodules_change(guarded, root):
+    guarded.slip({".gitmodules": '[submodule "lib"]\npath = lib\nurl = ../lib\nignore = all\n'})
+    guarded.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},lib")
+    assert [edit.path for edit in git.edits(root, "HEAD", git.staged_tree(root))] == ["lib"]
+
+
+def test_a_folders_history_includes_a_side_branch_that_left_no_trace(guarded, root):
+    guarded.slip({"d/gone": "x"})
+    guarded.sh("git revert --no-edit HEAD; git switch -q main; git merge -q --no-ff feature")
+    assert [edit.path for edit in git.edits_by_commit(root, "main", within=["d"])] == ["d/gone", "d/gone"]

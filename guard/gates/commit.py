@@ -42,35 +42,47 @@ def check_staged(repo: Repo) -> Outcome:
     if scopes:
         scopes += observer.scopes_in_force(brought)
 
-    touched = {edit.path for edit in staged.edits}
-    if merging := base.merge_head(repo):  # what the other side brings was judged when it was committed
-        touched &= {edit.path for edit in git.edits(repo.root, merging, tree)}
+    touched = _touched(staged)
     observer.judge([edit for edit in whole.edits if edit.path in touched], scopes)
     observer.require_usable_policy(touched)
     if touched:
         bound = [task.records] if task and binding.tasks.get(task.id) else []
         observer.notices += _stale_review(on_branch + bound, whole)
     if not observer.findings:
-        for visitor in visitors:  # a task made on the base branch goes where it is committed
-            with visitor.locked():
-                visitor.bind()
-                visitor.save()
+        for visitor in visitors:
+            _move_here(visitor)
 
     names = ", ".join(dict.fromkeys(scope.task for scope in scopes))
     plan = f"Plan checked: {names}." if names else "No task was checked."
     return Outcome(observer.findings, observer.notices, f"Checked {len(touched)} staged path(s). {plan}")
 
 
+def _touched(staged: Change) -> set[str]:
+    """What the other side of a merge brings was judged when it was committed."""
+    touched = {edit.path for edit in staged.edits}
+    if merging := base.merge_head(staged.repo):
+        touched &= {edit.path for edit in git.edits(staged.repo.root, merging, staged.tree)}
+    return touched
+
+
 def _visitors(repo: Repo, brought: list[Records]) -> list[Task]:
-    """The tasks among these that are open on another branch."""
+    """The tasks among these that this work tree has open on another branch."""
     if any(os.path.exists(f"{repo.git_dir}/{name}") for name in COMBINING):
         return []
     known = filter(None, (tasks.lookup(repo, records.task) for records in brought))
-    return [task for task in known if task.state.branch != repo.branch() and not task.state.closed]
+    open_here = [task for task in known if task.repo.root == repo.root and not task.state.closed]
+    return [task for task in open_here if task.state.branch != repo.branch()]
 
 
 def _scopes_at_home(task: Task) -> list[Scope]:
     return [scope for scope in Binding(task.repo, task.state.branch).scopes() if scope.task == task.id]
+
+
+def _move_here(task: Task) -> None:
+    """A task that was made on the base branch goes with the branch that commits its records."""
+    with task.locked():
+        task.bind()
+        task.save()
 
 
 def _stranger(task: Task) -> Finding:

@@ -90,3 +90,17 @@ def test_amending_the_commit_that_a_task_was_made_at_loses_none_of_its_work(on_m
     on_main.write({"tests/new.py": "x\n"})
     on_main.sh("git checkout HEAD~ -- src/pricing.py; git add tests; git commit -qn --amend -m Amended")
     assert changed_files(on_main) == ["src/cart.py", "tests/new.py"]
+
+
+def test_a_task_from_the_base_branch_does_not_take_in_a_newer_base(on_main):
+    on_main.git("switch", "-qc", "later")
+    on_main.sh("git switch -q main; echo x >> README.md; git commit -qanm On; git switch -q later")
+    on_main.git("rebase", "-q", "main")
+    assert changed_files(on_main) == ["src/cart.py"]
+
+
+def test_on_the_base_branch_allow_and_the_commit_hook_measure_from_the_same_commit(on_main):
+    for text in ("name: first\n", "name: second\n"):
+        on_main.write({WORKFLOW: text})
+        on_main.decide(f"allow {WORKFLOW}")
+        on_main.commit()

@@ -176,3 +176,17 @@ def test_the_branch_that_brings_in_approvers_is_not_yet_held_to_them(guarded):
     guarded.write({"README.md": "Decisions are signed.\n"})
     guarded.commit()
     assert guarded.check(*NO_TASK) == set()
+
+
+def test_an_adoption_that_lists_approvers_is_held_to_them(signed):
+    signed.git("branch", "-f", "main", "main~2")
+    rewrite(signed, "allowance", unsigned)
+    signed.sh("git reset -q --soft HEAD~; git add -A")
+    assert "is not signed" in complaints(signed, "--staged")
+
+
+def test_a_key_that_only_the_ssh_agent_holds_can_sign(signing):
+    signing.write({WORKFLOW: "x\n"})
+    script = f"ssh-add -q .git/key; rm .git/key .git/second; guard allow {WORKFLOW}; ssh-agent -k"
+    signing.run("ssh-agent", "sh", "-c", script, typing="y\n")
+    assert signing.staged() == set()

@@ -1,10 +1,13 @@
 """The pre-commit and pre-push hooks."""
 
+import json
+
 import pytest
+import yaml
 
 from guard.person import AGENT_MARKERS
 from tests.support.evidence import CART, POLICY, STAGED, WORKFLOW
-from tests.support.project import COUNTED
+from tests.support.project import COUNTED, SOURCE
 
 STAGINGS = {
     "a deletion": (f"git rm -q {WORKFLOW}", "protected"),
@@ -167,3 +170,23 @@ def test_a_push_is_refused_to_an_agent_and_not_to_a_person(guarded, refs):
     assert guarded.git("ls-remote", "origin") == before
     guarded.git("push", "origin", *refs, env={"CLAUDECODE": "1"})
     assert guarded.git("ls-remote", "origin") != before
+
+
+def test_an_edited_approval_does_not_widen_the_scope_that_binds(approved):
+    approved.alter("plan-approved", added=["README.md"])
+    approved.write({"README.md": "x\n"})
+    assert approved.staged() == {"scope"}
+
+
+def test_a_task_that_is_done_and_committed_lends_the_next_no_scope(finished):
+    finished.steps("done", typing="y\n")
+    finished.approve("docs", ["README.md"])
+    finished.write({"tests/new.py": "x\n"})
+    assert finished.staged() == {"scope"}
+
+
+def test_the_pre_commit_framework_refuses_a_deletion_although_it_passes_no_file(guarded):
+    hook = yaml.safe_load((SOURCE / ".pre-commit-hooks.yaml").read_text())[0] | {"language": "system"}
+    guarded.slip({".pre-commit-config.yaml": json.dumps({"repos": [{"repo": "local", "hooks": [hook]}]})})
+    guarded.git("rm", "-q", WORKFLOW)
+    assert "[protected]" in guarded.run("pre-commit", "run", code=1).stdout

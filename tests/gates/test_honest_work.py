@@ -353,3 +353,48 @@ def test_a_policy_is_changed_with_an_allowance(guarded):
     guarded.decide(f"allow {POLICY}")
     guarded.commit()
     assert guarded.check(*NO_TASK) == set()
+
+
+def test_a_branch_still_passes_after_it_was_squashed(finished):
+    finished.sh(f"git switch -q main; {LANDINGS['squash']}; git switch -q feature")
+    assert finished.check() == set()
+
+
+def test_one_record_of_a_landed_task_can_be_deleted_beside_other_work(finished):
+    finished.sh(f"git branch -f main; rm {CART}/final-report.md; echo x >> README.md")
+    finished.commit()
+    assert finished.check(*NO_TASK) == set()
+
+
+def test_a_commit_that_was_picked_from_the_base_needs_no_allowance(guarded):
+    guarded.slip({"README.md": "# Shop 2\n"})
+    guarded.on_main(TEAMMATES)
+    guarded.sh("git cherry-pick main; git merge -q main")
+    assert guarded.check(*NO_TASK) == set()
+
+
+def test_an_allowed_change_may_be_taken_back_before_the_base_moves_on(guarded):
+    guarded.write({WORKFLOW: "name: tried\n"})
+    guarded.decide(f"allow {WORKFLOW}")
+    guarded.commit()
+    guarded.sh(f"git checkout main -- {WORKFLOW}; git commit -qm Back")
+    guarded.on_main(TEAMMATES)
+    guarded.git("merge", "-q", "main")
+    assert guarded.check(*NO_TASK) == set()
+
+
+def test_a_pattern_that_happens_to_match_records_does_not_refuse_them(finished):
+    finished.on_main({POLICY: "protected: ['*.json']\n"})
+    assert finished.check() == set()
+
+
+def test_a_repository_with_sha256_names_works_the_same(guarded):
+    guarded.sh("mv .git ../old.git; git init -q -b main --object-format=sha256")
+    guarded.slip()
+    guarded.sh("cp ../old.git/hooks/pre-commit .git/hooks; git switch -qc feature")
+    guarded.approve()
+    guarded.write({"src/cart.py": COUNTED, WORKFLOW: "name: allowed\n"})
+    guarded.decide(f"allow {WORKFLOW}")
+    guarded.waive_both()
+    guarded.commit()
+    assert guarded.check() == set()

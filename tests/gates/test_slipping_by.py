@@ -402,3 +402,15 @@ def test_with_no_policy_anywhere_the_starter_kits_holds(guarded):
     guarded.sh("git branch -f main main~; git reset -q --hard main")
     guarded.slip({".claude/settings.json": "{}\n"})
     assert guarded.check() == {"evidence", "protected"}
+
+
+@pytest.mark.parametrize("name", ["task.md", "plan.json"])
+def test_the_description_and_the_plan_must_each_name_their_task(finished, name):
+    finished.slip({f"{CART}/{name}": finished.read(f"{CART}/{name}").replace('"cart"', '"other"')})
+    assert "holds another task's records" in messages(finished)
+
+
+def test_a_squash_does_not_excuse_a_secret_that_the_branch_still_holds(finished):
+    finished.slip({"a.pem": "x\n"})
+    finished.sh("git switch -q main; git merge -q --squash feature; git commit -qnm Squash; git switch -q -")
+    assert finished.check() == {"secret"}
