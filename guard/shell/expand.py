@@ -122,7 +122,7 @@ class Expander:
             values = [self.shell.separators()[:1].join(values)]
         elif not values and not spread:
             values = [self.unset if is_name(name) and not part.operator else ""]
-        kind = QUOTED if part.quoted else EXPANDED
+        kind = QUOTED if part.quoted and (spread == "@" or any(values)) else EXPANDED
         return [piece for value in values for piece in ((" ", GAP), (value, kind))][1:]
 
     def _default(self, part: Part, name: str) -> list[Piece]:

@@ -96,8 +96,7 @@ class WordReader:
             elif char == "'":
                 word += self._single_quotes(quoted)
             elif char == '"':
-                word += self.parts('"', QUOTED) or [Part("literal", "", quoted=True)]
-                self.expect('"')
+                word += self._double_quotes()
             elif char == "`":
                 word.append(self._backquotes(mode))
             else:
@@ -135,6 +134,13 @@ class WordReader:
         if not self.at:
             raise syntax_error("a ' is missing")
         return [Part("literal", self.text[start : self.at - 1], quoted=True)]
+
+    def _double_quotes(self) -> Word:
+        """They make a word even if all in them is empty, unless they hold a list such as `$@`."""
+        inner = self.parts('"', QUOTED)
+        self.expect('"')
+        names = [(part.index or [part])[0].text for part in inner if part.kind == "parameter"]
+        return inner if "@" in names else [Part("literal", "", quoted=True), *inner]
 
     def _until_unescaped(self, closer: str) -> str:
         start = end = self.at

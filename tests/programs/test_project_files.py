@@ -54,7 +54,7 @@ FILES = {
     "lock": "",
     "run": DISPATCH,
     "again": '#!/bin/sh\n[ "$(id -u)" = 0 ] || exec sudo "$0"\ntouch made\n',
-    "tools/steps.py": "from os import system\ndef a(): system('gh pr merge')\ndef b(): system('git push')\nb()",
+    "tools/steps.py": "from os import system\ndef a(): system('gh pr new')\ndef b(): system('git push')\nb()",
     "package.json": '{"scripts": {"go": "true"}}',
     "packages/a/package.json": '{"name": "@x/a", "scripts": {"go": "git push"}}',
 }

@@ -23,6 +23,7 @@ from tests.cases import project
         ),
         ('[ -n "$NOT_SET_HERE" ] && show 1', [["1"]]),
         ("f() { show 1; }", []),
+        ('show "$e$@" 1 "$e""$@"', [["1", ""]]),
         ("trap 'show $v' EXIT; v=1", [["1"]]),
         ("for v in 1 2; do show $v; break; done; exit; show 3", [["1"]]),
         ("printf '1 2\\n3\\n' | while read a b; do show $b $a; done", [["2", "1"], ["3"]]),
