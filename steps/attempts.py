@@ -10,8 +10,9 @@ from guard.errors import Declined, GuardError
 from guard.evidence import verdict
 from guard.evidence.task import Task
 from guard.repo import Repo
-from steps import process, routing, stage, worktrees
-from steps.review import describe
+from steps import process, stage, worktrees
+from steps.roles import routing
+from steps.stages.review import describe
 from steps.stop import Stop
 
 

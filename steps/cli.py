@@ -48,7 +48,8 @@ def _dispatch(options: argparse.Namespace) -> bool:
 
 
 def _work_on(task: Task, options: argparse.Namespace) -> bool:
-    from steps import attempts, close, routing
+    from steps import attempts, close
+    from steps.roles import routing
 
     if options.lane:
         task.state.lane = options.lane

@@ -9,7 +9,7 @@ from guard.documents import Json
 from guard.git import ABSENT
 from steps.diff import Diff, Line
 from steps.instructions import INSTRUCTIONS
-from steps.redact import MASK, Redactor
+from steps.roles.redact import MASK, Redactor
 
 COMMENT_MARKERS = {
     ("#",): "py pyi sh bash zsh rb pl r yaml yml toml tf mk cmake nix ex exs ps1 makefile dockerfile",

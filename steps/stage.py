@@ -15,7 +15,7 @@ from steps import process, worktrees
 from steps.position import Position, derive, position
 from steps.stop import Stop
 
-# Each stage, and the state that a task is in while it runs. Its module's `run(task)` says if it passed.
+# Each stage, and the state that a task is in while it runs.
 STAGES = {
     "plan": "planning",
     "implement": "implementing",
@@ -38,7 +38,7 @@ def perform(task: Task, name: str) -> bool:
         task.save()
     try:
         worktrees.set_up(task)
-        return bool(importlib.import_module(f"steps.{name.replace('-', '_')}").run(task))
+        return bool(importlib.import_module(f"steps.stages.{name.replace('-', '_')}").run(task))
     except Stop as stop:
         state.stop = stop.record | {"cure": stop.record["cure"] or [task.stage_command(name)]}
         state.state = state.stop["state"]

@@ -11,15 +11,30 @@ import json
 import pkgutil
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from guard.documents import Json
 from guard.evidence.task import Task
 from guard.repo import Repo
 from steps import process
 
-if TYPE_CHECKING:
-    from steps.routing import Route
+WRITERS = ("implementer", "fixer")
+
+
+@dataclass(frozen=True)
+class Route:
+    role: str
+    provider: str
+    vendor: str
+    command: tuple[str, ...] = ()  # of a project's own provider
+    model: str = ""
+    effort: str = ""
+    timeout: float = 1800
+    fresh_session: bool = True
+
+    @property
+    def writes(self) -> bool:
+        return self.role in WRITERS
 
 
 @dataclass(frozen=True)

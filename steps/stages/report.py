@@ -12,10 +12,12 @@ from guard.evidence import verdict
 from guard.evidence.task import Task
 from guard.gates.observed import Observer
 from guard.text import markdown
-from steps import capture_diff, packet, roles, routing
 from steps.diff import Diff
 from steps.position import evidence_digest, subject
-from steps.review import describe
+from steps.roles import packet, routing
+from steps.roles.ask import ask
+from steps.stages import capture_diff
+from steps.stages.review import describe
 from steps.stop import Stop
 
 
@@ -34,7 +36,7 @@ def run(task: Task) -> bool:
         except Stop:  # too large to show, and a person has waived the review
             screen.say("The diff is too large for the final judge.", "note")
         else:
-            state.opinion = roles.ask(task, "final_judge", prompt, about=evidence) | {"evidence": evidence}
+            state.opinion = ask(task, "final_judge", prompt, about=evidence) | {"evidence": evidence}
             task.write("final-report.md", report.text())
     screen.say(f"Wrote {os.path.relpath(task.file('final-report.md'))}")
     screen.section("Still uncertain", report.uncertain)

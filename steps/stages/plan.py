@@ -7,7 +7,8 @@ from guard.documents import Json
 from guard.evidence import verdict
 from guard.evidence.task import Task
 from guard.settings import RISKS
-from steps import packet, roles, routing
+from steps.roles import packet, routing
+from steps.roles.ask import ask
 
 MAX_REVISIONS = 2
 
@@ -21,11 +22,11 @@ def run(task: Task) -> bool:
     while _needs_planner(draft) or (routing.has_role(task, "plan_reviewer") and not draft["review"]):
         if _needs_planner(draft):
             prompt = packet.planner(task, draft["plan"] or last_plan, draft["review"])
-            plan = _stamped(task, roles.ask(task, "planner", prompt, about=prompt))
+            plan = _stamped(task, ask(task, "planner", prompt, about=prompt))
             draft |= {"plan": plan, "review": None, "revisions": draft["revisions"] + 1}
         else:
             prompt = packet.plan_reviewer(task, draft["plan"])
-            draft["review"] = roles.ask(task, "plan_reviewer", prompt, about=prompt)
+            draft["review"] = ask(task, "plan_reviewer", prompt, about=prompt)
         task.save()
 
     paths.remove(task.file("plan-review.json"))

@@ -2,34 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from guard import layout, settings
 from guard.documents import Json
 from guard.errors import GuardError
 from guard.evidence.task import Task
 from steps import providers
+from steps.providers import WRITERS, Route
 
 FILE = f"{layout.POLICIES}/routing.yaml"
-WRITERS = ("implementer", "fixer")
 # A provider's name is also accepted where a vendor's is meant.
 VENDORS = {"claude": "anthropic", "codex": "openai"}
-
-
-@dataclass(frozen=True)
-class Route:
-    role: str
-    provider: str
-    vendor: str
-    command: tuple[str, ...] = ()  # of a project's own provider
-    model: str = ""
-    effort: str = ""
-    timeout: float = 1800
-    fresh_session: bool = True
-
-    @property
-    def writes(self) -> bool:
-        return self.role in WRITERS
 
 
 def has_role(task: Task, role: str) -> bool:

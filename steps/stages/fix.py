@@ -7,10 +7,12 @@ from guard.documents import Json
 from guard.errors import Declined
 from guard.evidence import verdict
 from guard.evidence.task import Task
-from steps import capture_diff, packet, roles
 from steps.diff import Diff
-from steps.implement import require_no_more_files
 from steps.position import issues_to_fix, position
+from steps.roles import packet
+from steps.roles.ask import ask
+from steps.stages import capture_diff
+from steps.stages.implement import require_no_more_files
 
 
 def run(task: Task) -> bool:
@@ -22,7 +24,7 @@ def run(task: Task) -> bool:
     paths.remove(task.file("fix-report.json"))
 
     failure = task.records.text("test.log") if job["failure"] else ""
-    answer = roles.ask(task, "fixer", packet.fixer(task, diff, job["issues"], failure), about=job)
+    answer = ask(task, "fixer", packet.fixer(task, diff, job["issues"], failure), about=job)
     task.write("fix-report.json", answer | task.stamp())
     screen.section("Fixed", [answer["summary"]])
     require_no_more_files(task, "fixer", answer)

@@ -10,12 +10,12 @@ from guard.documents import Json
 from guard.errors import GuardError
 from guard.evidence.task import Task
 from guard.text import shorten
-from steps import answers, instructions, providers, routing
-from steps.providers import Failure, Reply, Request, human
-from steps.redact import Redactor
-from steps.routing import Route
+from steps import instructions, providers
+from steps.providers import WRITERS, Failure, Reply, Request, Route, human
+from steps.roles import answers, routing
+from steps.roles.redact import Redactor
+from steps.roles.watch import Watch
 from steps.stop import Stop
-from steps.watch import Watch
 
 MAX_REASON = 1000
 
@@ -93,7 +93,7 @@ def _checked(request: Request, reply: Reply, check: Callable[[Json], None] | Non
 
 def _session(task: Task, route: Route) -> str:
     """The last writer's session, if it is this provider's and ended well."""
-    last = next((run for run in reversed(task.state.runs) if run["role"] in routing.WRITERS), {})
+    last = next((run for run in reversed(task.state.runs) if run["role"] in WRITERS), {})
     return "" if route.fresh_session or last.get("provider") != route.provider else last.get("session", "")
 
 

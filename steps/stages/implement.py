@@ -6,7 +6,10 @@ from guard import paths, screen
 from guard.documents import Json
 from guard.evidence.task import Task
 from guard.patterns import entry_covers
-from steps import capture_diff, checks, packet, roles
+from steps import checks
+from steps.roles import packet
+from steps.roles.ask import ask
+from steps.stages import capture_diff
 from steps.stop import Stop
 
 
@@ -21,7 +24,7 @@ def run(task: Task) -> bool:
     paths.remove(task.file("implementation.json"))
 
     prompt = packet.implementer(task, commands)
-    answer = roles.ask(task, "implementer", prompt, about=prompt)
+    answer = ask(task, "implementer", prompt, about=prompt)
     edits = task.change().edits
     claimed = answer["changed_files"]
     fresh = sorted(edit.path for edit in set(edits) - set(before.change.edits))

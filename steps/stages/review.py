@@ -9,9 +9,12 @@ from guard.documents import Json
 from guard.errors import Declined
 from guard.evidence import verdict
 from guard.evidence.task import Task
-from steps import capture_diff, flags, packet, roles, routing
+from steps import flags
 from steps.providers import Failure
-from steps.redact import Redactor
+from steps.roles import packet, routing
+from steps.roles.ask import ask
+from steps.roles.redact import Redactor
+from steps.stages import capture_diff
 
 
 def run(task: Task) -> bool:
@@ -34,7 +37,7 @@ def run(task: Task) -> bool:
             raise Failure(f"its answer skips the numbered comment line(s) {', '.join(map(str, skipped))}.")
 
     prompt = packet.reviewer(task, diff, comments, flagged)
-    review = roles.ask(task, "reviewer", prompt, [bound, earlier], judges_every_comment)
+    review = ask(task, "reviewer", prompt, [bound, earlier], judges_every_comment)
     poor = {each["n"] for each in review["comments"] if not each["ok"]}
     review |= task.stamp() | bound
     review |= {

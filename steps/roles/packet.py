@@ -8,8 +8,9 @@ from guard import documents, settings
 from guard.documents import Json
 from guard.evidence.task import Task
 from guard.text import shorten
-from steps import kit, routing
+from steps import kit
 from steps.diff import Diff, Line
+from steps.roles import routing
 from steps.stop import Stop
 
 DATA = (

@@ -9,11 +9,14 @@ from guard.evidence.change import Change, is_record
 from guard.evidence.task import Task
 from guard.git import ABSENT
 from guard.text import shorten
-from steps import capture_diff, checks, packet, process, roles, routing
+from steps import checks, process
 from steps.checks import Check
-from steps.redact import Redactor
+from steps.roles import packet, routing
+from steps.roles.ask import ask
+from steps.roles.redact import Redactor
+from steps.roles.watch import Watch
+from steps.stages import capture_diff
 from steps.stop import Stop
-from steps.watch import Watch
 
 
 def run(task: Task) -> bool:
@@ -25,7 +28,7 @@ def run(task: Task) -> bool:
     route = routing.routes(task, "tester")[0]
     if route.provider == "human":
         prompt = packet.tester(task, diff, [check.command for check in configured])
-        result = roles.ask(task, "tester", prompt, about=bound)
+        result = ask(task, "tester", prompt, about=bound)
         result |= {"checks": [], "fixable": True}
         task.write("test.log", result["summary"])
     elif configured:
