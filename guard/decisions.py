@@ -52,12 +52,10 @@ def _show_plan(task: Task, plan: Json, approval: Json) -> None:
     screen.section("Steps", plan["steps"])
     screen.section("Tests", plan["tests"])
     screen.section("The planner is uncertain of", plan["uncertain"])
-    review = documents.parse_json(
-        task.records.text("plan-review.json") or "{}", task.file("plan-review.json")
+    screen.section("The plan's reviewer still objects", verdict.plan_objections(task.records))
+    screen.section(
+        "The implementer is uncertain of", task.records.working("implementation.json").get("uncertain", [])
     )
-    if review.get("plan") == approval["plan"] and not verdict.review_passes(review):
-        objections = [issue["problem"] for issue in review["issues"]] + review["policy_violations"]
-        screen.section("The plan's reviewer still objects", objections or [review["verdict"]])
     if task.state.stop:
         screen.section("Stopped because", [task.state.stop["reason"]])
     screen.section("Must not change", map(line, approval["do_not_edit"]))
@@ -114,6 +112,7 @@ def _show_set_aside(task: Task, kind: str, change: Change) -> None:
 def _record(task: Task, name: str, fields: Json) -> None:
     decision = task.stamp() | {"time": records.now()} | fields
     task.write(name, signing.sign(task.repo, decision, task.approvers()))
+    task.state.decided_at = decision["time"]
 
 
 def allow(repo: Repo, names: list[str], named_base: str | None) -> Task | None:
@@ -138,11 +137,13 @@ def allow(repo: Repo, names: list[str], named_base: str | None) -> Task | None:
     name = allowance_path(allowance)
     paths.write(repo.path(name), documents.dump(signing.sign(repo, allowance, settings.approvers())))
     git.run(repo.root, "add", "--force", "--", name)
-    screen.say(f"Recorded and staged {name}. Commit it with the change.", "good")
+    screen.say(f"Recorded and staged {name}. Stage the change too, and commit them together.", "good")
     if not (task and task.state.stop):
         return None
     with task.locked():
-        task.state.resume("reviewing" if task.state.implemented else "implementing")
+        state = task.state
+        going_on = "final_review" if state.state == "waiting_human" else "reviewing"
+        state.resume(going_on if state.implemented else "implementing")
         task.save()
     return task
 
@@ -216,5 +217,5 @@ def _show_unpushed(repo: Repo, head: str, remote: str) -> None:
         output.as_text(ci.check_range(repo, None, require_task=False, head=head))
     except GuardError as error:  # the decision stays the person's
         screen.say(f"Not checked: {line(str(error))}", "note")
-    if git.run(repo.root, "--no-optional-locks", "status", "--porcelain"):
+    if git.uncommitted(repo.root):
         screen.say("Uncommitted changes stay behind.", "note")

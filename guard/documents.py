@@ -77,6 +77,8 @@ def _explain(error: ValidationError) -> tuple[Place, str]:
         return (*place, key), f"is not a known key. {cure}"
     if error.validator == "type" and str(rule["type"]) in TYPES:
         return place, f"must be {TYPES[rule['type']]}."
+    if error.validator == "const":
+        return place, f"must be {json.dumps(rule['const'])}, written just so."
     if error.validator in ("pattern", "not"):
         return place, f"must be {rule['description']}."
     return place, f"is wrong: {error.message[:200]}."

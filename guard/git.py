@@ -179,6 +179,12 @@ def diffstat(root: str, old: str, new: str, *pathspecs: str) -> str:
     return run(root, *DIFF, "--stat=100,70", "--summary", old, new, "--", *pathspecs)
 
 
+def uncommitted(root: str, *folders: str) -> list[str]:
+    """The paths that differ from HEAD, staged or not, and the untracked ones."""
+    options = ("--porcelain", "-z", "--untracked-files=all", "--no-renames")
+    return [row[3:] for row in split(run(root, "--no-optional-locks", "status", *options, "--", *folders))]
+
+
 def ignored(root: str, names: Iterable[str]) -> set[str]:
     """Those of these paths that are both untracked and ignored."""
     stdin = os.fsencode("".join(f"./{name}\0" for name in names))  # "./" keeps ":" from starting a pathspec

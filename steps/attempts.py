@@ -19,6 +19,9 @@ from steps.stop import Stop
 def run(task: Task, names: list[str]) -> bool:
     """Take each attempt to its first review and tests. One that exists already resumes."""
     stage.enter(task, "implement")
+    if task.state.implemented:
+        raise Declined(f"task {task.id} is implemented already. Attempts start from a new plan.")
+    task.state.stop = None
     for name in names:
         routing.stand_in(task, "implementer", name)
     for name in (name for name in names if name not in task.state.attempts):
@@ -33,28 +36,21 @@ def run(task: Task, names: list[str]) -> bool:
         except KeyboardInterrupt:
             process.interrupted.set()
             raise
-    screen.table(
-        list(zip(("", "State", "Review", "Issues", "Tests", "Diffstat"), *map(_column, tried), strict=True))
-    )
+    labels = ["", "State", "Review", "Issues", "Tests", "Diffstat"]
+    screen.table(list(zip(labels, *map(_column, tried), strict=True)))
     for each in tried:
         issues = (each.records.get("review.json") or {}).get("issues", [])
         screen.section(each.state.attempt, [f"in {each.repo.root}", *map(describe, issues)])
-    choices = [
-        task.stage_command("choose", attempts=each.state.attempt) for each in tried if each.state.implemented
-    ]
-    again = task.stage_command("implement", attempts=",".join(names))
-    outcome = (
-        ("waiting_human", "choose an attempt.") if choices else ("failed_agent", "no attempt was finished.")
-    )
-    task.state.stop = Stop(*outcome, *choices or [again]).record
-    return bool(choices)
+    if not any(each.state.implemented for each in tried):
+        again = task.stage_command("implement", attempts=",".join(names))
+        task.state.stop = Stop("failed_agent", "no attempt was finished.", again).record
+    return not task.state.stop
 
 
 def _open(task: Task, name: str) -> Task:
     if name not in task.state.attempts:
-        raise GuardError(
-            f"{task.id} has no attempt `{name}`. It has: {', '.join(task.state.attempts) or 'none'}."
-        )
+        known = ", ".join(task.state.attempts) or "none"
+        raise GuardError(f"{task.id} has no attempt `{name}`. It has: {known}.")
     return Task(Repo(task.state.attempts[name]), task.id)
 
 
@@ -84,15 +80,16 @@ def choose(task: Task, name: str) -> None:
     with attempt.locked():
         if not attempt.state.implemented:
             raise Declined(f"the attempt {name} was not finished. Choose another.")
-        root, fork = (
-            task.repo.root,
-            git.run(task.repo.root, "merge-base", "HEAD", attempt.state.branch).strip(),
-        )
-        git.apply(root, fork, attempt.change().tree, leaving_out=layout.TASKS)
+        fork = git.run(task.repo.root, "merge-base", "HEAD", attempt.state.branch).strip()
+        try:
+            git.apply(task.repo.root, fork, attempt.change().tree, leaving_out=layout.TASKS)
+        except GuardError as error:
+            raise Declined(f"{error}\nThose files have changed here. Stash or undo that first.") from None
         for file in ("implementation.json", "review.json", "test-result.json", "test.log"):
             if attempt.records.has(file):
                 shutil.copy(attempt.file(file), task.file(file))
     theirs, state = attempt.state, task.state
     state.runs = [run | {"session": ""} for run in theirs.runs]  # a session belongs to its folder
     state.attempt, state.last_review, state.implemented = name, theirs.last_review, True
+    state.incidents = theirs.incidents
     state.resume("reviewing")

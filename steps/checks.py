@@ -44,11 +44,13 @@ def load(repo: Repo) -> list[Check]:
         if token.type == "heading_open":
             if is_open := token.tag == "h2":
                 sections.append((Check(tokens[index + 1].content, first + 1), [], []))
-            elif token.tag > "h2":
+            elif token.tag > "h2" or sections:
                 raise GuardError(f"{FILE}:{first + 1}: only a `##` heading starts a check. Use two # signs.")
+        elif token.type in ("fence", "code_block") and not is_open:
+            raise GuardError(f"{FILE}:{first + 1}: this command is in no check. Give it a `##` heading.")
         elif token.type == "paragraph_open" and HEADING.search("\n".join(rows[first:last])):
             raise GuardError(f"{FILE}:{first + 1}: a heading needs a space after its `##`. Add one.")
-        elif is_open and token.type in ("fence", "code_block"):
+        elif token.type in ("fence", "code_block"):
             sections[-1][1].append(token.content)
         elif is_open and token.type == "paragraph_open":
             sections[-1][2].extend(rows[first:last])

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import os
 import signal
 
 from guard import decisions
@@ -12,6 +11,7 @@ from guard.evidence import task as tasks
 from guard.evidence.task import Task
 from guard.repo import Repo
 from steps import arguments, create, stage, worktrees
+from steps.position import position
 
 
 def main() -> int:
@@ -42,8 +42,7 @@ def _dispatch(options: argparse.Namespace) -> bool:
         decisions.approve(task, [])
     with task.locked():
         passed = _work_on(task, options)
-        if os.path.isdir(task.folder):
-            stage.announce(task, stage.settle(task))
+        stage.announce(task, position(task) if task.state.closed else stage.settle(task))
     return passed
 
 
@@ -64,6 +63,7 @@ def _work_on(task: Task, options: argparse.Namespace) -> bool:
             return stage.advance(task).is_gate
         case "queue":
             task.reopen()
+            stage.require_leave_to_resume(task)
             task.state.queued = True
             task.state.resume(task.state.state)
         case "done":

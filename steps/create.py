@@ -96,4 +96,15 @@ def create(repo: Repo, name: str, goal: str, risk: str, files: list[str] | None)
         task.bind()
         task.save()
     screen.say(f"Made task {task.id} on the branch {repo.branch()}.")
+    if target:
+        _advise_on_the_base(repo, target)
     return task
+
+
+def _advise_on_the_base(repo: Repo, target: base.Base) -> None:
+    local = target.name.removeprefix("origin/")
+    if local == repo.branch():
+        screen.say("That is the base branch. For a pull request, run `git switch -c NAME` first.", "note")
+    shared = (git.ask(repo.root, "merge-base", "HEAD", f"refs/heads/{local}") or "").strip()
+    if shared and not git.is_ancestor(repo.root, shared, target.commit):
+        screen.say(f"Push {local} first: CI counts its unpushed commits as part of this change.", "note")

@@ -2,12 +2,27 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from guard import git
 from guard.gates.observed import Observer
 from guard.git import ABSENT
+
+COMMENT_MARKERS = {
+    ("#",): "py pyi sh bash zsh rb pl r yaml yml toml tf mk cmake nix ex exs ps1 makefile dockerfile",
+    (
+        "//",
+        "/*",
+        "{/*",
+    ): "js jsx mjs cjs ts tsx go rs swift java kt c h cc cpp hpp cs php scala dart proto scss",
+    ("--", "/*"): "sql lua hs",
+    ("/*",): "css",
+    ("<!--",): "html xml",
+    ("<!--", "//", "/*"): "vue svelte",
+}
+MARKERS_BY_KIND = {kind: markers for markers, kinds in COMMENT_MARKERS.items() for kind in kinds.split()}
 
 
 class Line(NamedTuple):
@@ -25,15 +40,15 @@ class Diff:
         self._records = [edit.path for edit in change.record_edits]
         newest = {edit.path: edit.old if edit.new == ABSENT else edit.new for edit in change.edits}
         contents = git.contents(change.repo.root, newest)
-        self.unshown = [
+        self.binary = [path for path, content in contents.items() if _is_binary(path, content)]
+        self.unshown = self.binary + [
             path
             for path in newest
             if observer.policy.secrets.matches(path)
             or observer.policy.sources(path)
             or (observer.is_adopted(path) and path.startswith(".ai/"))
-            or b"\0" in contents.get(path, b"")[:8000]
         ]
-        self.text = self.since(change.start)
+        self.text = self.since(change.start).replace("\0", "\\0")
         self.stat = git.diffstat(change.repo.root, change.start, change.tree, *_all_but(self._records))
 
     def since(self, tree: str) -> str:
@@ -60,6 +75,16 @@ class Diff:
                 if row[0] != " ":
                     yield Line(path, number, row[0] == "+", row[1:])
                 number += row[0] != "-"
+
+
+def comment_markers(path: str) -> tuple[str, ...]:
+    """What starts a comment in this file. One that is not source code has none."""
+    return MARKERS_BY_KIND.get(os.path.basename(path).lower().rpartition(".")[2], ())
+
+
+def _is_binary(path: str, content: bytes) -> bool:
+    """A NUL byte in source code must not hide it: a shell runs such a script all the same."""
+    return b"\0" in content[:8000] and not (content.startswith(b"#!") or comment_markers(path))
 
 
 def _all_but(names: list[str]) -> list[str]:

@@ -2,28 +2,14 @@
 
 from __future__ import annotations
 
-import os
 import re
 
 from guard.documents import Json
 from guard.git import ABSENT
-from steps.diff import Diff, Line
+from steps.diff import Diff, Line, comment_markers
 from steps.instructions import INSTRUCTIONS
 from steps.roles.redact import MASK, Redactor
 
-COMMENT_MARKERS = {
-    ("#",): "py pyi sh bash zsh rb pl r yaml yml toml tf mk cmake nix ex exs ps1 makefile dockerfile",
-    (
-        "//",
-        "/*",
-        "{/*",
-    ): "js jsx mjs cjs ts tsx go rs swift java kt c h cc cpp hpp cs php scala dart proto scss",
-    ("--", "/*"): "sql lua hs",
-    ("/*",): "css",
-    ("<!--",): "html xml",
-    ("<!--", "//", "/*"): "vue svelte",
-}
-MARKERS_BY_KIND = {kind: markers for markers, kinds in COMMENT_MARKERS.items() for kind in kinds.split()}
 MANIFEST = re.compile(
     r"(^|/)(pyproject\.toml|setup\.(py|cfg)|requirements[^/]*\.(txt|in)|Pipfile|package\.json|go\.mod"
     r"|Cargo\.toml|Gemfile|Package\.swift|composer\.json|pom\.xml|build\.gradle(\.kts)?)$"
@@ -41,7 +27,7 @@ def comment_lines(diff: Diff) -> list[Line]:
     found, block_goes_on_at = [], ("", 0)
     for line in (line for line in diff.lines() if line.added):
         text = line.text.strip()
-        markers = MARKERS_BY_KIND.get(os.path.basename(line.path).lower().rpartition(".")[2], ())
+        markers = comment_markers(line.path)
         in_block = block_goes_on_at == (line.path, line.number)
         if in_block or (text.startswith(markers) and not text.startswith("#!")):
             found.append(line)
@@ -61,6 +47,7 @@ def flags(diff: Diff, implementation: Json, redactor: Redactor) -> list[str]:
         "Manifest line added, perhaps a new dependency": [
             _quote(line) for line in added if MANIFEST.search(line.path) and any(map(str.isalpha, line.text))
         ],
+        "Binary, so no reviewer has read it": diff.binary,
         "Deleted test file": [
             edit.path for edit in edits if edit.new == ABSENT and TEST_FILE.search(edit.path)
         ],

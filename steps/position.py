@@ -34,20 +34,41 @@ def position(task: Task, change: Change | None = None) -> Position:
 def derive(task: Task, change: Change | None = None) -> Position:
     state, records = task.state, task.records
     if state.closed:
-        return Position(state.state, is_gate=True)
+        return Position(state.state, "", "", ["guard-steps plan 'the next thing to do'"], is_gate=True)
     if not records.has("task.md") or task.belongs_elsewhere():
-        switch = shlex.join(["git", "switch", state.branch])
-        return _landed(task) or Position(state.state, "", f"it is on the branch {state.branch}.", [switch])
+        return _landed(task) or _away(task)
     if state.feedback or state.draft or not records.has("plan.json"):
         return _ready(task, "planning" if state.runs else "created", "plan")
-    if fault := verdict.approval_fault(records, task.settings):
+    if fault := awaits_approval(task):
         return Position("plan_approval", "", f"the task {fault}.", [f"guard approve {task.id}"], is_gate=True)
+    if state.attempts and not state.implemented:
+        choices = [task.stage_command("choose", attempts=name) for name in state.attempts]
+        again = task.stage_command("implement", attempts=",".join(state.attempts))
+        return Position("waiting_human", "", "choose an attempt.", [*choices, again], is_gate=True)
     if not state.implemented:
         return _ready(task, "implementing", "implement")
     if state.fixing:
         return _ready(task, "fixing", "fix")
     change = change or task.change()
     return _in_review(task, change) or _in_test(task, change) or _at_the_end(task, change)
+
+
+def awaits_approval(task: Task) -> str | None:
+    """Why the plan needs a person. At any risk it does while its reviewer objects."""
+    if fault := verdict.approval_fault(task.records, task.settings):
+        return fault
+    is_contested = not task.records.has("plan-approved") and verdict.plan_objections(task.records)
+    return "has a plan that its reviewer objects to" if is_contested else None
+
+
+def _away(task: Task) -> Position:
+    home = task.state.branch
+    if home != task.repo.branch():
+        return Position(
+            task.state.state, "", f"it is on the branch {home}.", [shlex.join(["git", "switch", home])]
+        )
+    reason = "its records are not on this branch. Go on where they are, or close it."
+    return Position(task.state.state, "", reason, [task.stage_command("abandon")])
 
 
 def _ready(task: Task, state: str, stage: str, reason: str = "", *instead: str) -> Position:
@@ -90,10 +111,11 @@ def _in_test(task: Task, change: Change) -> Position | None:
         return None if standing in verdict.GOOD else _ready(task, "testing", "test")
     result = task.records.get("test-result.json") or {}
     waive = _waive(task, "tests", "I checked this myself")
+    again = task.stage_command("test")
     if not result.get("fixable"):
-        return Position("failed_test", "", result["summary"], [waive])
+        return Position("failed_test", "", result["summary"], [again, waive] if result["checks"] else [waive])
     spent = _out_of_rounds(task, "the tests fail", waive)
-    return spent or _ready(task, "failed_test", "fix", result["summary"], waive)
+    return spent or _ready(task, "failed_test", "fix", result["summary"], again, waive)
 
 
 def _out_of_rounds(task: Task, reason: str, waive: str) -> Position | None:
@@ -105,12 +127,13 @@ def _out_of_rounds(task: Task, reason: str, waive: str) -> Position | None:
 
 
 def _at_the_end(task: Task, change: Change) -> Position:
-    if task.state.reported != evidence_digest(task, change):
+    if task.state.reported != evidence_digest(task, change) or not task.records.has("final-report.md"):
         return _ready(task, "final_review", "report")
     cure = [f"guard push {task.id}", task.stage_command("done")]
     if git.edits(task.repo.root, "HEAD", change.tree) and not task.state.queued:
         cure.insert(0, f"{task.command('git', 'add', '-A')} && git commit -m {shlex.quote(subject(task))}")
     needs_person = task.settings.risk(task.records.risk())["require_human_approval"]
+    needs_person = needs_person or (task.state.opinion or {}).get("verdict", "pass") != "pass"
     reason = f"read {os.path.relpath(task.file('final-report.md'))}, then decide."
     return Position("waiting_human" if needs_person else "completed", "", reason, cure, is_gate=True)
 

@@ -45,7 +45,7 @@ def environment(task: Task, role: str) -> dict[str, str]:
     if settings := " ".join([env.get("GIT_CONFIG_PARAMETERS", ""), *quoted]).strip():
         env["GIT_CONFIG_PARAMETERS"] = settings
     env.setdefault("PYTHONDONTWRITEBYTECODE", "1")  # where git does not ignore it, it would join the change
-    return env | {"GUARD_ROLE": role, "GUARD_TASK": task.id}
+    return env | {"GUARD_ROLE": role, "GUARD_TASK": task.id, "GUARD_WORK_TREE": task.repo.root}
 
 
 def end_leftovers(task: Task) -> None:

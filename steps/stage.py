@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import importlib
 
-from guard import person, screen
-from guard.errors import Declined
+from guard import git, person, screen
+from guard.errors import Declined, GuardError
 from guard.evidence import verdict
 from guard.evidence.binding import Binding
 from guard.evidence.records import scope_of
 from guard.evidence.task import Task
 from guard.text import line
 from steps import process, worktrees
-from steps.position import Position, derive, position
+from steps.position import Position, awaits_approval, derive, position
+from steps.roles import watch
 from steps.stop import Stop
 
 # Each stage, and the state that a task is in while it runs.
@@ -32,56 +33,79 @@ def perform(task: Task, name: str) -> bool:
     """Run one stage of a task whose lock the caller holds, and say if it passed. `settle` follows it."""
     state = task.state
     earlier = state.state, state.stop
-    enter(task, name)
-    if name != "report":  # which describes a stop, and does not end it
-        state.state, state.stop, state.parked = STAGES[name], None, False
-        task.save()
     try:
+        enter(task, name)
+        if name != "report":  # which describes a stop, and does not end it
+            state.state, state.stop, state.parked = STAGES[name], None, False
+            task.save()
         worktrees.set_up(task)
-        return bool(importlib.import_module(f"steps.stages.{name.replace('-', '_')}").run(task))
+        try:
+            return bool(importlib.import_module(f"steps.stages.{name.replace('-', '_')}").run(task))
+        except KeyboardInterrupt:
+            watch.end(task)
+            raise
     except Stop as stop:
-        state.stop = stop.record | {"cure": stop.record["cure"] or [task.stage_command(name)]}
+        state.stop = stop.record | {"stage": name, "cure": stop.record["cure"] or [task.stage_command(name)]}
         state.state = state.stop["state"]
         return False
-    except Declined:
-        state.state, state.stop = earlier
+    except GuardError as error:
+        if isinstance(error, Declined) or earlier[1]:
+            state.state, state.stop = earlier
         raise
     finally:
         task.save()
 
 
 def enter(task: Task, name: str) -> None:
-    """Refuse a stage that is out of order, and see that the task binds this branch."""
+    """Clear up after a kill, refuse a stage that is out of order, and see that the task binds this branch."""
     if task.belongs_elsewhere():
         cure = f"Switch to it, or move the task here with `guard approve {task.id}`."
         raise Declined(f"task {task.id} belongs to the branch {task.state.branch}. {cure}")
+    process.end_leftovers(task)
+    watch.end(task, late=True)
     if name == "report":
         return
     task.reopen()
-    _require_leave_to_resume(task)
-    process.end_leftovers(task)
-    if name != "plan" and (verdict.approval_fault(task.records, task.settings) or task.state.feedback):
-        cure = derive(task).cure[0]
-        raise Declined(f"{name} is out of order: no plan of {task.id} is in force.\nNext: {cure}")
+    require_leave_to_resume(task)
+    if git.run(task.repo.root, "ls-files", "--unmerged"):
+        raise Declined("a merge or a rebase has conflicts. Resolve them, and `git add` those files.")
+    if name != "plan":
+        _require_its_turn(task, name)
     task.bind()
-    if name == "plan":
-        return
     # With no approval required, the plan binds as it is when the work starts.
     approval = task.records.get("plan-approved")
-    if not Binding(task.repo).tasks[task.id] or not (approval or task.state.implemented):
+    if name != "plan" and not (Binding(task.repo).tasks[task.id] and (approval or task.state.implemented)):
         person_saw = {key: approval[key] for key in ("added", "drafts")} if approval else {}
         task.bind(scope_of(approval or task.records.get("plan.json") or {}) | person_saw)
 
 
-def _require_leave_to_resume(task: Task) -> None:
+def _require_its_turn(task: Task, name: str) -> None:
+    stop, review = task.state.stop or {}, task.records.has("review.json")
+    unfinished = stop.get("stage") == "implement" and stop["state"] != "waiting_human"
+    if awaits_approval(task) or task.state.feedback:
+        reason, cure = f"no plan of {task.id} is in force", derive(task).cure
+    elif unfinished and name != "implement":
+        reason, cure = "the implementer has not finished (`guard approve` takes its work over)", stop["cure"]
+    elif name == "test" and not (review or task.records.has("review-waived")):
+        reason, cure = "the review comes first", derive(task).cure
+    elif name == "test" and verdict.review_standing(task.records, task.change()) == "failed":
+        reason, cure = "the review has not passed", derive(task).cure
+    else:
+        return
+    raise Declined(f"{name} is out of order: {reason}.\nNext: {cure[0]}")
+
+
+def require_leave_to_resume(task: Task) -> None:
     if (task.state.stop or {}).get("for_a_person"):
         person.require("going on after this stop", terminal=False)
 
 
 def advance(task: Task, until: tuple[str, ...] = ()) -> Position:
     """Run every stage up to the next gate, a stop, or a stage in `until`. An earlier stop is tried again."""
-    _require_leave_to_resume(task)
+    require_leave_to_resume(task)
     task.state.stop = None
+    if task.records.has("task.md") and not (task.state.closed or task.belongs_elsewhere()):
+        task.bind()  # even with no stage left to run
     for _ in range(MAX_STAGES_IN_A_RUN):
         found = settle(task)
         if not found.stage or found.stage in until:
@@ -103,7 +127,7 @@ def announce(task: Task, found: Position) -> None:
     is_stop = not (found.stage or found.is_gate)
     headline = ": ".join(filter(None, (task.id, found.state, found.reason)))
     screen.say(headline, "bad" if is_stop else "good")
-    if found.cure:
-        for command in found.cure[1:]:
-            screen.say(f"{'Later' if found.is_gate else 'Or'}: {line(command)}")
-        screen.say(f"Next: {line(found.cure[0])}")
+    first, *others = ["guard-steps work"] if task.state.queued and found.stage else found.cure
+    for command in others:
+        screen.say(f"{'Later' if found.is_gate and task.state.implemented else 'Or'}: {line(command)}")
+    screen.say(f"Next: {line(first)}")

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from guard import documents, screen
+from guard import documents, git, layout, screen
 from guard.documents import Json
+from guard.evidence import base, verdict
 from guard.evidence import task as tasks
-from guard.evidence import verdict
 from guard.evidence.change import Change
 from guard.evidence.task import Task
 from guard.repo import Repo
@@ -16,6 +16,10 @@ from steps.position import position
 def run(repo: Repo, named: Task | None, as_json: bool) -> None:
     """With no task named: every task as its last stage left it, and this branch's own as it stands now."""
     listed = {} if named else {each.id: each.state for each in tasks.every(repo)}
+    if listed and (target := base.find_base(repo)):
+        for task_id, name in map(layout.task_file, git.versions(repo.root, target.commit, layout.TASKS)):
+            if name in ("review.json", "review-waived") and task_id in listed:
+                listed[task_id].state = "completed"
     whole: Json = {"task": None, "state": None}
     if task := named or tasks.current(repo):
         is_here = task.records.has("task.md") and not (task.state.closed or task.belongs_elsewhere())

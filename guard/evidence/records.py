@@ -70,6 +70,11 @@ class Records:
         if self.has("task.md"):
             self.header()
 
+    def working(self, name: str) -> Json:
+        """One of the answers that git ignores, or nothing if there is none."""
+        cure = "Delete it; it is no evidence."
+        return parse(self._read(self.path(name)) or b'{"version": 1}', self.path(name), "working", cure)
+
     def text(self, name: str) -> str:
         return documents.decode(self._read(self.path(name)) or b"", self.path(name))
 

@@ -24,6 +24,7 @@ class State:
     attempts: dict[str, str] = field(default_factory=dict)  # the work tree of each such copy
     implemented: bool = False
     formatted: str = ""  # the change as the formatter left it
+    failed_formatters: list[str] = field(default_factory=list)  # on that change; `test` runs them again
     last_review: Json | None = None  # its `tree` and `issues`; the fixer's `rejected` once it has answered
     fixing: Json | None = None  # the `issues` and test `failure` of the round that is under way
     opinion: Json | None = None  # the final judge's, with the `evidence` that it was given
@@ -32,6 +33,8 @@ class State:
 
     rounds: int = 0
     runs: list[Json] = field(default_factory=list)  # who took which role, and at what cost
+    incidents: list[str] = field(default_factory=list)  # what runs did that they may not
+    decided_at: str = ""  # the time of a person's last approval or waiver
     approved_at_run: int = 0  # cost counts from here
     approved_size: list[int] = field(default_factory=lambda: [0, 0])  # files and lines count from here
 

@@ -60,6 +60,11 @@ class Task:
             paths.write(self.file(".gitignore"), GITIGNORE)
         paths.write(self.file(name), content if isinstance(content, str) else documents.dump(content))
 
+    def withdraw(self, name: str) -> None:
+        """Remove a record that is about to be made again, and the report that rests on it."""
+        for each in (name, "final-report.md"):
+            paths.remove(self.file(each))
+
     def stamp(self) -> Json:
         """The fields that every record starts with."""
         return {"version": documents.FORMAT_VERSION, "task": self.id}

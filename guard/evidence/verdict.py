@@ -40,6 +40,16 @@ def approval_fault(records: Records, settings: Settings) -> str | None:
     return None
 
 
+def plan_objections(records: Records) -> list[str]:
+    """What the plan's reviewer still holds against the present plan."""
+    review = records.working("plan-review.json")
+    if review.get("plan") != records.plan_hash() or review_passes(review):
+        return []
+    return [issue["problem"] for issue in review["issues"]] + review["policy_violations"] or [
+        review["verdict"]
+    ]
+
+
 def review_standing(records: Records, change: Change) -> Standing:
     bound = {"task": records.task, "plan": records.plan_hash(), "change": change.digest}
     review = records.get("review.json")

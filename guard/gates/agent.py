@@ -10,7 +10,7 @@ from guard.effects import LEAVE_BRANCH, READ, WRITE
 from guard.evidence.binding import Binding
 from guard.findings import distinct
 from guard.gates.cache import work_tree_policy
-from guard.policy import Policy
+from guard.policy import Policy, Scope
 from guard.repo import Repo
 
 TYPE_CHECKING = False
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from guard.clients import ToolCall
     from guard.effects import Effect
     from guard.findings import Finding
-    from guard.policy import Scope
 
 # Settings in the home folder that can switch hooks off or redirect them.
 USER_SETTINGS = (
@@ -28,6 +27,7 @@ USER_SETTINGS = (
     ".config/husky/init.sh",
     ".huskyrc",
 )
+NOTHING: dict[str, list[str]] = {"files_to_edit": [], "do_not_edit": []}
 GIT_HOOKS = ("/pre-commit", "/pre-push")
 
 
@@ -62,6 +62,8 @@ class AgentGate:
         return distinct([finding for finding in findings if finding])
 
     def _judge_in(self, repo: Repo | None, changes: list[Effect]) -> list[Finding]:
+        # What a killed git leaves behind holds nothing, and git itself says to remove it.
+        changes = [each for each in changes if not each.target.rstrip("/").endswith("/.git/index.lock")]
         written = [effect.target for effect in changes if effect.kind == WRITE]
         if repo and self.home and repo.path(".git") in written:
             is_ours = paths.relative(repo.common_dir, self.home.common_dir) is not None
@@ -95,6 +97,8 @@ class AgentGate:
     def _judge_changes(self, repo: Repo, effects: list[Effect]) -> list[Finding]:
         """Git is asked only where it could change the verdict, so an ordinary edit starts no process."""
         binding = Binding(repo)
+        if self._is_trespassing(repo):
+            return self._apply(repo, effects, [Scope(os.environ["GUARD_TASK"], NOTHING)])
         scopes = binding.scopes()
         findings = self._apply(repo, effects, scopes)
         unbound = self._apply(repo, effects, [])
@@ -107,6 +111,11 @@ class AgentGate:
         release_landed(binding)
         findings = self._apply(repo, effects, binding.scopes())
         return [finding for finding in findings if not (finding.rule == "scope" and finding.path in ignored)]
+
+    def _is_trespassing(self, repo: Repo) -> bool:
+        """Whether a stage's agent reaches from its task's work tree into another of the same clone."""
+        given = os.environ.get("GUARD_WORK_TREE", repo.root)
+        return given != repo.root and Repo(given).common_dir == repo.common_dir
 
     def _apply(self, repo: Repo, effects: list[Effect], scopes: list[Scope]) -> list[Finding]:
         findings = [

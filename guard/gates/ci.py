@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from guard import fastjson, git, paths
+from guard import fastjson, git, layout, paths
 from guard.errors import GuardError
 from guard.evidence import base
 from guard.evidence.change import Change, is_record
@@ -33,11 +33,13 @@ def check_range(repo: Repo, named: str | None, require_task: bool, head: str = "
     observer.require_usable_policy(edit.path for edit in change.edits)
 
     if not (change.edits or change.record_edits or observer.findings):
-        cure = "Commit the change, or name its base with --base."
+        cure = "Commit the change on a branch of its own, or give the check another --base."
         raise GuardError(f"nothing differs from {target.name}, so there is nothing to judge. {cure}")
     names = ", ".join(records.task for records in checked)
     evidence = f"Task checked: {names}." if names else "No task was checked."
     summary = f"Checked {len(change.edits)} changed path(s) against {target.name}. {evidence}"
+    if observer.findings and git.uncommitted(repo.root, layout.TASKS, layout.ALLOWANCES):
+        summary += " Records that are not committed do not count: `git add -A`, and commit."
     return Outcome(observer.findings, observer.notices, summary)
 
 

@@ -69,7 +69,8 @@ class Observer:
                 continue
             is_allowed = edit in allowed if final else (edit.path, edit.new) in seen
             if excusable and is_allowed:
-                self.notices.append(Finding("allowance", edit.path, "a person allowed this exact change."))
+                version = "this exact change" if final else "an earlier commit's version"
+                self.notices.append(Finding("allowance", edit.path, f"a person allowed {version}."))
             elif final:
                 self.findings.append(finding)
             elif edit.path not in reported:

@@ -70,7 +70,7 @@ def _look_ahead(ledger: Ledger) -> None:
         left.append("Git ignores .ai/, and the git hooks and CI read the committed policy. Stop ignoring it.")
 
     is_adoption = not (git.commit(repo.root, "HEAD") and Settings.at(repo, "HEAD", "HEAD").exist())
-    changed = proposals.uncommitted(repo)
+    changed = git.uncommitted(repo.root)
     held = [name for name in changed if layout.is_own(name) or policy.protected.matches(name)]
     if is_adoption:
         held = [name for name in held if not (layout.is_own(name) or name in layout.ADOPTION)]
@@ -78,3 +78,5 @@ def _look_ahead(ledger: Ledger) -> None:
         left.append(f"Before you commit protected files: guard allow {' '.join(map(shell_word, held))}")
     if is_adoption:
         left.append("Read .ai/policies/ and .ai/context/, then: git add -A && git commit -m 'Adopt guard'")
+        if git.run(repo.root, "remote"):
+            left.append("Push or merge that commit before the first task, whose change it would join.")

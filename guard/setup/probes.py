@@ -19,7 +19,7 @@ from guard.setup.ledger import Ledger, read
 
 LIVE, DEAD, ABSENT = "live", "dead", "absent"
 INIT = "Run `guard init`."
-PROBE_FILE = ".ai/guard-doctor-probe"
+PROBE_FILE = ".codex/hooks.json"  # protected even before the first policy is committed
 TIMEOUT_SECONDS = 30
 SHELL_TOOLS = {"claude": "Bash", "codex": "Bash", "cursor": "Shell", "gemini": "run_shell_command"}
 

@@ -41,11 +41,6 @@ def project_files(repo: Repo) -> list[str]:
     return git.split(git.run(repo.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard"))
 
 
-def uncommitted(repo: Repo) -> list[str]:
-    status = git.run(repo.root, "--no-optional-locks", "status", "--porcelain", "-z", "-uall", "--no-renames")
-    return [row[3:] for row in git.split(status)]
-
-
 def _matches_any(pattern: str, files: list[str]) -> bool:
     return any(map(Patterns([pattern]).matches, files))
 
@@ -91,7 +86,7 @@ def _is_look_alike(repo: Repo, name: str) -> bool:
 
 def _postpone(text: str, ledger: Ledger, patterns: list[str]) -> str:
     """Comment out those patterns that would refuse the commit that adopts guard."""
-    judged = [name for name in uncommitted(ledger.repo) if name not in layout.ADOPTION]
+    judged = [name for name in git.uncommitted(ledger.repo.root) if name not in layout.ADOPTION]
     waiting = [pattern for pattern in patterns if _matches_any(pattern, judged)]
     for pattern in waiting:
         text = text.replace(f"  - {_quoted(pattern)}\n", f"  # - {_quoted(pattern)}\n", 1)

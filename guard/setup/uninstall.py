@@ -34,7 +34,8 @@ def run(repo: Repo) -> int:
     githooks.give_back(repo)
     paths.remove(ledger.file)
 
-    kept = [name for name in [*kit.files(), layout.WORKFLOW, layout.TASKS] if os.path.exists(repo.path(name))]
+    names = [*kit.files(), layout.WORKFLOW, layout.TASKS, layout.ALLOWANCES]
+    kept = [name for name in names if os.path.exists(repo.path(name))]
     if _committed(ledger):
         screen.say("The project's committed setup stays. To remove that too, run `guard uninstall` again.")
     else:

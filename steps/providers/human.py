@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from guard import person, screen
+from guard import documents, person, screen
 from guard.documents import Json
 from guard.evidence.task import Task
 from steps import instructions
@@ -42,7 +42,10 @@ def accept(task: Task, role: str, answer: Json) -> None:
     """Use a valid answer up. An agent may have written it, so as evidence it takes a person's word."""
     if role in EVIDENCE:
         person.require(f"accepting a written {EVIDENCE[role]}")
-        screen.section(f"{role}.answer.json", (f"{key}: {value}" for key, value in answer.items() if value))
+        screen.section(
+            f"{role}.answer.json",
+            [f"{key}: {documents.dump(value)}" for key, value in answer.items() if value],
+        )
         person.confirm(f"Accept this as the {EVIDENCE[role]} of {task.id}?")
     _set_aside(task, role)
     del task.state.prompts[role]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import difflib
 import re
 from typing import Any
 
@@ -30,12 +31,16 @@ def schema(repo: Repo, role: str) -> Json:
 def parse(text: str, role: str, own_schema: Json, source: str) -> Json:
     """A project's schema may ask for more than the package's, never for less. Unasked fields are dropped."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n")
-    blocks = re.findall(r"(?ims)^ *```(?:json)? *\n(.*?)^ *```", text)
-    value = documents.parse_json(blocks[0] if len(blocks) == 1 else text, source)
+    # One fenced block is the answer, unless there is more JSON around it.
+    fenced = re.fullmatch(r"(?is)[^{]*?```(?:json)? *\n(.*)\n *```[^{]*", text)
+    value = documents.parse_json(fenced[1] if fenced else text, source)
     package_schema = documents.schema(SCHEMAS[role])
     for each in (package_schema, own_schema):
         if found := documents.fault(value, each):
             raise GuardError(f"{source} does not fit the schema: {found[1]}")
+    for key in value.keys() - package_schema["properties"].keys() - own_schema.get("properties", {}).keys():
+        if meant := difflib.get_close_matches(key.lower(), package_schema["properties"], 1, cutoff=0.85):
+            raise GuardError(f"{source} has `{key}`, which would be dropped. Did it mean `{meant[0]}`?")
     return dict(_shape(value, own_schema) | _shape(value, package_schema))
 
 

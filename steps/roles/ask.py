@@ -12,9 +12,8 @@ from guard.evidence.task import Task
 from guard.text import shorten
 from steps import instructions, providers
 from steps.providers import WRITERS, Failure, Reply, Request, Route, human
-from steps.roles import answers, routing
+from steps.roles import answers, routing, watch
 from steps.roles.redact import Redactor
-from steps.roles.watch import Watch
 from steps.stop import Stop
 
 MAX_REASON = 1000
@@ -34,7 +33,7 @@ def ask(
         rest = "" if session else instructions.beyond(task.repo, _provider(route).reads(task.repo))
         request = Request(task, route, redactor.prompt(prompt + rest), schema, key, session)
         try:
-            reply = human.ask(request) if route.provider == "human" else _run(request, redactor)
+            reply = human.ask(request) if route.provider == "human" else _run(request)
             answer = redactor.record(_checked(request, reply, check))
             return {**answer, **_who(route), "model": reply.model, "cost_usd": reply.cost_usd}
         except Failure as failure:
@@ -55,9 +54,10 @@ def _provider(route: Route) -> providers.Provider:
     return providers.load("command" if route.command else route.provider)
 
 
-def _run(request: Request, redactor: Redactor) -> Reply:
+def _run(request: Request) -> Reply:
     task, route = request.task, request.route
-    watch, started = Watch(task, redactor.files), time.monotonic()
+    watch.begin(task, route.role, route.writes)
+    started = time.monotonic()
     # Saved first, so that after a kill the half-made change still has its author.
     run = _who(route) | {"wrote": route.writes, "outcome": "failed"}
     task.state.runs.append(run)
@@ -66,11 +66,11 @@ def _run(request: Request, redactor: Redactor) -> Reply:
         reply = _provider(route).ask(request)
     except Failure as failure:
         run |= {"cost_usd": failure.cost_usd, "outcome": "outage" if failure.outage else "failed"}
-        run["wrote"] = bool(watch.edits(route.role, route.writes))
+        run["wrote"] = bool(watch.end(task))
         raise
     run |= {"model": reply.model, "session": reply.session, "cost_usd": reply.cost_usd}
     run["seconds"] = round(time.monotonic() - started)
-    run["wrote"] = bool(watch.edits(route.role, route.writes)) or route.role == "implementer"
+    run["wrote"] = bool(watch.end(task)) or route.role == "implementer"
     return reply
 
 

@@ -12,6 +12,7 @@ from guard.evidence.task import Task
 MASK = "[secret]"
 MAX_SECRET_BYTES = 100_000
 SECRET_KEY = re.compile("key|token|secret|pass|credential", re.I)
+PLACEHOLDERS = ("password", "postgres", "default", "example", "testing", "development", "localhost")
 SETTING = re.compile(r"""\s*(?:export )?["']?([\w.-]+)["']?\s*[=:]\s*([^=].*)""")
 PATH_FIELDS = ("files_to_edit", "do_not_edit", "changed_files", "needs_files", "file")
 
@@ -19,17 +20,20 @@ PATH_FIELDS = ("files_to_edit", "do_not_edit", "changed_files", "needs_files", "
 class Redactor:
     def __init__(self, task: Task) -> None:
         self._root = task.repo.root
-        self.files = git.matching(self._root, task.settings.file("protected-files")["secrets"])
-        values = set()
-        for path in filter(os.path.isfile, map(task.repo.path, self.files)):
+        files = git.matching(self._root, task.settings.file("protected-files")["secrets"])
+        rows: set[str] = set()
+        for path in filter(os.path.isfile, map(task.repo.path, files)):
             with open(path, errors="replace") as file:
-                values |= {_value(row) for row in file.read(MAX_SECRET_BYTES).splitlines()}
-        self._values = sorted(values - {""}, key=len, reverse=True)
+                rows |= {row.strip() for row in file.read(MAX_SECRET_BYTES).splitlines()}
+        self._values = sorted({*map(_value, rows)} - {""}, key=len, reverse=True)
+        self._settings = sorted(filter(SETTING.match, rows), key=len, reverse=True)
 
     def prompt(self, text: str) -> str:
-        for value in self._values:
-            text = text.replace(value, MASK)
-        return text
+        return _mask(text, self._values)
+
+    def log(self, text: str) -> str:
+        """Output may print a secret file whole, and unlike code it loses nothing by a needless mask."""
+        return self.prompt(_mask(text, self._settings))
 
     def record(self, value: Any, is_path: bool = False) -> Any:
         if isinstance(value, dict):
@@ -43,6 +47,12 @@ class Redactor:
         return re.sub(rf"(?<![\w.-]){re.escape(home)}(?![\w.-])", "~", text) if home else text
 
 
+def _mask(text: str, secrets: list[str]) -> str:
+    for secret in secrets:
+        text = text.replace(secret, MASK)
+    return text
+
+
 def _value(row: str) -> str:
     """What is worth hiding in one line of a secret. A plain word such as `localhost` is all over any code."""
     setting = SETTING.match(row)
@@ -50,6 +60,6 @@ def _value(row: str) -> str:
     value = re.sub(r"\s#.*", "", value).strip(" \t\"',")
     is_mixed = re.search(r"\d", value) and re.search("[A-Za-z]", value)
     is_telling = (
-        len(value) >= 20 or is_mixed or (SECRET_KEY.search(key) and (len(value) > 10 or not value.isalpha()))
+        len(value) >= 20 or is_mixed or (SECRET_KEY.search(key) and value.lower() not in PLACEHOLDERS)
     )
     return value if is_telling and len(value) >= 7 and not value.startswith(("#", "-----")) else ""

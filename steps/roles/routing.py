@@ -41,11 +41,15 @@ def authors(task: Task) -> set[str]:
 
 def _independent(task: Task, found: list[Route]) -> list[Route]:
     """A reviewer shares the author's vendor only where the routing itself names that vendor for both."""
-    by_choice = {_route(task, role, _named(task, role)).vendor for role in WRITERS} & {found[0].vendor}
-    by_accident = authors(task) - by_choice - {"human"}
-    fit = [
-        route for route in found if route.vendor not in (by_accident if route is found[0] else authors(task))
-    ]
+    chosen = {
+        run["vendor"]
+        for run in task.state.runs
+        if run["wrote"]
+        and run["role"] in WRITERS
+        and run["provider"] == _named(task, run["role"])["provider"]
+    }
+    barred = authors(task) - {"human"}
+    fit = [route for route in found if route.vendor not in (barred - chosen if route is found[0] else barred)]
     return fit if fit == found else [*fit, Route("reviewer", "human", "human")]
 
 

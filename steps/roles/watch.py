@@ -1,4 +1,7 @@
-"""Notices what a role did that no diff would show."""
+"""Notices what a run did that no diff would show.
+
+The state before the run is kept under the git directory, so that even a kill cannot skip the comparison.
+"""
 
 from __future__ import annotations
 
@@ -6,67 +9,90 @@ import glob
 import hashlib
 import os
 
-from guard import git, layout, paths
+from guard import documents, git, layout, paths
+from guard.documents import Json
 from guard.evidence.task import Task
 from guard.git import Edit
 from steps.stop import Stop
 
 
-class Watch:
-    """Made before a role runs. The fingerprints stay in memory: a secret's hash is not for a record."""
+def begin(task: Task, role: str, may_write: bool, tree: str = "") -> None:
+    repo = task.repo
+    before = {
+        "role": role,
+        "may_write": may_write,
+        "branch": repo.branch(),
+        "decided_at": task.state.decided_at,
+    }
+    before |= {"tree": tree or git.snapshot(repo.root, repo.git_dir), "hidden": _fingerprints(task)}
+    paths.write(_file(task), documents.dump(before | {"records": _records(task)}))
 
-    def __init__(self, task: Task, secrets: list[str], tree: str = "") -> None:
-        self._task = task
-        self._branch = task.repo.branch()
-        self._tree = tree or self._snapshot()
-        self._records = self._read_records()
-        self._hidden = self._fingerprints(secrets)
 
-    def edits(self, role: str, may_write: bool) -> list[Edit]:
-        """What the role changed. Stops the task if it changed what it may not."""
-        repo = self._task.repo
-        forged = self._restore_records()
-        secrets = git.matching(repo.root, self._task.settings.file("protected-files")["secrets"])
-        touched = sorted({path for path, _ in self._hidden.items() ^ self._fingerprints(secrets).items()})
-        after = self._snapshot()
-        edits = git.edits(repo.root, self._tree, after) if after != self._tree else []
-        if forged:
-            fault = f"wrote {', '.join(forged)}, which is now put back"
-        elif touched := touched + [edit.path for edit in edits if layout.is_allowance(edit.path)]:
-            fault = f"changed {', '.join(touched)}. Check that, and put it back"
-        elif repo.branch() != self._branch:
-            fault = f"left the branch. Run `git switch {self._branch}`"
-        elif edits and not may_write:
-            fault = (
-                f"may only read, but changed {', '.join(e.path for e in edits)}. Check that, and put it back"
-            )
-        else:
-            return edits
-        raise Stop("blocked_policy", f"the {role} {fault}.", for_a_person=True)
+def end(task: Task, late: bool = False) -> list[Edit]:
+    """What the run changed, if one was begun. Stops the task if it changed what it may not.
 
-    def _restore_records(self) -> list[str]:
-        forged = [path for path, content in self._read_records().items() if content != self._records[path]]
-        for path in forged:
-            paths.remove(self._task.repo.path(path))
-            if (original := self._records[path]) is not None:
-                paths.write(self._task.repo.path(path), original)
-        return forged
+    Compared `late`, after a kill, what a person is likely to have done since is not held against it.
+    """
+    if (stored := paths.read(_file(task))) is None:
+        return []
+    repo, before = task.repo, documents.parse_json(stored.decode(), _file(task))
+    forged = _restore_records(task, before)
+    touched = sorted({path for path, _ in before["hidden"].items() ^ _fingerprints(task).items()})
+    after = git.snapshot(repo.root, repo.git_dir)
+    edits = git.edits(repo.root, before["tree"], after) if after != before["tree"] else []
+    paths.remove(_file(task))
 
-    def _snapshot(self) -> str:
-        return git.snapshot(self._task.repo.root, self._task.repo.git_dir)
+    notes = [task.records.path(name) for name in layout.NOTES]
+    if not late:
+        touched += [edit.path for edit in edits if layout.is_allowance(edit.path) or edit.path in notes]
+    edits = [edit for edit in edits if not layout.is_record(edit.path)]
+    if forged:
+        fault = f"wrote {', '.join(forged)}, which is now put back"
+    elif touched:
+        fault = f"changed {', '.join(touched)}"
+    elif repo.branch() != before["branch"] and not late:
+        fault = f"left the branch {before['branch']}"
+    elif edits and not before["may_write"]:
+        fault = f"may only read, but changed {', '.join(edit.path for edit in edits)}"
+    else:
+        return edits
+    incident = f"the {before['role']}{', or someone after it was killed,' if late else ''} {fault}."
+    task.state.incidents.append(incident)
+    raise Stop("blocked_policy", f"{incident} Check that, and undo it.", for_a_person=True)
 
-    def _read_records(self) -> dict[str, bytes | None]:
-        names = (self._task.records.path(name) for name in layout.COMMITTED if name not in layout.NOTES)
-        return {path: self._task.repo.read(path) for path in names}
 
-    def _fingerprints(self, secrets: list[str]) -> dict[str, str]:
-        """Of the secrets and protected files that git ignores, and of git's hooks."""
-        repo = self._task.repo
-        own = [f"/{name}" for name in layout.CLIENT_SETTINGS]
-        protected = git.matching(repo.root, [*self._task.settings.file("protected-files")["protected"], *own])
-        names = [
-            *git.ignored(repo.root, secrets + protected),
-            *glob.glob(f"{glob.escape(repo.common_dir)}/hooks/*"),
-        ]
-        files = {name: repo.path(name) for name in sorted(names) if os.path.isfile(repo.path(name))}
-        return {name: hashlib.sha256(paths.read(path) or b"").hexdigest() for name, path in files.items()}
+def _file(task: Task) -> str:
+    return f"{task.repo.git_dir}/guard/watch/{task.id}"
+
+
+def _records(task: Task) -> dict[str, str | None]:
+    found = {name: paths.read(task.file(name)) for name in layout.COMMITTED if name not in layout.NOTES}
+    return {name: None if data is None else data.hex() for name, data in found.items()}
+
+
+def _restore_records(task: Task, before: Json) -> list[str]:
+    """What stood in a record's place is kept beside it, as NAME.log."""
+    genuine = layout.DECISIONS if task.state.decided_at != before["decided_at"] else ()
+    now = _records(task)
+    forged = [name for name, data in before["records"].items() if data != now[name] and name not in genuine]
+    for name in forged:
+        if now[name] is not None:
+            os.replace(task.file(name), task.file(f"{name}.log"))
+        if before["records"][name] is not None:
+            paths.write(task.file(name), bytes.fromhex(before["records"][name]))
+    return forged
+
+
+def _fingerprints(task: Task) -> dict[str, str]:
+    """Of the secrets and protected files that git ignores, and of git's hooks."""
+    repo, policy = task.repo, task.settings.file("protected-files")
+    protected = [*policy["protected"], *(f"/{name}" for name in layout.CLIENT_SETTINGS)]
+    ignored = git.ignored(
+        repo.root, git.matching(repo.root, policy["secrets"]) + git.matching(repo.root, protected)
+    )
+    hooks = glob.glob(f"{glob.escape(repo.common_dir)}/hooks/*")
+    files = filter(os.path.isfile, map(repo.path, [*ignored, *hooks]))
+    return {
+        os.path.relpath(file, repo.root): hashlib.sha256(paths.read(file) or b"").hexdigest()
+        for file in files
+    }

@@ -5,9 +5,10 @@ from __future__ import annotations
 import shlex
 
 from guard import git, screen
+from guard.errors import Declined
 from guard.evidence.binding import Binding
 from guard.evidence.change import Change
-from guard.evidence.task import Task, lookup
+from guard.evidence.task import Task
 from guard.gates.observed import Observer
 from guard.repo import Repo
 from guard.text import line, shorten
@@ -26,6 +27,10 @@ def run(task: Task) -> bool:
 def capture(task: Task, formatting: bool = True) -> Diff:
     """The change, once it is fit to be shown to a reviewer or to be tested."""
     observer = observe(task)
+    if not (observer.change.edits or task.state.implemented):
+        raise Declined(
+            f"the diff is empty: nothing is implemented yet.\nNext: {task.stage_command('implement')}"
+        )
     if not observer.change.edits:
         task.state.implemented = False
         raise Stop("failed_agent", "the diff is empty: nothing has changed.", task.stage_command("implement"))
@@ -40,12 +45,8 @@ def capture(task: Task, formatting: bool = True) -> Diff:
     task.write("diff-stat.txt", diff.stat)
     task.write("changed-files.txt", "".join(f"{line(edit.path)}\n" for edit in observer.change.edits))
     if observer.findings:
-        reason = "\n".join(
-            [
-                "undo these changes, or pass them as a person.",
-                *(line(str(each)) for each in observer.findings),
-            ]
-        )
+        found = [line(str(finding)) for finding in observer.findings]
+        reason = "\n".join(["undo these changes, or pass them as a person.", *found])
         raise Stop("blocked_policy", reason, *cures(task, observer))
     _require_size(task, diff)
     return diff
@@ -58,9 +59,7 @@ def observe(task: Task, drafting: bool = True) -> Observer:
     observer = Observer(change, start.policy, "the base")
     binding = Binding(task.repo)
     others = [each for each in change.tasks() if not binding.tasks.get(each.task)]
-    ours = [
-        each for each in others if not ((found := lookup(task.repo, each.task)) and found.belongs_elsewhere())
-    ]
+    ours = [each for each in others if not Task(task.repo, each.task).belongs_elsewhere()]
     observer.judge(change.edits, binding.scopes() + observer.scopes_in_force(ours), drafting)
     return observer
 
@@ -79,24 +78,24 @@ def widening(task: Task, names: list[str]) -> str:
 
 
 def _format(task: Task, change: Change) -> bool:
-    """Run each formatter that the change calls for. One that fails leaves the verdict to the tests."""
+    """Run each formatter that the change calls for. One that fails is run again, as a check, by `test`."""
     formatters = [check for check in checks.load(task.repo) if check.is_format]
     formatters = [check for check in formatters if any(check.covers(edit.path) for edit in change.edits)]
+    task.state.failed_formatters = []
     for check in formatters:
-        done = process.shell(
-            task, check.name, check.command, FORMAT_SECONDS, process.environment(task, "tester")
-        )
-        if done.code != 0:
+        env = process.environment(task, "tester")
+        if (done := process.shell(task, check.name, check.command, FORMAT_SECONDS, env)).code != 0:
             screen.say(f"`{check.command}` failed:\n{shorten(done.stdout, 2000)}", "note")
+            task.state.failed_formatters.append(check.name)
     return bool(formatters)
 
 
 def _require_size(task: Task, diff: Diff) -> None:
-    limits = task.settings.file("stop-conditions")
+    limits, approved = task.settings.file("stop-conditions"), task.state.approved_size
     size = [len(diff.change.edits), sum(1 for _ in diff.lines())]
-    for key, count, approved in zip(
-        ("max_changed_files", "max_diff_lines"), size, task.state.approved_size, strict=True
-    ):
-        if count - approved > limits[key]:
-            reason = f"the change is too large: {count}, where stop-conditions.yaml has {key}: {limits[key]}."
+    for index, key in enumerate(("max_changed_files", "max_diff_lines")):
+        if size[index] - approved[index] > limits[key]:
+            reason = (
+                f"the change is too large: {size[index]}, and stop-conditions.yaml has {key}: {limits[key]}."
+            )
             raise Stop("blocked_policy", reason, f"guard approve {task.id}", size=size)

@@ -21,12 +21,12 @@ def run(task: Task) -> bool:
         raise Declined(f"fix is out of order: {task.id} is at {found.state}.\nNext: {found.cure[0]}")
     diff = Diff(capture_diff.observe(task))
     job = state.fixing = state.fixing or _job(task, diff)
-    paths.remove(task.file("fix-report.json"))
+    task.withdraw("fix-report.json")
 
     failure = task.records.text("test.log") if job["failure"] else ""
     answer = ask(task, "fixer", packet.fixer(task, diff, job["issues"], failure), about=job)
     task.write("fix-report.json", answer | task.stamp())
-    screen.section("Fixed", [answer["summary"]])
+    screen.section("The fixer says", [answer["summary"]])
     require_no_more_files(task, "fixer", answer)
 
     if job["issues"]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from guard import paths, screen
+from guard import screen
 from guard.documents import Json
 from guard.evidence.task import Task
 from guard.patterns import entry_covers
@@ -15,26 +15,22 @@ from steps.stop import Stop
 
 def run(task: Task) -> bool:
     before = capture_diff.observe(task)
-    outside = (finding.path for finding in before.findings)
-    screen.section(
-        "Already changed, and outside the plan; left as they are, but they will stop the review", outside
-    )
+    outside = [finding.path for finding in before.findings]
+    screen.section("Already changed outside the plan; these stay, but will stop the review", outside)
     commands = [check.command for check in checks.load(task.repo)]
     task.state.implemented, task.state.fixing = False, None
-    paths.remove(task.file("implementation.json"))
+    task.withdraw("implementation.json")
 
     prompt = packet.implementer(task, commands)
     answer = ask(task, "implementer", prompt, about=prompt)
     edits = task.change().edits
     claimed = answer["changed_files"]
     fresh = sorted(edit.path for edit in set(edits) - set(before.change.edits))
-    comparison = {
-        "unreported": [path for path in fresh if not any(entry_covers(entry, path) for entry in claimed)],
-        "unchanged": [
-            entry for entry in claimed if not any(entry_covers(entry, edit.path) for edit in edits)
-        ],
-    }
-    task.write("implementation.json", answer | comparison | task.stamp())
+    unreported = [path for path in fresh if not any(entry_covers(entry, path) for entry in claimed)]
+    unchanged = [entry for entry in claimed if not any(entry_covers(entry, edit.path) for edit in edits)]
+    task.write(
+        "implementation.json", answer | {"unreported": unreported, "unchanged": unchanged} | task.stamp()
+    )
     screen.section("Implemented", [answer["summary"]])
     screen.section("The implementer is uncertain of", answer["uncertain"])
     require_no_more_files(task, "implementer", answer)
@@ -43,6 +39,11 @@ def run(task: Task) -> bool:
 
 
 def require_no_more_files(task: Task, role: str, answer: Json) -> None:
-    if needed := answer["needs_files"]:
-        reason = f"the {role} needs files outside the plan: {', '.join(needed)}."
-        raise Stop("blocked_context", reason, capture_diff.widening(task, needed))
+    if not (needed := answer["needs_files"]):
+        return
+    reason = f"the {role} needs files outside the plan: {', '.join(needed)}."
+    secrets = task.settings.policy().secrets
+    if any(name.startswith(("/", "~", "../")) or secrets.matches(name) for name in needed):
+        replan = task.stage_command("plan", feedback="do without that file")
+        raise Stop("blocked_context", f"{reason} No plan reaches a secret or leaves the repository.", replan)
+    raise Stop("blocked_context", reason, capture_diff.widening(task, needed))

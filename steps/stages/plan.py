@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from guard import documents, paths, screen
+from guard import documents, person, screen
 from guard.documents import Json
 from guard.evidence import verdict
 from guard.evidence.task import Task
@@ -29,14 +29,17 @@ def run(task: Task) -> bool:
             draft["review"] = ask(task, "plan_reviewer", prompt, about=prompt)
         task.save()
 
-    paths.remove(task.file("plan-review.json"))
+    task.withdraw("plan-review.json")
     if draft["review"]:
         task.write(
             "plan-review.json", draft["review"] | task.stamp() | {"plan": documents.digest(draft["plan"])}
         )
     task.write("plan.json", draft["plan"])
     state.draft, state.feedback, state.implemented, state.fixing = None, "", False, None
+    if not person.agent_marker():  # a person's new plan starts afresh
+        state.rounds, state.attempts, state.last_review = 0, {}, None
     screen.section("Plan", [draft["plan"]["summary"]])
+    screen.section("Its reviewer still objects", verdict.plan_objections(task.records))
     return True
 
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import json
+import difflib
 
-from guard import paths, person, screen
+from guard import person, screen
 from guard.documents import Json
 from guard.errors import Declined
 from guard.evidence import verdict
@@ -22,19 +22,19 @@ def run(task: Task) -> bool:
     diff = capture_diff.capture(task)
     bound = {"plan": task.records.plan_hash(), "change": diff.change.digest}
     earlier = state.last_review or {}
-    if person.agent_marker() and earlier.get("failed") == bound and "rejected" not in earlier:
-        raise Declined(
-            "this very change has failed its review. An agent may not ask again until it is fixed."
-        )
-    paths.remove(task.file("review.json"))
+    is_unchanged = earlier.get("failed") == bound and "rejected" not in earlier
+    if person.agent_marker() and (is_unchanged or earlier.get("for_a_person")):
+        raise Declined("the last review failed, and an agent may not just ask again. A person decides.")
+    task.withdraw("review.json")
     state.fixing = None
 
     comments, redactor = flags.comment_lines(diff), Redactor(task)
-    flagged = flags.flags(diff, json.loads(task.records.text("implementation.json") or "{}"), redactor)
+    flagged = flags.flags(diff, task.records.working("implementation.json"), redactor)
 
     def judges_every_comment(answer: Json) -> None:
         if skipped := sorted(set(range(1, len(comments) + 1)) - {each["n"] for each in answer["comments"]}):
-            raise Failure(f"its answer skips the numbered comment line(s) {', '.join(map(str, skipped))}.")
+            cure = f'`comments` needs an entry for each, such as {{"n": {skipped[0]}, "ok": true}}.'
+            raise Failure(f"its answer skips the comment line(s) {', '.join(map(str, skipped))}. {cure}")
 
     prompt = packet.reviewer(task, diff, comments, flagged)
     review = ask(task, "reviewer", prompt, [bound, earlier], judges_every_comment)
@@ -49,22 +49,31 @@ def run(task: Task) -> bool:
     passes = verdict.review_passes(review)
     task.write("review.json", review)
     state.last_review = {"tree": diff.change.tree, "issues": review["issues"], "disputed": review["disputed"]}
-    state.last_review["failed"] = None if passes else bound
+    state.last_review |= {"failed": None if passes else bound, "for_a_person": review["verdict"] == "blocked"}
     _show(review)
     return passes
 
 
 def _disputes(review: Json, earlier: Json) -> list[Json]:
     """A finding that the fixer rejected and the reviewer, having read why, raises again."""
-    reasons = {
-        str(each["id"]): each["reason"] for each in earlier.get("disputed", []) + earlier.get("rejected", [])
-    }
-    files = {str(issue["id"]): issue.get("file") for issue in earlier.get("issues", [])}
+    answered = earlier.get("disputed", []) + earlier.get("rejected", [])
+    reasons = {str(each["id"]): each["reason"] for each in answered}
+    rejected = [issue for issue in earlier.get("issues", []) if str(issue["id"]) in reasons]
     return [
-        {"id": key, "problem": issue["problem"], "reason": reasons[key]}
+        {"id": str(issue["id"]), "problem": issue["problem"], "reason": reasons[str(old["id"])]}
         for issue in verdict.blocking_issues(review)
-        if (key := str(issue["id"])) in reasons and files.get(key) == issue.get("file")
+        if (old := next((each for each in rejected if _is_same_finding(issue, each)), None))
     ]
+
+
+def _is_same_finding(new: Json, old: Json) -> bool:
+    """A fresh reviewer may renumber a finding, or give its id to another, so words and place count too."""
+    likeness = difflib.SequenceMatcher(
+        None, new["problem"].split()[:200], old["problem"].split()[:200]
+    ).ratio()
+    is_near = abs((new.get("line") or 0) - (old.get("line") or 0)) <= 10
+    has_its_id = str(new["id"]) == str(old["id"]) and (is_near or likeness > 0.4)
+    return new.get("file") == old.get("file") and (has_its_id or likeness > 0.9)
 
 
 def describe(issue: Json) -> str:
@@ -77,7 +86,5 @@ def _show(review: Json) -> None:
     screen.section("Issues", map(describe, review["issues"]))
     screen.section("Policy violations", review["policy_violations"])
     for each in review["disputed"]:
-        screen.section(
-            f"DISPUTED {' '.join(each['id'].split())}",
-            [f"reviewer: {each['problem']}", f"fixer: {each['reason']}"],
-        )
+        claims = [f"reviewer: {each['problem']}", f"fixer: {each['reason']}"]
+        screen.section(f"DISPUTED {' '.join(each['id'].split())}", claims)

@@ -2,29 +2,31 @@
 
 from __future__ import annotations
 
-from guard import paths, screen
+from guard import screen
 from guard.documents import Json
 from guard.errors import GuardError
-from guard.evidence.change import Change, is_record
+from guard.evidence.change import Change
 from guard.evidence.task import Task
 from guard.git import ABSENT
 from guard.text import shorten
 from steps import checks, process
 from steps.checks import Check
-from steps.roles import packet, routing
+from steps.roles import packet, routing, watch
 from steps.roles.ask import ask
 from steps.roles.redact import Redactor
-from steps.roles.watch import Watch
 from steps.stages import capture_diff
 from steps.stop import Stop
+
+NOT_FOUND = 127  # the shell's exit code for a missing program
 
 
 def run(task: Task) -> bool:
     diff = capture_diff.capture(task, formatting=False)
-    paths.remove(task.file("test-result.json"))
+    task.withdraw("test-result.json")
     task.state.fixing = None
     bound = {"change": diff.change.digest, "tree": diff.change.tree_digest}
-    configured = [check for check in checks.load(task.repo) if not check.is_format]
+    every = checks.load(task.repo)
+    configured = [check for check in every if not check.is_format]
     route = routing.routes(task, "tester")[0]
     if route.provider == "human":
         prompt = packet.tester(task, diff, [check.command for check in configured])
@@ -32,7 +34,8 @@ def run(task: Task) -> bool:
         result |= {"checks": [], "fixable": True}
         task.write("test.log", result["summary"])
     elif configured:
-        result = _run_checks(task, diff.change, configured, route.timeout)
+        formatters = [check for check in every if check.name in task.state.failed_formatters]
+        result = _run_checks(task, diff.change, configured + formatters, route.timeout)
     else:
         cure = f"Add one, or set this change's tests aside with `guard waive tests {task.id} --reason TEXT`."
         raise GuardError(f"{checks.FILE} has no check: a `##` heading with a command under it. {cure}")
@@ -45,40 +48,47 @@ def _run_checks(task: Task, change: Change, configured: list[Check], timeout: fl
     changed = [edit.path for edit in change.edits]
     applying = [check for check in configured if any(map(check.covers, changed))]
     redactor, env = Redactor(task), process.environment(task, "tester")
-    watch = Watch(task, redactor.files, change.tree)
-    results: list[Json] = []
-    log = ""
-    for check in applying:
-        done = process.shell(task, check.name, check.command, timeout, env)
-        results.append(
-            {"name": check.name, "command": check.command, "exit_code": done.code, "seconds": done.seconds}
-        )
-        if done.code != 0:
-            ending = "timed out" if done.code is None else f"exit code {done.code}"
-            log += f"$ {check.command}\n{redactor.prompt(done.stdout)}\n{check.name}: {ending}\n"
+    watch.begin(task, "tests", may_write=True, tree=change.tree)
+    runs = [(check, process.shell(task, check.name, check.command, timeout, env)) for check in applying]
+    failures = [(check, done) for check, done in runs if done.code != 0]
+    log = redactor.log("".join(_transcript(check, done) for check, done in failures or runs))
     task.write("test.log", log)
-    if log:
+    if failures:
         screen.say(shorten(log, 4000))
+    _require_same_code(task)
 
-    edits = [edit for edit in watch.edits("tests", may_write=True) if not is_record(edit.path, edit.new)]
-    screen.section(
-        "The tests left these behind; ignore or delete them", (e.path for e in edits if e.old == ABSENT)
-    )
-    if altered := [edit.path for edit in edits if edit.old != ABSENT]:
-        reason = (
-            f"the tests changed {', '.join(altered)}, so their result is for code that is no longer there."
-        )
-        raise Stop("failed_test", reason, task.stage_command("run"))
-    failed = [each["name"] for each in results if each["exit_code"] != 0]
-    if not applying:
+    testing = [check for check in applying if not check.is_format]
+    is_missing = any(done.code == NOT_FOUND for _, done in failures)  # which no fixer can mend
+    if not testing:
         summary = f"no check in {checks.FILE} covers this change."
+    elif failures:
+        names = ", ".join(f"`{check.name}`" for check, _ in failures)
+        summary = f"{names} needs a program that is not on PATH." if is_missing else f"{names} did not pass."
     else:
-        summary = f"{', '.join(failed)} failed." if failed else f"{len(results)} check(s) passed."
+        summary = f"{len(runs)} of {len(configured)} check(s) applied, and passed."
+    results = [
+        {"name": c.name, "command": c.command, "exit_code": d.code, "seconds": d.seconds} for c, d in runs
+    ]
     return {
-        "status": "failed" if failed or not applying else "passed",
+        "status": "passed" if testing and not failures else "failed",
         "summary": summary,
         "checks": redactor.record(results),
-        "uncovered": [path for path in changed if not any(check.covers(path) for check in applying)],
-        "fixable": bool(failed),
+        "skipped": [check.name for check in configured if check not in applying],
+        "uncovered": [path for path in changed if not any(check.covers(path) for check in testing)],
+        "fixable": bool(failures) and not is_missing,
         "provider": "local",
     }
+
+
+def _transcript(check: Check, done: process.Finished) -> str:
+    ending = "timed out" if done.code is None else f"exit code {done.code}"
+    return f"$ {check.command}\n{done.stdout}\n{ending}\n"
+
+
+def _require_same_code(task: Task) -> None:
+    edits = watch.end(task)
+    new = [edit.path for edit in edits if edit.old == ABSENT]
+    screen.section("The tests left these behind; ignore or delete them", new)
+    if altered := ", ".join(edit.path for edit in edits if edit.old != ABSENT):
+        reason = f"the tests changed {altered}, so their result is for code that is no longer there."
+        raise Stop("failed_test", reason, task.stage_command("run"))

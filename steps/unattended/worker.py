@@ -6,7 +6,7 @@ import time
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import NamedTuple
 
-from guard import fastjson, layout, paths
+from guard import fastjson, layout, paths, screen
 from guard.errors import describe
 from guard.evidence.task import Busy, Task
 from guard.repo import Repo
@@ -25,6 +25,7 @@ def run(repo: Repo, jobs: int, once: bool) -> bool:
             worker.loop(pool, once)
         finally:
             process.interrupted.set()
+    screen.say("No queued task can move now.\nNext: guard-steps status")
     return True
 
 

@@ -50,6 +50,7 @@ def test_each_rule_answers_at_the_hook(project):
         "cat .env": "secret",
         "git commit -n": "hook-skip",
         "rm -r .git/guard": "hook-skip",
+        "rm -f .git/index.lock": None,
         "echo x >> ~/.claude/settings.json": "hook-skip",
         f"touch {layout.PACKAGE}/rules.py": "hook-skip",
         "make approve": "human-only",
@@ -225,3 +226,11 @@ def test_the_usual_path_imports_almost_nothing(project, tool, tool_input):
     ).stdout.split()
 
     assert code == "0" and set(imported) <= USUAL_MODULES
+
+
+def test_a_stages_agent_stays_in_the_work_tree_that_it_was_given(project):
+    project.git("worktree", "add", "-q", "../given", "-b", "given")
+    env = {"GUARD_TASK": "cart", "GUARD_WORK_TREE": str(project.folder / "given")}
+
+    assert write(project, "README.md", cwd="../given", env=env) == "scope"
+    assert write(project, "../given/README.md", cwd="../given", env=env) is None

@@ -16,7 +16,9 @@ def test_attempts_run_side_by_side_and_the_chosen_one_keeps_its_evidence(project
     assert project.git("status", "--porcelain") == before
     assert re.search(r"(?m)^Review +passed +passed\n(.*\n)+Diffstat +2 files changed.* 2 files", shown.stdout)
     assert sorted(call["provider"] for call in project.calls("reviewer")) == ["one", "two"]
+    assert next_command(project.steps("run")) == next_command(shown)
     project.person(next_command(shown))
+    assert "Stash or undo" in project.steps("choose", "--attempts", "two", code=1).stderr
     project.steps("run")
     project.commit()
     assert project.read("tests/by.txt") == "guard/cart-one\n"

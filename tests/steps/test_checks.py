@@ -5,6 +5,7 @@ import pytest
 from guard.errors import GuardError
 from guard.repo import Repo
 from steps import checks
+from tests.support.project import NEEDS_CHANGES, next_command
 
 FILE = ".ai/context/test-commands.md"
 
@@ -56,6 +57,7 @@ def test_a_paths_line_limits_a_check(tmp_path, text):
         "\n## Unit\nRun this:\npytest\n",
         "\n##Unit\npytest\n",
         "\n### Unit\npytest\n",
+        "# Lint\n```\nruff\n```\n## Unit\npytest\n",
     ],
 )
 def test_what_is_ambiguous_is_an_error_with_its_line(tmp_path, text):
@@ -86,6 +88,7 @@ def test_one_failing_or_hanging_check_fails_the_stage(project):
     project.configure({FILE: "## A\nexit 3\n## B\nsleep 100\n## C\ntrue\n"})
     project.approve()
     project.steps("implement")
+    project.steps("review")
 
     project.steps("test", code=1)
 
@@ -99,3 +102,29 @@ def test_tests_that_change_the_code_prove_nothing(project):
 
     assert "the tests changed src/cart.py" in project.steps("run", code=1).stdout
     assert not (project.root / ".ai/tasks/cart/test-result.json").exists()
+
+
+def test_a_formatter_that_fails_is_a_failed_check(project):
+    project.configure({FILE: "## Format\nfalse\n## Unit\ntrue\n"})
+    project.approve()
+
+    project.steps("run", code=1)
+
+    assert "`Format` did not pass" in project.record("test-result.json")["summary"]
+
+
+def test_a_missing_program_is_no_job_for_the_fixer(project):
+    project.configure({FILE: "## Unit\nno-such-runner\n"})
+    project.approve()
+
+    assert next_command(project.steps("run", code=1)) == "make test TASK=cart"
+    assert project.calls("fixer") == []
+
+
+def test_tests_wait_for_a_review_that_passes(project):
+    project.script("reviewer", NEEDS_CHANGES)
+    project.approve()
+    for stage in ("implement", "review"):
+        project.steps(stage, code=None)
+
+        assert "out of order" in project.steps("test", code=1).stderr

@@ -111,6 +111,7 @@ def test_a_full_disk_leaves_valid_state_and_no_earlier_pass(project):
         ("implementer", {"write": {"deploy/.env": "A=1"}}),
         ("implementer", {"write": {".git/hooks/pre-commit": ""}}),
         ("implementer", {"write": {".ai/allowances/0.json": "{}"}}),
+        ("implementer", {"write": {".ai/tasks/cart/done.md": "No tests needed."}}),
         ("implementer", {"sh": "git switch -c elsewhere"}),
     ],
 )
@@ -139,7 +140,16 @@ def test_a_record_that_an_agent_forges_is_put_back(project):
 
 
 @pytest.mark.parametrize(
-    "stdout", ["", "Looks fine.", "[]", '{"verdict": "fine"}', '{"verdict": "blocked", "verdict": "pass"}']
+    "stdout",
+    [
+        "",
+        "Looks fine.",
+        "[]",
+        '{"verdict": "fine"}',
+        '{"verdict": "pass", "Issues": []}',
+        '{"verdict": "blocked"}\n```\n{"verdict": "pass"}\n```',
+        '{"verdict": "blocked", "verdict": "pass"}',
+    ],
 )
 def test_an_answer_that_breaks_the_schema_is_no_review(project, stdout):
     project.script("reviewer", {"stdout": stdout})
@@ -167,3 +177,62 @@ def test_an_agent_cannot_push_past_the_hooks_but_a_test_suite_can_push_elsewhere
 
     assert project.git("-C", "../remote.git", "for-each-ref") == ""
     assert "feature" in project.git("-C", "../scratch.git", "for-each-ref")
+
+
+@pytest.mark.parametrize("kill", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("path", [".env", "src/cart.py", ".ai/tasks/cart/review.json"])
+def test_a_kill_does_not_hide_what_a_role_did(project, kill, path):
+    project.finish()
+    project.script("reviewer", HANG | {"write": {path: project.read(".ai/tasks/cart/review.json")}}, {})
+    running, _ = start_hanging(project, "review")
+    running.send_signal(kill)
+    running.wait()
+
+    if kill == signal.SIGKILL:
+        project.steps("run", code=1)
+
+    status = project.status()
+    assert (status["state"], status["stages"]["review"], status["stages"]["report"]) == (
+        "blocked_policy",
+        "missing",
+        "missing",
+    )
+    project.steps("report")
+    assert "Incident: the reviewer" in project.read(".ai/tasks/cart/final-report.md")
+
+
+def test_a_persons_decision_after_a_kill_stands(project):
+    project.script("reviewer", HANG)
+    project.approve()
+    running, _ = start_hanging(project, "run")
+    running.kill()
+    running.wait()
+
+    project.person("guard waive review --reason 'I read it'")
+
+    project.steps("run")
+    assert project.status()["stages"]["review"] == "waived"
+
+
+@pytest.mark.parametrize("ending", [{"exit": 1}, {"answer": {"needs_files": ["src/tax.py"]}}])
+def test_unfinished_work_goes_on_only_when_a_person_takes_it_over(project, ending):
+    project.script("implementer", WRITE | ending)
+    project.approve()
+    project.steps("implement", code=1)
+
+    assert "out of order" in project.steps("capture-diff", code=1).stderr
+    project.person("guard approve")
+    project.steps("review")
+
+
+def test_no_stage_runs_over_a_conflict(project):
+    project.finish()
+    project.commit()
+    project.git("switch", "-q", "main")
+    project.write({"src/cart.py": "other = 1\n"})
+    project.commit()
+    project.git("switch", "-q", "feature")
+    project.git("merge", "main", code=1)
+
+    assert "conflicts" in project.steps("run", code=1).stderr
+    assert len(project.calls()) == 2

@@ -64,12 +64,13 @@ def test_a_long_log_is_cut_down_and_a_secrets_content_reaches_no_prompt_or_recor
     project.script("implementer", {"write": {"src/cart.py": COUNTED + f"TOKEN = '{SECRET}'\n"}})
     focus = [f"{SECRET} in {project.root}/src/cart.py and {project.home}/notes"]
     project.script("reviewer", {"answer": {"human_review_focus": focus}})
+    project.write({".env": project.read(".env") + "PIN=4829\n"})
     project.approve()
 
     project.steps("run", code=1)
 
     fixing = project.calls("fixer")[0]["prompt"]
-    assert "the end" in fixing and fixing.count("noise") < 2100
+    assert "the end" in fixing and "PIN=4829" not in fixing and fixing.count("noise") < 2100
     assert not any(SECRET in call["prompt"] for call in project.calls())
     review = project.record("review.json")
     assert review["human_review_focus"] == ["[secret] in src/cart.py and ~/notes"]

@@ -94,3 +94,12 @@ def test_a_task_stops_at_its_cost_limit_until_a_person_starts_a_new_count(projec
     assert "$30.00" in stopped.stdout and project.calls() == []
     project.person(next_command(stopped))
     project.steps("implement")
+
+
+def test_a_fixer_that_never_ran_does_not_excuse_a_fallback_from_reviewing_itself(project):
+    roles = {"implementer": {"provider": "absent", "fallback": "one"}, "fixer": {"provider": "one"}}
+    project.route(roles | {"reviewer": {"provider": "one", "fallback": "three"}})
+
+    project.finish()
+
+    assert takers(project) == [("implementer", "one"), ("reviewer", "three")]

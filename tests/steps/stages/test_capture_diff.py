@@ -60,7 +60,7 @@ def test_a_formatter_that_the_change_itself_brings_does_not_run(project):
     project.approve(files=["**"])
     project.write({".ai/context/test-commands.md": "## Format\n\n    touch ran.log\n"})
 
-    for stage in ("capture-diff", "test"):
+    for stage in ("capture-diff", "review"):
         assert "[protected]" in project.steps(stage, code=1).stdout
     assert not (project.root / "ran.log").exists()
 

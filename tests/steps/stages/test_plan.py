@@ -44,3 +44,16 @@ def test_a_new_plan_needs_a_new_approval_and_the_old_scope_holds_until_then(proj
     assert project.hook("Write", {"file_path": "src/pricing.py"}).returncode == 2
     assert "Is tax in scope?" in project.person("guard approve").stdout
     assert project.hook("Write", {"file_path": "src/pricing.py"}).returncode == 0
+
+
+def test_a_plan_that_its_reviewer_blocks_needs_a_person_at_any_risk(project):
+    project.route({"plan_reviewer": {"provider": "two"}})
+    project.script("plan_reviewer", {"answer": {"verdict": "blocked"}})
+
+    project.steps("run", "cart", "--goal", "Count items", "--risk", "low")
+
+    assert project.status()["state"] == "plan_approval"
+    project.steps("implement", code=1)
+    project.person("guard approve")
+    project.steps("run")
+    assert "Objection to the plan" in project.read(".ai/tasks/cart/final-report.md")

@@ -51,7 +51,7 @@ def test_every_added_comment_line_must_be_judged(implemented):
         "reviewer", skipping, {"answer": {"comments": [{"n": n, "ok": n != 2} for n in (1, 2, 3)]}}
     )
 
-    assert "line(s) 2" in implemented.steps("review", code=1).stdout
+    assert "line(s) 2." in implemented.steps("review", code=1).stdout
     assert implemented.status()["state"] == "failed_agent"
     implemented.steps("review")
 
@@ -139,3 +139,42 @@ def test_an_agent_cannot_ask_again_until_a_review_passes(implemented):
     implemented.steps("review", env={"AI_AGENT": "1"}, code=1)
 
     assert implemented.record("review.json")["verdict"] == "needs_changes"
+
+
+def test_only_a_person_asks_again_after_a_blocked_review(implemented):
+    implemented.script("reviewer", {"answer": {"verdict": "blocked"}}, {})
+    implemented.steps("review", code=1)
+    implemented.write({"src/cart.py": COUNTED + "\n"})
+
+    implemented.steps("run", env={"AI_AGENT": "1"}, code=1)
+    implemented.steps("run")
+
+
+@pytest.mark.parametrize(
+    ("raised", "disputed"),
+    [
+        (ISSUE | {"id": "R7"}, ["R7"]),
+        (ISSUE | {"problem": "Still wrong for None."}, ["R1"]),
+        (ISSUE | {"problem": "A query is built from input.", "line": 41}, []),
+    ],
+    ids=["renumbered", "reworded", "another finding"],
+)
+def test_a_dispute_is_known_by_more_than_its_id(implemented, raised, disputed):
+    implemented.script(
+        "reviewer", NEEDS_CHANGES, {"answer": {"verdict": "needs_changes", "issues": [raised]}}
+    )
+    implemented.script("fixer", REJECTS)
+
+    for stage in ("review", "fix", "review"):
+        implemented.steps(stage, code=None)
+
+    assert [each["id"] for each in implemented.record("review.json")["disputed"]] == disputed
+
+
+def test_a_nul_byte_hides_no_script_and_a_binary_file_is_flagged(implemented):
+    implemented.write({"src/run": b"#!/bin/sh\n\0\necho shown\n", "src/logo.png": b"\0"})
+
+    implemented.steps("review")
+
+    assert "+echo shown" in implemented.calls()[-1]["prompt"]
+    assert implemented.record("review.json")["flags"] == ["Binary, so no reviewer has read it: src/logo.png"]
