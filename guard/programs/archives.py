@@ -9,11 +9,7 @@ from guard.programs import table
 from guard.programs.timebox import within_time
 from guard.shell.command import Command
 from guard.shell.options import Arguments, bind
-from guard.shell.values import UNKNOWN, known, lines_of, number
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from guard.shell.values import Text
+from guard.shell.values import UNKNOWN, Text, known, lines_of, number
 
 
 def tar(command: Command, args: Arguments) -> Text | None:

@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from guard.shell.values import UNKNOWN, lines_of, number
+from guard.shell.command import Command
+from guard.shell.options import Arguments
+from guard.shell.values import UNKNOWN, Text, lines_of, number
 from guard.shell.walk import run_loosely
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from guard.shell.command import Command
-    from guard.shell.options import Arguments
-    from guard.shell.values import Text
 
 
 def awk(command: Command, args: Arguments) -> Text:

@@ -5,12 +5,9 @@ from __future__ import annotations
 from guard.programs.dispatch import unseen
 from guard.programs.files import copy_tree, move_tree
 from guard.programs.github import request
+from guard.shell.command import Command
 from guard.shell.values import UNKNOWN, known, unknown
 from guard.shell.walk import run_loosely
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from guard.shell.command import Command
 
 Value = str | list[str]
 

@@ -6,14 +6,10 @@ import os
 
 from guard.effects import HOOK_SKIP, OPAQUE
 from guard.programs import table
+from guard.shell.command import Command
 from guard.shell.options import Arguments, bind
-from guard.shell.values import UNKNOWN, nothing, unknown
+from guard.shell.values import UNKNOWN, Text, nothing, unknown
 from guard.shell.walk import run_script
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from guard.shell.command import Command
-    from guard.shell.values import Text
 
 # By these, git's hooks and a person's commands tell an agent from a person.
 AGENT_MARKS = (

@@ -5,13 +5,9 @@ from __future__ import annotations
 import os
 
 from guard.patterns import Patterns
-from guard.shell.values import UNKNOWN, unknown
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from guard.shell.command import Command
-    from guard.shell.options import Arguments
-    from guard.shell.values import Text
+from guard.shell.command import Command
+from guard.shell.options import Arguments
+from guard.shell.values import UNKNOWN, Text, unknown
 
 SUFFIXES = {"gzip": ".gz", "bzip2": ".bz2", "xz": ".xz", "zstd": ".zst", "lz4": ".lz4", "compress": ".Z"}
 

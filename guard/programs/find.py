@@ -5,15 +5,13 @@ from __future__ import annotations
 import os
 
 from guard.patterns import wildmatch
+from guard.shell.command import Command
 from guard.shell.options import Arguments
-from guard.shell.values import UNKNOWN, lines_of, nothing, number
+from guard.shell.values import UNKNOWN, Text, lines_of, nothing, number
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-
-    from guard.shell.command import Command
-    from guard.shell.values import Text
 
     # True, False, or None where it depends on something that is not looked at, such as a file's age.
     Test = Callable[["Entry"], bool | None]

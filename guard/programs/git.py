@@ -7,14 +7,10 @@ import os
 from guard.effects import HOOK_SKIP, PUSH, RUN
 from guard.programs import git_state, table
 from guard.programs.dispatch import apply, unseen
-from guard.shell.values import UNKNOWN, known, number, quote
+from guard.shell.command import Command
+from guard.shell.options import Arguments
+from guard.shell.values import UNKNOWN, Text, known, number, quote
 from guard.shell.walk import run_loosely, run_script
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from guard.shell.command import Command
-    from guard.shell.options import Arguments
-    from guard.shell.values import Text
 
 HOOKS_PATH = "core.hookspath"
 # Settings and variables whose value is a command that git runs.

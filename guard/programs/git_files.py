@@ -11,12 +11,9 @@ import os
 from guard.effects import LEAVE_BRANCH
 from guard.programs import git_state
 from guard.programs.git import pathspecs, runs_hooks
+from guard.shell.command import Command
+from guard.shell.options import Arguments
 from guard.shell.values import UNKNOWN
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from guard.shell.command import Command
-    from guard.shell.options import Arguments
 
 
 def checkout(command: Command, args: Arguments) -> None:

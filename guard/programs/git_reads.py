@@ -6,13 +6,9 @@ import os
 
 from guard.programs import git_state
 from guard.programs.git import pathspecs
-from guard.shell.values import UNKNOWN, known, lines_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from guard.shell.command import Command
-    from guard.shell.options import Arguments
-    from guard.shell.values import Text
+from guard.shell.command import Command
+from guard.shell.options import Arguments
+from guard.shell.values import UNKNOWN, Text, known, lines_of
 
 LISTING_FLAGS = ("cached", "others", "modified", "ignored", "exclude-standard")
 

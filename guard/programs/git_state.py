@@ -5,12 +5,9 @@ from __future__ import annotations
 import os
 
 from guard.paths import INSTALLED
+from guard.shell.command import Command
 from guard.shell.limits import MAX_FILE_BYTES
 from guard.shell.values import UNKNOWN, number
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from guard.shell.command import Command
 
 PLAIN_DIFF = ("--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules", "-z")
 

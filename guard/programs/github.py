@@ -7,12 +7,9 @@ import os
 from guard.effects import GITHUB, LEAVE_BRANCH
 from guard.programs.dispatch import unseen
 from guard.programs.git_state import folder_of
+from guard.shell.command import Command
+from guard.shell.options import Arguments
 from guard.shell.values import UNKNOWN
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from guard.shell.command import Command
-    from guard.shell.options import Arguments
 
 API_HOSTS = ("api.github.com", "uploads.github.com")
 READ_METHODS = ("GET", "HEAD", "OPTIONS")

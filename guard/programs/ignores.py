@@ -5,12 +5,9 @@ from __future__ import annotations
 import os
 
 from guard.patterns import Patterns
+from guard.shell.command import Command
+from guard.shell.options import Arguments
 from guard.shell.values import UNKNOWN
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from guard.shell.command import Command
-    from guard.shell.options import Arguments
 
 GIT_IGNORE_FILES = (".git/info/exclude", ".gitignore")
 OWN_IGNORE_FILES = (".ignore", ".rgignore")

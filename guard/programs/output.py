@@ -4,13 +4,9 @@ from __future__ import annotations
 
 import os
 
-from guard.shell.values import UNKNOWN, known, lines_of, nothing, number
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from guard.shell.command import Command
-    from guard.shell.options import Arguments
-    from guard.shell.values import Text
+from guard.shell.command import Command
+from guard.shell.options import Arguments
+from guard.shell.values import UNKNOWN, Text, known, lines_of, nothing, number
 
 
 def echo(command: Command, args: Arguments) -> Text:

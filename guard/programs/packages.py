@@ -4,14 +4,10 @@ from __future__ import annotations
 
 import os
 
-from guard.shell.values import UNKNOWN, quote
+from guard.shell.command import Command
+from guard.shell.options import Arguments
+from guard.shell.values import UNKNOWN, Text, quote
 from guard.shell.walk import run_loosely, run_script
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from guard.shell.command import Command
-    from guard.shell.options import Arguments
-    from guard.shell.values import Text
 
 LOCK_FILES = {"npm": "package-lock.json", "pnpm": "pnpm-lock.yaml", "yarn": "yarn.lock", "bun": "bun.lock"}
 INSTALLS = ("install", "i", "ci", "add", "in")

@@ -4,12 +4,9 @@ from __future__ import annotations
 
 from guard.effects import HOOK_SKIP, HUMAN_ONLY
 from guard.programs.dispatch import unseen
+from guard.shell.command import Command
+from guard.shell.options import Arguments
 from guard.shell.values import UNKNOWN
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from guard.shell.command import Command
-    from guard.shell.options import Arguments
 
 GUARD_COMMANDS = ("approve", "allow", "waive", "push", "uninstall")
 STAGES = ("approve", "done", "abandon", "choose", "service")

@@ -13,13 +13,9 @@ import os
 
 from guard.programs import calls, table
 from guard.programs.python_library import OWN_MODULES, Library, Listing, Name, Path, filled, sized, text_of
-from guard.shell.values import UNKNOWN
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from guard.shell.command import Command
-    from guard.shell.options import Arguments
-    from guard.shell.values import Text
+from guard.shell.command import Command
+from guard.shell.options import Arguments
+from guard.shell.values import UNKNOWN, Text
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Lambda
 MAX_STEPS = 30_000  # after which loops and calls are no longer repeated

@@ -7,11 +7,8 @@ import os
 from guard.effects import HUMAN_ONLY
 from guard.programs import calls
 from guard.programs.github import request
+from guard.shell.command import Command
 from guard.shell.values import UNKNOWN
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from guard.shell.command import Command
 
 OWN_MODULES = {"guard": "guard", "steps": "guard-steps"}
 # The modules, and the methods of a path, whose names mean what `calls` says.

@@ -6,14 +6,10 @@ import os
 
 from guard.effects import OPAQUE
 from guard.programs.dispatch import hide_marks
+from guard.shell.command import Command
 from guard.shell.options import Arguments, bind
-from guard.shell.values import UNKNOWN, is_name, nothing, quote, unknown
+from guard.shell.values import UNKNOWN, Text, is_name, nothing, quote, unknown
 from guard.shell.walk import run_loosely, run_script
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from guard.shell.command import Command
-    from guard.shell.values import Text
 
 ENTER_KEYS = ("Enter", "C-m", "C-j", "KPEnter")
 

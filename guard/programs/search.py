@@ -8,18 +8,16 @@ from __future__ import annotations
 
 import os
 
+from guard.effects import Effect
 from guard.patterns import wildmatch
 from guard.programs.regex import BASIC, EXTENDED, FIXED, Regex
 from guard.shell.command import Command, Reading
 from guard.shell.options import Arguments, bind
-from guard.shell.values import UNKNOWN, lines_of, nothing, unknown
+from guard.shell.values import UNKNOWN, Text, lines_of, nothing, unknown
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-
-    from guard.effects import Effect
-    from guard.shell.values import Text
 
     Filter = Callable[[str, bool], bool]  # whether a path, which may be a folder, is searched
 

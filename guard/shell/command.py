@@ -8,14 +8,12 @@ from guard.effects import READ, RUN, WRITE, Effect
 from guard.paths import INSTALLED
 from guard.shell.disk import Disk
 from guard.shell.limits import Budget, deeper
-from guard.shell.values import UNKNOWN, nothing, unknown
+from guard.shell.tree import Node
+from guard.shell.values import UNKNOWN, Text, nothing, unknown
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-
-    from guard.shell.tree import Node
-    from guard.shell.values import Text
 
 STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")
 DEVICES = ("/dev/null", "/dev/zero", "/dev/std", "/dev/tty", "/dev/fd/", "/dev/tcp/", "/proc/self/fd/")

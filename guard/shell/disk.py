@@ -7,13 +7,11 @@ import os
 from guard import paths
 from guard.patterns import is_glob, wildmatch
 from guard.shell.limits import MAX_FILE_BYTES, MAX_WALK, Budget
-from guard.shell.values import UNKNOWN
+from guard.shell.values import UNKNOWN, Text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
-
-    from guard.shell.values import Text
 
 MAX_LINKS = 40
 

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import os
 
-from guard.shell.tree import Part, Word
-from guard.shell.values import UNKNOWN, is_name, number, unknown
+from guard.shell.state import Shell
+from guard.shell.tree import Node, Part, Word
+from guard.shell.values import UNKNOWN, Text, is_name, number, unknown
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-
-    from guard.shell.state import Shell
-    from guard.shell.tree import Node
-    from guard.shell.values import Text
 
     Piece = tuple[str, int]
 

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from guard.shell.state import printed
-from guard.shell.values import known, unknown
+from guard.shell.expand import Expander
+from guard.shell.state import Shell, printed
+from guard.shell.tree import Node
+from guard.shell.values import Text, known, unknown
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-
-    from guard.shell.expand import Expander
-    from guard.shell.state import Shell
-    from guard.shell.tree import Node
-    from guard.shell.values import Text
 
 
 def redirected(node: Node, expander: Expander, step: Callable[[Node, Shell], list[Shell]]) -> list[Shell]:

@@ -7,12 +7,8 @@ agree are merged, and if too many remain, what they disagree on becomes unknown.
 from __future__ import annotations
 
 from guard.shell.command import Command, Reading
-from guard.shell.values import UNKNOWN
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from guard.shell.tree import Node
-    from guard.shell.values import Text
+from guard.shell.tree import Node
+from guard.shell.values import UNKNOWN, Text
 
 MAX_SHELLS = 8
 SET_BY_BASH = ("RANDOM", "SECONDS", "LINENO", "PPID", "UID", "EUID", "HOSTNAME", "OSTYPE", "PIPESTATUS", "_")

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+from _collections_abc import Callable, Iterable  # loaded by `os` already, unlike `collections.abc`
 
-    # What a command prints or a file holds. Most is never asked for, so it is a function.
-    Text = Callable[[], str]
+# What a command prints or a file holds. Most is never asked for, so it is a function.
+Text = Callable[[], str]
 
 # Stands inside a string for a part that exists only at run time. Unicode reserves it for internal use.
 UNKNOWN = "\uffff"

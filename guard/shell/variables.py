@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
+from guard.shell.expand import Expander
 from guard.shell.options import bind
+from guard.shell.state import Shell
 from guard.shell.tree import Part, Word, is_assignment, plain
 from guard.shell.values import UNKNOWN, is_name, known, nothing, number
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from guard.shell.expand import Expander
-    from guard.shell.state import Shell
 
 DECLARATIONS = ("export", "local", "declare", "typeset", "readonly")
 MAX_LINES = 1000  # that `read` takes one by one; a longer input is data, not a list of names
