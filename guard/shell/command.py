@@ -26,7 +26,8 @@ class Reading:
     def __init__(self, cwd: str, is_secret: Callable[[str], bool], start: Callable[[Command], Text]) -> None:
         self.cwd = cwd
         self.env: dict[str, str] = {}  # as the tool call finds it
-        self.is_secret = is_secret
+        self._is_secret = is_secret
+        self._secrets: dict[str, bool] = {}
         self.start = start  # notes a program's effects and returns what it prints
         self.effects: list[Effect] = []
         self.budget = Budget()
@@ -36,6 +37,11 @@ class Reading:
         self.git_settings: dict[str, str] = {}
         self.has_stashed = False
         self.git_answers: dict[tuple[str, ...], str] = {}
+
+    def is_secret(self, path: str) -> bool:
+        if path not in self._secrets:
+            self._secrets[path] = self._is_secret(path)
+        return self._secrets[path]
 
     def joined(self, texts: list[Text] | tuple[Text, ...]) -> Text:
         def text() -> str:

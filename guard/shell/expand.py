@@ -39,7 +39,7 @@ class Expander:
             for choice in choices:
                 for field in self._split(self._pieces(choice)):
                     names = self._glob(field)
-                    self.reading.budget.spend("words", len(names))
+                    self.reading.budget.spend("words", len(names) - 1)
                     fields += names
         return fields
 
@@ -109,11 +109,11 @@ class Expander:
                 self.text(part.words[0])
             values = [] if part.operator.endswith("+") else values
         elif part.operator or any(part.words):
-            from guard.shell.parameters import transform
+            from guard.shell.parameters import cost, transform
 
             operands = [*map(self.pattern, part.words[:1]), *map(self.text, part.words[1:])]
             values = [self.shell.arguments[0], *values] if name == "@" and part.operator == ":" else values
-            self.reading.budget.spend("characters", sum(min(len(value), 300) ** 2 * 4 for value in values))
+            self.reading.budget.spend("characters", cost(values, "".join(operands[:1])))
             values = transform(values, part.operator, operands, bool(spread))
         if spread == "*" and part.quoted:
             values = [self.shell.separators()[:1].join(values)]
@@ -150,9 +150,9 @@ class Expander:
         fields: list[list[Piece]] = [[]]
         after_blank = False  # a blank has just ended a field, so a separator here ends no other
         for text, kind in pieces:
-            for run, separator in (
-                split_at(text, self.shell.separators()) if kind == EXPANDED else [(text, "")]
-            ):
+            runs = _split_at(text, self.shell.separators()) if kind == EXPANDED else [(text, "")]
+            self.reading.budget.spend("words", len(runs))
+            for run, separator in runs:
                 if kind != GAP and (run or kind == QUOTED):
                     fields[-1].append((run, kind))
                     after_blank = False
@@ -161,12 +161,10 @@ class Expander:
                         fields.append([])
                         after_blank = True
                 elif separator:
-                    self.reading.budget.spend("words")
                     if not after_blank:
                         fields[-1].append(("", QUOTED))
                         fields.append([])
                     after_blank = False
-            self.reading.budget.spend("words", len(fields) // 1000)
         return fields if fields[-1] else fields[:-1]
 
     def _glob(self, field: list[Piece]) -> list[str]:
@@ -180,7 +178,7 @@ class Expander:
         return names if names or "nullglob" in options else [value]
 
 
-def split_at(text: str, separators: str) -> list[tuple[str, str]]:
+def _split_at(text: str, separators: str) -> list[tuple[str, str]]:
     """Each run of other characters, with the separator that ends it."""
     for separator in set(separators):
         text = text.replace(separator, separator + "\0")

@@ -8,6 +8,13 @@ from guard.shell.values import UNKNOWN, number
 MAX_LENGTH = 300  # of a value that is matched against a pattern at each of its positions
 
 
+def cost(values: list[str], pattern: str) -> int:
+    """Each position is tried. Unless its only wildcard is a star at one end, the pattern backtracks there."""
+    backtracks = is_glob(pattern.removeprefix("*")) and is_glob(pattern.removesuffix("*"))
+    weight = 2 * min(len(pattern), MAX_LENGTH) if backtracks else 4
+    return weight * sum(min(len(value), MAX_LENGTH) ** 2 for value in values)
+
+
 def transform(values: list[str], operator: str, operands: list[str], is_list: bool) -> list[str]:
     if operator != ":":
         return [_changed(value, operator, operands) for value in values]

@@ -42,6 +42,7 @@ ENDLESS = {
     "a path": "mkdir " + "a/" * 100_000,
     "a doubling argument": "echo a" + " | xargs -I{} echo {}{}{}{}" * 30,
     "trimming": "x=" + "a" * 299 + "; for i in {a..z}{a..z}; do : ${x##*a*a*a*b}; done",
+    "a pattern that backtracks": "x=" + "a" * 299 + "; : ${x##*" + "a" * 150 + "?b}",
     "a range": "echo {1..999999999}",
     "a doubling word": "x=aa; " + "x=$x$x; " * 60,
     "a doubling list": "x=(a); " + 'x=("${x[@]}" "${x[@]}"); ' * 60,
