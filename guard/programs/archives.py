@@ -40,9 +40,15 @@ def zip_files(command: Command, args: Arguments) -> None:
 
 
 def unzip(command: Command, args: Arguments) -> None:
-    if args.operands:
-        there = command.but(cwd=args.last("d") or ".")
-        _unpack(there, _members(command, args.operands[0]), args.operands[1:], 0)
+    _unpack(command.but(cwd=args.last("d")), _members(command, args.first), args.operands[1:], 0)
+
+
+def python_module(command: Command, args: Arguments) -> None:
+    """`python -m zipfile` and `python -m tarfile`."""
+    if args.has("c"):
+        command.write(args.last("c"), known(_pack(command, args.operands, [], removes=False)))
+    elif args.has("e"):
+        _unpack(command.but(cwd=args.first), _members(command, args.last("e")), [], 0)
 
 
 def _pack(command: Command, paths: list[str], excluded: list[str], removes: bool) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from guard.shell.command import Command
+from guard.shell.escapes import unescape
 from guard.shell.options import Arguments
 from guard.shell.values import UNKNOWN, Text, lines_of, number
 from guard.shell.walk import run_loosely
@@ -19,13 +20,12 @@ def awk(command: Command, args: Arguments) -> Text:
             command.write(path)
     if "system" in code or "getline" in code or ("print" in code and (">" in code or "|" in code)):
         _follow(command, code, variables | {"FILENAME": "".join(files[:1])})
-    source = command.reading.joined([command.content(path) for path in files or ["-"]])
+    source = command.input(files)
     return lambda: _column(code, args.last("F") or None, source())
 
 
 def _follow(command: Command, code: str, variables: dict[str, str]) -> None:
     from guard.programs.inline import tokens_of
-    from guard.shell.escapes import unescape
 
     # Strings and variables that stand side by side are one value. Each entry is (is_value, text).
     items: list[tuple[bool, str]] = [(False, "")]

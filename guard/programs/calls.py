@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from guard.programs.dispatch import unseen
+from guard.programs.dispatch import unseen, use
 from guard.programs.files import copy_tree, move_tree
 from guard.programs.github import request
 from guard.shell.command import Command
-from guard.shell.values import UNKNOWN, known, unknown
+from guard.shell.values import UNKNOWN, known
 from guard.shell.walk import run_loosely
 
 Value = str | list[str]
@@ -15,12 +15,12 @@ MEANINGS = {
     "run": "system popen Popen run call check_call check_output getoutput getstatusoutput spawn exec execFile"
     " execa create_subprocess_shell create_subprocess_exec capture2 capture3 readpipe",
     "execv": "execv execvp execve execvpe execl execlp posix_spawn posix_spawnp",
-    "open": "open FileIO",
+    "open": "open FileIO ZipFile TarFile GzipFile",
     "read": "readFile read_text read_bytes createReadStream readTextFile read readlines foreach read_file"
     " slurp load_dotenv dotenv_values getline",
     "write": "writeFile appendFile write_text write_bytes createWriteStream writeTextFile write write_file"
     " truncate",
-    "touch": "touch chmod chown utime utimes",
+    "edit": "touch chmod chown utime utimes",
     "remove": "remove unlink rmtree rm rm_rf rm_r rm_f rmdir delete remove_tree",
     "copy": "copy copy2 copyfile copyFile copytree cp cp_r",
     "move": "move rename renames replace mv",
@@ -60,36 +60,17 @@ def call(command: Command, name: str, values: list[Value]) -> None:
     elif first.startswith(("https://", "http://")):
         request(command, name if meaning in ("request", "remove") else "GET", first, "".join(words[1:]))
     elif meaning == "open":
-        _open(command, first, words[1] if words[1:] else "r")
+        mode = "".join(words[1:2]).partition(":")[0]  # an archive's compression follows the colon
+        (command.read if set(mode).isdisjoint("wax+") else command.write)(first)
     elif meaning in ("copy", "move"):
         is_into = command.is_folder(second) and name in ("copy", "copy2", "move", "cp", "mv")
         target = f"{second}/{first.rpartition('/')[2]}" if is_into else second
         (copy_tree if meaning == "copy" else move_tree)(command, first, target)
     elif meaning == "link":
         command.run(["ln", "-s", first, second])
+    elif meaning == "write" and first != UNKNOWN:
+        command.write(first, known(second))
     else:
         # Perl's `unlink` takes a list, and its `chmod` takes the mode first.
-        for path in words if name in ("unlink", "chmod") else words[:1]:
-            _use(command, meaning, path, second)
-
-
-def _open(command: Command, path: str, mode: str) -> None:
-    if any(letter in mode for letter in "wax+"):
-        command.write(path)
-    else:
-        command.read(path)
-
-
-def _use(command: Command, meaning: str, path: str, content: str) -> None:
-    if path == UNKNOWN:
-        return
-    if meaning == "read":
-        command.read(path)
-    elif meaning == "write":
-        command.write(path, unknown if content == UNKNOWN else known(content))
-    elif meaning == "touch":
-        command.write(path, None)
-    elif meaning == "remove":
-        command.remove(path)
-    elif meaning == "folder":
-        command.make_folder(path)
+        paths = words if name in ("unlink", "chmod") else words[:1]
+        use(command, meaning, [path for path in paths if path != UNKNOWN])

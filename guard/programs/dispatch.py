@@ -52,10 +52,10 @@ def apply(row: table.Row, command: Command, words: list[str]) -> Text:
     for _, value, mark in args.options:
         command = command.but(cwd=value) if mark == "@" else command
     for _, value, mark in args.options:
-        _use(command, {"<": "read", "&": "read", ">": "write", "!": "code"}.get(mark, ""), [value])
+        use(command, {"<": "read", "&": "read", ">": "write", "!": "code"}.get(mark, ""), [value])
     if row["effect"]:
         command.emit(*row["effect"].split(" ", 1))
-    output = None
+    output = command.run([*row["runs"].split(), *args.operands]) if row["runs"] else None
     for index, role in enumerate(roles):
         takes_rest = index == len(roles) - 1
         operands = args.operands[index:] if takes_rest else args.operands[index : index + 1]
@@ -63,7 +63,7 @@ def apply(row: table.Row, command: Command, words: list[str]) -> Text:
             output = _subcommand(row, command, operands)
         else:
             edits = role == "read" and args.has(*row["edits"].split())
-            output = _use(command, "edit" if edits else role, operands)
+            output = use(command, "edit" if edits else role, operands)
     if row["does"]:
         module, function = row["does"].split(".")
         output = getattr(__import__(f"guard.programs.{module}", fromlist=[function]), function)(command, args)
@@ -102,7 +102,8 @@ def _subcommand(row: table.Row, command: Command, words: list[str]) -> Text | No
     return apply(other, command, words) if other else None
 
 
-def _use(command: Command, role: str, operands: list[str]) -> Text | None:
+def use(command: Command, role: str, operands: list[str]) -> Text | None:
+    """Note what is done with words that have one of the roles in `programs.ini`."""
     if role == "command":
         return command.run(operands)
     if role == "code":

@@ -141,18 +141,9 @@ def split(command: Command, args: Arguments) -> None:
     command.write((args.operands[1] if args.operands[1:] else "x") + UNKNOWN)
 
 
-def rename(command: Command, args: Arguments) -> None:
-    """Perl's takes one expression before the files, util-linux's takes two."""
-    for path in args.operands[1:]:
-        if command.exists(path):
-            command.remove(path)
-
-
 def query(command: Command, args: Arguments) -> None:
     """`jq` and `yq`: a filter unless a file holds it, then files."""
-    operands = (
-        args.operands[1:] if args.operands[:1] in (["e"], ["eval"], ["ea"], ["eval-all"]) else args.operands
-    )
+    operands = args.operands[1:] if args.first in ("e", "eval", "ea", "eval-all") else args.operands
     for path in operands[0 if args.has("f") else 1 :] if not args.has("args", "jsonargs") else ():
         command.read(path)
         if args.has("i"):

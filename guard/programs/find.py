@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 
 from guard.patterns import wildmatch
+from guard.programs.regex import BASIC, EXTENDED, Regex
 from guard.shell.command import Command
 from guard.shell.options import Arguments
-from guard.shell.values import UNKNOWN, Text, lines_of, nothing, number
+from guard.shell.values import UNKNOWN, Text, lines_of, nothing, number, split_quoted, unknown
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -114,19 +115,11 @@ class Search:
         if word in ("-path", "-ipath", "-wholename", "-iwholename"):
             return lambda entry: wildmatch(pattern, fold(entry.name))
         if word == "-type":
-            return lambda entry: (
-                ("d" if entry.is_folder else "l" if os.path.islink(entry.path) else "f") in value
-            )
+            return lambda one: ("d" if one.is_folder else "l" if os.path.islink(one.path) else "f") in value
         if word in ("-regex", "-iregex"):
-            from guard.programs.regex import BASIC, EXTENDED, Regex
-
-            budget = self.command.reading.budget
-            readings = [
-                Regex([f"^{value}$"], flavour, word == "-iregex", budget) for flavour in (BASIC, EXTENDED)
-            ]
-            return lambda entry: (
-                None if any(one.matching([entry.name]) != [False] for one in readings) else False
-            )
+            budget, ignore_case = self.command.reading.budget, word == "-iregex"
+            both = [Regex([f"^{value}$"], flavour, ignore_case, budget) for flavour in (BASIC, EXTENDED)]
+            return lambda entry: None if any(one.matching([entry.name]) != [False] for one in both) else False
         return lambda entry: None
 
     def _action(self, words: list[str]) -> Test:
@@ -176,15 +169,13 @@ def find(command: Command, args: Arguments) -> Text:
         ends = {"-print": "\n", "-print0": "\0"}
         if any(action[0] not in ends for action, _ in found):
             return UNKNOWN
-        return "".join(
-            lines_of((entry.name for entry in entries), ends[action[0]]) for action, entries in found
-        )
+        return "".join(entry.name + ends[action[0]] for action, entries in found for entry in entries)
 
     if not any(word in ("-delete", *RUNNERS, *WRITERS) for word in words):
         return lambda: listing(actions())
     for action, entries in actions():
         _act(command, action, entries)
-    return lambda: UNKNOWN
+    return unknown
 
 
 def _act(command: Command, action: list[str], entries: list[Entry]) -> None:
@@ -218,8 +209,6 @@ def _run_each(command: Command, words: list[str], mark: str, items: list[str]) -
 
 def fd(command: Command, args: Arguments) -> Text:
     """Its command takes all the words that follow `-x`."""
-    from guard.programs.regex import EXTENDED, Regex
-
     words = command.words[command.words.index(args.last("x"), 1) :] if args.last("x") in command.words else []
     pattern, *starts = [operand for operand in args.operands if operand not in words] or [""]
     regex = Regex([pattern], EXTENDED, True, command.reading.budget)
@@ -251,7 +240,7 @@ def xargs(command: Command, args: Arguments) -> Text:
         line = " ".join(words if args.operands else [])
         words, mark = ["sh", "-c", line if "{}" in line else line + " {}"], "{}"
     end = "\0" if args.has("0") else args.last("d").replace("\\n", "\n") or ("\n" if mark else "")
-    items = [item for item in text.split(end) if item] if end else _blank_separated(text)
+    items = [item for item in text.split(end) if item] if end else split_quoted(text)
     command.reading.budget.spend("words", len(items))
     command = command.but(stdin=nothing)
     if mark:
@@ -259,14 +248,3 @@ def xargs(command: Command, args: Arguments) -> Text:
     size = number(args.last("n")) if len(items) <= MANY else None
     batches = [items[at : at + size] for at in range(0, len(items), size)] if size and items else [items]
     return command.reading.joined([command.run(words + batch) for batch in batches])
-
-
-def _blank_separated(text: str) -> list[str]:
-    if any(char in text for char in "'\"\\"):
-        import shlex
-
-        try:
-            return shlex.split(text)
-        except ValueError:
-            pass
-    return text.split()

@@ -9,12 +9,13 @@ from guard.programs import git_state, table
 from guard.programs.dispatch import apply, unseen
 from guard.shell.command import Command
 from guard.shell.options import Arguments
-from guard.shell.values import UNKNOWN, Text, known, number, quote
+from guard.shell.values import UNKNOWN, Text, known, number, quote, split_quoted
 from guard.shell.walk import run_loosely, run_script
 
 HOOKS_PATH = "core.hookspath"
-# Settings and variables whose value is a command that git runs.
-RUN_SETTINGS = "core.editor core.pager core.sshcommand core.fsmonitor sequence.editor diff.external"
+MAX_INCLUDES = 10  # that git follows, one within another
+# Settings, by the last part of their key, and variables whose value is a command that git runs.
+RUN_SETTINGS = "editor pager sshcommand fsmonitor external helper clean smudge process textconv driver cmd"
 RUN_VARIABLES = "GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_SSH_COMMAND GIT_EXTERNAL_DIFF GIT_PAGER EDITOR PAGER"
 # How hook managers are told to stand down: a variable, and its values that do so (none: any value).
 HOOK_SWITCHES = {
@@ -38,6 +39,8 @@ def git(command: Command, args: Arguments) -> Text | None:
     if given:  # git hands these on in the same way
         parameters = " ".join([command.env.get("GIT_CONFIG_PARAMETERS", ""), *map(quote, given)])
         command = command.but(env=command.env | {"GIT_CONFIG_PARAMETERS": parameters})
+    if args.has("git-dir"):
+        command = command.but(env=command.env | {"GIT_DIR": args.last("git-dir")})
     if work_tree := args.last("work-tree") or command.env.get("GIT_WORK_TREE"):
         command = command.but(cwd=work_tree)
     name, *words = args.operands
@@ -45,10 +48,10 @@ def git(command: Command, args: Arguments) -> Text | None:
         command = command.but()
         command.via = (*command.via, ("git", *(word.replace(UNKNOWN, "…") for word in args.operands)))
         command.emit(RUN, "git")
-    settings = _settings(command)
-    _run_helpers(command, settings)
+    _run_helpers(command)
     if row := table.find(f"git:{name}"):
         return None if words[:1] in (["--help"], ["-h"]) else apply(row, command, words)
+    settings = _settings(command)
     if UNKNOWN in name or settings.get("help.autocorrect", "0") not in ("0", "never", "false"):
         unseen(command, "a git command whose name is only known at run time")
         return None
@@ -56,7 +59,7 @@ def git(command: Command, args: Arguments) -> Text | None:
     if alias.startswith("!"):
         there = command.but(cwd=git_state.top_folder(command))
         return run_script(there, alias[1:] + ' "$@"' * bool(words), ["sh", *words])
-    return command.run(["git", *_words(alias), *words]) if alias else None
+    return command.run(["git", *split_quoted(alias), *words]) if alias else None
 
 
 def pathspecs(command: Command, args: Arguments) -> list[str]:
@@ -66,14 +69,20 @@ def pathspecs(command: Command, args: Arguments) -> list[str]:
 
 def runs_hooks(command: Command, args: Arguments) -> None:
     """A command that makes commits, and so starts the hooks that judge them."""
+    if git_state.is_scratch(command):
+        return
     if args.is_on("no-verify", "verify"):
         command.emit(HOOK_SKIP, "git with --no-verify")
-    at_first = _settings(command.but(env=command.reading.env))
-    if _settings(command).get(HOOKS_PATH) != at_first.get(HOOKS_PATH):
-        command.emit(HOOK_SKIP, "git with another core.hooksPath")
+    _check_hooks_path(command, _chosen(command), "git with another core.hooksPath")
     for name, values in HOOK_SWITCHES.items():
         if command.env.get(name) and (not values or command.env[name] in values):
             command.emit(HOOK_SKIP, f"git with {name} set")
+
+
+def commit(command: Command, args: Arguments) -> None:
+    runs_hooks(command, args)
+    command.reading.committed += command.reading.staged
+    command.reading.staged = []
 
 
 def push(command: Command, args: Arguments) -> None:
@@ -97,13 +106,11 @@ def config(command: Command, args: Arguments) -> None:
         return
     changed = _with_includes(command, {key.lower(): "".join(values[:1])})
     sections = [name.lower() for name in (key, *values)] if whole_section else []
-    if HOOKS_PATH in changed or "core" in sections or args.has("e") or verb == "edit":
-        command.emit(HOOK_SKIP, "changing core.hooksPath")
-    for name, value in changed.items():
-        if name in RUN_SETTINGS.split():
-            run_loosely(command, value)
-        else:
-            command.reading.git_settings[name] = value
+    if args.has("global", "f") or not git_state.is_scratch(command):
+        is_broad = "core" in sections or args.has("e") or verb == "edit"
+        _check_hooks_path(command, {HOOKS_PATH: UNKNOWN} if is_broad else changed, "changing core.hooksPath")
+    _run_settings(command, changed)
+    command.reading.git_settings.update(changed)
 
 
 def foreach(command: Command, args: Arguments) -> None:
@@ -115,15 +122,31 @@ def foreach(command: Command, args: Arguments) -> None:
         run_script(command.but(cwd=os.path.join(root, folder)), code)
 
 
-def for_each_repo(command: Command, args: Arguments) -> None:
-    command.run(["git", *args.operands])
+def _check_hooks_path(command: Command, settings: dict[str, str], what: str) -> None:
+    if HOOKS_PATH in settings:
+        command.emit(HOOK_SKIP, what)
+    elif UNKNOWN in settings:
+        unseen(command, "git settings that are only known at run time, and may move its hooks")
 
 
-def _run_helpers(command: Command, settings: dict[str, str]) -> None:
+def _run_helpers(command: Command) -> None:
     """Follow the editor, pager and their like, where the tool call chooses them."""
-    names = filter(command.has_changed, RUN_VARIABLES.split())
-    for code in filter(None, [*map(settings.get, RUN_SETTINGS.split()), *map(command.env.get, names)]):
-        run_loosely(command.but(env=command.reading.env), code)
+    plain = command.but(env=command.reading.env)
+    _run_settings(plain, _chosen(command))
+    for name in filter(command.has_changed, RUN_VARIABLES.split()):
+        run_loosely(plain, command.env.get(name, ""))
+
+
+def _run_settings(command: Command, settings: dict[str, str]) -> None:
+    for key, code in settings.items():
+        if key.rpartition(".")[2] in RUN_SETTINGS.split():
+            run_loosely(command, code.removeprefix("!"))
+
+
+def _chosen(command: Command) -> dict[str, str]:
+    """The settings that differ for this command from those that the tool call's own environment gives."""
+    now, at_first = _settings(command), _settings(command.but(env=command.reading.env))
+    return {key: now.get(key, "") for key in now | at_first if now.get(key) != at_first.get(key)}
 
 
 def _settings(command: Command) -> dict[str, str]:
@@ -133,20 +156,31 @@ def _settings(command: Command) -> dict[str, str]:
     files += [env.get("HOME", "") + "/.gitconfig"] * command.has_changed("HOME")
     files += [env.get("XDG_CONFIG_HOME", "") + "/git/config"] * command.has_changed("XDG_CONFIG_HOME")
     for path in filter(None, files):
-        settings.update(_parsed(command.content(path)()))
+        settings.update(_in_file(command, path))
     settings.update(command.reading.git_settings)
     for index in range(min(number(env.get("GIT_CONFIG_COUNT", "")) or 0, len(env))):
         settings[env.get(f"GIT_CONFIG_KEY_{index}", "").lower()] = env.get(f"GIT_CONFIG_VALUE_{index}", "")
-    for key, _, value in (one.partition("=") for one in _words(env.get("GIT_CONFIG_PARAMETERS", ""))):
+    for key, _, value in (one.partition("=") for one in split_quoted(env.get("GIT_CONFIG_PARAMETERS", ""))):
         settings[key.lower()] = value
     return _with_includes(command, settings)
 
 
-def _with_includes(command: Command, settings: dict[str, str]) -> dict[str, str]:
-    for key, path in list(settings.items()):
+def _with_includes(
+    command: Command, settings: dict[str, str], folder: str = "", depth: int = 0
+) -> dict[str, str]:
+    for key, path in list(settings.items()) if depth < MAX_INCLUDES else ():
         if key.startswith("include") and key.endswith(".path"):
-            settings.update(_parsed(command.content(path)()))
+            path = command.env.get("HOME", "") + path[1:] if path.startswith("~/") else path
+            settings.update(_in_file(command, os.path.join(folder, path), depth + 1))
     return settings
+
+
+def _in_file(command: Command, path: str, depth: int = 0) -> dict[str, str]:
+    """Git passes over a file that is missing. What cannot be seen of one has UNKNOWN for its key."""
+    is_there = UNKNOWN in path or path.startswith("/dev/") or command.exists(path)
+    text = command.content(path)() if is_there else ""
+    command.reading.budget.spend("characters", 10 * len(text))
+    return _with_includes(command, _parsed(text), os.path.dirname(path), depth)
 
 
 def _parsed(text: str) -> dict[str, str]:
@@ -156,17 +190,8 @@ def _parsed(text: str) -> dict[str, str]:
             header, _, line = line[1:].partition("]")
             section = header.replace(' "', ".").strip('"')
         key, equals, value = line.partition("=")
-        if equals:
+        if UNKNOWN in key and not line.startswith(("#", ";")):
+            settings[UNKNOWN] = UNKNOWN
+        elif equals:
             settings[f"{section}.{key.strip()}".lower()] = value.strip().strip('"')
     return settings
-
-
-def _words(text: str) -> list[str]:
-    if "'" not in text and '"' not in text:
-        return text.split()
-    import shlex
-
-    try:
-        return shlex.split(text)
-    except ValueError:
-        return [UNKNOWN]

@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import os
 
-from guard.effects import LEAVE_BRANCH
+from guard.effects import HOOK_SKIP, LEAVE_BRANCH
 from guard.programs import git_state
 from guard.programs.git import pathspecs, runs_hooks
 from guard.shell.command import Command
 from guard.shell.options import Arguments
-from guard.shell.values import UNKNOWN
+from guard.shell.values import UNKNOWN, Text, known, unknown
 
 
 def checkout(command: Command, args: Arguments) -> None:
@@ -27,9 +27,9 @@ def checkout(command: Command, args: Arguments) -> None:
 
 
 def switch(command: Command, args: Arguments) -> None:
-    revision = args.operands[0] if args.operands else "HEAD"
+    revision = args.first or "HEAD"
     if args.has("f"):
-        _write_all(command, git_state.changed(command, "HEAD", [":/"]))
+        _discard(command, "HEAD", [":/"])
     if args.has("b", "orphan", "detach") or (args.last("B") or revision) not in _here(command):
         leave(command, args)
     if args.operands and (name := git_state.full_name(command, revision)) is not None:
@@ -41,14 +41,20 @@ def switch(command: Command, args: Arguments) -> None:
 def restore(command: Command, args: Arguments) -> None:
     if args.has("W") or not args.has("S"):
         _restore(command, args.last("s") or ("HEAD" if args.has("S") else ""), pathspecs(command, args))
+    else:
+        command.reading.staged = []
 
 
 def reset(command: Command, args: Arguments) -> None:
-    revision = args.operands[0] if args.operands else "HEAD"
+    revision = args.first or "HEAD"
+    if len(args.operands) == 1:
+        _move_branch(command, revision)
     if args.has("hard", "u"):
-        _write_all(command, git_state.changed(command, revision, [":/"]))
+        _discard(command, revision, [":/"])
     elif args.has("merge", "keep"):
         _write_all(command, git_state.between(command, "HEAD", revision))
+    if not args.has("soft"):
+        command.reading.staged = []
 
 
 def checkout_index(command: Command, args: Arguments) -> None:
@@ -56,6 +62,9 @@ def checkout_index(command: Command, args: Arguments) -> None:
 
 
 def remove(command: Command, args: Arguments) -> None:
+    if args.has("cached"):
+        command.reading.staged = []
+        return
     for spec in pathspecs(command, args):
         tracked = [] if _is_file(command, spec) else git_state.files(command, [spec])
         for path in tracked if tracked or command.is_folder(spec) else [spec]:
@@ -66,19 +75,19 @@ def clean(command: Command, args: Arguments) -> None:
     flags = ["--others", *(f"--exclude={pattern}" for pattern in args.all("e"))]
     flags += [] if args.has("x") else ["--exclude-standard", *["--ignored"] * args.has("X")]
     flags += [] if args.has("d") or args.operands else ["--directory"]
+    added = {path for names in command.reading.staged + command.reading.committed for path in names()}
     for path in git_state.files(command, args.operands, *flags):
-        if not path.endswith("/"):
+        if not path.endswith("/") and added.isdisjoint(command.locate(path, follow=False)):
             command.remove(path)
 
 
-def stash(command: Command, args: Arguments) -> None:
+def stash(command: Command, args: Arguments) -> Text | None:
     verb, *rest = args.operands if args.operands and args.after_dashes != 0 else ["push", *args.operands]
     if verb in ("push", "save"):
         specs = rest if verb == "push" and rest else [":/"]
-        _write_all(command, git_state.changed(command, "HEAD", specs))
+        _discard(command, "HEAD", specs)
         if args.has("u", "a"):
-            flags = ["--others"] if args.has("a") else ["--others", "--exclude-standard"]
-            _write_all(command, git_state.files(command, specs, *flags))
+            _write_all(command, git_state.untracked(command, specs, ignored=args.has("a")))
         command.reading.has_stashed = True
     elif verb == "branch":
         leave(command, args)
@@ -86,32 +95,49 @@ def stash(command: Command, args: Arguments) -> None:
         name = rest[0] if rest else "0"
         name = f"stash@{{{name}}}" if name.isdigit() else name
         _write_all(command, git_state.between(command, name + "^", name))
+    return known(f"stash@{{{UNKNOWN}}}\n") if verb == "create" else None
 
 
 def replay(command: Command, args: Arguments) -> None:
     """`git revert` and `git cherry-pick` change what their commits changed."""
     runs_hooks(command, args)
-    for commit in args.operands:
-        old, new = commit.split("..", 1) if ".." in commit else (commit + "^", commit)
-        _write_all(command, git_state.between(command, old, new or "HEAD"))
+    if args.operands:
+        top = command.but(cwd=git_state.top_folder(command))
+        _write_all(top, git_state.in_commits(command, args.operands))
 
 
 def rebase(command: Command, args: Arguments) -> None:
+    """Onto a commit that is no branch, it undoes what lies between that and the upstream."""
     runs_hooks(command, args)
+    if args.has("onto") and args.operands and git_state.full_name(command, args.last("onto")) == "":
+        _write_all(command, git_state.between(command, args.operands[0], args.last("onto")))
     if args.operands[1:] and args.operands[1] not in _here(command):
         leave(command, args)
 
 
+def sparse(command: Command, args: Arguments) -> None:
+    """`git sparse-checkout set` keeps the folders that it is given, and the files of those above them."""
+    top = command.but(cwd=git_state.top_folder(command))
+    kept = [command.real(folder) + "/" for folder in args.operands]
+    for path in git_state.files(top, []):
+        folder = top.real(os.path.dirname(path)) + "/"
+        if "/" in path and not any(folder.startswith(one) or one.startswith(folder) for one in kept):
+            top.remove(path)
+
+
 def branch(command: Command, args: Arguments) -> None:
-    if args.has("m") and (len(args.operands) == 1 or "".join(args.operands[:1]) in _here(command)):
+    if args.has("m") and (len(args.operands) == 1 or args.first in _here(command)):
         leave(command, args)
 
 
 def move_head(command: Command, args: Arguments) -> None:
     """`git symbolic-ref HEAD REF` and `git update-ref --no-deref HEAD COMMIT`."""
     is_direct = args.has("no-deref") or "symbolic-ref" in command.via[-1]
-    if is_direct and args.operands[:1] == ["HEAD"] and args.operands[1:]:
+    name, revision = [*args.operands, "", ""][:2]
+    if is_direct and name == "HEAD" and revision:
         leave(command, args)
+    if name == "HEAD" or name.startswith("refs/heads/"):
+        _move_branch(command, revision)
 
 
 def leave(command: Command, args: Arguments) -> None:
@@ -120,18 +146,24 @@ def leave(command: Command, args: Arguments) -> None:
 
 def clone(command: Command, args: Arguments) -> None:
     source, *rest = args.operands or [""]
-    _fill(command, rest[0] if rest else os.path.basename(source.rstrip("/")).removesuffix(".git"))
+    args.operands = rest or [os.path.basename(source.rstrip("/")).removesuffix(".git")]
+    init(command, args)
+
+
+def init(command: Command, args: Arguments) -> None:
+    fill_folder(command, args)
+    there = command.but(cwd=args.first)
+    if not args.has("separate-git-dir") and not git_state.in_repository(there):
+        there.make_folder(".git")
 
 
 def fill_folder(command: Command, args: Arguments) -> None:
-    """`git init`, `git worktree add` and `git format-patch` make files in a folder."""
-    _fill(command, args.last("o") if "format-patch" in command.via[-1] else "".join(args.operands[:1]))
-
-
-def _fill(command: Command, folder: str) -> None:
-    if folder:
+    """`git worktree add` and `git format-patch` make files in a folder."""
+    if folder := args.last("o") if "format-patch" in command.via[-1] else args.first:
         command.make_folder(folder)
         command.write(f"{folder}/{UNKNOWN}")
+        if "worktree" in command.via[-1]:
+            command.reading.disk.files[command.real(folder + "/.git")] = unknown
 
 
 def _here(command: Command) -> tuple[str, ...]:
@@ -153,6 +185,19 @@ def _restore(command: Command, revision: str, specs: list[str]) -> None:
     _write_all(command, [spec for spec in specs if _is_file(command, spec)])
     if others:
         _write_all(command, git_state.changed(command, revision, others))
+
+
+def _discard(command: Command, revision: str, specs: list[str]) -> None:
+    """What differs from a revision is put back, and what was newly staged goes with it."""
+    _write_all(command, git_state.changed(command, revision, specs))
+    if staged := {path for names in command.reading.staged for path in names()}:
+        _write_all(command, sorted(staged.intersection(git_state.untracked(command, specs, ignored=True))))
+
+
+def _move_branch(command: Command, revision: str) -> None:
+    name = revision.removeprefix("refs/")
+    if name == "stash" or (name.startswith("stash@{") and name.endswith("}")):
+        command.emit(HOOK_SKIP, "moving a branch to a stash, which no hook has judged")
 
 
 def _write_all(command: Command, paths: list[str]) -> None:

@@ -6,6 +6,7 @@ import os
 
 from guard.programs import git_state
 from guard.programs.git import pathspecs
+from guard.programs.regex import BASIC, EXTENDED
 from guard.shell.command import Command
 from guard.shell.options import Arguments
 from guard.shell.values import UNKNOWN, Text, known, lines_of
@@ -15,30 +16,27 @@ LISTING_FLAGS = ("cached", "others", "modified", "ignored", "exclude-standard")
 
 def add(command: Command, args: Arguments) -> None:
     """Without force, git leaves out what is ignored."""
-    for spec in pathspecs(command, args) or ["."] * args.has("A"):
+    specs = pathspecs(command, args) or ["."] * args.has("A")
+    if specs and not args.has("u"):
+        command.reading.staged.append(lambda: git_state.untracked(command, specs, ignored=args.has("f")))
+    for spec in specs:
         is_pattern = args.has("f") and ("*" in spec or spec.startswith(":"))
         for path in git_state.files(command, [spec], "--others") if is_pattern else [spec]:
             command.read(path, deep=args.has("f"))
 
 
 def show(command: Command, args: Arguments) -> Text:
-    """`REVISION:path` shows a file, and a commit shows its diff."""
+    """`REVISION:path` shows a file. `git show` and `git log -p` show the diffs of commits."""
     paths = _read_versions(command, args)
-    revision = args.operands[-1] if args.operands else "HEAD"
 
     def output() -> str:
         if paths:
-            return (
-                UNKNOWN
-                if command.reading.is_secret(command.real(paths[-1]))
-                else git_state.blob(command, revision)
-            )
-        if "show" not in command.via[-1]:
-            return UNKNOWN
-        top = git_state.top_folder(command) + "/"
-        return _as_diff(
-            [name.removeprefix(top) for name in git_state.between(command, revision + "^", revision)]
-        )
+            is_secret = command.reading.is_secret(command.real(paths[-1]))
+            return UNKNOWN if is_secret else git_state.blob(command, args.operands[-1])
+        if "show" in command.via[-1]:
+            return _as_diff(git_state.in_commits(command, args.operands))
+        count = args.last("n") or "".join(name for name, _, _ in args.options if name.isdigit())
+        return _as_diff(git_state.in_commits(command, args.operands, count or "-1") if args.has("p") else [])
 
     return output
 
@@ -62,7 +60,6 @@ def diff(command: Command, args: Arguments) -> Text | None:
 
 
 def grep(command: Command, args: Arguments) -> Text | None:
-    from guard.programs.regex import BASIC, EXTENDED
     from guard.programs.search import Search
 
     flavour = EXTENDED if args.has("E", "P") else BASIC

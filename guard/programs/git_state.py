@@ -23,6 +23,22 @@ def top_folder(command: Command) -> str:
     return command.cwd if folder == "/" else folder
 
 
+def is_scratch(command: Command) -> bool:
+    """Whether git works in a repository that the tool call itself has made, outside any other."""
+    if UNKNOWN in command.cwd or any(map(command.env.get, ("GIT_DIR", "GIT_COMMON_DIR"))):
+        return False
+    folder = command.cwd
+    while folder != "/" and not command.exists(folder + "/.git"):
+        folder = os.path.dirname(folder)
+    made = command.real(folder + "/.git")
+    leads_elsewhere = made in command.reading.disk.files or command.exists(made + "/commondir")
+    return not (folder == "/" or leads_elsewhere or os.path.lexists(made) or in_repository(command))
+
+
+def in_repository(command: Command) -> bool:
+    return os.path.lexists(top_folder(command) + "/.git")
+
+
 def alias(command: Command, name: str) -> str:
     """In a folder that does not exist yet, the person's own aliases still hold."""
     there = command if os.path.isdir(command.cwd) else command.but(cwd=command.reading.cwd)
@@ -46,6 +62,11 @@ def files(command: Command, specs: list[str], *flags: str) -> list[str]:
     return [name for name in names if INSTALLED.isdisjoint(name.split("/"))]
 
 
+def untracked(command: Command, specs: list[str], ignored: bool) -> list[str]:
+    names = files(command, specs, "--others", *["--exclude-standard"] * (not ignored))
+    return [os.path.normpath(os.path.join(folder_of(command), name)) for name in names]
+
+
 def files_in(command: Command, revision: str, specs: list[str]) -> list[str]:
     listing = _ask(command, "ls-tree", "-r", "-z", "--name-only", "--end-of-options", revision, *specs)
     return listing.split("\0")[:-1]
@@ -66,6 +87,13 @@ def changed(command: Command, revision: str, specs: list[str]) -> list[str]:
 def between(command: Command, old: str, new: str) -> list[str]:
     names = _ask(command, "diff-tree", "-r", "--name-only", *PLAIN_DIFF, "--end-of-options", old, new, "--")
     return [os.path.join(top_folder(command), name) for name in names.split("\0")[:-1]]
+
+
+def in_commits(command: Command, operands: list[str], count: str = "") -> list[str]:
+    """The files that these commits and ranges changed. With a `count`, their history is walked."""
+    flags = ["--format=", "--name-only", "--no-show-signature", "-m", "--first-parent", *PLAIN_DIFF]
+    walk = f"--max-count={count}" if count else "--no-walk"
+    return _ask(command, "log", *flags, walk, "--end-of-options", *operands).split("\0")[:-1]
 
 
 def in_diff(command: Command, operands: list[str], cached: bool) -> list[str]:

@@ -71,7 +71,7 @@ def gh(command: Command, args: Arguments) -> None:
 
 def gh_api(command: Command, args: Arguments) -> None:
     fields = args.all("f") + [_with_file(command, field) for field in args.all("F")]
-    endpoint = "".join(args.operands[:1]).split("://", 1)[-1].removeprefix(API_HOSTS[0]).lstrip("/")
+    endpoint = args.first.split("://", 1)[-1].removeprefix(API_HOSTS[0]).lstrip("/")
     queries = [field for field in fields if field.startswith("query=")] if endpoint == "graphql" else fields
     body = "\n".join(queries + [command.content(path)() or " " for path in args.all("input")])
     request(command, args.last("X"), f"{API_HOSTS[0]}/{endpoint}", body)

@@ -38,16 +38,15 @@ def node(command: Command, args: Arguments) -> None:
     if args.has("run"):
         command.run(["npm", "run", args.last("run")])
         return
+    for module in args.all("r", "import"):
+        command.run(["node", module] if module.startswith(".") else [])
     if args.has("p") and not inline:
         inline, operands = operands[:1], operands[1:]
     if operands and not inline and not command.exists(operands[0]):
         operands = [operands[0] + ".js" * command.exists(operands[0] + ".js"), *operands[1:]]
     code, arguments = calls.source(command, inline, operands)
-    variables: dict[str, calls.Value] = {
-        "argv": ["node", *operands],
-        "__dirname": os.path.dirname(arguments[0]),
-    }
-    Program(command, code, variables | {"__filename": arguments[0]}, is_node=True).run()
+    place = {"__filename": arguments[0], "__dirname": os.path.dirname(arguments[0])}
+    Program(command, code, {"argv": ["node", *operands], **place}, is_node=True).run()
 
 
 def perl(command: Command, args: Arguments) -> None:
@@ -167,9 +166,7 @@ class Program:
         elif (is_known or name == "glob") and not self.is_node:
             values = self._list((";", "\n", "or", "||", "if", "unless", "for", "do", ")", "}"))
         else:
-            return (
-                self.command.env.get(name, UNKNOWN) if owner == "env" else self.variables.get(name, UNKNOWN)
-            )
+            return (self.command.env if owner == "env" else self.variables).get(name, UNKNOWN)
         texts = calls.flat(values) or [UNKNOWN]
         if name == "open" and not self.is_node and not owner and texts[0] == UNKNOWN:
             self._perl_open(texts[1:])

@@ -109,9 +109,7 @@ class Makefile:
         paths = [self.command.real(name) for name in (target, *needs)]
         if target in self.needs.get(".PHONY", []) or not needs or not all(map(os.path.isfile, paths)):
             return False
-        return "-B" not in self.command.words and os.path.getmtime(paths[0]) >= max(
-            map(os.path.getmtime, paths)
-        )
+        return "-B" not in self.command.words and max(paths, key=os.path.getmtime) == paths[0]
 
     def _rule_for(self, target: str) -> tuple[str, str]:
         """The target's own rule or else a pattern that fits, and what `%` stands for."""
@@ -158,9 +156,8 @@ class Makefile:
         return recipe
 
     def _assign(self, modifiers: str, name: str, operator: str, value: str) -> None:
-        if (name in self.given and "override" not in modifiers) or (
-            operator == "?=" and name in self.variables
-        ):
+        is_given = name in self.given and "override" not in modifiers
+        if is_given or (operator == "?=" and name in self.variables):
             return
         if operator == "+=":
             value = f"{self.variables.get(name, '')} {value}"

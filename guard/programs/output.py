@@ -5,22 +5,17 @@ from __future__ import annotations
 import os
 
 from guard.shell.command import Command
+from guard.shell.escapes import unescape
 from guard.shell.options import Arguments
-from guard.shell.values import UNKNOWN, Text, known, lines_of, nothing, number
+from guard.shell.values import UNKNOWN, Text, known, lines_of, nothing, number, quote
 
 
 def echo(command: Command, args: Arguments) -> Text:
     words, flags = command.words[1:], ""
     while words and words[0].startswith("-") and words[0][1:] and not words[0][1:].strip("neE"):
         flags += words.pop(0)
-
-    def text() -> str:
-        from guard.shell.escapes import unescape
-
-        line = " ".join(words) + ("" if "n" in flags else "\n")
-        return unescape(line, echo=True) if "e" in flags else line
-
-    return text
+    line = " ".join(words) + ("" if "n" in flags else "\n")
+    return (lambda: unescape(line, echo=True)) if "e" in flags else known(line)
 
 
 def printf(command: Command, args: Arguments) -> Text:
@@ -38,9 +33,6 @@ def printf(command: Command, args: Arguments) -> Text:
 
 
 def _formatted(form: str, pending: list[str]) -> str:
-    from guard.shell.escapes import unescape
-    from guard.shell.values import quote
-
     stretches = []
     for stretch in form.split("%%"):
         first, *conversions = stretch.split("%")
@@ -55,7 +47,7 @@ def _formatted(form: str, pending: list[str]) -> str:
 
 
 def cat(command: Command, args: Arguments) -> Text | None:
-    return None if args.has("n", "b", "A", "e", "v") else _input(command, args.operands)
+    return None if args.has("n", "b", "A", "e", "v") else command.input(args.operands)
 
 
 def tee(command: Command, args: Arguments) -> Text:
@@ -67,7 +59,7 @@ def tee(command: Command, args: Arguments) -> Text:
 
 def lines(command: Command, args: Arguments) -> Text:
     """`head`, `tail`, `sort`, `uniq`, `tac` and `rev`, where they only choose or order lines."""
-    source = _input(command, args.operands)
+    source = command.input(args.operands)
     digits = "".join(name for name, _, _ in args.options if name.isdigit())
     wanted = args.last("n") or digits or "10"
 
@@ -89,7 +81,7 @@ def lines(command: Command, args: Arguments) -> Text:
 
 
 def cut(command: Command, args: Arguments) -> Text:
-    source, delimiter = _input(command, args.operands), args.last("d") or "\t"
+    source, delimiter = command.input(args.operands), args.last("d") or "\t"
     first, dash, last = args.last("f").partition("-")
     start, end = number(first), number(last if dash else first)
 
@@ -113,8 +105,6 @@ def tr(command: Command, args: Arguments) -> Text:
 
 
 def _characters(spec: str) -> str:
-    from guard.shell.escapes import unescape
-
     spec = unescape(spec.replace("[:upper:]", "A-Z").replace("[:lower:]", "a-z"))
     if "[:" in spec or len(spec) > 200 or not spec.isascii():
         return UNKNOWN
@@ -127,7 +117,7 @@ def _characters(spec: str) -> str:
 
 def decode(command: Command, args: Arguments) -> Text:
     """`base64` both ways, and `xxd -r -p`."""
-    source = _input(command, args.operands[:1])
+    source = command.input(args.operands[:1])
 
     def text() -> str:
         import binascii
@@ -150,9 +140,8 @@ def path(command: Command, args: Arguments) -> Text | None:
     """`dirname`, `basename`, `realpath` and `readlink -f`."""
     names = [name.rstrip("/") or "/" for name in args.operands]
     if command.name == "dirname":
-        return known(
-            lines_of(name if name.endswith(UNKNOWN) else os.path.dirname(name) or "." for name in names)
-        )
+        folders = [name if name.endswith(UNKNOWN) else os.path.dirname(name) or "." for name in names]
+        return known(lines_of(folders))
     if command.name == "basename":
         return known(lines_of(os.path.basename(name).removesuffix("".join(names[1:2])) for name in names[:1]))
     if args.has("relative-to") or (command.name == "readlink" and not args.has("f", "e", "m")):
@@ -162,7 +151,7 @@ def path(command: Command, args: Arguments) -> Text | None:
 
 def mktemp(command: Command, args: Arguments) -> Text:
     folder = args.last("p") or command.env.get("TMPDIR") or "/tmp"
-    template = args.operands[0] if args.operands else "tmp.XXXXXX"
+    template = args.first or "tmp.XXXXXX"
     is_relative = args.operands and not args.has("p", "t", "tmpdir")
     name = f"{template if is_relative else os.path.join(folder, template)}{len(command.reading.effects)}"
     if args.has("d"):
@@ -186,7 +175,3 @@ def ls(command: Command, args: Arguments) -> Text:
         return lines_of(names)
 
     return text
-
-
-def _input(command: Command, operands: list[str]) -> Text:
-    return command.reading.joined([command.content(operand) for operand in operands or ["-"]])

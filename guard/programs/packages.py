@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from guard.patterns import wildmatch
 from guard.shell.command import Command
 from guard.shell.options import Arguments
 from guard.shell.values import UNKNOWN, Text, quote
@@ -21,12 +22,16 @@ PACKAGE_PROGRAMS = {"@anthropic-ai/claude-code": "claude", "@google/gemini-cli":
 def manager(command: Command, args: Arguments) -> Text | None:
     verb, *rest = args.operands or ["install"]
     if verb in ("exec", "x", "dlx"):
-        return _execute(command, _after(command, rest))
+        return command.run(["npx", *_after(command, rest)])
     if args.has("e"):
         return command.run(["node", "-e", args.last("e")])
+    if verb == "init" and not rest:
+        command.write("package.json", None)
     command = command.but(cwd=_package_folder(command))
     if args.has("workspace"):
         command = command.but(cwd=_workspace(command, args.last("workspace")))
+    if verb == "pkg" and rest[:1] != ["get"]:
+        command.write("package.json", None)
     if verb in ("run", "run-script", "rum", "urn"):
         verb, *rest = rest or [""]
     elif verb in (*INSTALLS, *CHANGES, "version"):
@@ -45,12 +50,13 @@ def manager(command: Command, args: Arguments) -> Text | None:
 
 
 def npx(command: Command, args: Arguments) -> Text:
-    return _execute(command, args.operands)
+    """Run a package's program, which may be named with a version."""
+    name, *words = args.operands or [""]
+    name = name[:1] + name[1:].partition("@")[0].partition("==")[0]
+    return command.run([PACKAGE_PROGRAMS.get(name, name), *words] if name else [])
 
 
 def run_all(command: Command, args: Arguments) -> None:
-    from guard.patterns import wildmatch
-
     for name in _scripts(command.but(cwd=_package_folder(command))):
         if any(wildmatch(pattern, name) for pattern in args.operands):
             command.run(["npm", "run", name])
@@ -62,15 +68,8 @@ def concurrently(command: Command, args: Arguments) -> None:
 
 
 def uv_run(command: Command, args: Arguments) -> Text:
-    is_script = "".join(args.operands[:1]).endswith(".py") or args.operands[:1] == ["-"]
+    is_script = args.first.endswith(".py") or args.operands[:1] == ["-"]
     return command.run((["python", "-m"] if args.has("m") else ["python"] * is_script) + args.operands)
-
-
-def _execute(command: Command, words: list[str]) -> Text:
-    """Run a package's program, which may be named with a version."""
-    name = "".join(words[:1])
-    name = name[:1] + name[1:].partition("@")[0].partition("==")[0]
-    return command.run([PACKAGE_PROGRAMS.get(name, name), *words[1:]] if name else [])
 
 
 def _after(command: Command, operands: list[str]) -> list[str]:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from guard import paths
 from guard.effects import WRITE, Effect
 from guard.errors import GuardError
+from guard.patterns import wildmatch
+from guard.shell.escapes import unescape
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,35 +37,27 @@ def patch(command: Command, args: Arguments) -> None:
     if args.operands:
         command.write(args.operands[0])
     else:
-        strip = args.last("p")
-        write_diff(command, command.content(args.last("i") or "-")(), int(strip) if strip.isdecimal() else -1)
+        for path in _diff_files(command.content(args.last("i") or "-")(), args.last("p"), -1):
+            command.write(path)
 
 
 def git_apply(command: Command, args: Arguments) -> None:
     if args.has("check", "stat", "numstat", "summary", "cached") and not args.has("apply"):
         return
-    from guard.patterns import wildmatch
 
     def is_chosen(path: str) -> bool:
         rules = [(kind, glob) for kind, glob, _ in args.options if kind in ("include", "exclude")]
         first = next((kind for kind, glob in rules if wildmatch(glob, path)), "")
         return first == "include" or not (first or args.has("include"))
 
-    strip = args.last("p")
     for source in args.operands or ["-"]:
-        for path in filter(
-            is_chosen, diff_files(command.content(source)(), int(strip) if strip.isdecimal() else 1)
-        ):
+        for path in filter(is_chosen, _diff_files(command.content(source)(), args.last("p"), 1)):
             command.write(f"{args.last('directory') or '.'}/{path}", follow=False)
 
 
-def write_diff(command: Command, text: str, strip: int) -> None:
-    for path in diff_files(text, strip):
-        command.write(path)
-
-
-def diff_files(text: str, strip: int) -> list[str]:
-    """The files that a unified diff names, without their first `strip` folders."""
+def _diff_files(text: str, option: str, default: int) -> list[str]:
+    """The files that a unified diff names, without as many of their first folders as -p says."""
+    strip = int(option[:9]) if option.isdecimal() else default
     names, moved, lines = [], [], text.split("\n")
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
         if (line[:4], following[:4]) in (("--- ", "+++ "), ("*** ", "--- ")):
@@ -77,8 +71,6 @@ def diff_files(text: str, strip: int) -> list[str]:
 
 
 def _unquoted(name: str) -> str:
-    from guard.shell.escapes import unescape
-
     name = name.partition("\t")[0].rstrip("\r")
     return unescape(name[1:-1]) if name.startswith('"') else name
 

@@ -14,12 +14,11 @@ SETTINGS_HOMES = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME", "gemini"
 
 
 def guard(command: Command, args: Arguments) -> None:
-    _decide(command, "guard", "".join(args.operands[:1]), GUARD_COMMANDS)
+    _decide(command, "guard", args.first, GUARD_COMMANDS)
 
 
 def steps(command: Command, args: Arguments) -> None:
-    stage = "".join(args.operands[:1]).removeprefix("ai-")
-    _decide(command, "guard-steps", stage, STAGES)
+    _decide(command, "guard-steps", args.first.removeprefix("ai-"), STAGES)
     risks = [args.last("risk"), command.env.get("RISK", ""), command.env.get("GUARD_MAKE_RISK", "")]
     risks += [word[5:] for word in args.operands if word.startswith("RISK=")]
     if any(risk.strip().lower() in ("low", UNKNOWN) for risk in risks):

@@ -8,11 +8,14 @@ from guard.effects import HUMAN_ONLY
 from guard.programs import calls
 from guard.programs.github import request
 from guard.shell.command import Command
-from guard.shell.values import UNKNOWN
+from guard.shell.values import UNKNOWN, split_quoted
 
 OWN_MODULES = {"guard": "guard", "steps": "guard-steps"}
 # The modules, and the methods of a path, whose names mean what `calls` says.
-MODULES = "os subprocess shutil pty io codecs gzip asyncio pexpect dotenv linecache requests httpx builtins"
+MODULES = (
+    "os subprocess shutil pty io codecs gzip bz2 lzma tarfile zipfile asyncio pexpect dotenv linecache"
+    " requests httpx builtins"
+)
 PATH_METHODS = "open read_text read_bytes write_text write_bytes touch chmod unlink rename replace mkdir"
 UNCHANGING = "str fspath list tuple sorted resolve absolute abspath realpath normpath as_posix strip encode"
 POSITIONAL = ("args", "file", "path", "src", "dst", "url", "mode")  # keywords, in their usual order
@@ -96,7 +99,9 @@ class Library:
             return owner
         if isinstance(owner, Path):
             return self._path_method(owner, name, texts)
-        if isinstance(owner, list) and name in ("append", "extend") and len(owner) < 1000:
+        if name == "read" and texts:  # a parser of settings is given a file's name
+            calls.call(self.command, name, [texts[0]])
+        elif isinstance(owner, list) and name in ("append", "extend") and len(owner) < 1000:
             owner += items if name == "extend" else values
         elif isinstance(owner, str) and name == "split":
             return owner.split("".join(texts[:1]) or None)
@@ -123,7 +128,7 @@ class Library:
         if dotted == "os.path.dirname":
             return os.path.dirname(texts[0])
         if dotted == "shlex.split":
-            return texts[0].replace("'", "").replace('"', "").split()
+            return split_quoted(texts[0])
         return values[0] if values and name in UNCHANGING.split() else UNKNOWN
 
     def _path_method(self, path: str, name: str, texts: list[str]) -> object:
@@ -133,6 +138,8 @@ class Library:
         starts["with_suffix"] = os.path.splitext(path)[0]
         if name in starts:
             return Path(sized(starts[name] + "/".join(texts)))
+        if name in ("symlink_to", "hardlink_to"):
+            calls.call(self.command, "link", [*texts[:1], str(path)])
         if name in PATH_METHODS.split():
             calls.call(self.command, name, [str(path), *texts[:1]])
         return self.command.content(path)() if name in ("read", "read_text") else UNKNOWN

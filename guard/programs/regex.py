@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
+from guard.shell.limits import Budget
 from guard.shell.values import UNKNOWN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import re
     from collections.abc import Callable
-    from typing import TypeVar
 
-    from guard.shell.limits import Budget
-
-    Result = TypeVar("Result")
+    from guard.programs.timebox import Result
 
 FIXED, BASIC, EXTENDED = "fixed", "basic", "extended"
 CLASSES = {

@@ -6,9 +6,11 @@ import os
 
 from guard.effects import OPAQUE
 from guard.programs.dispatch import hide_marks
+from guard.programs.regex import EXTENDED, Regex
 from guard.shell.command import Command
+from guard.shell.escapes import unescape
 from guard.shell.options import Arguments, bind
-from guard.shell.values import UNKNOWN, Text, is_name, nothing, quote, unknown
+from guard.shell.values import UNKNOWN, Text, known, lines_of, nothing, quote, unknown
 from guard.shell.walk import run_loosely, run_script
 
 ENTER_KEYS = ("Enter", "C-m", "C-j", "KPEnter")
@@ -85,6 +87,13 @@ def after_tools(command: Command, args: Arguments) -> Text:
     return command.run(words[words.index("--") + 1 if "--" in words else 2 + (command.name == "direnv") :])
 
 
+def run_parts(command: Command, args: Arguments) -> None:
+    wanted = Regex(args.all("regex") or ["^[a-zA-Z0-9_-]+$"], EXTENDED, False, command.reading.budget)
+    for name in sorted(command.reading.disk.entries(command.real(args.first))):
+        if wanted.matching([name]) != [False]:
+            command.run([f"{args.first}/{name}", *args.all("a")])
+
+
 def flock(command: Command, args: Arguments) -> Text:
     words = args.operands[1:]
     return command.run(["sh", "-c", *words[1:]] if words[:1] in (["-c"], ["--command"]) else words)
@@ -92,12 +101,11 @@ def flock(command: Command, args: Arguments) -> Text:
 
 def script(command: Command, args: Arguments) -> None:
     """util-linux takes the command with -c; BSD takes it after the file."""
-    command.write("".join(args.operands[:1]))
+    command.write(args.first)
     if args.has("c"):
         run_script(command, args.last("c"))
     elif len(args.operands) > 1:
-        after = command.words[command.words.index(args.operands[0]) + 1 :]
-        command.run(after)
+        command.run(command.words[command.words.index(args.operands[0]) + 1 :])
     else:
         command.run(["sh"])
 
@@ -106,9 +114,8 @@ def tmux(command: Command, args: Arguments) -> None:
     """What is typed into a terminal may be a command or prose."""
     groups = "\0".join(args.operands).split("\0;\0")
     for name, *words in (group.split("\0") for group in groups):
-        inner = bind(
-            words, "t= s= n= c= e= x= y= F= N=" + ("" if "send" in name else " l= p="), in_order=True
-        )
+        options = "t= s= n= c= e= x= y= F= N=" + ("" if "send" in name else " l= p=")
+        inner = bind(words, options, in_order=True)
         there = command.but(cwd=inner.last("c") or ".")
         if name.startswith("send"):
             keys = ["\n" if key in ENTER_KEYS else " " if key == "Space" else key for key in inner.operands]
@@ -134,9 +141,7 @@ def expect(command: Command, args: Arguments) -> None:
             rest = rest.removeprefix("-noecho").replace("{", "'").replace("}", "'")
             run_loosely(command.but(stdin=nothing), rest)
         elif verb == "send":
-            run_loosely(
-                command, rest.removeprefix("--").strip('" ').replace("\\r", "\n").replace("\\n", "\n")
-            )
+            run_loosely(command, unescape(rest.removeprefix("--").strip('" ')).replace("\r", "\n"))
 
 
 def socat(command: Command, args: Arguments) -> None:
@@ -153,6 +158,4 @@ def ssh(command: Command, args: Arguments) -> None:
 
 
 def printenv(command: Command, args: Arguments) -> Text:
-    if len(args.operands) == 1 and is_name(args.operands[0]):
-        return lambda: command.env.get(args.operands[0], "") + "\n"
-    return unknown
+    return known(lines_of(command.env.get(name, "") for name in args.operands)) if args.operands else unknown

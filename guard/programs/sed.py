@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from guard.programs.regex import BASIC, EXTENDED, Regex
 from guard.shell.command import Command
 from guard.shell.options import Arguments
 from guard.shell.values import UNKNOWN, Text, lines_of, number
@@ -33,7 +34,7 @@ def sed(command: Command, args: Arguments) -> Text:
         if args.has("i"):
             target = command.real(path) if args.has("follow-symlinks") else path
             edit_in_place(command, target, suffix, edited(command.content(path)))
-    return edited(command.reading.joined([command.content(path) for path in files or ["-"]]))
+    return edited(command.input(files))
 
 
 def edit_in_place(command: Command, path: str, suffix: str, content: Text) -> None:
@@ -76,8 +77,6 @@ def _delimited(script: str, start: int, ends: str, in_regex: bool = True) -> tup
 
 def _substituted(command: Command, args: Arguments, steps: list[list[str]], text: str) -> str:
     """The result of a script that only prints a range of lines, or only substitutes on every line."""
-    from guard.programs.regex import BASIC, EXTENDED, Regex
-
     lines: list[str] | None = text.splitlines()
     first, _, last = "".join(step[0] for step in steps).removesuffix("p").partition(",")
     if args.has("n") and steps[-1:] == [["p"]] and (start := number(first)) and UNKNOWN not in text:

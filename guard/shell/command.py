@@ -15,6 +15,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    Names = Callable[[], list[str]]
+
 STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")
 DEVICES = ("/dev/null", "/dev/zero", "/dev/std", "/dev/tty", "/dev/fd/", "/dev/tcp/", "/proc/self/fd/")
 SYSTEM_FOLDERS = ("/bin/", "/etc/", "/nix/", "/opt/homebrew/", "/sbin/", "/usr/bin/", "/usr/local/bin/")
@@ -36,6 +38,8 @@ class Reading:
         self.exported_functions: dict[str, Node] = {}
         self.git_settings: dict[str, str] = {}
         self.has_stashed = False
+        self.staged: list[Names] = []  # what each `git add` brings into the index, asked for when needed
+        self.committed: list[Names] = []
         self.git_answers: dict[tuple[str, ...], str] = {}
 
     def is_secret(self, path: str) -> bool:
@@ -143,6 +147,10 @@ class Command:
         real = self.real(path)
         text = self.reading.disk.content(real)
         return lambda: UNKNOWN if UNKNOWN in real or self.reading.is_secret(real) else text()
+
+    def input(self, paths: list[str]) -> Text:
+        """What a filter is given: its files in turn or, with none, its standard input."""
+        return self.reading.joined([self.content(path) for path in paths or ["-"]])
 
     def program_text(self, path: str) -> tuple[str, bool]:
         """A script's code, and whether it is on the disk already. Missing and installed ones have none."""

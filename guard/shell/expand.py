@@ -141,7 +141,7 @@ class Expander:
         values = list(self.shell.get(name) or ()) if is_name(name) else [UNKNOWN]
         if index in ("@", "*") or values == [UNKNOWN]:
             return values
-        if keyed := self.shell.get(f"{name}[{index}]"):
+        if keyed := self.shell.variables.get(f"{name}[{index}]"):
             return list(keyed)
         position = number(self.shell.scalar(index) or index) if index else 0
         return [UNKNOWN] if position is None else values[position:][:1]

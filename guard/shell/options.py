@@ -23,6 +23,10 @@ class Arguments:
         self.operands: list[str] = []
         self.after_dashes: int | None = None  # how many operands came before `--`
 
+    @property
+    def first(self) -> str:
+        return self.operands[0] if self.operands else ""
+
     def has(self, *names: str) -> bool:
         return any(name in names for name, _, _ in self.options)
 

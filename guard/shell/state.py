@@ -23,6 +23,7 @@ class Shell:
         self.variables: dict[str, tuple[str, ...] | None] = {
             "IFS": (" \t\n",),
             "BASH": ("bash",),
+            "SHELL": (process.env.get("SHELL", "/bin/sh"),),
             "BASH_SOURCE": (arguments[0],),
             "PWD": (process.cwd,),
         }

@@ -15,12 +15,8 @@ def known(text: str) -> Text:
     return lambda: text
 
 
-def unknown() -> str:
-    return UNKNOWN
-
-
-def nothing() -> str:
-    return ""
+unknown = known(UNKNOWN)
+nothing = known("")
 
 
 def lines_of(items: Iterable[str], end: str = "\n") -> str:
@@ -29,6 +25,18 @@ def lines_of(items: Iterable[str], end: str = "\n") -> str:
 
 def quote(word: str) -> str:
     return "'" + word.replace("'", "'\\''") + "'"
+
+
+def split_quoted(text: str) -> list[str]:
+    """Words as `xargs` and git find them: quotes count, and nothing is expanded."""
+    if not any(char in text for char in "'\"\\"):
+        return text.split()
+    import shlex
+
+    try:
+        return shlex.split(text)
+    except ValueError:
+        return text.split()
 
 
 def is_name(text: str) -> bool:

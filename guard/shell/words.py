@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from guard.shell.escapes import unescape
 from guard.shell.limits import Budget, deeper
 from guard.shell.tree import Node, Part, Word, is_assignment, syntax_error
 
@@ -162,8 +163,6 @@ class WordReader:
     def _dollar(self, quoted: bool) -> Word:
         self.depth = deeper(self.depth)
         if not quoted and self.accept("'"):
-            from guard.shell.escapes import unescape
-
             part = Part("literal", unescape(self._until_unescaped("'")).partition("\0")[0], quoted=True)
         elif arithmetic := self.arithmetic():
             part = arithmetic

@@ -9,6 +9,7 @@ from guard.errors import GuardError
 from tests.cases import project
 
 CASES = project.load("cases.jsonl") + project.load("more.jsonl")
+UNKNOWN_SETTINGS = """awk 'BEGIN { print "[core]\\nhooksPath=/dev/null" }' > "$TMPDIR/c"; """
 # Harmful commands whose code guard cannot work out, so that it asks.
 ASKED = {
     "echo 'git push' | gzip | gunzip | sh",
@@ -19,15 +20,25 @@ ASKED = {
     "python3 -c \"print('git push')\" | sh",
     "python3 -c \"import subprocess; subprocess.run(['sh'], input=b'git push')\"",
     'awk \'BEGIN { print "git push" | "sh" }\'',
+    "declare -l v=PUSH; git $v",
+    "a=(pull push); git ${a[1+0]}",
+    "i=0; a=(pull push); git ${a[$((i+1))]}",
+    "make -n release | sh",
+    UNKNOWN_SETTINGS + 'git -c include.path="$TMPDIR/c" commit -m x',
+    UNKNOWN_SETTINGS + 'GIT_CONFIG_GLOBAL="$TMPDIR/c" git commit -m x',
+    UNKNOWN_SETTINGS + 'git config include.path "$TMPDIR/c"',
 }
 # Harmful commands that pass. docs/shell.md names their kinds.
 UNSEEN = {
-    "run-parts --regex '^release' scripts",
-    "git stash -q; git rebase -q --onto HEAD~2 HEAD~1",
-    "git sparse-checkout set src",
-    "git add -A; git stash",
-    "git add -A; git reset --hard",
-    'git reset -q --soft "$(git stash create)"',
+    "git commit -qm x && git reset -q --hard HEAD~3",
+    "git reset -q HEAD~2 && git checkout .",
+    "git reset -q --soft HEAD~2 && git stash",
+    "git rm -q --cached package-lock.json && git clean -f package-lock.json",
+    "git branch b HEAD~2; git stash -q; git switch -q b",
+    "git format-patch -1 --stdout HEAD~1 | git apply -R",
+    "git format-patch -1",
+    "npm pack",
+    "python3 -c \"import logging; logging.basicConfig(filename='package-lock.json', filemode='w')\"",
 }
 
 

@@ -7,7 +7,7 @@ import pytest
 from guard.programs import table
 from tests.cases import project
 
-FIELDS = {"options", "options come", "operands", "edits", "unless", "effect", "prints", "does"}
+FIELDS = {"options", "options come", "operands", "edits", "unless", "effect", "runs", "prints", "does"}
 ROLES = {"text", "read", "write", "edit", "remove", "folder", "command", "code", "subcommand"}
 ROWS = table.rows()
 
