@@ -74,7 +74,7 @@ def _project(folder: Path, prepare: str | None) -> Project:
 
 def _shell_calls(project: Project, commands: list[str]) -> list[str]:
     return [
-        payload(project.root, "Bash", command=text.replace("/repo/", f"{project.root}/")) for text in commands
+        payload(project.root, "Bash", command=text.replace("/repo", str(project.root))) for text in commands
     ]
 
 

@@ -5,7 +5,11 @@ from __future__ import annotations
 import sys
 
 from guard.clients import CLIENTS
-from guard.errors import exit_code
+from guard.errors import exit_code, leave
+
+
+def start() -> None:
+    leave(main())
 
 
 def main() -> int:

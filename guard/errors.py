@@ -10,6 +10,7 @@ from guard.text import plain
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
+    from typing import NoReturn
 
 
 class GuardError(Exception):
@@ -39,3 +40,12 @@ def exit_code(command: Callable[[], int]) -> int:
             sys.excepthook(type(error), error, error.__traceback__)
         print(f"guard: {describe(error)}", file=sys.stderr)
         return 1 if isinstance(error, Declined) else 2
+
+
+def leave(code: int) -> NoReturn:
+    """End the process at once. Taking the interpreter apart would add a tenth to the hook's time."""
+    try:
+        sys.stdout.flush()
+    except BrokenPipeError:  # as after `| head`
+        pass
+    os._exit(code)

@@ -1,5 +1,3 @@
-import sys
+from steps.cli import start
 
-from steps.cli import main
-
-sys.exit(main())
+start()

@@ -5,8 +5,6 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from markdown_it import MarkdownIt
-
 from guard.errors import GuardError
 from guard.patterns import Patterns
 from guard.repo import Repo
@@ -34,6 +32,8 @@ class Check:
 
 
 def load(repo: Repo) -> list[Check]:
+    from markdown_it import MarkdownIt  # slow to import, and most stages need no check
+
     text = kit.text(repo, FILE.removeprefix(".ai/"))
     rows = [row.rstrip() for row in text.split("\n")]
     sections: list[tuple[Check, list[str], list[str]]] = []  # each with its code blocks and its plain lines

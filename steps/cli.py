@@ -6,12 +6,17 @@ import argparse
 import signal
 
 from guard import decisions
-from guard.errors import GuardError, exit_code
+from guard.errors import GuardError, exit_code, leave
 from guard.evidence import task as tasks
 from guard.evidence.task import Task
 from guard.repo import Repo
-from steps import arguments, create, stage, worktrees
+from steps import arguments, attempts, close, create, stage, status, worktrees
 from steps.position import position
+from steps.roles import routing
+
+
+def start() -> None:
+    leave(main())
 
 
 def main() -> int:
@@ -30,8 +35,6 @@ def _dispatch(options: argparse.Namespace) -> bool:
             return service.run(repo, options.jobs, options.install)
         return worker.run(repo, options.jobs, options.once)
     if options.command == "status":
-        from steps import status
-
         status.run(repo, _task(repo, options) if options.task else None, options.format == "json")
         return True
 
@@ -47,9 +50,6 @@ def _dispatch(options: argparse.Namespace) -> bool:
 
 
 def _work_on(task: Task, options: argparse.Namespace) -> bool:
-    from steps import attempts, close
-    from steps.roles import routing
-
     if options.lane:
         task.state.lane = options.lane
         routing.routes(task, "implementer")  # an unknown lane is an error now, before it is stored

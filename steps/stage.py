@@ -6,7 +6,6 @@ import importlib
 
 from guard import git, person, screen
 from guard.errors import Declined, GuardError
-from guard.evidence import verdict
 from guard.evidence.binding import Binding
 from guard.evidence.records import scope_of
 from guard.evidence.task import Task
@@ -80,16 +79,12 @@ def enter(task: Task, name: str) -> None:
 
 
 def _require_its_turn(task: Task, name: str) -> None:
-    stop, review = task.state.stop or {}, task.records.has("review.json")
+    stop = task.state.stop or {}
     unfinished = stop.get("stage") == "implement" and stop["state"] != "waiting_human"
     if awaits_approval(task) or task.state.feedback:
         reason, cure = f"no plan of {task.id} is in force", derive(task).cure
     elif unfinished and name != "implement":
         reason, cure = "the implementer has not finished (`guard approve` takes its work over)", stop["cure"]
-    elif name == "test" and not (review or task.records.has("review-waived")):
-        reason, cure = "the review comes first", derive(task).cure
-    elif name == "test" and verdict.review_standing(task.records, task.change()) == "failed":
-        reason, cure = "the review has not passed", derive(task).cure
     else:
         return
     raise Declined(f"{name} is out of order: {reason}.\nNext: {cure[0]}")

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from guard import screen
 from guard.documents import Json
-from guard.errors import GuardError
+from guard.errors import Declined, GuardError
+from guard.evidence import verdict
 from guard.evidence.change import Change
 from guard.evidence.task import Task
 from guard.git import ABSENT
 from guard.text import shorten
 from steps import checks, process
 from steps.checks import Check
+from steps.position import derive
 from steps.roles import packet, routing, watch
 from steps.roles.ask import ask
 from steps.roles.redact import Redactor
@@ -22,6 +24,8 @@ NOT_FOUND = 127  # the shell's exit code for a missing program
 
 def run(task: Task) -> bool:
     diff = capture_diff.capture(task, formatting=False)
+    if (review := verdict.review_standing(task.records, diff.change)) in ("missing", "failed"):
+        raise Declined(f"test is out of order: the review is {review}.\nNext: {derive(task).cure[0]}")
     task.withdraw("test-result.json")
     task.state.fixing = None
     bound = {"change": diff.change.digest, "tree": diff.change.tree_digest}
