@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import os
 
+from guard.errors import GuardError
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+MAX_PATH = 4096
 # Installed and cached files are not the project's: a library's `migrations/` or `cacert.pem` is not
 # protected, and `rm -rf node_modules` must not cost a walk.
 INSTALLED = frozenset(
@@ -17,6 +20,10 @@ INSTALLED = frozenset(
 
 def resolve(path: str, cwd: str, follow: bool = True) -> list[str]:
     """The entry that `path` names and, with `follow`, the file that it links to if that is another."""
+    if "\0" in path or len(path) > MAX_PATH:
+        raise GuardError(
+            f"a path holds a NUL or more than {MAX_PATH:,} characters, as no file's can. Mend it."
+        )
     folder, name = os.path.split(os.path.join(cwd, path))
     entry = os.path.normpath(os.path.join(os.path.realpath(folder), name))
     return [entry, os.path.realpath(entry)] if follow and os.path.islink(entry) else [entry]

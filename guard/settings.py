@@ -34,7 +34,13 @@ class Settings:
 
     def file(self, name: str) -> Json:
         if name not in self._loaded:
-            self._loaded[name] = starter(name) | self._parse(name)
+            try:
+                self._loaded[name] = starter(name) | self._parse(name)
+            except GuardError as error:
+                if self._origin in ("", "the change:"):
+                    raise
+                cure = "Guard goes by that version, so commit its repair with `git commit --no-verify`."
+                raise GuardError(f"{error} {cure}") from None
         return self._loaded[name]
 
     def _parse(self, name: str) -> Json:

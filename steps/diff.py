@@ -40,13 +40,14 @@ class Diff:
         self._records = [edit.path for edit in change.record_edits]
         newest = {edit.path: edit.old if edit.new == ABSENT else edit.new for edit in change.edits}
         contents = git.contents(change.repo.root, newest)
+        self.adopted = set(filter(observer.is_adopted, newest))
         self.binary = [path for path, content in contents.items() if _is_binary(path, content)]
         self.unshown = self.binary + [
             path
             for path in newest
             if observer.policy.secrets.matches(path)
             or observer.policy.sources(path)
-            or (observer.is_adopted(path) and path.startswith(".ai/"))
+            or (path in self.adopted and path.startswith(".ai/"))
         ]
         self.text = self.since(change.start).replace("\0", "\\0")
         self.stat = git.diffstat(change.repo.root, change.start, change.tree, *_all_but(self._records))

@@ -25,7 +25,7 @@ SKIP = re.compile(
 def comment_lines(diff: Diff) -> list[Line]:
     """The added lines that hold nothing but a comment."""
     found, block_goes_on_at = [], ("", 0)
-    for line in (line for line in diff.lines() if line.added):
+    for line in (line for line in diff.lines() if line.added and line.path not in diff.adopted):
         text = line.text.strip()
         markers = comment_markers(line.path)
         in_block = block_goes_on_at == (line.path, line.number)

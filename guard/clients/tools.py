@@ -18,6 +18,8 @@ READERS = {"Read", "NotebookRead", "view_image", "read_file"}
 WRITERS = {"Write", "Edit", "MultiEdit", "NotebookEdit", "StrReplace", "Delete", "write_file", "replace"}
 SEARCHERS = {"Grep", "grep_search", "search_file_content"}
 PATH_KEYS = ("file_path", "notebook_path", "path", "absolute_path", "target_file")
+PATH_WORDS = {"path", "paths", "file", "files", "filepath", "filename", "name", "relative", "absolute"}
+PATH_WORDS |= {"source", "src", "destination", "dest", "target"}
 FOLDER_KEYS = ("dir_path", "directory", "working_directory", "cwd")
 
 # An MCP tool is judged by the words of its name.
@@ -70,8 +72,6 @@ def _texts(call: ToolCall, *keys: str) -> list[str]:
 
 
 def _touch(kind: str, path: str, cwd: str) -> list[Effect]:
-    if "\0" in path:
-        raise GuardError("the path holds a NUL character, which no file's name can. Remove it.")
     entries = paths.resolve(os.path.expanduser(path), cwd)
     if kind == WRITE and os.path.isdir(entries[-1]):
         entries = list(paths.files_under(entries[-1]))
@@ -114,7 +114,7 @@ def _mcp(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]:
         return effects_of(ToolCall("Bash", call.input, call.cwd), is_secret)
     if not words & {"file", "files"} or words & {"info", "search", "list"}:
         return []
-    targets = _texts(call, *PATH_KEYS, "paths", "source", "destination")
+    targets = _texts(call, *(key for key in call.input if _words(key) <= PATH_WORDS))
     return [effect for path in targets for effect in _touch(WRITE if writes else READ, path, call.cwd)]
 
 

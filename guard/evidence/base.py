@@ -131,8 +131,17 @@ def release_landed(binding: Binding) -> None:
     if not bound or not (base := find_base(binding.repo)):
         return
     root = binding.repo.root
-    landed = git.versions(root, base.commit, *(f"{layout.TASKS}/{task}" for task in bound))
-    for path, version in landed.items():
+    landed = list(git.versions(root, base.commit, *(f"{layout.TASKS}/{task}" for task in bound)).items())
+    # The base may have dropped the records again since. Its older history may hold another task of that id.
+    for task in bound:
+        if (
+            (then := (binding.tasks[task] or {}).get("base"))
+            and then != base.commit
+            and git.commit(root, then)
+        ):
+            since = git.edits_by_commit(root, base.commit, f"^{then}", within=[f"{layout.TASKS}/{task}"])
+            landed += [(edit.path, edit.new) for edit in since if edit.new != git.ABSENT]
+    for path, version in landed:
         task, name = layout.task_file(path)
         # On the base branch itself every commit is in the base, so there the task must have been finished.
         if _shows_finished(root, path, version) if base.name == binding.branch else name == "task.md":

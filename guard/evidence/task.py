@@ -104,6 +104,8 @@ class Task:
         binding = Binding(self.repo)
         if scope:
             base.release_landed(binding)
+            target = base.find_base(self.repo)
+            scope = scope | {"base": target and target.commit}
         binding.set(self.id, scope or binding.tasks.get(self.id) or old.tasks.get(self.id))
         if old.branch != binding.branch:
             Binding(self.repo, old.branch).drop(self.id)
@@ -114,7 +116,8 @@ class Task:
         if self.state.state == "abandoned":
             raise Declined(f"task {self.id} was abandoned. Start another with `guard-steps plan SENTENCE`.")
         if not self.records.has("task.md"):
-            raise Declined(f"the records of {self.id} are not here. Run `git switch {self.state.branch}`.")
+            cure = f"Go to the branch that has them, or run `guard-steps abandon {self.id}`."
+            raise Declined(f"the records of {self.id} are not here. {cure}")
         self.state.closed = False
 
     def stage_command(self, stage: str, **variables: str) -> str:
@@ -156,7 +159,8 @@ def _home_of(repo: Repo, task_id: str) -> Repo | None:
     root = os.fsdecode(paths.read(f"{repo.store}/worktrees/{task_id}") or b"")
     if root and os.path.exists(f"{root}/{folder}/state.json"):
         return Repo(root)
-    return repo if os.path.exists(repo.path(f"{folder}/task.md")) else None
+    # A task whose folder was deleted still binds its branch, so it must still be there to abandon.
+    return repo if os.path.exists(repo.path(f"{folder}/task.md")) or task_id in Binding(repo).tasks else None
 
 
 def lookup(repo: Repo, task_id: str) -> Task | None:

@@ -44,6 +44,7 @@ def shell(command: Command, args: Arguments) -> Text | None:
     elif operands and not args.has("s"):
         code, command.from_file = command.program_text(operands[0])
         arguments = operands
+        command.child(operands)  # the deny list may name the script
     else:
         code, arguments, command.stdin = command.stdin(), [command.name, *operands], nothing
     if code.strip() == UNKNOWN and not args.has("c"):

@@ -242,6 +242,7 @@ def _evaluate(code: str, shell: Shell, command: Command) -> list[Shell]:
 
 
 def _source(words: list[str], shell: Shell, command: Command) -> list[Shell]:
+    command.child(words)  # the deny list may name the script
     code, command.from_file = command.program_text(words[0])
     if code == UNKNOWN:
         command.emit(OPAQUE, "a script whose content cannot be seen")

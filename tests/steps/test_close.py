@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.project import COUNTED
+from tests.support.project import COUNTED, next_command
 
 
 def is_bound(project):
@@ -79,3 +79,32 @@ def test_another_clone_can_take_the_task_on_from_its_records(project):
 
     assert len(project.calls()) == 2
     assert "| reviewer | one |" in project.read("../clone/.ai/tasks/cart/final-report.md")
+
+
+def test_a_task_whose_folder_was_deleted_can_still_be_abandoned(project):
+    project.approve()
+    project.git("clean", "-fdxq", ".ai/tasks")
+    assert is_bound(project)
+
+    project.person(next_command(project.steps("status")))
+
+    assert not is_bound(project)
+
+
+def test_a_task_stays_landed_when_the_base_drops_its_records_and_its_id_can_be_used_again(project):
+    project.finish()
+    project.commit()
+    project.git("switch", "-q", "main")
+    project.git("merge", "-q", "feature")
+    project.git("rm", "-rq", ".ai/tasks")
+    project.commit()
+    project.git("switch", "-q", "feature")
+    project.git("merge", "-q", "main")
+    assert not is_bound(project)
+
+    project.git("clean", "-fdxq", ".ai/tasks")
+    project.git("switch", "-qc", "again")
+    project.approve()
+    project.configure({"docs/new.md": "A newer base.\n"})
+
+    assert is_bound(project)

@@ -178,3 +178,18 @@ def test_a_nul_byte_hides_no_script_and_a_binary_file_is_flagged(implemented):
 
     assert "+echo shown" in implemented.calls()[-1]["prompt"]
     assert implemented.record("review.json")["flags"] == ["Binary, so no reviewer has read it: src/logo.png"]
+
+
+def test_the_adoption_adds_no_comment_lines_to_a_task_on_the_same_branch(plain_project):
+    project = plain_project
+    project.git("switch", "-qc", "feature")
+    project.guard("init")
+    project.write(
+        {".ai/policies/routing.yaml": project.routing(), ".ai/context/test-commands.md": "## A\ntrue\n"}
+    )
+    project.script("reviewer", {"stdout": '{"verdict": "pass"}'})
+
+    project.finish()
+    project.commit()
+
+    assert project.check() == set()
