@@ -153,8 +153,9 @@ def _settings(command: Command) -> dict[str, str]:
     """The settings that the tool call itself brings, by lower-case key. Git knows the others."""
     env, settings = command.env, {}
     files = [env.get("GIT_CONFIG_SYSTEM"), env.get("GIT_CONFIG_GLOBAL")]
-    files += [env.get("HOME", "") + "/.gitconfig"] * command.has_changed("HOME")
-    files += [env.get("XDG_CONFIG_HOME", "") + "/git/config"] * command.has_changed("XDG_CONFIG_HOME")
+    for variable, name in (("HOME", ".gitconfig"), ("XDG_CONFIG_HOME", "git/config")):
+        if command.has_changed(variable):
+            files.append(f"{env.get(variable, '')}/{name}")
     for path in filter(None, files):
         settings.update(_in_file(command, path))
     settings.update(command.reading.git_settings)

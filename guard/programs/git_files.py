@@ -73,7 +73,8 @@ def remove(command: Command, args: Arguments) -> None:
 
 def clean(command: Command, args: Arguments) -> None:
     flags = ["--others", *(f"--exclude={pattern}" for pattern in args.all("e"))]
-    flags += [] if args.has("x") else ["--exclude-standard", *["--ignored"] * args.has("X")]
+    if not args.has("x"):
+        flags += ["--exclude-standard", "--ignored"] if args.has("X") else ["--exclude-standard"]
     flags += [] if args.has("d") or args.operands else ["--directory"]
     added = {path for names in command.reading.staged + command.reading.committed for path in names()}
     for path in git_state.files(command, args.operands, *flags):

@@ -16,7 +16,7 @@ LISTING_FLAGS = ("cached", "others", "modified", "ignored", "exclude-standard")
 
 def add(command: Command, args: Arguments) -> None:
     """Without force, git leaves out what is ignored."""
-    specs = pathspecs(command, args) or ["."] * args.has("A")
+    specs = pathspecs(command, args) or (["."] if args.has("A") else [])
     if specs and not args.has("u"):
         command.reading.staged.append(lambda: git_state.untracked(command, specs, ignored=args.has("f")))
     for spec in specs:

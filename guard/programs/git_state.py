@@ -63,7 +63,7 @@ def files(command: Command, specs: list[str], *flags: str) -> list[str]:
 
 
 def untracked(command: Command, specs: list[str], ignored: bool) -> list[str]:
-    names = files(command, specs, "--others", *["--exclude-standard"] * (not ignored))
+    names = files(command, specs, "--others", *([] if ignored else ["--exclude-standard"]))
     return [os.path.normpath(os.path.join(folder_of(command), name)) for name in names]
 
 
@@ -97,7 +97,7 @@ def in_commits(command: Command, operands: list[str], count: str = "") -> list[s
 
 
 def in_diff(command: Command, operands: list[str], cached: bool) -> list[str]:
-    flags = ["--name-only", *PLAIN_DIFF, *["--cached"] * cached]
+    flags = ["--name-only", *PLAIN_DIFF, *(["--cached"] if cached else [])]
     return _ask_of_work_tree(command, "diff", *flags, "--end-of-options", *operands)
 
 

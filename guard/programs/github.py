@@ -94,7 +94,7 @@ def curl(command: Command, args: Arguments) -> None:
 def wget(command: Command, args: Arguments) -> None:
     sent = args.all("post-data") + [command.content(path)() for path in args.all("post-file")]
     for url in args.operands:
-        request(command, args.last("method") or "POST" * bool(sent), url, "\n".join(sent))
+        request(command, args.last("method") or ("POST" if sent else ""), url, "\n".join(sent))
         if not args.has("O", "spider"):
             command.write(os.path.join(args.last("P"), _file_name(url)))
 

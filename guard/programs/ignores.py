@@ -25,7 +25,7 @@ class Selection:
 
     def keeps(self, path: str, is_folder: bool) -> bool:
         args, name = self._args, os.path.basename(path)
-        relative = path.removeprefix(self._command.cwd).lstrip("/") + "/" * is_folder
+        relative = path.removeprefix(self._command.cwd).lstrip("/") + ("/" if is_folder else "")
         if self._refused.matches(relative):
             return False
         if self._chosen.matches(relative):  # a glob overrules every ignore rule
@@ -43,7 +43,9 @@ class Selection:
         """Within an ignored folder that was asked for by name, nothing is taken as ignored."""
         folder = os.path.dirname(path)
         patterns = self._rules_in(folder)[1]
-        return patterns.matches(path[1:] + "/" * is_folder) and not patterns.matches(folder[1:] + "/.")
+        return patterns.matches(path[1:] + ("/" if is_folder else "")) and not patterns.matches(
+            folder[1:] + "/."
+        )
 
     def _rules_in(self, folder: str) -> tuple[list[str], Patterns, bool]:
         """The rules in force in a folder, anchored at "/", and whether it lies in a repository."""

@@ -43,7 +43,8 @@ def node(command: Command, args: Arguments) -> None:
     if args.has("p") and not inline:
         inline, operands = operands[:1], operands[1:]
     if operands and not inline and not command.exists(operands[0]):
-        operands = [operands[0] + ".js" * command.exists(operands[0] + ".js"), *operands[1:]]
+        script = f"{operands[0]}.js" if command.exists(f"{operands[0]}.js") else operands[0]
+        operands = [script, *operands[1:]]
     code, arguments = calls.source(command, inline, operands)
     place = {"__filename": arguments[0], "__dirname": os.path.dirname(arguments[0])}
     Program(command, code, {"argv": ["node", *operands], **place}, is_node=True).run()

@@ -69,7 +69,9 @@ def concurrently(command: Command, args: Arguments) -> None:
 
 def uv_run(command: Command, args: Arguments) -> Text:
     is_script = args.first.endswith(".py") or args.operands[:1] == ["-"]
-    return command.run((["python", "-m"] if args.has("m") else ["python"] * is_script) + args.operands)
+    if args.has("m"):
+        return command.run(["python", "-m", *args.operands])
+    return command.run(["python", *args.operands] if is_script else args.operands)
 
 
 def _after(command: Command, operands: list[str]) -> list[str]:

@@ -30,7 +30,7 @@ def python(command: Command, args: Arguments) -> Text | None:
         name = package if args.has("m") else os.path.basename(package)
         if name in (*OWN_MODULES, "guard-steps") and not command.exists(package + ".py"):
             return command.run([OWN_MODULES.get(name, name), *rest])
-        scripts = [path + ".py"] * args.has("m") + [path + "/__main__.py"]
+        scripts = [f"{path}.py", f"{path}/__main__.py"] if args.has("m") else [f"{path}/__main__.py"]
         if script := next(filter(command.exists, scripts), None):
             first = script
         elif args.has("m"):

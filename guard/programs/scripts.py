@@ -37,7 +37,8 @@ def shell(command: Command, args: Arguments) -> Text | None:
         return shell(command, more)
     operands = operands[1:] if operands[:1] == ["-"] else operands
     setup = [f"source {quote(path)}" for path in (*args.all("rcfile"), command.env.get("BASH_ENV")) if path]
-    setup += [f"shopt -s {quote(name)}" for name in args.all("O")] + ["set -e"] * args.has("e")
+    setup += [f"shopt -s {quote(name)}" for name in args.all("O")]
+    setup += ["set -e"] if args.has("e") else []
     command = command.but(env={name: value for name, value in command.env.items() if name != "BASH_ENV"})
     if args.has("c"):
         code, arguments = "".join(operands[:1]), operands[1:]

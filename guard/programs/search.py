@@ -30,7 +30,8 @@ def search_effects(
     """The effects of a tool that is ripgrep with hidden files."""
     path = os.path.realpath(path) if os.path.isdir(path) else path
     reading = Reading(path if os.path.isdir(path) else os.path.dirname(path), is_secret, lambda _: unknown)
-    words = ["--hidden", *(f"--glob={glob}" for glob in globs), *["-i"] * ignore_case, "--", pattern, path]
+    options = ["--hidden", "-i"] if ignore_case else ["--hidden"]
+    words = [*options, *(f"--glob={glob}" for glob in globs), "--", pattern, path]
     ripgrep(Command(reading, reading.cwd, {}), bind(words, "g|glob="))
     return reading.effects
 

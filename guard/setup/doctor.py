@@ -14,7 +14,7 @@ from guard.settings import Settings
 from guard.setup import agents, kit, launcher, probes, suites
 from guard.setup.ledger import Ledger, read
 
-PROGRAMS = {"claude": ["claude"], "codex": ["codex"], "cursor": ["cursor-agent"]}
+PROGRAMS = {"cursor": ["cursor-agent"]}  # any other provider starts the program of its own name
 
 
 def run(repo: Repo, form: str) -> int:
@@ -60,7 +60,7 @@ def _missing_providers(repo: Repo, policies: Settings) -> Iterator[str]:
     roles += [role for lane in routing["lanes"].values() for role in lane.values()]
     named = {role[key] for role in roles for key in ("provider", "fallback") if key in role}
     for provider in sorted(named - {"local", "human"}):
-        if not any(shutil.which(repo.path(p) if "/" in p else p) for p in programs.get(provider, [])):
+        if not any(shutil.which(repo.path(p) if "/" in p else p) for p in programs.get(provider, [provider])):
             yield f"The provider {provider} is missing. Install it, or name another in routing.yaml."
 
 

@@ -22,7 +22,7 @@ def redirected(node: Node, expander: Expander, step: Callable[[Node, Shell], lis
         operator = redirect.operator
         descriptor = redirect.descriptor or ("0" if operator[0] == "<" else "1")
         if operator.startswith("<<"):
-            text = known(expander.text(redirect.target) + "\n" * (operator == "<<<"))
+            text = known(expander.text(redirect.target) + ("\n" if operator == "<<<" else ""))
             stdin = text if descriptor == "0" else stdin
             process.reading.disk.files[f"/dev/fd/{descriptor}"] = text
             continue

@@ -145,7 +145,7 @@ def _for(node: Node, shell: Shell) -> list[Shell]:
     # A list that was computed may turn out empty, and an empty one may not stay so.
     skipped = [shell.copy()] if UNKNOWN in items else []
     shells = [shell]
-    for item in items or [UNKNOWN] * (not shell.process.from_file):
+    for item in items or ([] if shell.process.from_file else [UNKNOWN]):
         for one in shells:
             if not one.leaving:
                 one.set(plain(node.words[0]), (item,))
