@@ -37,6 +37,7 @@ ADOPTION = (
 
 NOTES = ("files.md", "tests.md", "done.md")
 DECISIONS = ("plan-approved", "review-waived", "tests-waived")
+REVIEWS = ("review.json", "review-waived")  # either shows that a task was reviewed
 COMMITTED = ("task.md", "plan.json", "review.json", "test-result.json", "final-report.md", *NOTES, *DECISIONS)
 ANSWERS = "*.answer.json"
 UNCOMMITTED = (

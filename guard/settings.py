@@ -19,15 +19,22 @@ RISKS = ("low", "medium", "high")
 
 
 class Settings:
-    def __init__(self, read: Callable[[str], bytes | None], origin: str = "") -> None:
+    def __init__(self, read: Callable[[str], bytes | None], origin: str = "", cure: str = "") -> None:
         self._read = read
         self._origin = origin
+        self._cure = cure
         self._loaded: dict[str, Json] = {}
 
     @staticmethod
     def at(repo: Repo, tree: str, label: str) -> Settings:
-        """The settings in a commit or tree, which error messages call `label`."""
-        return Settings(git.read_folder(repo.root, tree, layout.POLICIES).get, f"{label}:")
+        """The settings of a commit that guard goes by, which error messages call `label`."""
+        cure = " Guard goes by that version, so commit its repair with `git commit --no-verify`."
+        return Settings(git.read_folder(repo.root, tree, layout.POLICIES).get, f"{label}:", cure)
+
+    @staticmethod
+    def proposed(repo: Repo, tree: str) -> Settings:
+        """The settings that a change would bring in."""
+        return Settings(git.read_folder(repo.root, tree, layout.POLICIES).get, "the change:")
 
     def exist(self) -> bool:
         return any(self._read(f"{layout.POLICIES}/{name}.yaml") is not None for name in NAMES)
@@ -37,10 +44,7 @@ class Settings:
             try:
                 self._loaded[name] = starter(name) | self._parse(name)
             except GuardError as error:
-                if self._origin in ("", "the change:"):
-                    raise
-                cure = "Guard goes by that version, so commit its repair with `git commit --no-verify`."
-                raise GuardError(f"{error} {cure}") from None
+                raise GuardError(f"{error}{self._cure}") from None
         return self._loaded[name]
 
     def _parse(self, name: str) -> Json:

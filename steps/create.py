@@ -102,7 +102,7 @@ def create(repo: Repo, name: str, goal: str, risk: str, files: list[str] | None)
 
 
 def _advise_on_the_base(repo: Repo, target: base.Base) -> None:
-    local = target.name.removeprefix("origin/")
+    local = target.local_name
     if local == repo.branch():
         screen.say("That is the base branch. For a pull request, run `git switch -c NAME` first.", "note")
     shared = (git.ask(repo.root, "merge-base", "HEAD", f"refs/heads/{local}") or "").strip()

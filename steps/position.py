@@ -6,7 +6,7 @@ import os
 import shlex
 from dataclasses import dataclass, field
 
-from guard import documents, git
+from guard import documents, git, layout
 from guard.documents import Json
 from guard.evidence import base, verdict
 from guard.evidence.change import Change
@@ -79,9 +79,7 @@ def _landed(task: Task) -> Position | None:
     target = base.find_base(task.repo)
     if not target or target.name == task.state.branch:
         return None
-    if not git.versions(
-        task.repo.root, target.commit, *map(task.records.path, ("review.json", "review-waived"))
-    ):
+    if not git.versions(task.repo.root, target.commit, *map(task.records.path, layout.REVIEWS)):
         return None
     return Position("completed", "", f"it has reached {target.name}.", [task.stage_command("done")], True)
 

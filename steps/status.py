@@ -18,14 +18,15 @@ def run(repo: Repo, named: Task | None, as_json: bool) -> None:
     listed = {} if named else {each.id: each.state for each in tasks.every(repo)}
     if listed and (target := base.find_base(repo)):
         for task_id, name in map(layout.task_file, git.versions(repo.root, target.commit, layout.TASKS)):
-            if name in ("review.json", "review-waived") and task_id in listed:
+            if name in layout.REVIEWS and task_id in listed:
                 listed[task_id].state = "completed"
     whole: Json = {"task": None, "state": None}
     if task := named or tasks.current(repo):
         is_here = task.records.has("task.md") and not (task.state.closed or task.belongs_elsewhere())
         change = task.change() if is_here else None
         found = position(task, change)
-        listed.get(task.id, task.state).state = found.state
+        if task.id in listed:
+            listed[task.id].state = found.state
         whole = {"task": task.id, "state": found.state, "reason": found.reason, "next": found.cure}
         whole |= {"branch": task.state.branch, "worktree": task.repo.root}
         whole["stages"] = _stages(task, change) if change else {}

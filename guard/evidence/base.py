@@ -27,8 +27,12 @@ class Base(NamedTuple):
     name: str  # such as origin/main
     commit: str
 
+    @property
+    def local_name(self) -> str:
+        return self.name.removeprefix("origin/")
+
     def is_branch(self, branch: str) -> bool:
-        return branch in (self.name, self.name.removeprefix("origin/"))
+        return branch in (self.name, self.local_name)
 
 
 class Start(NamedTuple):

@@ -171,7 +171,7 @@ def lookup(repo: Repo, task_id: str) -> Task | None:
 def current(repo: Repo) -> Task | None:
     """This branch's newest open task, else one made on the base branch, else one that a clone brought."""
     found = base.find_base(repo)
-    for branch in [repo.branch(), *([found.name.removeprefix("origin/")] if found else [])]:
+    for branch in [repo.branch(), *([found.local_name] if found else [])]:
         for task_id in reversed(Binding(repo, branch).tasks):
             if task := lookup(repo, task_id):
                 return task

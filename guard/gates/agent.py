@@ -101,8 +101,7 @@ class AgentGate:
             return self._apply(repo, effects, [Scope(os.environ["GUARD_TASK"], NOTHING)])
         scopes = binding.scopes()
         findings = self._apply(repo, effects, scopes)
-        unbound = self._apply(repo, effects, [])
-        if list(map(str, findings)) == list(map(str, unbound)):
+        if not scopes or list(map(str, findings)) == list(map(str, self._apply(repo, effects, []))):
             return findings
         from guard import git
         from guard.evidence.base import release_landed

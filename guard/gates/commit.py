@@ -92,9 +92,7 @@ def _stranger(task: Task) -> Finding:
 
 
 def _stale_review(candidates: list[Records], whole: Change) -> list[Finding]:
-    reviews = [
-        (each.task, each.get(name)) for each in candidates for name in ("review.json", "review-waived")
-    ]
+    reviews = [(each.task, each.get(name)) for each in candidates for name in layout.REVIEWS]
     reviewed = {review["change"]: task for task, review in reviews if review}
     if not reviewed or whole.digest in reviewed:
         return []

@@ -25,7 +25,7 @@ class Observer:
         self.settings = Settings.at(change.repo, trusted, label)
         self._unguarded = not self.settings.exist()
         if self._unguarded:
-            self.settings = Settings.at(change.repo, change.tree, "the change")
+            self.settings = Settings.proposed(change.repo, change.tree)
         self.adoption = self._unguarded and self.settings.exist()
         self.policy = self.settings.policy(change.repo.folds_case())
         of_base = Settings.at(change.repo, base, "the base") if base else self.settings
@@ -91,7 +91,7 @@ class Observer:
     def require_usable_policy(self, changed: Iterable[str]) -> None:
         """Once in, a policy that cannot be read would stop every change, its own repair included."""
         if not self.findings and any(path.startswith(f"{layout.POLICIES}/") for path in changed):
-            proposed = Settings.at(self.change.repo, self.change.tree, "the change")
+            proposed = Settings.proposed(self.change.repo, self.change.tree)
             for name in NAMES:
                 proposed.file(name)
 

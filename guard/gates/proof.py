@@ -82,7 +82,7 @@ class Proof:
         held = {edit.path for edit in self._past}
         moments = {}
         for records in tasks:
-            if records.has("task.md") and held & {records.path("review.json"), records.path("review-waived")}:
+            if records.has("task.md") and held & set(map(records.path, layout.REVIEWS)):
                 if approval := records.get("plan-approved"):
                     moments[records.path("plan-approved")] = approval["time"]
                 else:

@@ -5,21 +5,13 @@ from __future__ import annotations
 import os
 
 from guard.effects import HOOK_SKIP, OPAQUE
+from guard.person import AGENT_MARKERS
 from guard.programs import table
 from guard.shell.command import Command
 from guard.shell.options import Arguments, bind
 from guard.shell.values import UNKNOWN, Text, nothing, unknown
 from guard.shell.walk import run_script
 
-# By these, git's hooks and a person's commands tell an agent from a person.
-AGENT_MARKS = (
-    "CLAUDE_CODE_CHILD_SESSION",
-    "AI_AGENT",
-    "CODEX_THREAD_ID",
-    "CURSOR_AGENT",
-    "GEMINI_CLI",
-    "GUARD_ROLE",
-)
 RUNNING_ROLES = ("command", "code", "subcommand")
 
 
@@ -29,8 +21,8 @@ def start(command: Command) -> Text:
     if UNKNOWN in name:
         unseen(command, "a program whose name is only known at run time")
         return unknown
-    if any(command.env.get(mark) == "" for mark in AGENT_MARKS):
-        hide_marks(command, AGENT_MARKS)
+    if any(command.env.get(mark) == "" for mark in AGENT_MARKERS):
+        hide_marks(command, AGENT_MARKERS)
     if name.startswith("git-") and table.find("git:" + name[4:]):
         return command.run(["git", name[4:], *command.words[1:]])
     row = table.find(name) or table.find(name.rstrip("0123456789."))
@@ -77,7 +69,7 @@ def unseen(command: Command, what: str) -> None:
 
 
 def hide_marks(command: Command, names: list[str] | tuple[str, ...]) -> None:
-    if any(name in AGENT_MARKS for name in names):
+    if any(name in AGENT_MARKERS for name in names):
         command.emit(HOOK_SKIP, "clearing a variable that marks an agent")
 
 
