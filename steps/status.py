@@ -10,7 +10,7 @@ from guard.evidence.change import Change
 from guard.evidence.task import Task
 from guard.repo import Repo
 from steps import stage
-from steps.position import position
+from steps.position import awaits_approval, position
 
 
 def run(repo: Repo, named: Task | None, as_json: bool) -> None:
@@ -51,7 +51,7 @@ def _stages(task: Task, change: Change) -> dict[str, str]:
     cap = task.settings.risk(records.risk())["max_fix_rounds"]
     return {
         "plan": f"written, risk {records.risk()}" if records.has("plan.json") else "missing",
-        "approve": "missing" if verdict.approval_fault(records, task.settings) else approval,
+        "approve": "missing" if awaits_approval(task) else approval,
         "implement": f"{len(change.edits)} file(s) changed" if state.implemented else "missing",
         "review": verdict.review_standing(records, change),
         "fix": f"{state.rounds} of {cap} round(s) used",

@@ -53,6 +53,7 @@ def test_a_plan_that_its_reviewer_blocks_needs_a_person_at_any_risk(project):
     project.steps("run", "cart", "--goal", "Count items", "--risk", "low")
 
     assert project.status()["state"] == "plan_approval"
+    assert project.status()["stages"]["approve"] == "missing"
     project.steps("implement", code=1)
     project.person("guard approve")
     project.steps("run")
