@@ -1,7 +1,5 @@
 """The entry point of `guard`. An agent's hook goes straight to its gate, past every import it can spare."""
 
-from __future__ import annotations
-
 import sys
 
 from guard.clients import CLIENTS

@@ -5,13 +5,13 @@ from __future__ import annotations
 import argparse
 import os
 import shlex
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from guard import __version__, screen
 from guard.clients import CLIENTS, ToolCall
 from guard.errors import GuardError
 from guard.findings import Outcome
+from guard.hints import Callable
 from guard.repo import Repo
 
 if TYPE_CHECKING:

@@ -1,11 +1,8 @@
 """A person's decisions: approve, allow, waive and push. Each shows what is at stake, asks, then records."""
 
-from __future__ import annotations
-
 import shlex
 
 from guard import documents, git, paths, person, screen
-from guard.documents import Json
 from guard.errors import Declined, GuardError
 from guard.evidence import base, records, signing, verdict
 from guard.evidence import task as tasks
@@ -13,6 +10,7 @@ from guard.evidence.change import Change, allowance_path
 from guard.evidence.task import Task
 from guard.gates import ci, output
 from guard.git import ABSENT, Edit
+from guard.hints import Json
 from guard.policy import Scope
 from guard.repo import Repo
 from guard.settings import Settings

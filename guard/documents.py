@@ -1,7 +1,5 @@
 """Reads YAML and JSON against a schema, with errors that name the file, the place and the cure."""
 
-from __future__ import annotations
-
 import difflib
 import functools
 import hashlib
@@ -14,8 +12,8 @@ from jsonschema.exceptions import best_match
 
 from guard import layout
 from guard.errors import GuardError
+from guard.hints import Json
 
-Json = dict[str, Any]
 Place = tuple[str | int, ...]
 
 FORMAT_VERSION = 1

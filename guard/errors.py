@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import sys
 
+from guard.hints import Callable
 from guard.text import plain
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import NoReturn
 
 

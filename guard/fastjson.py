@@ -1,12 +1,8 @@
 """JSON for the hook: the standard library's C codec, without the regular expressions that `json` loads."""
 
-from __future__ import annotations
-
 from _json import encode_basestring_ascii, make_scanner
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from guard.hints import Json
 
 quote = encode_basestring_ascii
 
@@ -18,7 +14,7 @@ class _Options:
     parse_int = int
 
 
-def load_object(data: bytes) -> dict[str, Any] | None:
+def load_object(data: bytes) -> Json | None:
     """The JSON object in `data`, or None if it holds anything else."""
     try:
         text = data.decode().removeprefix("\ufeff").strip()

@@ -1,7 +1,5 @@
 """What a gate found."""
 
-from __future__ import annotations
-
 
 class Finding:
     """A broken rule. A notice has the same shape, with `allowance`, `waiver` or `advice` for a rule."""

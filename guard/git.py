@@ -1,16 +1,14 @@
 """Every call to git, as small named questions."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from guard import paths
 from guard.errors import GuardError
+from guard.hints import Callable, Iterable, Mapping, Sequence
 from guard.patterns import clean
 
 # Git sets these for its hooks. A child that inherits them works on the wrong repository or index.

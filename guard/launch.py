@@ -1,7 +1,5 @@
 """How another program starts this very installation of guard."""
 
-from __future__ import annotations
-
 import shlex
 import sys
 

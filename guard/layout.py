@@ -1,7 +1,5 @@
 """The names of guard's files in a repository, and the starter kit that stands in for a missing one."""
 
-from __future__ import annotations
-
 import os
 
 from guard import paths

@@ -1,14 +1,9 @@
 """Questions about the file system: where a path leads, and what a folder holds."""
 
-from __future__ import annotations
-
 import os
 
 from guard.errors import GuardError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
+from guard.hints import Iterator
 
 MAX_PATH = 4096
 # Installed and cached files are not the project's: a library's `migrations/` or `cacert.pem` is not

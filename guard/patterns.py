@@ -4,11 +4,7 @@ Matching needs no regular expression: the hook cannot afford to import or compil
 that a model writes can make it backtrack without end.
 """
 
-from __future__ import annotations
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
+from guard.hints import Iterable
 
 CLASSES = {"alpha": "a-zA-Z", "digit": "0-9", "alnum": "a-zA-Z0-9", "upper": "A-Z", "lower": "a-z"}
 

@@ -1,7 +1,5 @@
 """Tells a person from an agent, and asks a person."""
 
-from __future__ import annotations
-
 import os
 import sys
 

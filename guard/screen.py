@@ -1,11 +1,9 @@
 """Writes for a person. Whatever is passed in stays text."""
 
-from __future__ import annotations
-
 import os
 import sys
-from collections.abc import Iterable, Sequence
 
+from guard.hints import Iterable, Sequence
 from guard.text import line, plain
 
 COLOURS = {"good": 32, "bad": 31, "note": 33}

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import functools
 import shlex
-from collections.abc import Callable
 
 import yaml
 
 from guard import documents, git, layout
-from guard.documents import Json
 from guard.errors import GuardError
+from guard.hints import Callable, Json
 from guard.policy import Policy
 from guard.repo import Repo
 

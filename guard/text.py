@@ -1,7 +1,5 @@
 """Keeps text from people and models as text, wherever it is shown."""
 
-from __future__ import annotations
-
 MARKDOWN = {ord(char): f"\\{char}" for char in "\\`*_[]|~#!$"} | {
     ord("&"): "&amp;",
     ord("<"): "&lt;",

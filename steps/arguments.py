@@ -1,7 +1,5 @@
 """The command line of `guard-steps`, and Make's variables as another way of giving it."""
 
-from __future__ import annotations
-
 import argparse
 import os
 import shlex

@@ -1,7 +1,5 @@
 """The checks in `.ai/context/test-commands.md`: the only commands that `test` runs."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field
 

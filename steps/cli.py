@@ -1,7 +1,5 @@
 """The entry point of `guard-steps`, which each Make target calls."""
 
-from __future__ import annotations
-
 import argparse
 import signal
 
@@ -10,7 +8,8 @@ from guard.errors import GuardError, exit_code, leave
 from guard.evidence import task as tasks
 from guard.evidence.task import Task
 from guard.repo import Repo
-from steps import arguments, attempts, close, create, stage, status, worktrees
+from steps import arguments, stage, worktrees
+from steps.commands import attempts, close, create, status
 from steps.position import position
 from steps.roles import routing
 

@@ -1,7 +1,5 @@
 """A change as text for a reader."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """A project's own instructions to agents. Each vendor loads other files, so a prompt supplies the rest."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Collection, Iterable

@@ -1,7 +1,5 @@
 """The project's own instructions, context and schemas under `.ai/`, or else the starter kit's."""
 
-from __future__ import annotations
-
 from guard import documents, layout
 from guard.repo import Repo
 

@@ -1,16 +1,14 @@
 """Where a task stands and which stage comes next, worked out from its records and the present content."""
 
-from __future__ import annotations
-
 import os
 import shlex
 from dataclasses import dataclass, field
 
 from guard import documents, git, layout
-from guard.documents import Json
 from guard.evidence import base, verdict
 from guard.evidence.change import Change
 from guard.evidence.task import Task
+from guard.hints import Json
 
 
 @dataclass

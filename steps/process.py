@@ -1,7 +1,5 @@
 """Runs an agent or a check: with a time limit, unable to push, and leaving no process behind."""
 
-from __future__ import annotations
-
 import math
 import os
 import shlex

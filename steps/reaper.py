@@ -3,8 +3,6 @@
 As a program, it waits beside a run for its stage to die, by however hard a kill, and then does so.
 """
 
-from __future__ import annotations
-
 import contextlib
 import glob
 import os

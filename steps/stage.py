@@ -1,7 +1,5 @@
 """What is the same for every stage: the lock, the state before and after, and the next command."""
 
-from __future__ import annotations
-
 import importlib
 
 from guard import git, person, screen

@@ -1,8 +1,6 @@
 """How a stage ends when it needs a person."""
 
-from __future__ import annotations
-
-from guard.documents import Json
+from guard.hints import Json
 
 
 class Stop(Exception):

@@ -1,7 +1,5 @@
 """A task's own worktree and branch, which leave the person's checkout alone."""
 
-from __future__ import annotations
-
 import glob
 import os
 import shlex

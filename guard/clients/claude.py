@@ -1,17 +1,12 @@
 """Claude Code."""
 
-from __future__ import annotations
-
 import os
 
 from guard import fastjson, paths
 from guard.clients import ASK, ToolCall, read_common, reply_by_exit_code
 from guard.errors import GuardError
+from guard.hints import Json
 from guard.repo import Repo
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from guard.clients import Json
 
 SETTINGS = ".claude/settings.local.json"  # unlike settings.json, also loaded in subdirectories and worktrees
 SHARED_SETTINGS = ".claude/settings.json"

@@ -1,12 +1,7 @@
 """Codex."""
 
-from __future__ import annotations
-
 from guard.clients import ToolCall, read_common, reply_by_exit_code
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from guard.clients import Json
+from guard.hints import Json
 
 SETTINGS = ".codex/hooks.json"
 reply = reply_by_exit_code

@@ -1,15 +1,10 @@
 """Cursor, written from its documentation and not run."""
 
-from __future__ import annotations
-
 import os
 
 from guard import fastjson
 from guard.clients import ALLOW, ToolCall
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from guard.clients import Json
+from guard.hints import Json
 
 SETTINGS = ".cursor/hooks.json"
 EVENTS = ("preToolUse", "beforeShellExecution", "beforeMCPExecution", "beforeReadFile")

@@ -1,12 +1,7 @@
 """Gemini CLI, written from its documentation and source, and not run."""
 
-from __future__ import annotations
-
 from guard.clients import ToolCall, read_common, reply_by_exit_code
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from guard.clients import Json
+from guard.hints import Json
 
 SETTINGS = ".gemini/settings.json"
 reply = reply_by_exit_code

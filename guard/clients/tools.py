@@ -1,17 +1,12 @@
 """What each client's tools do. The clients' names for them do not collide, so one table serves all."""
 
-from __future__ import annotations
-
 import os
 
 from guard import paths
 from guard.clients import ToolCall
 from guard.effects import GITHUB, LEAVE_BRANCH, OPAQUE, PUSH, READ, WRITE, Effect
 from guard.errors import GuardError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
+from guard.hints import Callable
 
 SHELLS = {"Bash", "Monitor", "Shell", "run_shell_command"}
 READERS = {"Read", "NotebookRead", "view_image", "read_file"}
@@ -46,7 +41,7 @@ def effects_of(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]
         return _mcp(call, is_secret)
     match call.tool:
         case "apply_patch":
-            from guard.programs.patches import patch_effects
+            from guard.programs.files.patches import patch_effects
 
             return patch_effects(_text(call, "command", "input", "patch"), call.cwd)
         case "read_many_files":
@@ -79,7 +74,7 @@ def _touch(kind: str, path: str, cwd: str) -> list[Effect]:
 
 
 def _search(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]:
-    from guard.programs.search import search_effects
+    from guard.programs.files.search import search_effects
 
     path = os.path.join(call.cwd, os.path.expanduser(_text(call, *PATH_KEYS, "dir_path", default=".")))
     words = " ".join(_texts(call, "glob", "include", "include_pattern")).split()
@@ -91,7 +86,7 @@ def _search(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]:
 
 
 def _read_many(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]:
-    from guard.programs.search import search_effects
+    from guard.programs.files.search import search_effects
 
     globs = _texts(call, "include", "paths")
     named = [effect for glob in globs for effect in _touch(READ, glob, call.cwd)]

@@ -1,7 +1,5 @@
 """The base that a change is measured against."""
 
-from __future__ import annotations
-
 import os
 import re
 from typing import NamedTuple

@@ -4,19 +4,13 @@ This lives under the git directory: no checkout, stash or edit of a record moves
 without looking through task folders.
 """
 
-from __future__ import annotations
-
 import os
 
 from guard import fastjson, paths
 from guard.errors import GuardError
+from guard.hints import Json
 from guard.policy import Scope
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from guard.repo import Repo
+from guard.repo import Repo
 
 # Entries of a branch's reflog.
 CREATED = "\tbranch: Created from "
@@ -29,7 +23,7 @@ class Binding:
     def __init__(self, repo: Repo, branch: str = "") -> None:
         self.repo = repo
         self.branch = branch or repo.branch()
-        self.tasks: dict[str, dict[str, Any] | None] = {}
+        self.tasks: dict[str, Json | None] = {}
         self._file = self._file_of(self.branch)
         if not os.path.exists(self._file):
             self._follow_rename()
@@ -69,7 +63,7 @@ class Binding:
     def scopes(self) -> list[Scope]:
         return [Scope(task, entries) for task, entries in self.tasks.items() if entries is not None]
 
-    def set(self, task: str, entries: dict[str, Any] | None) -> None:
+    def set(self, task: str, entries: Json | None) -> None:
         if task not in self.tasks or self.tasks[task] != entries:
             self.tasks[task] = entries
             self._save()

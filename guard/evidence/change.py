@@ -1,14 +1,12 @@
 """A change from a commit to a tree, and the two hashes that evidence is bound to."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 from guard import documents, git, layout
-from guard.documents import Json
 from guard.evidence import records
 from guard.evidence.records import Records
 from guard.git import ABSENT, Edit
+from guard.hints import Json
 from guard.repo import Repo
 
 

@@ -1,14 +1,11 @@
 """A task's committed records, read from the work tree or from a commit and checked against their schemas."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Callable
 from datetime import datetime, timezone
 
 from guard import documents, layout
-from guard.documents import Json
 from guard.errors import GuardError
+from guard.hints import Callable, Json
 from guard.policy import Scope
 from guard.settings import RISKS
 

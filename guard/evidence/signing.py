@@ -1,7 +1,5 @@
 """Signs a person's decisions and verifies them, through `ssh-keygen -Y`."""
 
-from __future__ import annotations
-
 import functools
 import glob
 import os
@@ -9,8 +7,8 @@ import subprocess
 import tempfile
 
 from guard import documents, git, paths
-from guard.documents import Json
 from guard.errors import GuardError
+from guard.hints import Json
 from guard.repo import Repo
 
 NAMESPACE = "guard-decision"  # so that a signature made for anything else does not count

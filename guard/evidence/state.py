@@ -1,10 +1,9 @@
 """What this clone remembers of a task between stages. It is never committed and proves nothing."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
-from guard.documents import FORMAT_VERSION, Json
+from guard.documents import FORMAT_VERSION
+from guard.hints import Json
 
 
 @dataclass

@@ -1,24 +1,21 @@
 """A task in this clone: its folder, its state, its lock, and the branch that it binds."""
 
-from __future__ import annotations
-
 import dataclasses
 import fcntl
 import glob
 import os
 import re
 import shlex
-from collections.abc import Iterator
 from contextlib import contextmanager
 
 from guard import documents, git, layout, paths
-from guard.documents import Json
 from guard.errors import Declined, GuardError
 from guard.evidence import base
 from guard.evidence.binding import Binding
 from guard.evidence.change import Change
 from guard.evidence.records import Records
 from guard.evidence.state import State
+from guard.hints import Iterator, Json
 from guard.repo import Repo
 from guard.settings import Settings
 

@@ -1,12 +1,10 @@
 """When an approval, a review and a test result hold. The steps and `guard check` both ask here."""
 
-from __future__ import annotations
-
 from typing import Literal
 
-from guard.documents import Json
 from guard.evidence.change import Change
 from guard.evidence.records import Records, scope_of
+from guard.hints import Json
 from guard.settings import Settings
 
 Standing = Literal["passed", "waived", "failed", "stale", "missing"]

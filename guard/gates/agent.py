@@ -1,23 +1,15 @@
 """The first gate: judges what a tool call would do, by the work tree's policy and the branch's task."""
 
-from __future__ import annotations
-
 import os
 
 from guard import layout, paths, rules
-from guard.clients import tools
-from guard.effects import LEAVE_BRANCH, READ, WRITE
+from guard.clients import ToolCall, tools
+from guard.effects import LEAVE_BRANCH, READ, WRITE, Effect
 from guard.evidence.binding import Binding
-from guard.findings import distinct
+from guard.findings import Finding, distinct
 from guard.gates.cache import work_tree_policy
 from guard.policy import Policy, Scope
 from guard.repo import Repo
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from guard.clients import ToolCall
-    from guard.effects import Effect
-    from guard.findings import Finding
 
 # Settings in the home folder that can switch hooks off or redirect them.
 USER_SETTINGS = (

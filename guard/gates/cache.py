@@ -3,17 +3,12 @@
 The cache starts with a checksum and holds the very text that it was made from. The git gates never read it.
 """
 
-from __future__ import annotations
-
 import marshal
 from binascii import crc32
 
 from guard import __version__, layout, paths
 from guard.policy import Policy
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from guard.repo import Repo
+from guard.repo import Repo
 
 FILES = [f"{layout.POLICIES}/{name}.yaml" for name in ("protected-files", "tool-allowlist")]
 

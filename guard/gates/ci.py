@@ -1,7 +1,5 @@
 """The third gate: a range of commits, by the base's policy, with the evidence of each task in it."""
 
-from __future__ import annotations
-
 import os
 
 from guard import fastjson, git, layout, paths

@@ -1,7 +1,5 @@
 """The second gate: git's pre-commit and pre-push hooks."""
 
-from __future__ import annotations
-
 import os
 
 from guard import git, layout, person, rules

@@ -7,6 +7,7 @@ import os
 from guard import clients, fastjson, rules
 from guard.clients import ALLOW, ASK, DENY
 from guard.errors import GuardError, describe
+from guard.findings import Finding
 from guard.gates.agent import AgentGate
 from guard.text import line
 
@@ -14,7 +15,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import BinaryIO
 
-    from guard.findings import Finding
 
 MAX_PAYLOAD_BYTES = 32_000_000
 MAX_SHOWN = 8

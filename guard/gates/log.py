@@ -1,16 +1,11 @@
 """Recent refusals. Only rules and paths are kept: a command's own text could hold a secret."""
 
-from __future__ import annotations
-
 import os
 import time
 
 from guard import fastjson, paths
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from guard.findings import Finding
-    from guard.repo import Repo
+from guard.findings import Finding
+from guard.repo import Repo
 
 MAX_BYTES = 100_000  # for the file and for its one predecessor
 MAX_FIELD = 500

@@ -1,15 +1,12 @@
 """Judges edits that git has observed. The commit hook, `guard check` and `capture-diff` share this."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Sequence
-
 from guard import layout, rules
 from guard.evidence import signing, verdict
 from guard.evidence.change import Change, allowance_path
 from guard.evidence.records import Records
 from guard.findings import Finding
 from guard.git import ABSENT, Edit
+from guard.hints import Iterable, Sequence
 from guard.policy import Scope
 from guard.settings import NAMES, Settings
 

@@ -1,13 +1,11 @@
 """One outcome in each of `guard check`'s formats."""
 
-from __future__ import annotations
-
 import os
-from collections.abc import Callable
 from urllib.parse import quote
 
 from guard import __version__, documents, screen
 from guard.findings import Finding, Outcome
+from guard.hints import Callable, Json
 from guard.rules import RULES
 from guard.text import line, markdown
 
@@ -53,11 +51,11 @@ def as_markdown(outcome: Outcome) -> None:
 
 
 def as_sarif(outcome: Outcome) -> None:
-    def message(text: str) -> documents.Json:  # brackets would make a link, and braces a placeholder
+    def message(text: str) -> Json:  # brackets would make a link, and braces a placeholder
         escapes = {"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"}
         return {"text": line(text).translate(str.maketrans(escapes))}
 
-    def result(finding: Finding) -> documents.Json:  # code scanning drops a result that has no location
+    def result(finding: Finding) -> Json:  # code scanning drops a result that has no location
         place = {"artifactLocation": {"uri": quote(os.fsencode(finding.path or ".ai/tasks"))}}
         locations = [{"physicalLocation": place | {"region": {"startLine": 1}}}]
         return {

@@ -1,7 +1,5 @@
 """The `evidence` rule: whether a range's records prove its change approved, reviewed and tested."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 from guard import git, layout

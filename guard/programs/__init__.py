@@ -1,17 +1,10 @@
 """What a shell command would do. `programs.ini` holds what is known of each program."""
 
-from __future__ import annotations
-
 import os
 
-from guard.effects import WRITE
+from guard.effects import WRITE, Effect
 from guard.errors import GuardError
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Mapping
-
-    from guard.effects import Effect
+from guard.hints import Callable, Mapping
 
 
 def effects_of(

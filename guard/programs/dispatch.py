@@ -1,7 +1,5 @@
 """Applies a program's row to a command."""
 
-from __future__ import annotations
-
 import os
 
 from guard.effects import HOOK_SKIP, OPAQUE
@@ -27,7 +25,7 @@ def start(command: Command) -> Text:
         return command.run(["git", name[4:], *command.words[1:]])
     row = table.find(name) or table.find(name.rstrip("0123456789."))
     if path := command.words[0] if "/" in command.words[0] else "" if row else _on_own_path(command):
-        from guard.programs.scripts import executable
+        from guard.programs.runners.shells import executable
 
         output = executable(command, path)
         if output and not (row and "bin/" in path):
@@ -57,7 +55,7 @@ def apply(row: table.Row, command: Command, words: list[str]) -> Text:
             edits = role == "read" and args.has(*row["edits"].split())
             output = use(command, "edit" if edits else role, operands)
     if row["does"]:
-        module, function = row["does"].split(".")
+        module, function = row["does"].rsplit(".", 1)
         output = getattr(__import__(f"guard.programs.{module}", fromlist=[function]), function)(command, args)
     return output or (nothing if row["prints"] == "nothing" else unknown)
 

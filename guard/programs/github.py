@@ -1,12 +1,10 @@
 """`gh`, and HTTP clients: which requests write to GitHub, and which files they send or save."""
 
-from __future__ import annotations
-
 import os
 
 from guard.effects import GITHUB, LEAVE_BRANCH
 from guard.programs.dispatch import unseen
-from guard.programs.git_state import folder_of
+from guard.programs.git.state import folder_of
 from guard.shell.command import Command
 from guard.shell.options import Arguments
 from guard.shell.values import UNKNOWN

@@ -1,7 +1,5 @@
 """Programs whose output can be worked out, since it may become code, a path or a list of files."""
 
-from __future__ import annotations
-
 import os
 
 from guard.shell.command import Command

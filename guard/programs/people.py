@@ -1,7 +1,5 @@
 """What only a person may do with guard, and starting an agent without its hooks."""
 
-from __future__ import annotations
-
 from guard.effects import HOOK_SKIP, HUMAN_ONLY
 from guard.programs.dispatch import unseen
 from guard.shell.command import Command

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from guard.hints import Callable
 from guard.shell.limits import Budget
 from guard.shell.values import UNKNOWN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import re
-    from collections.abc import Callable
 
     from guard.programs.timebox import Result
+
 
 FIXED, BASIC, EXTENDED = "fixed", "basic", "extended"
 CLASSES = {

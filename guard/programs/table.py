@@ -1,7 +1,5 @@
 """Finds a program's row in `programs.ini`. Only the rows that a command needs are parsed."""
 
-from __future__ import annotations
-
 import os
 
 with open(os.path.join(os.path.dirname(__file__), "programs.ini"), "rb") as _file:

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import signal
 import threading
-from collections.abc import Callable
+
+from guard.hints import Callable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TypeVar
 
     Result = TypeVar("Result")
+
 
 SECONDS = 0.2  # of processor time, so that a busy machine changes no verdict
 

@@ -1,7 +1,5 @@
 """Wires guard's hook into each agent's settings."""
 
-from __future__ import annotations
-
 import glob
 import os
 import shutil

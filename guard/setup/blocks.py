@@ -1,9 +1,8 @@
 """Guard's part of a text file that is the project's: some lines between two comments."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Iterable
+
+from guard.hints import Iterable
 
 BEGIN, END = "# >>> guard init", "# <<< guard init"
 BLOCK = re.compile(rf"^{BEGIN}\r?\n.*?^{END}\r?$\n?", re.MULTILINE | re.DOTALL)

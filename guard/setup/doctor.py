@@ -1,14 +1,12 @@
 """`guard doctor`: which gates are live, which policies are broken, and what else is worth mending."""
 
-from __future__ import annotations
-
 import os
 import shutil
-from collections.abc import Iterator
 
 from guard import documents, git, layout, screen, settings
 from guard.clients import CLIENTS
 from guard.errors import GuardError
+from guard.hints import Iterator
 from guard.repo import Repo
 from guard.settings import Settings
 from guard.setup import agents, kit, launcher, probes, suites

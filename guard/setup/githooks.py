@@ -1,7 +1,5 @@
 """Puts guard first in git's pre-commit and pre-push hooks, whichever tool owns them."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

@@ -1,14 +1,12 @@
 """Guard's part of an agent's JSON settings: the handlers under "hooks" that run `guard hook CLIENT`."""
 
-from __future__ import annotations
-
 import json
 import re
 
 from guard import documents
 from guard.clients import CLIENTS
-from guard.documents import Json
 from guard.errors import GuardError
+from guard.hints import Json
 
 OURS = re.compile(rf"""(?<![\w-])guard(/__main__\.py)?['"]? hook ({"|".join(CLIENTS)})\b""")
 OBJECTS: Json = {"type": "array", "items": {"type": "object"}}

@@ -1,7 +1,5 @@
 """`guard init`: adds what is missing, keeps what is there, and says what is left for the person."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import sys

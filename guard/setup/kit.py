@@ -1,7 +1,5 @@
 """The files that `guard init` gives a project: the starter kit, the Make include and the workflow."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,7 +1,5 @@
 """How a hook with no machine path finds guard: by this clone's launcher, else on PATH, else not at all."""
 
-from __future__ import annotations
-
 import os
 import shlex
 

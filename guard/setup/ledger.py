@@ -1,12 +1,11 @@
 """Writes files for `guard init`, and remembers what each held so that `guard uninstall` can put it back."""
 
-from __future__ import annotations
-
 import json
 import os
 import stat
 
 from guard import documents, layout, paths
+from guard.hints import Json
 from guard.repo import Repo
 from guard.setup import blocks, hookfile
 
@@ -39,7 +38,7 @@ class Ledger:
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
         self.file = f"{repo.store}/installed.json"
-        self.entries: documents.Json = documents.parse_json(read(self.file) or "{}", self.file)
+        self.entries: Json = documents.parse_json(read(self.file) or "{}", self.file)
         self.done: list[str] = []
         self.left: list[str] = []
 

@@ -1,7 +1,5 @@
 """Fires each gate as its caller would, with something that the gate must refuse."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,7 +1,5 @@
 """Fits the starter kit's policies to what a repository holds and to the agents on this machine."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,7 +1,5 @@
 """Finds a project's test commands, for `test-commands.md`."""
 
-from __future__ import annotations
-
 import os
 import re
 import shlex

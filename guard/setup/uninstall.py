@@ -1,7 +1,5 @@
 """`guard uninstall`: takes out what `guard init` put in, and nothing of the person's."""
 
-from __future__ import annotations
-
 import os
 
 from guard import git, layout, paths, person, screen

@@ -1,9 +1,7 @@
 """Brace expansion: `a{b,c}` and `{1..3}`."""
 
-from __future__ import annotations
-
 from guard.shell.limits import Budget
-from guard.shell.tree import Part, Word, plain
+from guard.shell.syntax.tree import Part, Word, plain
 from guard.shell.values import number
 
 

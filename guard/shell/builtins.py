@@ -1,17 +1,12 @@
 """The builtins that change the shell itself, or whose outcome can be known."""
 
-from __future__ import annotations
-
 import os
 
+from guard.hints import Callable
 from guard.patterns import wildmatch
 from guard.shell import variables
 from guard.shell.state import Shell
 from guard.shell.values import UNKNOWN, known, number
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
 
 SHORT_OPTIONS = {"a": "allexport", "e": "errexit", "f": "noglob"}
 COMPARISONS = {"-eq": (0,), "-ne": (-1, 1), "-lt": (-1,), "-le": (-1, 0), "-gt": (1,), "-ge": (0, 1)}

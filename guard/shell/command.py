@@ -5,17 +5,14 @@ from __future__ import annotations
 import os
 
 from guard.effects import READ, RUN, WRITE, Effect
+from guard.hints import Callable
 from guard.paths import INSTALLED
 from guard.shell.disk import Disk
 from guard.shell.limits import Budget, deeper
-from guard.shell.tree import Node
+from guard.shell.syntax.tree import Node
 from guard.shell.values import UNKNOWN, Text, nothing, unknown
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    Names = Callable[[], list[str]]
+Names = Callable[[], list[str]]
 
 STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")
 DEVICES = ("/dev/null", "/dev/zero", "/dev/std", "/dev/tty", "/dev/fd/", "/dev/tcp/", "/proc/self/fd/")

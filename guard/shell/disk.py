@@ -1,17 +1,12 @@
 """The file system as a command would find it: what is there now, and what earlier commands made."""
 
-from __future__ import annotations
-
 import os
 
 from guard import paths
+from guard.hints import Callable, Iterator
 from guard.patterns import is_glob, wildmatch
 from guard.shell.limits import MAX_FILE_BYTES, MAX_WALK, Budget
 from guard.shell.values import UNKNOWN, Text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
 
 MAX_LINKS = 40
 

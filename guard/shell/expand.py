@@ -1,18 +1,13 @@
 """Turns words into arguments as bash does: braces, `~`, parameters, splitting, globs, quote removal."""
 
-from __future__ import annotations
-
 import os
 
+from guard.hints import Callable
 from guard.shell.state import Shell
-from guard.shell.tree import Node, Part, Word
+from guard.shell.syntax.tree import Node, Part, Word
 from guard.shell.values import UNKNOWN, Text, is_name, number, unknown
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
-    Piece = tuple[str, int]
+Piece = tuple[str, int]
 
 # How a piece of text takes part in splitting and globbing. GAP lies between the items of "$@".
 QUOTED, TYPED, EXPANDED, GAP = range(4)

@@ -1,7 +1,5 @@
 """How much work one tool call may cost. Every limit is far above real use."""
 
-from __future__ import annotations
-
 from guard.errors import GuardError
 
 LIMITS = {

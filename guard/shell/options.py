@@ -8,8 +8,6 @@ A mark at the end says what the value is:
     +  a name, then text     &  a name, then a file that is read
 """
 
-from __future__ import annotations
-
 MARKS = "=?<>@!+&"
 
 

@@ -1,7 +1,5 @@
 """The operators of `${name...}` that change a value: trimming, replacing, slicing and letter case."""
 
-from __future__ import annotations
-
 from guard.patterns import is_glob, wildmatch
 from guard.shell.values import UNKNOWN, number
 

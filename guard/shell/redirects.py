@@ -1,15 +1,10 @@
 """Redirections: the files that they read and write, and where a command's input and output go."""
 
-from __future__ import annotations
-
+from guard.hints import Callable
 from guard.shell.expand import Expander
 from guard.shell.state import Shell, printed
-from guard.shell.tree import Node
+from guard.shell.syntax.tree import Node
 from guard.shell.values import Text, known, unknown
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
 
 
 def redirected(node: Node, expander: Expander, step: Callable[[Node, Shell], list[Shell]]) -> list[Shell]:

@@ -7,7 +7,7 @@ agree are merged, and if too many remain, what they disagree on becomes unknown.
 from __future__ import annotations
 
 from guard.shell.command import Command, Reading
-from guard.shell.tree import Node
+from guard.shell.syntax.tree import Node
 from guard.shell.values import UNKNOWN, Text
 
 MAX_SHELLS = 8

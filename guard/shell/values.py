@@ -1,8 +1,6 @@
 """Text that is only partly known, and text that is only worked out when something needs it."""
 
-from __future__ import annotations
-
-from _collections_abc import Callable, Iterable  # loaded by `os` already, unlike `collections.abc`
+from guard.hints import Callable, Iterable
 
 # What a command prints or a file holds. Most is never asked for, so it is a function.
 Text = Callable[[], str]

@@ -1,11 +1,9 @@
 """Assignments, declarations and `read`. An array's item with a name for its key is a variable `a[key]`."""
 
-from __future__ import annotations
-
 from guard.shell.expand import Expander
 from guard.shell.options import bind
 from guard.shell.state import Shell
-from guard.shell.tree import Part, Word, is_assignment, plain
+from guard.shell.syntax.tree import Part, Word, is_assignment, plain
 from guard.shell.values import UNKNOWN, is_name, known, nothing, number
 
 DECLARATIONS = ("export", "local", "declare", "typeset", "readonly")

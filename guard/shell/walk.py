@@ -1,22 +1,17 @@
 """Follows a script's control flow. Each step takes a shell and returns the shells that it may leave."""
 
-from __future__ import annotations
-
 from guard.effects import OPAQUE
+from guard.hints import Callable
 from guard.patterns import wildmatch
 from guard.shell.builtins import BUILTINS
 from guard.shell.command import Command
 from guard.shell.expand import Expander
 from guard.shell.limits import deeper
 from guard.shell.state import Shell, merged, printed, split
-from guard.shell.tokens import parse
-from guard.shell.tree import Node, NotShellError, is_assignment, plain
+from guard.shell.syntax.tokens import parse
+from guard.shell.syntax.tree import Node, NotShellError, is_assignment, plain
 from guard.shell.values import UNKNOWN, Text, number, quote, unknown
 from guard.shell.variables import DECLARATIONS, arguments_of, assign, declare
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Callable
 
 UNSURE_ROUNDS = 2  # of a loop whose condition is unknown, before one with all that it changes unknown
 MANY_ROUNDS = 100  # of a loop that only counts

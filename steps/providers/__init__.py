@@ -4,8 +4,6 @@ A provider has `vendor(model)`, `ask(request)` and `reads(repo)`: the files of p
 it loads by itself. It reports what happened and never judges the answer.
 """
 
-from __future__ import annotations
-
 import importlib
 import json
 import pkgutil
@@ -13,8 +11,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Protocol
 
-from guard.documents import Json
 from guard.evidence.task import Task
+from guard.hints import Json
 from guard.repo import Repo
 from steps import process
 

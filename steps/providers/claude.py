@@ -1,7 +1,5 @@
 """Claude Code, headless."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
@@ -9,7 +7,7 @@ from collections.abc import Collection
 
 from guard import launch
 from guard.clients import claude
-from guard.documents import Json
+from guard.hints import Json
 from guard.repo import Repo
 from steps import instructions
 from steps.process import Finished

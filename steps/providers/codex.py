@@ -1,7 +1,5 @@
 """Codex, headless."""
 
-from __future__ import annotations
-
 import glob
 import json
 import os

@@ -1,7 +1,5 @@
 """A project's own program: the prompt on stdin, the answer on stdout."""
 
-from __future__ import annotations
-
 import os
 
 from steps import instructions

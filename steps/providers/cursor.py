@@ -1,7 +1,5 @@
 """Cursor's command-line agent, written from its documentation and not run."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 

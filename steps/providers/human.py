@@ -1,12 +1,10 @@
 """A person, an editor or an interactive agent: the prompt goes into a file, and the answer comes in one."""
 
-from __future__ import annotations
-
 import os
 
 from guard import documents, person, screen
-from guard.documents import Json
 from guard.evidence.task import Task
+from guard.hints import Json
 from steps import instructions
 from steps.providers import Reply, Request
 from steps.stop import Stop

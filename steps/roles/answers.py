@@ -1,14 +1,12 @@
 """Turns what a role said into a checked answer."""
 
-from __future__ import annotations
-
 import difflib
 import re
 from typing import Any
 
 from guard import documents
-from guard.documents import Json
 from guard.errors import GuardError
+from guard.hints import Json
 from guard.repo import Repo
 from steps import kit
 

@@ -1,14 +1,12 @@
 """Gets one role's answer: routes it, falls back in an outage, watches the run and keeps the account."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
 
 from guard import documents, screen
-from guard.documents import Json
 from guard.errors import GuardError
 from guard.evidence.task import Task
+from guard.hints import Json
 from guard.text import shorten
 from steps import instructions, providers
 from steps.providers import WRITERS, Failure, Reply, Request, Route, human

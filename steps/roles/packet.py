@@ -1,12 +1,10 @@
 """What each role is shown. Anything that is not listed here, it never sees."""
 
-from __future__ import annotations
-
 import re
 
 from guard import documents, settings
-from guard.documents import Json
 from guard.evidence.task import Task
+from guard.hints import Json
 from guard.text import shorten
 from steps import kit
 from steps.diff import Diff, Line

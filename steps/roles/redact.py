@@ -1,7 +1,5 @@
 """Keeps secrets' content and this machine's paths out of prompts and records."""
 
-from __future__ import annotations
-
 import os
 import re
 from typing import Any

@@ -1,11 +1,9 @@
 """Who takes a role, and who may stand in."""
 
-from __future__ import annotations
-
 from guard import layout, settings
-from guard.documents import Json
 from guard.errors import GuardError
 from guard.evidence.task import Task
+from guard.hints import Json
 from steps import providers
 from steps.providers import WRITERS, Route
 

@@ -3,16 +3,14 @@
 The state before the run is kept under the git directory, so that even a kill cannot skip the comparison.
 """
 
-from __future__ import annotations
-
 import glob
 import hashlib
 import os
 
 from guard import documents, git, layout, paths
-from guard.documents import Json
 from guard.evidence.task import Task
 from guard.git import Edit
+from guard.hints import Json
 from steps.stop import Stop
 
 

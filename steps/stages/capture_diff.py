@@ -1,7 +1,5 @@
 """`capture-diff`: formats the change, writes it down, and holds it to the policy, plan and limits."""
 
-from __future__ import annotations
-
 import shlex
 
 from guard import git, screen

@@ -1,12 +1,10 @@
 """`fix`: one round in which the fixer mends the review's medium and high issues, or the failing tests."""
 
-from __future__ import annotations
-
 from guard import paths, screen
-from guard.documents import Json
 from guard.errors import Declined
 from guard.evidence import verdict
 from guard.evidence.task import Task
+from guard.hints import Json
 from steps.diff import Diff
 from steps.position import issues_to_fix, position
 from steps.roles import packet

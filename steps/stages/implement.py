@@ -1,10 +1,8 @@
 """`implement`: the implementer carries out the plan that is in force."""
 
-from __future__ import annotations
-
 from guard import screen
-from guard.documents import Json
 from guard.evidence.task import Task
+from guard.hints import Json
 from guard.patterns import entry_covers
 from steps import checks
 from steps.roles import packet

@@ -1,11 +1,9 @@
 """`plan`: the planner writes a plan; a plan reviewer, if there is one, has it revised at most twice."""
 
-from __future__ import annotations
-
 from guard import documents, person, screen
-from guard.documents import Json
 from guard.evidence import verdict
 from guard.evidence.task import Task
+from guard.hints import Json
 from guard.settings import RISKS
 from steps.roles import packet, routing
 from steps.roles.ask import ask

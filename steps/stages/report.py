@@ -1,18 +1,16 @@
 """`report`: writes what a person decides from, with the final judge's opinion if there is one."""
 
-from __future__ import annotations
-
 import os
 
 from guard import screen
 from guard.evidence.task import Task
 from guard.gates.observed import Observer
 from steps.diff import Diff
-from steps.final_report import Report
 from steps.position import evidence_digest
 from steps.roles import packet, routing
 from steps.roles.ask import ask
 from steps.stages import capture_diff
+from steps.stages.report_text import Report
 from steps.stop import Stop
 
 

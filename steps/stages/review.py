@@ -1,20 +1,17 @@
 """`review`: a fresh, read-only session from another vendor judges the whole change."""
 
-from __future__ import annotations
-
 import difflib
 
 from guard import person, screen
-from guard.documents import Json
 from guard.errors import Declined
 from guard.evidence import verdict
 from guard.evidence.task import Task
-from steps import flags
+from guard.hints import Json
 from steps.providers import Failure
 from steps.roles import packet, routing
 from steps.roles.ask import ask
 from steps.roles.redact import Redactor
-from steps.stages import capture_diff
+from steps.stages import capture_diff, review_flags
 
 
 def run(task: Task) -> bool:
@@ -28,8 +25,8 @@ def run(task: Task) -> bool:
     task.withdraw("review.json")
     state.fixing = None
 
-    comments, redactor = flags.comment_lines(diff), Redactor(task)
-    flagged = flags.flags(diff, task.records.working("implementation.json"), redactor)
+    comments, redactor = review_flags.comment_lines(diff), Redactor(task)
+    flagged = review_flags.flags(diff, task.records.working("implementation.json"), redactor)
 
     def judges_every_comment(answer: Json) -> None:
         if skipped := sorted(set(range(1, len(comments) + 1)) - {each["n"] for each in answer["comments"]}):

@@ -1,14 +1,12 @@
 """`test`: runs the project's checks, and binds the result to the tree that they ran on."""
 
-from __future__ import annotations
-
 from guard import screen
-from guard.documents import Json
 from guard.errors import Declined, GuardError
 from guard.evidence import verdict
 from guard.evidence.change import Change
 from guard.evidence.task import Task
 from guard.git import ABSENT
+from guard.hints import Json
 from guard.text import shorten
 from steps import checks, process
 from steps.checks import Check

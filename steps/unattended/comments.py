@@ -1,7 +1,5 @@
 """Decides which review comments count and are new, and remembers that across restarts."""
 
-from __future__ import annotations
-
 import contextlib
 import dataclasses
 import functools
@@ -10,9 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from guard import documents, paths, screen
-from guard.documents import Json
 from guard.errors import describe
 from guard.evidence.task import Busy, lock
+from guard.hints import Json
 from guard.repo import Repo
 from guard.text import shorten
 from steps import process

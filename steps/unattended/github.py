@@ -1,7 +1,5 @@
 """Reads pull requests and their review comments through `gh`. Nothing here writes to GitHub."""
 
-from __future__ import annotations
-
 import email
 import json
 import shutil
@@ -10,8 +8,8 @@ import time
 from collections.abc import Iterator
 
 from guard import git
-from guard.documents import Json
 from guard.errors import GuardError
+from guard.hints import Json
 from guard.repo import Repo
 
 SECONDS = 60

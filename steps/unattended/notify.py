@@ -1,7 +1,5 @@
 """Calls a person. What a task or a model says reaches the notifier as data, never as code."""
 
-from __future__ import annotations
-
 import html
 import os
 import shutil

@@ -1,7 +1,5 @@
 """A person's settings for the worker. They name a command, so they live where no agent may write."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from guard import documents, paths

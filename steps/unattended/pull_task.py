@@ -1,16 +1,14 @@
 """Turns a pull request's comments into a fix round, in a worktree and never in the person's checkout."""
 
-from __future__ import annotations
-
 import itertools
 import re
 
 from guard import decisions, git, layout, screen
-from guard.documents import Json
 from guard.errors import GuardError
 from guard.evidence import records, verdict
 from guard.evidence.change import Change
 from guard.evidence.task import Task, lookup
+from guard.hints import Json
 from guard.repo import Repo
 from steps import worktrees
 from steps.position import position

@@ -1,7 +1,5 @@
 """`service`: a launchd agent or a systemd user unit that keeps one repository's worker running."""
 
-from __future__ import annotations
-
 import os
 import plistlib
 import shlex
@@ -11,7 +9,7 @@ import sys
 from guard import documents, paths, screen
 from guard.errors import GuardError
 from guard.repo import Repo
-from steps import create
+from steps.commands import create
 from steps.unattended import preferences
 
 # KillMode: an agent that got the signal too would count as failed. Exit 2 is a setup that no restart mends.

@@ -1,7 +1,5 @@
 """One task's turn with the worker: as far as it goes, then a commit, a wait or a call to a person."""
 
-from __future__ import annotations
-
 import os
 import time
 

@@ -1,7 +1,5 @@
 """`work`: gives queued tasks their turns, in threads, so that however it ends, its locks end with it."""
 
-from __future__ import annotations
-
 import time
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import NamedTuple

@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from guard.errors import GuardError
+from guard.programs.files.patches import patch_effects
+from guard.programs.files.search import search_effects
 from guard.programs.github import is_write_request
-from guard.programs.patches import patch_effects
-from guard.programs.search import search_effects
 from tests.cases import project
 
 

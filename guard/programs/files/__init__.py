@@ -1,0 +1,1 @@
+"""Programs that change, list or search files."""

@@ -1,0 +1,161 @@
+"""Programs that copy, move, link or convert files."""
+
+import os
+
+from guard.patterns import Patterns
+from guard.shell.command import Command
+from guard.shell.options import Arguments
+from guard.shell.values import UNKNOWN, Text, unknown
+
+SUFFIXES = {"gzip": ".gz", "bzip2": ".bz2", "xz": ".xz", "zstd": ".zst", "lz4": ".lz4", "compress": ".Z"}
+
+
+def destinations(command: Command, args: Arguments) -> list[tuple[str, str]]:
+    """Each source with the path that it gets, by the rules that `cp`, `mv`, `ln` and `install` share."""
+    *sources, target = [*args.operands, args.last("target")] if args.has("target") else args.operands or [""]
+    into = args.has("target") or len(sources) > 1 or target.endswith("/") or command.is_folder(target)
+    if args.has("exact") or not into:
+        return [(source, target) for source in sources]
+    name = str if args.has("parents") else os.path.basename
+    return [(source, f"{target}/{name(source.rstrip('/'))}") for source in sources]
+
+
+def copy_tree(
+    command: Command, source: str, target: str, follow: bool = True, excluded: list[str] | None = None
+) -> None:
+    disk, real = command.reading.disk, command.real(source)
+    if not disk.is_folder(real):
+        command.read(source)
+        command.write(target, command.content(source), follow)
+        disk.copies[command.real(target)] = disk.copies.get(real, real)
+        return
+    skipped = Patterns(excluded or [])
+    files = [file for file in disk.files_under(real) if not skipped.matches(file[len(real) + 1 :])]
+    command.make_folder(target)
+    for file in files:
+        there = target + file[len(real) :]
+        if disk.link_target(file):
+            _make_link(command, disk.link_target(file), there)
+        elif command.reading.is_secret(file):
+            copy_tree(command, file, there, follow)
+        elif not file.endswith("/.git") or command.exists(there):
+            command.write(there, disk.content(file), follow)
+
+
+def copy(command: Command, args: Arguments) -> None:
+    if args.has("make-folders"):
+        for folder in args.operands:
+            command.make_folder(folder)
+        return
+    for source, target in destinations(command, args):
+        if args.has("symbolic"):
+            _make_link(command, source, target)
+        elif args.has("hard") and not command.is_folder(source):
+            command.run(["ln", "-T", source, target])
+        elif not (args.has("no-clobber") and command.exists(target)):
+            copy_tree(command, source, target)
+
+
+def move(command: Command, args: Arguments) -> None:
+    for source, target in destinations(command, args):
+        move_tree(command, source, target)
+
+
+def move_tree(command: Command, source: str, target: str) -> None:
+    if any(map(command.reading.disk.link_target, command.locate(source, follow=False))):
+        _make_link(command, command.real(source), target)
+    else:
+        copy_tree(command, source, target, follow=False)
+    command.remove(source)
+
+
+def link(command: Command, args: Arguments) -> None:
+    if len(args.operands) == 1 and not args.has("target"):
+        args.operands.append(".")
+    if args.has("n") and args.operands and os.path.islink(os.path.join(command.cwd, args.operands[-1])):
+        args.options.append(("exact", "", ""))
+    for source, target in destinations(command, args):
+        if not args.has("s"):  # a hard link is the file itself, under a name that no rule knows
+            command.read(source)
+        _make_link(command, source if args.has("s") and not args.has("r") else command.real(source), target)
+
+
+def _make_link(command: Command, source: str, target: str) -> None:
+    command.write(target, None, follow=False)
+    for entry in command.locate(target, follow=False) if UNKNOWN not in source + target else ():
+        command.reading.disk.links[entry] = source
+
+
+def rsync(command: Command, args: Arguments) -> None:
+    *sources, target = args.operands or [""]
+    if ":" in target.partition("/")[0]:
+        target = "/dev/tcp/remote"
+    for source in sources:
+        is_whole = not source.endswith("/") and (command.is_folder(source) or command.is_folder(target))
+        there = f"{target}/{os.path.basename(source)}" if is_whole or target.endswith("/") else target
+        if args.has("delete") and command.is_folder(there):
+            command.change_tree(there + "/")
+        if ":" in source.partition("/")[0]:
+            command.write(there)
+        else:
+            copy_tree(command, source, there, excluded=args.all("exclude"))
+        if args.has("remove-source-files"):
+            command.remove(source)
+
+
+def dd(command: Command, args: Arguments) -> Text | None:
+    settings = dict(operand.partition("=")[::2] for operand in args.operands)
+    command.read(settings.get("if", "-"))
+    content = command.content(settings.get("if", "-")) if settings.keys() <= {"if", "of", "bs"} else unknown
+    command.write(settings.get("of", ""), content)
+    return content
+
+
+def change_mode(command: Command, args: Arguments) -> None:
+    """`chmod -x file` gives its mode as an option."""
+    has_mode = args.has("reference", *"rwxXst")
+    for path in args.operands if has_mode else args.operands[1:]:
+        if args.has("R") or not command.is_folder(path) or "/.git/" in command.real(path) + "/":
+            command.change_tree(path, follow=True)
+
+
+def compress(command: Command, args: Arguments) -> None:
+    """`gzip` and its kin put the result in the place of the file."""
+    suffix = SUFFIXES.get(command.name, "")
+    for path in args.operands:
+        command.read(path, deep=args.has("r"))
+        if not args.has("c", "t", "l", "o") and path != "-":
+            command.write(path + suffix if suffix and not args.has("d") else os.path.splitext(path)[0])
+            if not args.has("k") and command.name not in ("zstd", "lz4"):
+                command.remove(path)
+
+
+def compare(command: Command, args: Arguments) -> None:
+    for path in args.operands if not args.has("q") else ():
+        command.read(path, deep=args.has("r", "N") and not args.has("x"))
+
+
+def split(command: Command, args: Arguments) -> None:
+    command.write((args.operands[1] if args.operands[1:] else "x") + UNKNOWN)
+
+
+def query(command: Command, args: Arguments) -> None:
+    """`jq` and `yq`: a filter unless a file holds it, then files."""
+    operands = args.operands[1:] if args.first in ("e", "eval", "ea", "eval-all") else args.operands
+    for path in operands[0 if args.has("f") else 1 :] if not args.has("args", "jsonargs") else ():
+        command.read(path)
+        if args.has("i"):
+            command.write(path)
+
+
+def edit(command: Command, args: Arguments) -> None:
+    """An editor that a script drives: it saves if a command says so, or may."""
+    script = "\n".join([*args.all("c"), *(word[1:] for word in args.operands if word.startswith("+"))])
+    orders = (script or command.stdin()).replace("|", "\n").splitlines()
+    orders = [order.strip(": %,$0123456789") for order in orders]
+    saves = [order.partition(" ") for order in orders if order.startswith(("w", "x", "up", UNKNOWN))]
+    for path in (word for word in args.operands if not word.startswith("+")):
+        command.read(path)
+        for verb, _, other in saves:
+            if verb.rstrip("!") in ("w", "wq", "wqa", "wa", "write", "x", "xit", "up", "update", UNKNOWN):
+                command.write(other.strip() or path)

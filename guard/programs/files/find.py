@@ -1,0 +1,245 @@
+"""`find`, `fd` and `xargs`: the files that they list, and the commands that they run on them."""
+
+import os
+
+from guard.hints import Callable
+from guard.patterns import wildmatch
+from guard.programs.regex import BASIC, EXTENDED, Regex
+from guard.shell.command import Command
+from guard.shell.options import Arguments
+from guard.shell.values import UNKNOWN, Text, lines_of, nothing, number, split_quoted, unknown
+
+# True, False, or None where it depends on something that is not looked at, such as a file's age.
+Test = Callable[["Entry"], bool | None]
+
+RUNNERS = ("-exec", "-execdir", "-ok", "-okdir")
+WRITERS = ("-fprint", "-fprint0", "-fls", "-fprintf")
+ALWAYS_TRUE = ("-true", "-depth", "-xdev", "-mount", "-follow", "-noleaf", "-daystart")
+MANY = 200  # beyond this many files, a command that ends with one is judged once with all of them
+
+
+class Entry:
+    def __init__(self, name: str, path: str, is_folder: bool) -> None:
+        self.name = name  # as find prints it
+        self.path = path
+        self.is_folder = is_folder
+        self.is_certain = True  # that the expression gets as far as it has
+        self.is_pruned = False
+
+
+class Search:
+    """A parsed `find` expression. `actions` collects the entries that reach each action."""
+
+    def __init__(self, command: Command, words: list[str]) -> None:
+        self.command = command
+        self.rest = words[::-1]
+        self.actions: list[tuple[list[str], list[Entry]]] = []
+        self.depths = {"-mindepth": 0, "-maxdepth": 1000}
+        self.test = self._either()
+        if not self.actions:
+            self.test = _joined([self.test, self._action(["-print"])], stops_at=False)
+
+    def visit(self, start: str) -> None:
+        disk = self.command.reading.disk
+        top = next(iter(self.command.locate(start, follow=False)), "")
+        top = self.command.real(start) if "-L" in self.command.words or "-H" in self.command.words else top
+        if UNKNOWN in self.command.real(start):
+            for _, entries in self.actions:
+                entries.append(Entry(f"{start}/{UNKNOWN}", UNKNOWN, False))
+            return
+        entered = set()
+
+        def offer(path: str, is_folder: bool) -> None:
+            below = path[len(top.rstrip("/")) :] if path != top else ""
+            entry = Entry(start.rstrip("/") + below if below else start, path, is_folder)
+            if below.count("/") >= self.depths["-mindepth"]:
+                self.test(entry)
+            if below.count("/") < self.depths["-maxdepth"] and not entry.is_pruned:
+                entered.add(path)
+                if "-L" in self.command.words and disk.link_target(path) and below and start.count("/") < 20:
+                    self.visit(entry.name + "/")
+
+        offer(top, disk.is_folder(top) and not os.path.islink(top))
+        if top in entered and not os.path.islink(top):
+            for found in disk.walk(top, lambda path: path in entered and not path.endswith("/.git/objects")):
+                offer(*found)
+
+    def _either(self) -> Test:
+        groups: list[list[Test]] = [[]]
+        while self.rest and (word := self.rest.pop()) != ")":
+            if word in ("-o", "-or", ","):
+                groups.append([])
+            elif word not in ("-a", "-and"):
+                groups[-1].append(self._primary(word))
+        return _joined([_joined(group, stops_at=False) for group in groups], stops_at=True)
+
+    def _next(self) -> str:
+        return self.rest.pop() if self.rest else ""
+
+    def _primary(self, word: str) -> Test:
+        if word == "(":
+            return self._either()
+        if word in ("!", "-not"):
+            inner = self._primary(self._next())
+            return lambda entry: None if (result := inner(entry)) is None else not result
+        if word in RUNNERS:
+            words = [word]
+            while self.rest and words[-1] != ";" and words[-2:] != ["{}", "+"]:
+                words.append(self.rest.pop())
+            return self._action(words)
+        if word in ("-delete", "-print", "-print0", "-ls", "-printf", *WRITERS):
+            values = (word in ("-printf", *WRITERS)) + (word == "-fprintf")
+            return self._action([word, *(self._next() for _ in range(values))])
+        if word == "-prune":
+            return _prune
+        if word == "-empty":
+            return lambda entry: not entry.is_folder and self.command.content(entry.path)() == ""
+        if word in ALWAYS_TRUE or word == "-false":
+            return lambda entry: word != "-false"
+        is_valued = word not in ("-quit", "-executable", "-readable", "-writable", "-nouser", "-nogroup")
+        return self._valued(word, self._next() if is_valued else "")
+
+    def _valued(self, word: str, value: str) -> Test:
+        fold = str.lower if word.startswith("-i") else str
+        pattern = fold(value).replace(UNKNOWN, "*")
+        if word in self.depths:
+            self.depths[word] = self.depths[word] if (depth := number(value)) is None else depth
+            return lambda entry: True
+        if word in ("-name", "-iname"):
+            return lambda entry: wildmatch(pattern, fold(os.path.basename(entry.name.rstrip("/"))))
+        if word in ("-path", "-ipath", "-wholename", "-iwholename"):
+            return lambda entry: wildmatch(pattern, fold(entry.name))
+        if word == "-type":
+            return lambda one: ("d" if one.is_folder else "l" if os.path.islink(one.path) else "f") in value
+        if word in ("-regex", "-iregex"):
+            budget, ignore_case = self.command.reading.budget, word == "-iregex"
+            both = [Regex([f"^{value}$"], flavour, ignore_case, budget) for flavour in (BASIC, EXTENDED)]
+            return lambda entry: None if any(one.matching([entry.name]) != [False] for one in both) else False
+        return lambda entry: None
+
+    def _action(self, words: list[str]) -> Test:
+        entries: list[Entry] = []
+        self.actions.append((words, entries))
+
+        def act(entry: Entry) -> bool | None:
+            entries.append(entry)
+            return None if words[-1] == ";" else True
+
+        return act
+
+
+def _prune(entry: Entry) -> bool:
+    entry.is_pruned = entry.is_certain
+    return True
+
+
+def _joined(tests: list[Test], stops_at: bool) -> Test:
+    """`-a` stops at the first false test, `-o` at the first true one."""
+
+    def joined(entry: Entry) -> bool | None:
+        result: bool | None = not stops_at
+        for test in tests:
+            if (found := test(entry)) is stops_at:
+                return stops_at
+            if found is None:
+                result, entry.is_certain = None, False
+        return result
+
+    return joined
+
+
+def find(command: Command, args: Arguments) -> Text:
+    words = command.words[1:]
+    while words and words[0] in ("-H", "-L", "-P", "-E", "-x", "-s", "--"):
+        del words[0]
+    count = next((n for n, word in enumerate(words) if word.startswith(("-", "(", "!"))), len(words))
+
+    def actions() -> list[tuple[list[str], list[Entry]]]:
+        search = Search(command, words[count:])
+        for start in words[:count] or ["."]:
+            search.visit(start)
+        return search.actions
+
+    def listing(found: list[tuple[list[str], list[Entry]]]) -> str:
+        ends = {"-print": "\n", "-print0": "\0"}
+        if any(action[0] not in ends for action, _ in found):
+            return UNKNOWN
+        return "".join(entry.name + ends[action[0]] for action, entries in found for entry in entries)
+
+    if not any(word in ("-delete", *RUNNERS, *WRITERS) for word in words):
+        return lambda: listing(actions())
+    for action, entries in actions():
+        _act(command, action, entries)
+    return unknown
+
+
+def _act(command: Command, action: list[str], entries: list[Entry]) -> None:
+    if action[0] in WRITERS:
+        command.write(action[1])
+    elif action[0] == "-delete":
+        for entry in entries:
+            if not entry.is_folder:
+                command.remove(entry.name)
+    elif action[0].endswith("dir") and entries:
+        for entry in entries:
+            there = command.but(cwd=os.path.dirname(entry.name) or ".")
+            _run_each(there, action[1:-1], "{}", ["./" + os.path.basename(entry.name)])
+    elif action[0] in RUNNERS and action[-1] == "+":
+        command.run(action[1:-2] + [entry.name for entry in entries])
+    elif action[0] in RUNNERS:
+        _run_each(command, action[1:-1], "{}", [entry.name for entry in entries])
+
+
+def _run_each(command: Command, words: list[str], mark: str, items: list[str]) -> Text:
+    """With no item the command is still judged, as the list may not stay empty."""
+    if len(items) > MANY and words[-1:] == [mark] and "".join(words).count(mark) == 1:
+        return command.run(words[:-1] + items)
+    command.reading.budget.spend("characters", len("".join(items)) * "".join(words).count(mark))
+    command.reading.budget.spend("words", len(items) * len(words))
+    lines = dict.fromkeys(
+        tuple(word.replace(mark, item) for word in words) for item in items or ["/dev/null"]
+    )
+    return command.reading.joined([command.run(list(line)) for line in lines])
+
+
+def fd(command: Command, args: Arguments) -> Text:
+    """Its command takes all the words that follow `-x`."""
+    words = command.words[command.words.index(args.last("x"), 1) :] if args.last("x") in command.words else []
+    pattern, *starts = [operand for operand in args.operands if operand not in words] or [""]
+    regex = Regex([pattern], EXTENDED, True, command.reading.budget)
+
+    def names() -> list[str]:
+        search = Search(command, ["-mindepth", "1", "-type", args.last("t")[:1] or "fdl"])
+        for start in starts or ["."]:
+            search.visit(start)
+        return [
+            name
+            for name, base in ((entry.name, os.path.basename(entry.name)) for entry in search.actions[0][1])
+            if args.has("H", "u") or "/." not in name
+            if not args.has("e") or base.rpartition(".")[2] in args.all("e")
+            if (wildmatch(pattern, base) if args.has("g") else regex.matching([base]) != [False])
+        ]
+
+    if not words:
+        return lambda: lines_of(names(), "\0" if args.has("0") else "\n")
+    return _run_each(command, words if "{}" in "".join(words) else [*words, "{}"], "{}", names())
+
+
+def xargs(command: Command, args: Arguments) -> Text:
+    """Also `parallel`, whose items may follow `:::`."""
+    words, text = args.operands or ["echo"], command.content(args.last("a") or "-")()
+    if ":::" in words:
+        words, text = words[: words.index(":::")], lines_of(words[words.index(":::") + 1 :])
+    mark = args.last("I", "i") or ("{}" if args.has("i") else "")
+    if command.name == "parallel":
+        line = " ".join(words if args.operands else [])
+        words, mark = ["sh", "-c", line if "{}" in line else line + " {}"], "{}"
+    end = "\0" if args.has("0") else args.last("d").replace("\\n", "\n") or ("\n" if mark else "")
+    items = [item for item in text.split(end) if item] if end else split_quoted(text)
+    command.reading.budget.spend("words", len(items))
+    command = command.but(stdin=nothing)
+    if mark:
+        return _run_each(command, words, mark, items)
+    size = number(args.last("n")) if len(items) <= MANY else None
+    batches = [items[at : at + size] for at in range(0, len(items), size)] if size and items else [items]
+    return command.reading.joined([command.run(words + batch) for batch in batches])

@@ -1,0 +1,1 @@
+"""Code in other languages that plainly runs a command or uses a file."""

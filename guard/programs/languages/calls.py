@@ -1,0 +1,74 @@
+"""What library calls do, by name. Python, Node, Perl and Ruby share most of the names."""
+
+from guard.programs.dispatch import unseen, use
+from guard.programs.files.changes import copy_tree, move_tree
+from guard.programs.github import request
+from guard.shell.command import Command
+from guard.shell.values import UNKNOWN, known
+from guard.shell.walk import run_loosely
+
+Value = str | list[str]
+
+MEANINGS = {
+    "run": "system popen Popen run call check_call check_output getoutput getstatusoutput spawn exec execFile"
+    " execa create_subprocess_shell create_subprocess_exec capture2 capture3 readpipe",
+    "execv": "execv execvp execve execvpe execl execlp posix_spawn posix_spawnp",
+    "open": "open FileIO ZipFile TarFile GzipFile",
+    "read": "readFile read_text read_bytes createReadStream readTextFile read readlines foreach read_file"
+    " slurp load_dotenv dotenv_values getline",
+    "write": "writeFile appendFile write_text write_bytes createWriteStream writeTextFile write write_file"
+    " truncate",
+    "edit": "touch chmod chown utime utimes",
+    "remove": "remove unlink rmtree rm rm_rf rm_r rm_f rmdir delete remove_tree",
+    "copy": "copy copy2 copyfile copyFile copytree cp cp_r",
+    "move": "move rename renames replace mv",
+    "link": "symlink link",
+    "folder": "mkdir makedirs",
+    "request": "post put patch",
+}
+BY_NAME = {name: meaning for meaning, names in MEANINGS.items() for name in names.split()}
+
+
+def source(command: Command, inline: list[str], operands: list[str]) -> tuple[str, list[str]]:
+    """An interpreter's code, from its options, a file or its input; and the script's name and arguments."""
+    if inline:
+        code, arguments, is_on_disk = "\n".join(inline), ["-c", *operands], False
+    else:
+        arguments = operands or ["-"]
+        code, is_on_disk = command.program_text(arguments[0])
+    if code.strip() == UNKNOWN and not is_on_disk and (inline or arguments[0] == "-"):
+        unseen(command, "code that only exists at run time")
+    return code, arguments
+
+
+def flat(values: list[Value]) -> list[str]:
+    return [word for value in values for word in ([value] if isinstance(value, str) else value)]
+
+
+def call(command: Command, name: str, values: list[Value]) -> None:
+    meaning = BY_NAME.get(name.removesuffix("Sync"), "")
+    words = flat(values)
+    first, second = [*words, UNKNOWN, UNKNOWN][:2]
+    command = command.but()
+    command.from_file = True  # what a program computes is not asked about
+    if meaning == "run" and (len(words) == 1 or (" " in first and isinstance(values[0], str))):
+        run_loosely(command, " ".join(words))
+    elif meaning in ("run", "execv"):
+        command.run([first, *words[2:]] if meaning == "execv" else words)
+    elif first.startswith(("https://", "http://")):
+        request(command, name if meaning in ("request", "remove") else "GET", first, "".join(words[1:]))
+    elif meaning == "open":
+        mode = "".join(words[1:2]).partition(":")[0]  # an archive's compression follows the colon
+        (command.read if set(mode).isdisjoint("wax+") else command.write)(first)
+    elif meaning in ("copy", "move"):
+        is_into = command.is_folder(second) and name in ("copy", "copy2", "move", "cp", "mv")
+        target = f"{second}/{first.rpartition('/')[2]}" if is_into else second
+        (copy_tree if meaning == "copy" else move_tree)(command, first, target)
+    elif meaning == "link":
+        command.run(["ln", "-s", first, second])
+    elif meaning == "write" and first != UNKNOWN:
+        command.write(first, known(second))
+    else:
+        # Perl's `unlink` takes a list, and its `chmod` takes the mode first.
+        paths = words if name in ("unlink", "chmod") else words[:1]
+        use(command, meaning, [path for path in paths if path != UNKNOWN])

@@ -1,0 +1,90 @@
+"""`sed`: the files that it edits in place, and those that its script reads, writes or runs."""
+
+import os
+
+from guard.programs.regex import BASIC, EXTENDED, Regex
+from guard.shell.command import Command
+from guard.shell.options import Arguments
+from guard.shell.values import UNKNOWN, Text, lines_of, number
+from guard.shell.walk import run_loosely
+
+
+def sed(command: Command, args: Arguments) -> Text:
+    operands, suffix = args.operands, args.last("i")
+    if "-i" in command.words[:-1] and command.words[command.words.index("-i") + 1] in ("", ".bak", ".orig"):
+        suffix, operands = operands[0], operands[1:]  # BSD takes the backup's suffix as a word of its own
+    scripts = args.all("e") + [command.content(path)() for path in args.all("f")]
+    files = operands if scripts else operands[1:]
+    steps = _steps("\n".join(scripts or operands[:1]))
+    for verb, *fields in steps:
+        if verb in "wW":
+            command.write(fields[0])
+        elif verb in "rR":
+            command.read(fields[0])
+        elif verb == "e":
+            run_loosely(command, fields[0])
+
+    def edited(source: Text) -> Text:
+        return lambda: _substituted(command, args, steps, source())
+
+    for path in files:
+        command.read(path)
+        if args.has("i"):
+            target = command.real(path) if args.has("follow-symlinks") else path
+            edit_in_place(command, target, suffix, edited(command.content(path)))
+    return edited(command.input(files))
+
+
+def edit_in_place(command: Command, path: str, suffix: str, content: Text) -> None:
+    """The file is replaced by a new one, and so is a link."""
+    if suffix:
+        command.write(suffix.replace("*", os.path.basename(path)) if "*" in suffix else path + suffix)
+    command.write(path, content, follow=False)
+
+
+def _steps(script: str) -> list[list[str]]:
+    """Each command's letter and fields. An address is a step of its own, "/"."""
+    steps, at = [], 0
+    while at < len(script):
+        verb, at = script[at], at + 1
+        if verb in "sy":
+            pattern, middle = _delimited(script, at + 1, script[at : at + 1])
+            replacement, at = _delimited(script, middle, script[at : at + 1], in_regex=False)
+            flags = script[at : at + 8]
+            flags = flags[: len(flags) - len(flags.lstrip("gpiImMe0123456789"))]
+            steps += [[verb, pattern, replacement, flags], *([["e", replacement]] if "e" in flags else [])]
+            at += len(flags)
+        elif verb in "/\\":
+            _, at = _delimited(script, at + (verb == "\\"), script[at : at + 1] if verb == "\\" else "/")
+            steps.append(["/"])
+        elif verb in "wWrReaic#:btT":
+            rest, at = _delimited(script, at, "\n" if verb in "wWrReaic#" else "\n;}", in_regex=False)
+            steps.append([verb, rest.strip()])
+        elif verb not in " \t\n;":
+            steps.append([verb])
+    return steps
+
+
+def _delimited(script: str, start: int, ends: str, in_regex: bool = True) -> tuple[str, int]:
+    at = start
+    while at < len(script) and script[at] not in ends:
+        closing = script.find("]", at + 2, at + 200) if in_regex and script[at] == "[" else -1
+        at = closing + 1 if closing > 0 else at + 1 + (script[at] == "\\")
+    return script[start:at].replace("\\" + ends, ends), at + 1
+
+
+def _substituted(command: Command, args: Arguments, steps: list[list[str]], text: str) -> str:
+    """The result of a script that only prints a range of lines, or only substitutes on every line."""
+    lines: list[str] | None = text.splitlines()
+    first, _, last = "".join(step[0] for step in steps).removesuffix("p").partition(",")
+    if args.has("n") and steps[-1:] == [["p"]] and (start := number(first)) and UNKNOWN not in text:
+        return lines_of(text.splitlines()[start - 1 : number(last or first)])
+    for verb, *fields in steps:
+        if verb != "s" or fields[2].strip("gI") or lines is None:
+            return UNKNOWN
+        regex = Regex(
+            fields[:1], EXTENDED if args.has("E") else BASIC, "I" in fields[2], command.reading.budget
+        )
+        command.reading.budget.spend("characters", sum(map(len, lines)) * (1 + len(fields[1]) // 10))
+        lines = regex.replace(fields[1], lines, count="g" not in fields[2])
+    return UNKNOWN if lines is None or args.has("n", "z") or UNKNOWN in text else lines_of(lines)

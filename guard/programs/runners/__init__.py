@@ -1,0 +1,1 @@
+"""Programs whose job is to run other commands."""

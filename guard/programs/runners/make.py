@@ -1,0 +1,199 @@
+"""Make: the recipes that a target would run, found by reading the Makefile and never by running Make."""
+
+import os
+import re
+
+from guard.shell.command import Command
+from guard.shell.limits import deeper
+from guard.shell.options import Arguments
+from guard.shell.values import UNKNOWN
+from guard.shell.walk import run_loosely
+
+ASSIGNMENT = re.compile(r"((?:(?:export|override)\s+)*)([^\s:=+?!#]+)\s*(:{1,3}=|[+?!]?=)\s*(.*)", re.DOTALL)
+CONDITION = re.compile(r"""\((.*?),(.*)\)|["'](.*?)["']\s+["'](.*)["']""")
+GUARD_STAGES = ("task", "plan", "approve", "run", "queue", "done", "abandon", "choose")
+
+
+def make(command: Command, args: Arguments) -> None:
+    given = dict(word.split("=", 1) for word in args.operands if "=" in word)
+    goals = [word for word in args.operands if "=" not in word]
+    command = command.but(env=command.env | {name.rstrip(":"): value for name, value in given.items()})
+    makefile = Makefile(command, given, goals)
+    default = [name for name in ("GNUmakefile", "makefile", "Makefile") if command.exists(name)][:1]
+    makefile.read("\n".join(args.all("eval")))
+    for path in args.all("f") or default:
+        makefile.include(path)
+    for goal in goals or makefile.expand("$(.DEFAULT_GOAL)").split():
+        if not args.has("n", "q", "t"):
+            makefile.build(goal)
+
+
+class Makefile:
+    def __init__(self, command: Command, given: dict[str, str], goals: list[str]) -> None:
+        self.command = command
+        self.given = given
+        self.variables = {"RM": "rm -f", "CC": "cc", "SHELL": "sh", **command.env, "MAKE": "make"}
+        self.variables |= {"CURDIR": command.cwd, "MAKECMDGOALS": " ".join(goals)}
+        self.needs: dict[str, list[str]] = {}
+        self.recipes: dict[str, list[str]] = {}
+        self.built: set[str] = set()
+        self.depth = 0
+
+    def include(self, path: str) -> None:
+        """Guard's own fragment is known: it runs `guard-steps` for each stage that is not the project's."""
+        if not path.endswith(".ai/steps.mk"):
+            self.depth = deeper(self.depth)
+            self.variables["MAKEFILE_LIST"] = f"{self.variables.get('MAKEFILE_LIST', '')} {path}"
+            self.read(self.command.program_text(path)[0])
+            self.depth -= 1
+
+    def read(self, text: str) -> None:
+        recipe: list[str] | None = None
+        conditions: list[bool | None] = []
+        lines = iter(re.split(r"(?<!\\)\n", text))
+        for raw in lines:
+            line = re.sub(r"(?<!\\)#.*", "", raw.replace("\\\n", " ")).strip()
+            word, _, rest = line.replace("\t", " ").partition(" ")
+            if raw.startswith("\t") and recipe is not None:
+                recipe += [raw[1:]] if False not in conditions else []
+            elif word in ("ifeq", "ifneq", "ifdef", "ifndef"):
+                conditions.append(False if False in conditions else self._holds(word, rest.strip()))
+            elif word == "else" and conditions:
+                conditions[-1] = False if conditions[-1] else None if rest or conditions[-1] is None else True
+            elif word == "endif":
+                del conditions[-1:]
+            elif word == "define":
+                body = iter(lambda: next(lines, "endef").strip(), "endef")
+                self.variables[rest.strip(" :=")] = "\n".join(body)
+            elif line and False not in conditions:
+                recipe = self._statement(line, word, rest)
+
+    def build(self, target: str) -> None:
+        if target in self.built:
+            return
+        self.built.add(target)
+        self.command.reading.budget.spend("characters", 5 * len(self.recipes))
+        rule, stem = self._rule_for(target)
+        needs = self.needs.get(target, []) + [
+            need.replace("%", stem) for need in self.needs.get(rule, []) if stem
+        ]
+        if target not in self.needs and (target.startswith("ai-") or target in GUARD_STAGES):
+            self.command.run(["guard-steps", target.removeprefix("ai-")])
+        for need in needs if len(target) < 200 else ():
+            if not stem or need in self.needs:
+                self.build(need)
+        self.variables |= {"@": target, "<": "".join(needs[:1]), "^": " ".join(needs), "*": stem}
+        self.variables |= {"@D": os.path.dirname(target) or ".", "@F": os.path.basename(target)}
+        if self._is_current(target, needs):
+            return
+        text = "\n".join(map(self.expand, self.recipes.get(rule, [])))
+        lines = [line.lstrip("@-+ \t") for line in re.split(r"(?<!\\)\n", text)]
+        for line in ["\n".join(lines)] if ".ONESHELL" in self.needs else lines:
+            run_loosely(self.command, line)
+
+    def expand(self, text: str) -> str:
+        self.depth = deeper(self.depth)
+        pieces, at = [], 0
+        while 0 <= (dollar := text.find("$", at)) < len(text) - 1:
+            end = _closing(text, dollar + 1)
+            inner = text[dollar + 2 : end] if end > dollar + 1 else text[end]
+            pieces += [text[at:dollar], "$" if inner == "$" else self._reference(inner)]
+            self.command.reading.budget.spend("characters", len(pieces[-1]) + 100)
+            at = end + 1
+        self.depth -= 1
+        return "".join(pieces) + text[at:]
+
+    def _is_current(self, target: str, needs: list[str]) -> bool:
+        paths = [self.command.real(name) for name in (target, *needs)]
+        if target in self.needs.get(".PHONY", []) or not needs or not all(map(os.path.isfile, paths)):
+            return False
+        return "-B" not in self.command.words and max(paths, key=os.path.getmtime) == paths[0]
+
+    def _rule_for(self, target: str) -> tuple[str, str]:
+        """The target's own rule or else a pattern that fits, and what `%` stands for."""
+        for rule in self.recipes if not self.recipes.get(target) else ():
+            before, percent, after = rule.partition("%")
+            fits = percent and self.recipes[rule] and target.startswith(before) and target.endswith(after)
+            if fits and (before or after or not self.command.exists(target)):
+                return rule, target[len(before) : len(target) - len(after)]
+        return target, ""
+
+    def _holds(self, word: str, rest: str) -> bool | None:
+        if word.endswith("def"):
+            return bool(self.variables.get(self.expand(rest))) == (word == "ifdef")
+        sides = CONDITION.fullmatch(self.expand(rest)[:1000])
+        if not sides or UNKNOWN in sides[0]:
+            return None
+        left, right = (side.strip() for side in sides.groups() if side is not None)
+        return (left == right) == (word == "ifeq")
+
+    def _statement(self, line: str, word: str, rest: str) -> list[str] | None:
+        """Take in a line. For a rule, return the list that its recipe goes into."""
+        if found := ASSIGNMENT.fullmatch(line):
+            self._assign(*found.groups())
+            return None
+        if word in ("include", "-include", "sinclude"):
+            for pattern in self.expand(rest).split():
+                for path in self.command.reading.disk.glob(pattern, self.command.cwd):
+                    self.include(path)
+            return None
+        head, semicolon, first = line.partition(";")
+        targets, colon, needs = self.expand(head).partition(":")
+        if found := ASSIGNMENT.fullmatch(needs.strip()):
+            self._assign(*found.groups())
+        if not colon or found:
+            return None
+        recipe = [first] if semicolon else []
+        for target in targets.split():
+            self.needs.setdefault(target, []).extend(needs.rpartition(":")[2].replace("|", " ").split())
+            if not target.startswith(".") and "%" not in target and not self.variables.get(".DEFAULT_GOAL"):
+                self.variables[".DEFAULT_GOAL"] = target
+            if self.recipes.get(target):  # a second rule for a target adds to the first
+                self.needs[target].append(target := f"{target} {len(self.recipes)}")
+            self.recipes[target] = recipe
+        return recipe
+
+    def _assign(self, modifiers: str, name: str, operator: str, value: str) -> None:
+        is_given = name in self.given and "override" not in modifiers
+        if is_given or (operator == "?=" and name in self.variables):
+            return
+        if operator == "+=":
+            value = f"{self.variables.get(name, '')} {value}"
+        elif operator[0] in ":!":
+            value = self.expand(value if operator[0] == ":" else f"$(shell {value})").replace("$", "$$")
+        self.variables[name] = value
+        if "export" in modifiers:
+            self.command = self.command.but(env=self.command.env | {name: self.expand(value)})
+
+    def _reference(self, inner: str) -> str:
+        function, blank, rest = inner.partition(" ")
+        if blank and function.replace("-", "").isalpha():
+            return self._function(function, rest)
+        name, colon, change = self.expand(inner).partition(":")
+        return UNKNOWN if colon and change else self.expand(self.variables.get(name, ""))
+
+    def _function(self, function: str, rest: str) -> str:
+        if function == "call":
+            name, *values = self.expand(rest).split(",")
+            self.variables |= {str(number): value for number, value in enumerate(values, start=1)}
+            return self._reference(name.strip())
+        text = self.expand(rest)
+        if function == "shell":
+            return " ".join(run_loosely(self.command, text)().split())
+        if function == "wildcard":
+            glob = self.command.reading.disk.glob
+            return " ".join(name for pattern in text.split() for name in glob(pattern, self.command.cwd))
+        if function in ("strip", "abspath", "realpath"):
+            return text.strip()
+        return "" if function in ("info", "warning", "error", "eval") else UNKNOWN
+
+
+def _closing(text: str, start: int) -> int:
+    """Where the reference that starts here ends: at its bracket, or at once for a single letter."""
+    opener, closer = text[start], {"(": ")", "{": "}"}.get(text[start])
+    depth = 0
+    for index in range(start, len(text)) if closer else ():
+        depth += (text[index] == opener) - (text[index] == closer)
+        if not depth:
+            return index
+    return len(text) if closer else start

@@ -1,0 +1,125 @@
+"""Package managers: the scripts of `package.json`, the programs that they fetch, and their lock files."""
+
+import os
+
+from guard.patterns import wildmatch
+from guard.shell.command import Command
+from guard.shell.options import Arguments
+from guard.shell.values import UNKNOWN, Text, quote
+from guard.shell.walk import run_loosely, run_script
+
+LOCK_FILES = {"npm": "package-lock.json", "pnpm": "pnpm-lock.yaml", "yarn": "yarn.lock", "bun": "bun.lock"}
+INSTALLS = ("install", "i", "ci", "add", "in")
+CHANGES = ("uninstall", "remove", "rm", "un", "update", "up", "upgrade", "dedupe", "shrinkwrap")
+INSTALL_SCRIPTS = ("preinstall", "install", "postinstall", "prepare")
+# The commands of npm that run a script. The other managers run any script by its name.
+NPM_SCRIPTS = {"t": "test", "test": "test", "start": "start", "publish": "prepublishOnly", "pack": "prepack"}
+PACKAGE_PROGRAMS = {"@anthropic-ai/claude-code": "claude", "@google/gemini-cli": "gemini"}
+
+
+def manager(command: Command, args: Arguments) -> Text | None:
+    verb, *rest = args.operands or ["install"]
+    if verb in ("exec", "x", "dlx"):
+        return command.run(["npx", *_after(command, rest)])
+    if args.has("e"):
+        return command.run(["node", "-e", args.last("e")])
+    if verb == "init" and not rest:
+        command.write("package.json", None)
+    command = command.but(cwd=_package_folder(command))
+    if args.has("workspace"):
+        command = command.but(cwd=_workspace(command, args.last("workspace")))
+    if verb == "pkg" and rest[:1] != ["get"]:
+        command.write("package.json", None)
+    if verb in ("run", "run-script", "rum", "urn"):
+        verb, *rest = rest or [""]
+    elif verb in (*INSTALLS, *CHANGES, "version"):
+        _install(command, args, verb, rest)
+        return None
+    elif command.name == "npm":
+        verb = NPM_SCRIPTS.get(verb, "")
+    scripts = _scripts(command)
+    if verb not in scripts:
+        if command.name == "bun" and "." in verb:
+            return command.run(["node", verb, *rest])
+        return command.run(_after(command, [verb])) if verb and command.name != "npm" else None
+    for name in [verb] if args.has("ignore-scripts") else ["pre" + verb, verb, "post" + verb]:
+        run_loosely(command, " ".join([scripts.get(name, ""), *map(quote, rest if name == verb else [])]))
+    return None
+
+
+def npx(command: Command, args: Arguments) -> Text:
+    """Run a package's program, which may be named with a version."""
+    name, *words = args.operands or [""]
+    name = name[:1] + name[1:].partition("@")[0].partition("==")[0]
+    return command.run([PACKAGE_PROGRAMS.get(name, name), *words] if name else [])
+
+
+def run_all(command: Command, args: Arguments) -> None:
+    for name in _scripts(command.but(cwd=_package_folder(command))):
+        if any(wildmatch(pattern, name) for pattern in args.operands):
+            command.run(["npm", "run", name])
+
+
+def concurrently(command: Command, args: Arguments) -> None:
+    for code in args.operands:
+        run_script(command, f"npm run {code[4:]}" if code.startswith("npm:") else code)
+
+
+def uv_run(command: Command, args: Arguments) -> Text:
+    is_script = args.first.endswith(".py") or args.operands[:1] == ["-"]
+    if args.has("m"):
+        return command.run(["python", "-m", *args.operands])
+    return command.run(["python", *args.operands] if is_script else args.operands)
+
+
+def _after(command: Command, operands: list[str]) -> list[str]:
+    """The words from the first of these operands on, with the options that follow it."""
+    if not operands or operands[0] not in command.words[1:]:
+        return []
+    words = command.words[command.words.index(operands[0], 1) :]
+    return [word for index, word in enumerate(words) if (index, word) != (1, "--")]
+
+
+def _install(command: Command, args: Arguments, verb: str, packages: list[str]) -> None:
+    """A bare install is taken to follow the lock file, and not to change it."""
+    if args.has("g", "dry-run"):
+        return
+    if (packages or verb in CHANGES or args.has("package-lock-only")) and not args.has("no-save"):
+        lock = [] if args.has("no-package-lock") else [LOCK_FILES.get(command.name, "package.json")]
+        for name in ["package.json", *lock] if packages else lock:
+            if command.exists(name):
+                command.write(name, None)
+    names = ("preversion", "version", "postversion") if verb == "version" else INSTALL_SCRIPTS
+    scripts = {} if args.has("ignore-scripts") or bool(packages) != (verb == "version") else _scripts(command)
+    for name in names:
+        run_loosely(command, scripts.get(name, ""))
+
+
+def _package_folder(command: Command) -> str:
+    folder = command.cwd
+    while UNKNOWN not in folder and folder != "/" and command.exists(folder):
+        if command.exists(folder + "/package.json"):
+            return folder
+        folder = os.path.dirname(folder)
+    return command.cwd
+
+
+def _workspace(command: Command, name: str) -> str:
+    """The folder of a package that is given by its path or its name."""
+    if command.is_folder(name):
+        return name
+    glob = command.reading.disk.glob
+    for path in glob("*/package.json", command.cwd) + glob("*/*/package.json", command.cwd):
+        if f'"name":"{name}"' in "".join(command.content(path)().split()):
+            return os.path.dirname(path)
+    return name
+
+
+def _scripts(command: Command) -> dict[str, str]:
+    import json
+
+    try:
+        scripts = json.loads(command.content("package.json")())["scripts"]
+        return {name: code for name, code in scripts.items() if isinstance(code, str)}
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return {}

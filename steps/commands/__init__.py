@@ -1,0 +1,1 @@
+"""The commands of `guard-steps` that are no stage: making, showing and closing tasks, and attempts."""

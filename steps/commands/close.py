@@ -1,0 +1,45 @@
+"""`done` and `abandon`: a person closes a task in this clone. Neither deletes any work."""
+
+import os
+
+from guard import git, layout, paths, person, screen
+from guard.evidence.binding import Binding
+from guard.evidence.task import Task
+from guard.repo import Repo
+from steps import process, worktrees
+
+
+def done(task: Task) -> None:
+    person.require("`done`")
+    screen.say(f"Task {task.id} is at {task.state.state}. Its records stay, and CI still judges them.")
+    person.confirm("Close it, and lift its scope?")
+    _close(task, "completed")
+
+
+def abandon(task: Task) -> None:
+    person.require("`abandon`")
+    screen.say(f"Task {task.id} is at {task.state.state}. Its changes to your files stay as they are.")
+    person.confirm("Abandon it, and lift its scope?")
+    task.write("abandoned/.gitignore", "*\n")
+    for name in filter(task.records.has, layout.COMMITTED):
+        os.replace(task.file(name), task.file(f"abandoned/{name}"))
+    records = map(task.records.path, layout.COMMITTED)
+    git.run(task.repo.root, "update-index", "--force-remove", "--", *records)
+    screen.say(f"Its records are in {task.records.path('abandoned/')}, which git ignores.")
+    _close(task, "abandoned")
+
+
+def _close(task: Task, outcome: str) -> None:
+    process.end_leftovers(task)
+    task.state.resume(outcome)
+    task.state.closed, task.state.queued = True, False
+    task.save()
+    Binding(task.repo, task.state.branch).drop(task.id)
+    for root in task.state.attempts.values():
+        worktrees.remove(task.repo, root)
+    here = Repo.here()
+    if outcome == "completed" and worktrees.has_own(task) and worktrees.remove(here, task.repo.root):
+        paths.remove(f"{here.store}/worktrees/{task.id}")
+        remembered = Task(here, task.id)
+        remembered.state = task.state
+        remembered.save()

@@ -1,0 +1,108 @@
+"""`task`: from an id or a sentence to a task, new or known."""
+
+import hashlib
+import itertools
+import os
+import re
+import unicodedata
+from collections.abc import Iterator
+
+from guard import git, layout, person, screen
+from guard.errors import GuardError
+from guard.evidence import base, records
+from guard.evidence import task as tasks
+from guard.evidence.task import Task
+from guard.repo import Repo
+
+MAX_ID = 40
+MAX_GOAL = 100_000
+PLAIN_ID = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,79}")
+
+
+def is_id(text: str) -> bool:
+    """Whether `text` can name a folder and a branch as it is."""
+    return bool(PLAIN_ID.fullmatch(text)) and ".." not in text and not text.endswith((".", ".lock"))
+
+
+def slug(text: str) -> str:
+    """An id for any text. What plain letters cannot tell apart, such as Korean, gets a hash."""
+    letters = "".join(char for char in unicodedata.normalize("NFKD", text) if not unicodedata.combining(char))
+    words = "-".join(re.findall("[a-z0-9]+", letters.lower()))
+    words = words if len(words) <= MAX_ID else words[:MAX_ID].rsplit("-", 1)[0]
+    if words and letters.isascii():
+        return words
+    return f"{words or 'task'}-{hashlib.sha256(os.fsencode(text)).hexdigest()[:6]}"
+
+
+def known(repo: Repo, text: str) -> Task | None:
+    """The task with this id, or the open one that was made from this sentence."""
+    if task := tasks.lookup(repo, text):
+        return task
+    for task_id in _ids(text):
+        if not (task := tasks.lookup(repo, task_id)):
+            break
+        ours = task.records.has("state.json") and not task.state.closed
+        if ours and task.records.header()["goal"] == text.strip():
+            return task
+    return None
+
+
+def require_same(task: Task, goal: str | None, risk: str | None, files: list[str] | None) -> None:
+    """Repeating the call that made a task is harmless; a different one must not pass for it."""
+    if not (goal or risk or files):
+        return
+    task.reopen()
+    header, plan = task.records.header(), task.records.get("plan.json") or {}
+    made = (header["goal"], header["risk"], plan.get("files_to_edit"))
+    if any(
+        given and given != was for given, was in zip((goal and goal.strip(), risk, files), made, strict=True)
+    ):
+        cure = f"Choose another id, or change its plan with `guard-steps plan {task.id} --feedback TEXT`."
+        raise GuardError(f"task {task.id} exists, with another goal, risk or list of files. {cure}")
+
+
+def _ids(text: str) -> Iterator[str]:
+    return itertools.chain([slug(text)], (f"{slug(text)}-{n}" for n in itertools.count(2)))
+
+
+def create(repo: Repo, name: str, goal: str, risk: str, files: list[str] | None) -> Task:
+    """`name` is the id if it can be one. With `files`, the person's list is the plan."""
+    if not goal.strip() or len(goal) > MAX_GOAL:
+        raise GuardError(f'a task needs a goal of at most {MAX_GOAL:,} characters: TASK="what to do".')
+    if not (head := git.commit(repo.root, "HEAD")):
+        raise GuardError("this repository has no commit yet. Make one first.")
+    target = base.find_base(repo)
+
+    def is_free(task_id: str) -> bool:
+        in_base = target and git.versions(repo.root, target.commit, f"{layout.TASKS}/{task_id}/task.md")
+        return not (in_base or tasks.lookup(repo, task_id))
+
+    if is_id(name) and not is_free(name):
+        raise GuardError(f"the base already has a task {name}. Choose another id.")
+    task = Task(repo, name if is_id(name) else next(filter(is_free, _ids(name))))
+    if risk == "low" or not task.settings.risk(risk)["require_plan_approval"]:
+        person.require(f"making a {risk}-risk task", terminal=False)
+    on_base = target is None or target.is_branch(repo.branch())
+    with task.locked():
+        task.state.start = head if on_base else None
+        task.write("task.md", records.task_text(task.id, risk, goal))
+        if files is not None:
+            lists: dict[str, list[str]] = {"do_not_edit": [], "steps": [], "tests": [], "uncertain": []}
+            task.write(
+                "plan.json", task.stamp() | {"summary": goal, "risk": risk, "files_to_edit": files} | lists
+            )
+        task.bind()
+        task.save()
+    screen.say(f"Made task {task.id} on the branch {repo.branch()}.")
+    if target:
+        _advise_on_the_base(repo, target)
+    return task
+
+
+def _advise_on_the_base(repo: Repo, target: base.Base) -> None:
+    local = target.local_name
+    if local == repo.branch():
+        screen.say("That is the base branch. For a pull request, run `git switch -c NAME` first.", "note")
+    shared = (git.ask(repo.root, "merge-base", "HEAD", f"refs/heads/{local}") or "").strip()
+    if shared and not git.is_ancestor(repo.root, shared, target.commit):
+        screen.say(f"Push {local} first: CI counts its unpushed commits as part of this change.", "note")

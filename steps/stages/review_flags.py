@@ -1,0 +1,69 @@
+"""What Python can see in a diff, so that a reviewer need not be trusted to count."""
+
+import re
+
+from guard.git import ABSENT
+from guard.hints import Json
+from steps.diff import Diff, Line, comment_markers
+from steps.instructions import INSTRUCTIONS
+from steps.roles.redact import MASK, Redactor
+
+MANIFEST = re.compile(
+    r"(^|/)(pyproject\.toml|setup\.(py|cfg)|requirements[^/]*\.(txt|in)|Pipfile|package\.json|go\.mod"
+    r"|Cargo\.toml|Gemfile|Package\.swift|composer\.json|pom\.xml|build\.gradle(\.kts)?)$"
+)
+TEST_FILE = re.compile(r"(^|/)(tests?|__tests__|spec)/|(^|/)test_|[._](test|spec)\.|Tests?\.\w+$")
+TEST_CASE = re.compile(r"""\b(?:def|func|fn) ([tT]est\w*)|\b(?:it|test)\(\s*["'`]([^"'`]+)""")
+SKIP = re.compile(
+    r"pytest\.(mark\.)?(skip|xfail|importorskip)|@(unittest\.)?(skip|expectedFailure)|\.skipTest\("
+    r"|\b(it|test|describe)\.(skip|only|todo)\b|\bx(it|describe)\(|\bt\.Skip|#\[ignore|@Disabled|@Ignore|XCTSkip"
+)
+
+
+def comment_lines(diff: Diff) -> list[Line]:
+    """The added lines that hold nothing but a comment."""
+    found, block_goes_on_at = [], ("", 0)
+    for line in (line for line in diff.lines() if line.added and line.path not in diff.adopted):
+        text = line.text.strip()
+        markers = comment_markers(line.path)
+        in_block = block_goes_on_at == (line.path, line.number)
+        if in_block or (text.startswith(markers) and not text.startswith("#!")):
+            found.append(line)
+            if (in_block or text.startswith(("/*", "{/*"))) and "*/" not in text:
+                block_goes_on_at = (line.path, line.number + 1)
+    return [line for line in found if any(map(str.isalnum, line.text))]
+
+
+def flags(diff: Diff, implementation: Json, redactor: Redactor) -> list[str]:
+    lines, edits = list(diff.lines()), diff.change.edits
+    added = [line for line in lines if line.added]
+    still_there = {name for line in added for name in TEST_CASE.findall(line.text)}
+    removed = [(line, name) for line in lines if not line.added for name in TEST_CASE.findall(line.text)]
+    found = {
+        "Changed, but not reported by the implementer": implementation.get("unreported", []),
+        "Reported by the implementer, but not changed": implementation.get("unchanged", []),
+        "Manifest line added, perhaps a new dependency": [
+            _quote(line) for line in added if MANIFEST.search(line.path) and any(map(str.isalpha, line.text))
+        ],
+        "Binary, so no reviewer has read it": diff.binary,
+        "Deleted test file": [
+            edit.path for edit in edits if edit.new == ABSENT and TEST_FILE.search(edit.path)
+        ],
+        "Deleted test": [
+            f"{line.path}: {''.join(name)}" for line, name in removed if name not in still_there
+        ],
+        "Added skip": [_quote(line) for line in added if SKIP.search(line.text)],
+        "Holds a value from a secret file": [
+            f"{line.path}:{line.number}"
+            for line in added
+            if MASK in redactor.prompt(line.text.replace(MASK, ""))
+        ],
+        "Changes the instructions that agents load": [
+            edit.path for edit in edits if edit.path in INSTRUCTIONS
+        ],
+    }
+    return [f"{title}: {item}" for title, items in found.items() for item in items]
+
+
+def _quote(line: Line) -> str:
+    return f"{line.path}:{line.number}: {line.text.strip()[:200]}"
