@@ -4,8 +4,6 @@
 class Finding:
     """A broken rule. A notice has the same shape, with `allowance`, `waiver` or `advice` for a rule."""
 
-    __slots__ = ("message", "path", "rule")
-
     def __init__(self, rule: str, path: str, message: str) -> None:
         self.rule = rule
         self.path = path

@@ -1,4 +1,4 @@
-"""Every call to git, as small named questions."""
+"""Every call to git, as small named questions and acts. A failure is an error unless a docstring says so."""
 
 import os
 import shutil
@@ -24,6 +24,7 @@ LEAKED = (
 # Without these a rename hides its old name, and a setting in the repository hides a submodule's change.
 DIFF = ("diff-tree", "-r", "--no-renames", "--ignore-submodules=none")
 ABSENT = "absent"
+QUERY_SECONDS = 10
 
 
 class Edit(NamedTuple):
@@ -39,96 +40,116 @@ def environment() -> dict[str, str]:
 
 
 def _call(
-    cwd: str, args: Iterable[str], stdin: bytes = b"", env: Mapping[str, str] | None = None
+    cwd: str,
+    args: Iterable[str],
+    stdin: bytes = b"",
+    env: Mapping[str, str] | None = None,
+    timeout: float | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
     # A file-system monitor is a program from the repository's settings; a replace ref swaps any object.
     command = ["git", "--no-replace-objects", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"]
+    env = environment() | dict(env or {})
     return subprocess.run(
-        [*command, *args], cwd=cwd, input=stdin, capture_output=True, env=environment() | dict(env or {})
+        [*command, *args], cwd=cwd, input=stdin, capture_output=True, env=env, timeout=timeout
     )
 
 
-def run(cwd: str, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
-    """Git's output. A failure is an error."""
+def _run(cwd: str, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
     done = _call(cwd, args, stdin, env)
     if done.returncode:
         raise GuardError(f"`git {args[0]}` failed: {os.fsdecode(done.stderr or done.stdout).strip()}")
     return os.fsdecode(done.stdout)
 
 
-def ask(cwd: str, *args: str) -> str | None:
+def _ask(cwd: str, *args: str, timeout: float | None = None) -> str | None:
     """Git's output, or None where it says no."""
-    done = _call(cwd, args) if os.path.isdir(cwd) else None
+    done = _call(cwd, args, timeout=timeout) if os.path.isdir(cwd) else None
     return os.fsdecode(done.stdout) if done and not done.returncode else None
 
 
-def attended(cwd: str, *args: str) -> bool:
-    """Run git on the person's terminal, where it may ask for credentials."""
-    return subprocess.run(["git", *args], cwd=cwd, env=environment()).returncode == 0
-
-
-def split(output: str) -> list[str]:
+def _split(output: str) -> list[str]:
     return output.split("\0")[:-1]
 
 
+def query(cwd: str, *args: str) -> str:
+    """A question that the hook puts to foresee a command. Some clients run the tool if the hook hangs."""
+    try:
+        return _ask(cwd, *args, timeout=QUERY_SECONDS) or ""
+    except subprocess.TimeoutExpired:
+        raise GuardError(f"git gave no answer within {QUERY_SECONDS} s. Try the command again.") from None
+
+
+# Commits and refs
+
+
 def commit(root: str, ref: str) -> str | None:
-    found = ask(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+    found = _ask(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
     return found.strip() if found else None
 
 
-def config(root: str, key: str) -> str:
-    return (ask(root, "config", "--get", key) or "").strip()
+def head_ref(root: str) -> str:
+    return (_ask(root, "symbolic-ref", "HEAD") or "").strip()
 
 
-def hooks_folder(root: str) -> str:
-    return os.path.normpath(os.path.join(root, run(root, "rev-parse", "--git-path", "hooks").rstrip("\n")))
+def refs(root: str, *names: str) -> dict[str, tuple[str, str]]:
+    """Each of these refs that exists, with its commit and the ref that it leads to."""
+    listing = _run(root, "for-each-ref", "--format=%(refname) %(objectname) %(symref)", *names)
+    rows = (row.split(" ") for row in listing.splitlines())
+    return {ref: (found, target or ref) for ref, found, target in rows}
+
+
+def head_and_parents(root: str) -> list[str]:
+    return _run(root, "rev-list", "--parents", "-1", "HEAD", "--").split()
+
+
+def first_commit(root: str) -> str:
+    return _run(root, "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--").split()[0]
+
+
+def merge_bases(root: str, *commits: str) -> list[str]:
+    """None without a shared history. Only crossed merges leave more than one."""
+    return (_ask(root, "merge-base", "--all", *commits) or "").split()
+
+
+def merge_base(root: str, one: str, other: str) -> str | None:
+    return next(iter(merge_bases(root, one, other)), None)
 
 
 def is_ancestor(root: str, older: str, newer: str) -> bool:
-    return ask(root, "merge-base", "--is-ancestor", "--end-of-options", older, newer) is not None
+    return _ask(root, "merge-base", "--is-ancestor", "--end-of-options", older, newer) is not None
+
+
+def is_shallow(root: str) -> bool:
+    return _run(root, "rev-parse", "--is-shallow-repository").strip() == "true"
+
+
+def has_object(root: str, name: str) -> bool:
+    return _ask(root, "cat-file", "-e", name) is not None
+
+
+# Trees and their differences
 
 
 def empty_tree(root: str) -> str:
-    return run(root, "mktree").strip()
-
-
-def staged_tree(root: str) -> str:
-    """What a commit would hold. `git commit -a` stages into the index that GIT_INDEX_FILE names."""
-    index = os.environ.get("GIT_INDEX_FILE")
-    return run(root, "write-tree", env={"GIT_INDEX_FILE": index} if index else None).strip()
-
-
-def snapshot(root: str, git_dir: str) -> str:
-    """The work tree as a tree, new files included, made in a copy of the person's index."""
-    with tempfile.TemporaryDirectory() as folder:
-        env = {"GIT_INDEX_FILE": f"{folder}/index"}
-        if os.path.exists(f"{git_dir}/index"):
-            shutil.copy2(f"{git_dir}/index", folder)
-        # `assume-unchanged` (a small letter) and `skip-worktree` (S) would hide an edit.
-        rows = [row for row in split(run(root, "ls-files", "-v", "-z", env=env)) if row[0] not in "HM"]
-        hidden = [row[2:] for row in rows if row[0] == "h" or os.path.lexists(f"{root}/{row[2:]}")]
-        for flag in ("--no-assume-unchanged", "--no-skip-worktree") if hidden else ():
-            run(root, "update-index", flag, "-z", "--stdin", stdin=os.fsencode("\0".join(hidden)), env=env)
-        run(root, "add", "--all", env=env)
-        return run(root, "write-tree", env=env).strip()
+    return _run(root, "mktree").strip()
 
 
 def edits(root: str, old: str, new: str) -> list[Edit]:
-    return _parse_edits(run(root, *DIFF, "-z", old, new))
+    return _parse_edits(_run(root, *DIFF, "-z", old, new))
 
 
 def edits_by_commit(root: str, *revisions: str, within: Sequence[str] = ()) -> list[Edit]:
     """What each commit of a range changed. For a merge, that is what differs from all of its parents."""
-    commits = run(root, "rev-list", "--full-history", *revisions, "--", *within).encode()
+    commits = _run(root, "rev-list", "--full-history", *revisions, "--", *within).encode()
     options = ("-z", "-c", "--root", "--no-commit-id", "--stdin")
-    return _parse_edits(run(root, *DIFF, *options, "--", *within, stdin=commits))
+    return _parse_edits(_run(root, *DIFF, *options, "--", *within, stdin=commits))
 
 
 def _parse_edits(output: str) -> list[Edit]:
     def version(mode: str, blob: str) -> str:
         return ABSENT if mode == "000000" else f"{mode} {blob}"
 
-    fields = split(output)
+    fields = _split(output)
     found = []
     for header, path in zip(fields[::2], fields[1::2], strict=True):
         words, sides = header.lstrip(":").split(), header.count(":") + 1
@@ -138,8 +159,8 @@ def _parse_edits(output: str) -> list[Edit]:
 
 def versions(root: str, tree: str, *folders: str, recursive: bool = True) -> dict[str, str]:
     """Each file of a tree, or of these folders in it, with its version."""
-    listing = run(root, "ls-tree", "-rz" if recursive else "-z", tree, "--", *folders)
-    rows = (row.split("\t", 1) for row in split(listing))
+    listing = _run(root, "ls-tree", "-rz" if recursive else "-z", tree, "--", *folders)
+    rows = (row.split("\t", 1) for row in _split(listing))
     return {path: " ".join(header.split()[::2]) for header, path in rows}
 
 
@@ -164,30 +185,71 @@ def read_folder(root: str, tree: str, folder: str, wanted: Callable[[str], bool]
 
 def patch(root: str, old: str, new: str, *pathspecs: str) -> str:
     """A diff that no attribute or diff driver can hide text from."""
-    return run(root, *DIFF, "-p", "--text", "--no-ext-diff", "--no-textconv", old, new, "--", *pathspecs)
-
-
-def apply(root: str, old: str, new: str, leaving_out: str) -> None:
-    """Make the change from one tree to another in the work tree, wholly or not at all."""
-    change = run(root, *DIFF, "-p", "--binary", old, new, "--", ".", f":(exclude){leaving_out}")
-    run(root, "apply", "--whitespace=nowarn", stdin=os.fsencode(change))
+    return _run(root, *DIFF, "-p", "--text", "--no-ext-diff", "--no-textconv", old, new, "--", *pathspecs)
 
 
 def diffstat(root: str, old: str, new: str, *pathspecs: str) -> str:
-    return run(root, *DIFF, "--stat=100,70", "--summary", old, new, "--", *pathspecs)
+    return _run(root, *DIFF, "--stat=100,70", "--summary", old, new, "--", *pathspecs)
+
+
+# The index and the work tree
+
+
+def staged_tree(root: str) -> str:
+    """What a commit would hold. `git commit -a` stages into the index that GIT_INDEX_FILE names."""
+    index = os.environ.get("GIT_INDEX_FILE")
+    return _run(root, "write-tree", env={"GIT_INDEX_FILE": index} if index else None).strip()
+
+
+def snapshot(root: str, git_dir: str) -> str:
+    """The work tree as a tree, new files included, made in a copy of the person's index."""
+    with tempfile.TemporaryDirectory() as folder:
+        env = {"GIT_INDEX_FILE": f"{folder}/index"}
+        if os.path.exists(f"{git_dir}/index"):
+            shutil.copy2(f"{git_dir}/index", folder)
+        # `assume-unchanged` (a small letter) and `skip-worktree` (S) would hide an edit.
+        rows = [row for row in _split(_run(root, "ls-files", "-v", "-z", env=env)) if row[0] not in "HM"]
+        hidden = [row[2:] for row in rows if row[0] == "h" or os.path.lexists(f"{root}/{row[2:]}")]
+        if hidden:
+            for flag in ("--no-assume-unchanged", "--no-skip-worktree"):
+                _run(
+                    root, "update-index", flag, "-z", "--stdin", stdin=os.fsencode("\0".join(hidden)), env=env
+                )
+        _run(root, "add", "--all", env=env)
+        return _run(root, "write-tree", env=env).strip()
+
+
+def index_with_empty_file(root: str, index: str, name: str) -> None:
+    """Write an index file that holds HEAD and one more file."""
+    env, blob = {"GIT_INDEX_FILE": index}, _run(root, "hash-object", "-w", "--stdin").strip()
+    _run(root, "read-tree", commit(root, "HEAD") or "--empty", env=env)
+    _run(root, "update-index", "--add", "--cacheinfo", f"100644,{blob},{name}", env=env)
+
+
+def tracked(root: str) -> list[str]:
+    return _split(_run(root, "ls-files", "-z"))
+
+
+def project_files(root: str) -> list[str]:
+    """What git tracks, and what `git add -A` would add."""
+    return _split(_run(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard"))
+
+
+def has_conflicts(root: str) -> bool:
+    return bool(_run(root, "ls-files", "--unmerged"))
 
 
 def uncommitted(root: str, *folders: str) -> list[str]:
     """The paths that differ from HEAD, staged or not, and the untracked ones."""
     options = ("--porcelain", "-z", "--untracked-files=all", "--no-renames")
-    return [row[3:] for row in split(run(root, "--no-optional-locks", "status", *options, "--", *folders))]
+    return [row[3:] for row in _split(_run(root, "--no-optional-locks", "status", *options, "--", *folders))]
 
 
 def ignored(root: str, names: Iterable[str]) -> set[str]:
     """Those of these paths that are both untracked and ignored."""
     stdin = os.fsencode("".join(f"./{name}\0" for name in names))  # "./" keeps ":" from starting a pathspec
     found = _call(root, ["check-ignore", "-z", "--stdin"], stdin).stdout
-    return {name.removeprefix("./") for name in split(os.fsdecode(found))}
+    return {name.removeprefix("./") for name in _split(os.fsdecode(found))}
 
 
 def matching(root: str, patterns: Iterable[str]) -> list[str]:
@@ -195,4 +257,111 @@ def matching(root: str, patterns: Iterable[str]) -> list[str]:
     excludes = [f"--exclude={clean(pattern)}" for pattern in patterns]
     installed = [f":(exclude,glob)**/{name}/**" for name in sorted(paths.INSTALLED)]
     listing = ("ls-files", "-z", "--cached", "--others", "--ignored")
-    return split(run(root, *listing, *excludes, "--", ".", *installed)) if excludes else []
+    return _split(_run(root, *listing, *excludes, "--", ".", *installed)) if excludes else []
+
+
+def stage(root: str, name: str) -> None:
+    _run(root, "add", "--force", "--", name)
+
+
+def untrack(root: str, names: Iterable[str]) -> None:
+    _run(root, "update-index", "--force-remove", "--", *names)
+
+
+def delete_untracked(root: str, folder: str) -> None:
+    _run(root, "clean", "-fdxq", "--", folder)
+
+
+def apply(root: str, old: str, new: str, leaving_out: str) -> None:
+    """Make the change from one tree to another in the work tree, wholly or not at all."""
+    change = _run(root, *DIFF, "-p", "--binary", old, new, "--", ".", f":(exclude){leaving_out}")
+    _run(root, "apply", "--whitespace=nowarn", stdin=os.fsencode(change))
+
+
+def fast_forward(root: str, ref: str) -> bool:
+    """Whether the current branch could be moved on to a ref."""
+    return _ask(root, "merge", "--ff-only", ref) is not None
+
+
+def add_worktree(root: str, folder: str, branch: str, start: str) -> None:
+    _run(root, "worktree", "add", "--quiet", "--no-track", "-b", branch, folder, start)
+
+
+def is_clean(folder: str) -> bool:
+    """Whether a folder is a work tree that holds no uncommitted work."""
+    return _ask(folder, "status", "--porcelain", "--untracked-files=all") == ""
+
+
+def remove_worktree(root: str, folder: str, force: bool = False) -> bool:
+    """Whether git did so. One that a killed git left locked takes the option twice."""
+    return _ask(root, "worktree", "remove", *(["--force", "--force"] if force else []), folder) is not None
+
+
+def delete_ref(root: str, ref: str) -> None:
+    _run(root, "update-ref", "-d", ref)
+
+
+# Settings and remotes
+
+
+def config(root: str, key: str, local: bool = False) -> str:
+    return (_ask(root, "config", *(["--local"] if local else []), "--get", key) or "").strip()
+
+
+def config_paths(root: str, key: str) -> list[str]:
+    """Every value of a key that names a path, the one in force last."""
+    return (_ask(root, "config", "--path", "--get-all", key) or "").splitlines()
+
+
+def set_config(root: str, key: str, value: str) -> None:
+    _run(root, "config", "--local", key, value)
+
+
+def unset_config(root: str, key: str, value_pattern: str = "") -> None:
+    """A key that is not set is no error."""
+    _ask(root, "config", "--local", "--unset", key, value_pattern)
+
+
+def hooks_folder(root: str) -> str:
+    return os.path.normpath(os.path.join(root, _run(root, "rev-parse", "--git-path", "hooks").rstrip("\n")))
+
+
+def remotes(root: str) -> list[str]:
+    return _run(root, "remote").split()
+
+
+def remote_urls(root: str) -> tuple[list[str], list[str]]:
+    """The remotes' `url` values, and their `pushurl` values."""
+    listing = _ask(root, "config", "--get-regexp", r"^remote\..*\.(push)?url$", ".") or ""
+    rows = [row.split(" ", 1) for row in listing.splitlines() if " " in row]
+    urls = [url for key, url in rows if key.endswith(".url")]
+    return urls, [url for key, url in rows if key.endswith(".pushurl")]
+
+
+def remote_for(root: str, branch: str) -> str:
+    """Where git would push a branch."""
+    known = remotes(root)
+    keys = (f"branch.{branch}.pushRemote", "remote.pushDefault", f"branch.{branch}.remote")
+    for name in [*(config(root, key) for key in keys), "origin"]:
+        if name in known:
+            return name
+    if len(known) == 1:
+        return known[0]
+    raise GuardError("there is no remote to push to. Run `git remote add origin URL`.")
+
+
+def unpushed(root: str, head: str, remote: str) -> list[str]:
+    """The short hash and subject of each commit that the remote lacks."""
+    return _split(_run(root, "log", "-z", "--format=%h %s", head, "--not", f"--remotes={remote}", "--"))
+
+
+def fetch(root: str, remote: str, *refspecs: str) -> None:
+    """Only into the refs that are named: moving the remote's own would disarm `--force-with-lease`."""
+    options = ("--quiet", "--no-write-fetch-head", "--no-tags", "--refmap=")
+    _run(root, "fetch", *options, remote, *refspecs, env={"GIT_TERMINAL_PROMPT": "0"})
+
+
+def push(root: str, remote: str, refspec: str) -> bool:
+    """Whether it went through. It runs on the person's terminal, where git may ask for credentials."""
+    command = ["git", "push", "--set-upstream", remote, refspec]
+    return subprocess.run(command, cwd=root, env=environment()).returncode == 0

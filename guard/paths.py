@@ -54,6 +54,11 @@ def read(path: str) -> bytes | None:
         return None
 
 
+def text(path: str) -> str:
+    """A file's text, with any byte that is not UTF-8 kept as an escape. A missing file is empty."""
+    return (read(path) or b"").decode(errors="surrogateescape")
+
+
 def write(path: str, content: str | bytes) -> None:
     """Replace a file in one step, so that a kill or a full disk leaves the old content or the new."""
     os.makedirs(os.path.dirname(path), exist_ok=True)

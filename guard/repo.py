@@ -13,8 +13,6 @@ DETACHED = "HEAD of "  # a space cannot be part of a branch's name
 class Repo:
     """One work tree. `store` is guard's folder under the git directory, shared by all work trees."""
 
-    __slots__ = ("common_dir", "git_dir", "root", "store")
-
     def __init__(self, root: str) -> None:
         self.root = root
         self.git_dir = os.path.join(root, ".git")
@@ -43,11 +41,18 @@ class Repo:
             return repo
         raise GuardError("this folder is in no git repository. Go to your project, or run `git init`.")
 
+    def main_root(self) -> str:
+        """The root of the clone's main work tree. A bare clone and a submodule have only this one."""
+        return os.path.dirname(self.common_dir) if self.common_dir.endswith("/.git") else self.root
+
     def path(self, name: str) -> str:
         return os.path.join(self.root, name)
 
     def read(self, name: str) -> bytes | None:
         return paths.read(self.path(name))
+
+    def text(self, name: str) -> str:
+        return paths.text(self.path(name))
 
     def name_of(self, typed: str) -> str:
         """A path as a person typed it in the current directory, as seen from the root."""
@@ -68,7 +73,7 @@ class Repo:
             if ref == "refs/heads/.invalid":  # reftable keeps the real HEAD in a binary file
                 from guard import git
 
-                ref = (git.ask(self.root, "symbolic-ref", "HEAD") or "").strip()
+                ref = git.head_ref(self.root)
             if ref.startswith("refs/heads/"):
                 return ref.removeprefix("refs/heads/")
         return DETACHED + os.path.basename(self.git_dir)
@@ -79,4 +84,4 @@ class Repo:
 
 
 def _first_line(path: str) -> str:
-    return os.fsdecode(paths.read(path) or b"").partition("\n")[0].strip()
+    return paths.text(path).partition("\n")[0].strip()

@@ -3,6 +3,7 @@
 import os
 import sys
 
+from guard import documents
 from guard.hints import Iterable, Sequence
 from guard.text import line, plain
 
@@ -24,3 +25,8 @@ def table(rows: Sequence[Sequence[str]]) -> None:
     cells = [[line(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     say("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells))
+
+
+def data(value: object) -> None:
+    """For a program, as JSON."""
+    print(documents.dump(value), end="")

@@ -31,6 +31,12 @@ class Settings:
         return Settings(git.read_folder(repo.root, tree, layout.POLICIES).get, f"{label}:", cure)
 
     @staticmethod
+    def of_base(repo: Repo, commit: str) -> Settings:
+        """The base's, which CI will go by, or in the adoption the work tree's."""
+        trusted = Settings.at(repo, commit, "the base")
+        return trusted if trusted.exist() else Settings(repo.read)
+
+    @staticmethod
     def proposed(repo: Repo, tree: str) -> Settings:
         """The settings that a change would bring in."""
         return Settings(git.read_folder(repo.root, tree, layout.POLICIES).get, "the change:")
@@ -55,16 +61,22 @@ class Settings:
         text = documents.decode(data or b"", self._origin + path)
         return documents.parse_yaml(text, self._origin + path, documents.schema(name))
 
+    def check(self, name: str) -> None:
+        """Raise if a file cannot be used."""
+        self.file(name)
+        if name == "tool-allowlist":
+            self._prefixes()
+
     def rules(self) -> Json:
         """All that `Policy` needs, as lists and dictionaries that can be cached."""
-        commands = self.file("tool-allowlist")
+        return self._prefixes() | self.file("protected-files")
+
+    def _prefixes(self) -> Json:
+        commands, path = self.file("tool-allowlist"), f"{layout.POLICIES}/tool-allowlist.yaml"
         try:
-            prefixes = {key: [shlex.split(prefix) for prefix in commands[key]] for key in ("deny", "allow")}
+            return {key: [shlex.split(prefix) for prefix in commands[key]] for key in ("deny", "allow")}
         except ValueError:
-            raise GuardError(
-                f"{layout.POLICIES}/tool-allowlist.yaml: close the quote in a command."
-            ) from None
-        return self.file("protected-files") | prefixes
+            raise GuardError(f"{self._origin}{path}: close the quote in a command.") from None
 
     def policy(self, fold_case: bool = False) -> Policy:
         """The rules for paths, which are all that the git gates need."""
@@ -85,3 +97,9 @@ class Settings:
 @functools.cache
 def starter(name: str) -> Json:
     return dict(yaml.safe_load(layout.starter(f"policies/{name}.yaml") or b""))
+
+
+def kit_text(repo: Repo, name: str) -> str:
+    """The project's own instructions, context or schema under `.ai/`, or else the starter kit's."""
+    own = repo.read(f".ai/{name}")
+    return documents.decode(own if own is not None else layout.starter(name) or b"", f".ai/{name}")

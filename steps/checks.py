@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from guard.errors import GuardError
 from guard.patterns import Patterns
 from guard.repo import Repo
-from steps import kit
+from guard.settings import kit_text
 
 FILE = ".ai/context/test-commands.md"
 PATHS = re.compile(r"(?i)\s*(?:[-*] +)?\**paths?\**:\**\s*(.*)")
@@ -32,7 +32,7 @@ class Check:
 def load(repo: Repo) -> list[Check]:
     from markdown_it import MarkdownIt  # slow to import, and most stages need no check
 
-    text = kit.text(repo, FILE.removeprefix(".ai/"))
+    text = kit_text(repo, FILE.removeprefix(".ai/"))
     rows = [row.rstrip() for row in text.split("\n")]
     sections: list[tuple[Check, list[str], list[str]]] = []  # each with its code blocks and its plain lines
     is_open = False

@@ -3,9 +3,9 @@
 import argparse
 import signal
 
-from guard import decisions
+from guard.commands.approve import approve
 from guard.errors import GuardError, exit_code, leave
-from guard.evidence import task as tasks
+from guard.evidence import registry
 from guard.evidence.task import Task
 from guard.repo import Repo
 from steps import arguments, stage, worktrees
@@ -41,7 +41,7 @@ def _dispatch(options: argparse.Namespace) -> bool:
     if options.worktree or options.command == "queue":
         task = worktrees.isolate(task)
     if options.command == "approve":
-        decisions.approve(task, [])
+        approve(task, [])
     with task.locked():
         passed = _work_on(task, options)
         stage.announce(task, position(task) if task.state.closed else stage.settle(task))
@@ -85,7 +85,7 @@ def _task(repo: Repo, options: argparse.Namespace) -> Task:
     if not text:
         if options.command == "task" or files or options.risk:
             raise GuardError('name the task: TASK="what to do", or TASK=id GOAL="what to do".')
-        return tasks.find(repo, None)
+        return registry.find(repo, None)
     if task := create.known(repo, text):
         create.require_same(task, options.goal, options.risk, files)
         return task
@@ -93,4 +93,4 @@ def _task(repo: Repo, options: argparse.Namespace) -> Task:
     is_described = options.goal or files or options.command == "task" or not create.is_id(text)
     if is_described and "--goal" in arguments.COMMANDS[options.command][2]:
         return create.create(repo, text, options.goal or text, options.risk or "medium", files)
-    return tasks.find(repo, text)
+    return registry.find(repo, text)

@@ -56,7 +56,7 @@ class Diff:
         if tree == change.start:
             return git.patch(change.repo.root, tree, change.tree, *_all_but(self._records + self.unshown))
         shown = [f":(literal){edit.path}" for edit in change.edits if edit.path not in self.unshown]
-        exists = git.ask(change.repo.root, "cat-file", "-e", tree) is not None  # git prunes old snapshots
+        exists = git.has_object(change.repo.root, tree)  # git prunes old snapshots
         return git.patch(change.repo.root, tree, change.tree, *shown) if shown and exists else ""
 
     def lines(self) -> Iterator[Line]:

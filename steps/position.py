@@ -4,8 +4,8 @@ import os
 import shlex
 from dataclasses import dataclass, field
 
-from guard import documents, git, layout
-from guard.evidence import base, verdict
+from guard import documents, git
+from guard.evidence import base, landing, verdict
 from guard.evidence.change import Change
 from guard.evidence.task import Task
 from guard.hints import Json
@@ -77,7 +77,7 @@ def _landed(task: Task) -> Position | None:
     target = base.find_base(task.repo)
     if not target or target.name == task.state.branch:
         return None
-    if not git.versions(task.repo.root, target.commit, *map(task.records.path, layout.REVIEWS)):
+    if not landing.reviewed_in(task.repo, target, task.records.path("")):
         return None
     return Position("completed", "", f"it has reached {target.name}.", [task.stage_command("done")], True)
 
@@ -115,7 +115,7 @@ def _in_test(task: Task, change: Change) -> Position | None:
 
 
 def _out_of_rounds(task: Task, reason: str, waive: str) -> Position | None:
-    cap = task.settings.risk(task.records.risk())["max_fix_rounds"]
+    cap = task.demands()["max_fix_rounds"]
     if task.state.rounds < cap:
         return None
     cure = [f"guard approve {task.id}", waive] if cap else [waive]
@@ -128,7 +128,7 @@ def _at_the_end(task: Task, change: Change) -> Position:
     cure = [f"guard push {task.id}", task.stage_command("done")]
     if git.edits(task.repo.root, "HEAD", change.tree) and not task.state.queued:
         cure.insert(0, f"{task.command('git', 'add', '-A')} && git commit -m {shlex.quote(subject(task))}")
-    needs_person = task.settings.risk(task.records.risk())["require_human_approval"]
+    needs_person = task.demands()["require_human_approval"]
     needs_person = needs_person or (task.state.opinion or {}).get("verdict", "pass") != "pass"
     reason = f"read {os.path.relpath(task.file('final-report.md'))}, then decide."
     return Position("waiting_human" if needs_person else "completed", "", reason, cure, is_gate=True)

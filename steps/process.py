@@ -34,11 +34,10 @@ class Finished:
 def environment(task: Task, role: str) -> dict[str, str]:
     """An agent's environment. Git in it rewrites a push to any of this repository's remotes to a dead end."""
     env = {name: value for name, value in git.environment().items() if not name.startswith(NOT_INHERITED)}
-    rows = git.ask(task.repo.root, "config", "--get-regexp", r"^remote\..*\.(push)?url$") or ""
-    remotes = [row.partition(" ")[::2] for row in rows.splitlines()]
-    fetched = {url for key, url in remotes if key.endswith(".url")}
+    urls, push_urls = git.remote_urls(task.repo.root)
     # pushInsteadOf skips a `pushurl`. Codex drops variables named *KEY*, so GIT_CONFIG_COUNT would break git.
-    rewrites = [f"pushInsteadOf={url}" if url in fetched else f"insteadOf={url}" for _, url in remotes if url]
+    rewrites = [f"pushInsteadOf={url}" for url in urls]
+    rewrites += [f"insteadOf={url}" for url in push_urls if url not in urls]
     quoted = ["'url.guard-refuses-pushes://." + each.replace("'", "'\\''") + "'" for each in rewrites]
     if settings := " ".join([env.get("GIT_CONFIG_PARAMETERS", ""), *quoted]).strip():
         env["GIT_CONFIG_PARAMETERS"] = settings

@@ -64,7 +64,7 @@ def enter(task: Task, name: str) -> None:
         return
     task.reopen()
     require_leave_to_resume(task)
-    if git.run(task.repo.root, "ls-files", "--unmerged"):
+    if git.has_conflicts(task.repo.root):
         raise Declined("a merge or a rebase has conflicts. Resolve them, and `git add` those files.")
     if name != "plan":
         _require_its_turn(task, name)
@@ -97,7 +97,7 @@ def advance(task: Task, until: tuple[str, ...] = ()) -> Position:
     """Run every stage up to the next gate, a stop, or a stage in `until`. An earlier stop is tried again."""
     require_leave_to_resume(task)
     task.state.stop = None
-    if task.records.has("task.md") and not (task.state.closed or task.belongs_elsewhere()):
+    if task.is_open_here():
         task.bind()  # even with no stage left to run
     for _ in range(MAX_STAGES_IN_A_RUN):
         found = settle(task)

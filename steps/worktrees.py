@@ -1,6 +1,5 @@
 """A task's own worktree and branch, which leave the person's checkout alone."""
 
-import glob
 import os
 import shlex
 import shutil
@@ -8,11 +7,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from guard import git, layout, paths, screen
-from guard.clients import cursor
+from guard.clients.cursor import Cursor
 from guard.errors import Declined, GuardError
-from guard.evidence import base
+from guard.evidence import base, registry
 from guard.evidence.binding import Binding
-from guard.evidence.task import Task, lookup
+from guard.evidence.task import Task
 from guard.repo import Repo
 from guard.text import shorten
 from steps import process
@@ -22,25 +21,9 @@ from steps.stop import Stop
 SETUP_SECONDS = COMMIT_SECONDS = 1800
 
 
-def has_own(task: Task) -> bool:
-    return paths.read(f"{task.repo.store}/worktrees/{task.id}") == os.fsencode(task.repo.root)
-
-
-def register(task: Task) -> None:
-    """From now on, each work tree of this clone finds the task by its id."""
-    paths.write(f"{task.repo.store}/worktrees/{task.id}", os.fsencode(task.repo.root))
-
-
-def registered(repo: Repo) -> dict[str, str]:
-    """The worktree of each task that was given one."""
-    folder = f"{repo.store}/worktrees"
-    ids = sorted(glob.glob("*", root_dir=folder))
-    return {task_id: os.fsdecode(root) for task_id in ids if (root := paths.read(f"{folder}/{task_id}"))}
-
-
 def isolate(task: Task) -> Task:
     """Move a task into a worktree of its own, from the base branch."""
-    if has_own(task):
+    if registry.has_own_worktree(task):
         return task
     repo = task.repo
     with task.locked():
@@ -53,10 +36,10 @@ def isolate(task: Task) -> Task:
             moved = _copy_into(home, task)
             moved.state.start = git.commit(home.root, "HEAD")
             moved.save()
-            register(moved)
+            registry.register(moved)
             Binding(repo, task.state.branch).drop(task.id)
             paths.remove(task.file("state.json"))  # a task lives where its state is
-        git.run(repo.root, "clean", "-fdxq", "--", task.folder)  # records that are committed here stay
+        git.delete_untracked(repo.root, task.folder)  # records that are committed here stay
     screen.say(f"Task {task.id} now lives in {home.root}, on the branch {moved.state.branch}.")
     return moved
 
@@ -77,18 +60,17 @@ def new(repo: Repo, name: str, commit: str) -> Iterator[Repo]:
 
     One that never got its task is taken away again: at once after an error, by the next try after a kill.
     """
-    main = os.path.dirname(repo.common_dir) if repo.common_dir.endswith("/.git") else repo.root
-    root, branch = os.path.realpath(f"{main}.tasks/{name}"), f"guard/{name}"
+    root, branch = os.path.realpath(f"{repo.main_root()}.tasks/{name}"), f"guard/{name}"
     _undo_unfinished(repo, name, root)
     if os.path.exists(root) or git.commit(repo.root, f"refs/heads/{branch}"):
         cure = f"Remove what is left: `git worktree remove {shlex.quote(root)}`, `git branch -d {branch}`."
         raise GuardError(f"the worktree or the branch for {name} exists already. {cure}")
     paths.write(f"{repo.store}/unfinished/{name}", git.commit(repo.root, commit) or "")
     try:
-        git.run(repo.root, "worktree", "add", "--quiet", "--no-track", "-b", branch, root, commit)
+        git.add_worktree(repo.root, root, branch, commit)
         home = Repo(root)
-        if git.ignored(repo.root, [cursor.SETTINGS]) and (hooks := repo.read(cursor.SETTINGS)):
-            paths.write(home.path(cursor.SETTINGS), hooks)  # no flag can give Cursor its hook
+        if git.ignored(repo.root, [Cursor.settings]) and (hooks := repo.read(Cursor.settings)):
+            paths.write(home.path(Cursor.settings), hooks)  # no flag can give Cursor its hook
         yield home
         paths.remove(f"{repo.store}/unfinished/{name}")
     finally:
@@ -99,13 +81,13 @@ def _undo_unfinished(repo: Repo, name: str, root: str) -> None:
     note, ref = f"{repo.store}/unfinished/{name}", f"refs/heads/guard/{name}"
     if not (start := paths.read(note)):
         return
-    task = lookup(repo, name)
+    task = registry.lookup(repo, name)
     if not (task and task.repo.root == root) and git.commit(repo.root, ref) in (None, start.decode()):
         shutil.rmtree(root, ignore_errors=True)
-        git.ask(repo.root, "worktree", "remove", "--force", "--force", root)
+        git.remove_worktree(repo.root, root, force=True)
         paths.remove(f"{repo.common_dir}/{ref}.lock")
-        git.run(repo.root, "update-ref", "-d", ref)
-        paths.remove(f"{repo.store}/worktrees/{name}")
+        git.delete_ref(repo.root, ref)
+        registry.unregister(repo, name)
     paths.remove(note)
 
 
@@ -157,8 +139,8 @@ def commit(task: Task) -> None:
 def remove(repo: Repo, root: str) -> bool:
     """Remove a worktree, unless it holds uncommitted work or we stand in it. Its branch stays."""
     inside = paths.relative(os.getcwd(), root) is not None
-    clean = git.ask(root, "status", "--porcelain", "--untracked-files=all") == ""
-    if clean and not inside and git.ask(repo.root, "worktree", "remove", root) is not None:
+    clean = git.is_clean(root)
+    if clean and not inside and git.remove_worktree(repo.root, root):
         return True
     screen.say(f"Kept {root}: it {'is in use' if clean else 'holds uncommitted work'}.", "note")
     return False

@@ -3,52 +3,62 @@
 import os
 
 from guard import fastjson, paths
-from guard.clients import ASK, ToolCall, read_common, reply_by_exit_code
+from guard.clients import ASK, Client, ToolCall
 from guard.errors import GuardError
 from guard.hints import Json
 from guard.repo import Repo
 
-SETTINGS = ".claude/settings.local.json"  # unlike settings.json, also loaded in subdirectories and worktrees
-SHARED_SETTINGS = ".claude/settings.json"
+
+class Claude(Client):
+    settings = (
+        ".claude/settings.local.json"  # unlike the shared file, also loaded in subfolders and worktrees
+    )
+    shared_settings = ".claude/settings.json"
+    passive_events = ("ConfigChange", *Client.passive_events)
+    switch = r'"disableAllHooks"\s*:\s*(?:(true)|false)'
+
+    def read(self, payload: Json) -> ToolCall | None:
+        if payload.get("hook_event_name") == "ConfigChange":
+            self._check_settings(str(payload.get("file_path")), str(payload.get("cwd", os.getcwd())))
+        return super().read(payload)
+
+    def can_ask(self, payload: Json) -> bool:
+        return payload.get("permission_mode") not in ("bypassPermissions", "dontAsk")
+
+    def reply(self, verdict: str, reason: str) -> int:
+        if verdict != ASK:
+            return super().reply(verdict, reason)
+        answer = {"hookEventName": self.event, "permissionDecision": ASK, "permissionDecisionReason": reason}
+        print(f'{{"hookSpecificOutput": {fastjson.dump_strings(answer)}}}')
+        return 0
+
+    def wiring(self, command: str) -> Json:
+        hooks = super().wiring(command)["hooks"]
+        return {"hooks": hooks | {"ConfigChange": [{"hooks": hooks[self.event][0]["hooks"]}]}}
+
+    def hook_files(self, repo: Repo) -> list[str]:
+        return [
+            repo.path(self.settings),
+            f"{repo.main_root()}/{self.settings}",
+            repo.path(self.shared_settings),
+        ]
+
+    def switch_files(self, repo: Repo) -> list[str]:
+        return [*self.hook_files(repo), os.path.expanduser(f"~/{self.shared_settings}")]
+
+    def _check_settings(self, path: str, cwd: str) -> None:
+        """Settings apply at once, so an edit could unload the hook mid-run. Other edits go through."""
+        if _load(path).get("disableAllHooks") or any(map(self._lost_its_hook, Repo.around(cwd)[:1])):
+            raise GuardError(
+                f"{path} now leaves guard's hook out. A person restarts Claude Code to apply that."
+            )
+
+    def _lost_its_hook(self, repo: Repo) -> bool:
+        """Where `guard init` has not run, the hook comes from elsewhere, such as `--settings`."""
+        events = [_load(file).get("hooks") for file in self.hook_files(repo)]
+        gates = [hooks.get(self.event) for hooks in events if isinstance(hooks, dict)]
+        return os.path.exists(f"{repo.store}/run") and "hook claude" not in str(gates)
 
 
-def read(payload: Json) -> ToolCall | None:
-    if payload.get("hook_event_name") == "ConfigChange":
-        _check_settings(str(payload.get("file_path")), str(payload.get("cwd", os.getcwd())))
-    return read_common(payload, ("ConfigChange", "PostToolUse", "Stop"))
-
-
-def _check_settings(path: str, cwd: str) -> None:
-    """Settings apply at once, so an edit could unload the hook mid-run. Other edits go through."""
-    if _settings(path).get("disableAllHooks") or any(map(_lost_its_hook, Repo.around(cwd)[:1])):
-        raise GuardError(f"{path} now leaves guard's hook out. A person restarts Claude Code to apply that.")
-
-
-def _lost_its_hook(repo: Repo) -> bool:
-    """Where `guard init` has not run, the hook comes from elsewhere, such as `--settings`."""
-    main_checkout = os.path.dirname(repo.common_dir)
-    files = [repo.path(SETTINGS), repo.path(SHARED_SETTINGS), f"{main_checkout}/{SETTINGS}"]
-    events = [_settings(file).get("hooks") for file in files]
-    gates = [hooks.get("PreToolUse") for hooks in events if isinstance(hooks, dict)]
-    return os.path.exists(f"{repo.store}/run") and "hook claude" not in str(gates)
-
-
-def _settings(path: str) -> Json:
+def _load(path: str) -> Json:
     return (fastjson.load_object(paths.read(path) or b"") or {}) if path.endswith(".json") else {}
-
-
-def can_ask(payload: Json) -> bool:
-    return payload.get("permission_mode") not in ("bypassPermissions", "dontAsk")
-
-
-def reply(verdict: str, reason: str) -> int:
-    if verdict != ASK:
-        return reply_by_exit_code(verdict, reason)
-    answer = {"hookEventName": "PreToolUse", "permissionDecision": ASK, "permissionDecisionReason": reason}
-    print(f'{{"hookSpecificOutput": {fastjson.dump_strings(answer)}}}')
-    return 0
-
-
-def hooks(command: str) -> Json:
-    handler = {"type": "command", "command": command, "timeout": 30, "onFailure": "block"}
-    return {"PreToolUse": [{"matcher": "*", "hooks": [handler]}], "ConfigChange": [{"hooks": [handler]}]}

@@ -1,20 +1,18 @@
 """Codex."""
 
-from guard.clients import ToolCall, read_common, reply_by_exit_code
-from guard.hints import Json
+import os
 
-SETTINGS = ".codex/hooks.json"
-reply = reply_by_exit_code
-
-
-def read(payload: Json) -> ToolCall | None:
-    return read_common(payload, ("PostToolUse", "Stop"))
+from guard.clients import Client
+from guard.repo import Repo
 
 
-def can_ask(payload: Json) -> bool:
-    return False  # Codex runs the call when a hook answers "ask"
+class Codex(Client):
+    settings = ".codex/hooks.json"
+    switch = r"^\s*(?:features\.)?hooks\s*=\s*(?:(false)|true)"
+
+    def switch_files(self, repo: Repo) -> list[str]:
+        return [repo.path(".codex/config.toml"), f"{home()}/config.toml"]
 
 
-def hooks(command: str) -> Json:
-    handler = {"type": "command", "command": command, "timeout": 30, "onFailure": "block"}
-    return {"PreToolUse": [{"matcher": "*", "hooks": [handler]}]}
+def home() -> str:
+    return os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")

@@ -4,9 +4,8 @@ import os
 import re
 from typing import NamedTuple
 
-from guard import fastjson, git, layout
+from guard import git
 from guard.errors import GuardError
-from guard.evidence.binding import Binding
 from guard.repo import Repo
 from guard.text import shell_word
 
@@ -81,19 +80,30 @@ def _ci_base(repo: Repo) -> Base | None:
 
 
 def _usual_base(repo: Repo) -> Base | None:
-    rows = git.run(repo.root, "for-each-ref", "--format=%(refname) %(objectname) %(symref)", *USUAL)
-    found = {row.split()[0]: row.split() for row in rows.splitlines()}
-    for ref in filter(found.__contains__, USUAL):
-        _, commit, *target_ref = found[ref]
-        return Base([ref, *target_ref][-1].split("/", 2)[2], commit)
+    found = git.refs(repo.root, *USUAL)
+    for ref in USUAL:
+        if ref in found:
+            commit, target = found[ref]
+            return Base(target.split("/", 2)[2], commit)
     return None
 
 
 def merge_bases(repo: Repo, base: Base, *heads: str) -> list[str]:
-    """With several heads, those that their merge would have. Only crossed merges leave more than one."""
-    if found := git.ask(repo.root, "merge-base", "--all", base.commit, *heads):
-        return found.split()
+    """With several heads, those that their merge would have."""
+    if found := git.merge_bases(repo.root, base.commit, *heads):
+        return found
     raise GuardError(f"this branch shares no history with {base.name}. In a shallow clone, run {FETCH_ALL}.")
+
+
+def fork_of(repo: Repo, other: str) -> str:
+    """Where HEAD and another branch or commit part."""
+    return merge_bases(repo, Base(other, other), "HEAD")[0]
+
+
+def require_head(repo: Repo) -> str:
+    if head := git.commit(repo.root, "HEAD"):
+        return head
+    raise GuardError("this repository has no commit yet. Make one first.")
 
 
 def merge_head(repo: Repo) -> str | None:
@@ -103,11 +113,9 @@ def merge_head(repo: Repo) -> str | None:
 
 def start_of_work(repo: Repo, pinned: str | None, named: str | None = None) -> Start:
     """The merge base, or for a task that was made on the base branch itself, the commit `pinned` then."""
-    base = find_base(repo, named)
-    if not (head := git.commit(repo.root, "HEAD")):
-        raise GuardError("this repository has no commit yet. Make one first.")
-    if pinned and not git.is_ancestor(repo.root, pinned, head):  # it was amended or rebased since
-        pinned = (git.ask(repo.root, "merge-base", pinned, head) or "").strip()
+    base, head = find_base(repo, named), require_head(repo)
+    if pinned:  # it may have been amended or rebased since
+        pinned = git.merge_base(repo.root, pinned, head)
     if base is None or base.name == repo.branch():
         return Start(pinned or head, pinned or head)
     fork = merge_bases(repo, base, head, merge_head(repo) or head)[0]
@@ -122,37 +130,6 @@ def start_of_commit(repo: Repo, pinned: str | None) -> Start:
         nothing = git.empty_tree(repo.root)
         return Start(nothing, nothing)
     base = find_base(repo)
-    if base and not git.ask(repo.root, "merge-base", base.commit, head):
+    if base and not git.merge_base(repo.root, base.commit, head):
         return Start(head, head)
     return start_of_work(repo, pinned)
-
-
-def release_landed(binding: Binding) -> None:
-    """A task that has reached the base, by whatever kind of merge, binds nothing any more."""
-    bound = [scope.task for scope in binding.scopes()]
-    if not bound or not (base := find_base(binding.repo)):
-        return
-    root = binding.repo.root
-    landed = list(git.versions(root, base.commit, *(f"{layout.TASKS}/{task}" for task in bound)).items())
-    # The base may have dropped the records again since. Its older history may hold another task of that id.
-    for task in bound:
-        if (
-            (then := (binding.tasks[task] or {}).get("base"))
-            and then != base.commit
-            and git.commit(root, then)
-        ):
-            since = git.edits_by_commit(root, base.commit, f"^{then}", within=[f"{layout.TASKS}/{task}"])
-            landed += [(edit.path, edit.new) for edit in since if edit.new != git.ABSENT]
-    for path, version in landed:
-        task, name = layout.task_file(path)
-        # On the base branch itself every commit is in the base, so there the task must have been finished.
-        if _shows_finished(root, path, version) if base.name == binding.branch else name == "task.md":
-            binding.set(task, None)
-
-
-def _shows_finished(root: str, path: str, version: str) -> bool:
-    name = layout.task_file(path)[1]
-    if name != "test-result.json":
-        return name == "tests-waived"
-    result = fastjson.load_object(git.contents(root, {path: version}).get(path, b"")) or {}
-    return result.get("status") == "passed"

@@ -40,7 +40,7 @@ class Binding:
 
     def _reflog(self) -> str:
         file = f"{self.repo.common_dir}/logs/refs/heads/{self.branch}"
-        return os.fsdecode(paths.read(file) or b"") if os.path.isfile(file) else ""
+        return paths.text(file) if os.path.isfile(file) else ""
 
     def _creation(self) -> str | None:
         first = self._reflog().partition("\n")[0]

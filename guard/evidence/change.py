@@ -1,5 +1,7 @@
 """A change from a commit to a tree, and the two hashes that evidence is bound to."""
 
+from __future__ import annotations
+
 from functools import cached_property
 
 from guard import documents, git, layout
@@ -25,6 +27,10 @@ class Change:
         every = git.edits(repo.root, start, tree)
         self.edits = [edit for edit in every if not is_record(edit.path, edit.new)]
         self.record_edits = [edit for edit in every if is_record(edit.path, edit.new)]
+
+    @staticmethod
+    def of_work_tree(repo: Repo, start: str) -> Change:
+        return Change(repo, start, git.snapshot(repo.root, repo.git_dir))
 
     @cached_property
     def digest(self) -> str:

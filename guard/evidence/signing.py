@@ -18,8 +18,7 @@ def sign(repo: Repo, record: Json, approvers: list[str]) -> Json:
     """The record as it is stored. `origin`, a first commit, keeps it from counting in another repository."""
     if not approvers:
         return record
-    origin = git.run(repo.root, "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--").split()[0]
-    record = record | {"origin": origin}
+    record = record | {"origin": git.first_commit(repo.root)}
     with tempfile.TemporaryDirectory() as folder:
         for key in _keys(repo, approvers, folder):
             made = _ssh_keygen(record, "sign", "-f", key)

@@ -2,24 +2,22 @@
 
 import dataclasses
 import fcntl
-import glob
 import os
 import re
 import shlex
 from contextlib import contextmanager
 
 from guard import documents, git, layout, paths
-from guard.errors import Declined, GuardError
-from guard.evidence import base
+from guard.errors import Declined
+from guard.evidence import base, landing, signing
 from guard.evidence.binding import Binding
 from guard.evidence.change import Change
-from guard.evidence.records import Records
+from guard.evidence.records import Records, now
 from guard.evidence.state import State
 from guard.hints import Iterator, Json
 from guard.repo import Repo
 from guard.settings import Settings
 
-ID = re.compile(r"\w[\w.-]{0,79}")
 GITIGNORE = "".join(
     [*(f"/{name}\n" for name in layout.UNCOMMITTED), *(f"!/{name}\n" for name in layout.COMMITTED)]
 )
@@ -62,9 +60,24 @@ class Task:
         for each in (name, "final-report.md"):
             paths.remove(self.file(each))
 
-    def stamp(self) -> Json:
-        """The fields that every record starts with."""
-        return {"version": documents.FORMAT_VERSION, "task": self.id}
+    def record(self, name: str, fields: Json) -> None:
+        self.write(name, self.stamped(fields))
+
+    def record_decision(self, name: str, fields: Json) -> None:
+        """Signed, where the base lists approvers."""
+        approvers = Settings.of_base(self.repo, self.start().policy).approvers()
+        decision = self.stamped(fields | {"time": now()})
+        self.write(name, signing.sign(self.repo, decision, approvers))
+        self.state.decided_at = decision["time"]
+
+    def record_plain_plan(self, summary: str, risk: str, scope: Json) -> None:
+        """A plan that no planner wrote, and that is only a scope."""
+        empty: Json = {"do_not_edit": [], "steps": [], "tests": [], "uncertain": []}
+        self.record("plan.json", {"summary": summary, "risk": risk} | empty | scope)
+
+    def stamped(self, fields: Json) -> Json:
+        """A record, with the fields that every record has and that no answer can give."""
+        return fields | {"version": documents.FORMAT_VERSION, "task": self.id}
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -78,29 +91,31 @@ class Task:
 
     def change(self) -> Change:
         """All that the work tree holds beyond the task's start."""
-        return Change(self.repo, self.start().commit, git.snapshot(self.repo.root, self.repo.git_dir))
+        return Change.of_work_tree(self.repo, self.start().commit)
 
-    def approvers(self) -> list[str]:
-        """Those of the base, which CI will hold a decision to, or in the adoption the work tree's."""
-        trusted = Settings.at(self.repo, self.start().policy, "the base")
-        return (trusted if trusted.exist() else self.settings).approvers()
+    def demands(self) -> Json:
+        """The routing's row for this task's risk."""
+        return self.settings.risk(self.records.risk())
+
+    def is_open_here(self) -> bool:
+        return self.records.has("task.md") and not self.state.closed and not self.belongs_elsewhere()
 
     def belongs_elsewhere(self) -> bool:
         """Whether another branch has this task open. One made on the base branch goes where it is taken."""
         home = self.state.branch
         if home == self.repo.branch() or self.state.closed:
             return False
-        found = base.find_base(self.repo)
-        return bool(git.commit(self.repo.root, f"refs/heads/{home}")) and not (
-            found and found.is_branch(home)
-        )
+        target = base.find_base(self.repo)
+        if target and target.is_branch(home):
+            return False
+        return bool(git.commit(self.repo.root, f"refs/heads/{home}"))
 
     def bind(self, scope: Json | None = None) -> None:
         """Make this the current branch's task, with a new scope or the one that it has."""
         old = Binding(self.repo, self.state.branch)
         binding = Binding(self.repo)
         if scope:
-            base.release_landed(binding)
+            landing.release(binding)
             target = base.find_base(self.repo)
             scope = scope | {"base": target and target.commit}
         binding.set(self.id, scope or binding.tasks.get(self.id) or old.tasks.get(self.id))
@@ -146,50 +161,3 @@ def lock(repo: Repo, name: str) -> Iterator[None]:
         except BlockingIOError:
             raise Busy(f"{name} is busy: another stage is already running. Wait for it to end.") from None
         yield
-
-
-def _home_of(repo: Repo, task_id: str) -> Repo | None:
-    """Where a task is worked on: here, or in the worktree that was made for it."""
-    folder = f"{layout.TASKS}/{task_id}"
-    if os.path.exists(repo.path(f"{folder}/state.json")):
-        return repo
-    root = os.fsdecode(paths.read(f"{repo.store}/worktrees/{task_id}") or b"")
-    if root and os.path.exists(f"{root}/{folder}/state.json"):
-        return Repo(root)
-    # A task whose folder was deleted still binds its branch, so it must still be there to abandon.
-    return repo if os.path.exists(repo.path(f"{folder}/task.md")) or task_id in Binding(repo).tasks else None
-
-
-def lookup(repo: Repo, task_id: str) -> Task | None:
-    home = _home_of(repo, task_id) if ID.fullmatch(task_id) else None
-    return Task(home, task_id) if home else None
-
-
-def current(repo: Repo) -> Task | None:
-    """This branch's newest open task, else one made on the base branch, else one that a clone brought."""
-    found = base.find_base(repo)
-    for branch in [repo.branch(), *([found.local_name] if found else [])]:
-        for task_id in reversed(Binding(repo, branch).tasks):
-            if task := lookup(repo, task_id):
-                return task
-    if not found or not (fork := git.ask(repo.root, "merge-base", found.commit, "HEAD")):
-        return None
-    brought = filter(None, (lookup(repo, each.task) for each in Change(repo, fork.strip(), "HEAD").tasks()))
-    still_open = [task for task in brought if not task.state.closed]
-    return max(still_open, key=lambda task: task.records.header()["created"], default=None)
-
-
-def find(repo: Repo, task_id: str | None) -> Task:
-    if task := lookup(repo, task_id) if task_id else current(repo):
-        return task
-    missing = f"there is no task {task_id}" if task_id else "this branch has no task"
-    raise GuardError(
-        f"{missing}. `guard-steps status` lists the tasks; `guard-steps plan SENTENCE` starts one."
-    )
-
-
-def every(repo: Repo) -> list[Task]:
-    """Each task that this clone has worked on."""
-    here = map(os.path.dirname, glob.glob("*/state.json", root_dir=repo.path(layout.TASKS)))
-    ids = sorted({*here, *glob.glob("*", root_dir=f"{repo.store}/worktrees")})
-    return [task for task_id in ids if (task := lookup(repo, task_id))]

@@ -96,10 +96,10 @@ class AgentGate:
         if not scopes or list(map(str, findings)) == list(map(str, self._apply(repo, effects, []))):
             return findings
         from guard import git
-        from guard.evidence.base import release_landed
+        from guard.evidence import landing
 
         ignored = git.ignored(repo.root, [f.path for f in findings if f.rule == "scope" and f.path])
-        release_landed(binding)
+        landing.release(binding)
         findings = self._apply(repo, effects, binding.scopes())
         return [finding for finding in findings if not (finding.rule == "scope" and finding.path in ignored)]
 

@@ -15,7 +15,7 @@ from guard.text import shell_word
 
 
 def check_range(repo: Repo, named: str | None, require_task: bool, head: str = "") -> Outcome:
-    if git.run(repo.root, "rev-parse", "--is-shallow-repository").strip() == "true":
+    if git.is_shallow(repo.root):
         raise GuardError(f"this clone is shallow, so the range cannot be seen. Run {base.FETCH_ALL}.")
     target = base.require_base(repo, named)
     head = head or _own_head(repo)
@@ -52,7 +52,7 @@ def _fork(repo: Repo, target: base.Base, head: str) -> str:
 
 def _own_head(repo: Repo) -> str:
     """A pull request's own head, where CI has checked out its trial merge."""
-    head, *parents = git.run(repo.root, "rev-list", "--parents", "-1", "HEAD", "--").split()
+    head, *parents = git.head_and_parents(repo.root)
     if len(parents) != 2:
         return head
     if named := _named_head():

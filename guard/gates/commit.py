@@ -1,10 +1,9 @@
-"""The second gate: git's pre-commit and pre-push hooks."""
+"""The second gate: git's pre-commit hook."""
 
 import os
 
-from guard import git, layout, person, rules
-from guard.evidence import base
-from guard.evidence import task as tasks
+from guard import git, layout
+from guard.evidence import base, landing, registry
 from guard.evidence.binding import Binding
 from guard.evidence.change import Change
 from guard.evidence.records import Records
@@ -25,8 +24,8 @@ def check_staged(repo: Repo) -> Outcome:
     head = git.commit(repo.root, "HEAD")
     staged = Change(repo, head or git.empty_tree(repo.root), tree)
     binding = Binding(repo)
-    base.release_landed(binding)
-    task = tasks.current(repo)
+    landing.release(binding)
+    task = registry.current(repo)
     start = base.start_of_commit(repo, task.state.start if task else None)
     whole = staged if start.commit == staged.start else Change(repo, start.commit, tree)
     observer = Observer(whole, staged.start, "HEAD", start.policy)
@@ -67,7 +66,7 @@ def _visitors(repo: Repo, brought: list[Records]) -> list[Task]:
     """The tasks among these that this work tree has open on another branch."""
     if any(os.path.exists(f"{repo.git_dir}/{name}") for name in COMBINING):
         return []
-    known = filter(None, (tasks.lookup(repo, records.task) for records in brought))
+    known = filter(None, (registry.lookup(repo, records.task) for records in brought))
     open_here = [task for task in known if task.repo.root == repo.root and not task.state.closed]
     return [task for task in open_here if task.state.branch != repo.branch()]
 
@@ -97,11 +96,3 @@ def _stale_review(candidates: list[Records], whole: Change) -> list[Finding]:
     task = [*reviewed.values()][-1]
     again = f"guard-steps review {shell_word(task)}"
     return [Finding("advice", "", f"this commit makes the review of {task} stale. Run `{again}` again.")]
-
-
-def check_push() -> Outcome:
-    marker = person.agent_marker()
-    message = (
-        f"an agent started this push ({marker} is set). {rules.RULES['push']} Do not look for another way."
-    )
-    return Outcome([Finding("push", "", message)] if marker else [], [], "Checked who is pushing.")

@@ -90,7 +90,7 @@ class Observer:
         if not self.findings and any(path.startswith(f"{layout.POLICIES}/") for path in changed):
             proposed = Settings.proposed(self.change.repo, self.change.tree)
             for name in NAMES:
-                proposed.file(name)
+                proposed.check(name)
 
     def approval_fault(self, records: Records) -> str | None:
         """As `verdict.approval_fault`, and the approval must bear the signature that the base asks for."""

@@ -3,7 +3,7 @@
 import os
 from urllib.parse import quote
 
-from guard import __version__, documents, screen
+from guard import __version__, screen
 from guard.findings import Finding, Outcome
 from guard.hints import Callable, Json
 from guard.rules import RULES
@@ -25,7 +25,7 @@ def as_text(outcome: Outcome) -> None:
 
 def as_json(outcome: Outcome) -> None:
     findings, notices = ([each.fields() for each in group] for group in (outcome.findings, outcome.notices))
-    print(documents.dump({"findings": findings, "notices": notices, "summary": outcome.summary}), end="")
+    screen.data({"findings": findings, "notices": notices, "summary": outcome.summary})
 
 
 def as_github(outcome: Outcome) -> None:
@@ -73,7 +73,7 @@ def as_sarif(outcome: Outcome) -> None:
         "results": [result(finding) for finding in outcome.findings],
     }
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
-    print(documents.dump({"$schema": schema, "version": "2.1.0", "runs": [run]}), end="")
+    screen.data({"$schema": schema, "version": "2.1.0", "runs": [run]})
 
 
 FORMATS: dict[str, Callable[[Outcome], None]] = {

@@ -10,8 +10,6 @@ _BY_NAME = {name: section for section in _SECTIONS for name in section[0].split(
 class Row:
     """What is known of some programs. The top of `programs.ini` explains the fields."""
 
-    __slots__ = ("examples", "fields", "name", "names")
-
     def __init__(self, name: str, names: str, body: str) -> None:
         # Programs that share a row share its subcommands, but subcommands that share one do not.
         self.name = name if ":" in name else names.split()[0]

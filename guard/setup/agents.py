@@ -4,14 +4,12 @@ import glob
 import os
 import shutil
 
-from guard import clients, git, launch
-from guard.clients import claude
+from guard import clients, git, launch, paths
+from guard.clients.claude import Claude
 from guard.repo import Repo
 from guard.setup import blocks, hookfile, kit, launcher
-from guard.setup.ledger import Ledger, read
+from guard.setup.ledger import Ledger
 
-ALWAYS = ("claude", "codex")
-PROJECT_SIGNS = {"cursor": (".cursor/**", ".cursorrules"), "gemini": (".gemini/**", "GEMINI.md")}
 TRUST_CODEX = "Codex skips a new or changed hook in silence: start `codex`, trust this project, then /hooks."
 
 
@@ -22,21 +20,20 @@ def is_installed(client: str) -> bool:
 
 
 def is_used(repo: Repo, client: str) -> bool:
-    if client in ALWAYS or is_installed(client):
+    signs = clients.load(client).signs
+    if not signs or is_installed(client):
         return True
-    signs = [
-        name for sign in PROJECT_SIGNS[client] for name in glob.glob(sign, root_dir=repo.root, recursive=True)
-    ]
-    return any(name != kit.CURSOR_RULE and os.path.isfile(repo.path(name)) for name in signs)
+    found = [name for sign in signs for name in glob.glob(sign, root_dir=repo.root, recursive=True)]
+    return any(name != kit.CURSOR_RULE and os.path.isfile(repo.path(name)) for name in found)
 
 
 def settings_files(repo: Repo, shared: bool) -> dict[str, str]:
     """Each file to wire, with its client. One that cannot be read is an error before anything is written."""
-    files = {clients.load(client).SETTINGS: client for client in clients.CLIENTS if is_used(repo, client)}
-    if shared or "hook claude" in read(repo.path(claude.SHARED_SETTINGS)):
-        files[claude.SHARED_SETTINGS] = "claude"
+    files = {clients.load(client).settings: client for client in clients.CLIENTS if is_used(repo, client)}
+    if shared or "hook claude" in repo.text(Claude.shared_settings):
+        files[Claude.shared_settings] = "claude"
     for name in files:
-        hookfile.load(read(repo.path(name)), name)
+        hookfile.load(repo.text(name), name)
     return files
 
 
@@ -47,10 +44,10 @@ def wire(ledger: Ledger, files: dict[str, str], shared: bool) -> None:
     _exclude(ledger, list(files), shared)
     for name, client in files.items():
         # Claude Code runs a command once, however many of its settings files give it.
-        portable = shared or (client == "claude" and claude.SHARED_SETTINGS in files)
+        portable = shared or (client == "claude" and Claude.shared_settings in files)
         for root in dict.fromkeys([repo.root, *roots[name]]):
             _wire_file(ledger, root, name, client, portable)
-    if hidden := shared and git.ignored(repo.root, files.keys() - {claude.SETTINGS}):
+    if hidden := shared and git.ignored(repo.root, files.keys() - {Claude.settings}):
         ledger.left.append(f"Git ignores what you share. Run: git add -f {' '.join(sorted(hidden))}")
 
 
@@ -63,9 +60,8 @@ def _wire_file(ledger: Ledger, root: str, name: str, client: str, portable: bool
     path = os.path.join(root, name)
     is_private = not (portable or os.path.islink(path)) and git.ignored(root, [name])
     command = launch.hook_command(client) if is_private else launcher.for_agent(client)
-    defaults = {"version": 1} if client == "cursor" else {}
-    text = hookfile.put(read(path), name, clients.load(client).hooks(command), defaults)
-    if client == "codex" and text != read(path):
+    text = hookfile.put(paths.text(path), name, clients.load(client).wiring(command))
+    if client == "codex" and text != paths.text(path):
         ledger.left.append(TRUST_CODEX)
     ledger.put(path, text, f"the hook for {client}")
 
@@ -73,8 +69,8 @@ def _wire_file(ledger: Ledger, root: str, name: str, client: str, portable: bool
 def _exclude(ledger: Ledger, names: list[str], shared: bool) -> None:
     """Have git ignore the settings that are this clone's alone. A file that the project has stays in view."""
     path = f"{ledger.repo.common_dir}/info/exclude"
-    text = read(path)
-    lines = {f"/{claude.SETTINGS}"}
+    text = paths.text(path)
+    lines = {f"/{Claude.settings}"}
     if not shared:
         lines |= {f"/{name}" for name in names if not os.path.lexists(ledger.repo.path(name))}
         lines |= set(blocks.find(text))

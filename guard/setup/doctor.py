@@ -3,19 +3,20 @@
 import os
 import shutil
 
-from guard import documents, git, layout, screen, settings
+from guard import git, layout, paths, screen, settings
 from guard.clients import CLIENTS
 from guard.errors import GuardError
 from guard.hints import Iterator
 from guard.repo import Repo
 from guard.settings import Settings
 from guard.setup import agents, kit, launcher, probes, suites
-from guard.setup.ledger import Ledger, read
+from guard.setup.ledger import Ledger
 
 PROGRAMS = {"cursor": ["cursor-agent"]}  # any other provider starts the program of its own name
 
 
-def run(repo: Repo, form: str) -> int:
+def run(form: str) -> int:
+    repo = Repo.here()
     ledger, policies = Ledger(repo), Settings(repo.read)
     gates = [probes.git_hook(ledger, hook) for hook in launcher.GIT_HOOKS]
     gates += [probes.agent_hook(ledger, client) for client in CLIENTS if agents.is_used(repo, client)]
@@ -27,13 +28,8 @@ def run(repo: Repo, form: str) -> int:
     is_well = not errors and all(gate.status != probes.DEAD for gate in gates)
 
     if form == "json":
-        report = {
-            "ok": is_well,
-            "gates": [gate._asdict() for gate in gates],
-            "errors": errors,
-            "advice": advice,
-        }
-        print(documents.dump(report), end="")
+        listed = [gate._asdict() for gate in gates]
+        screen.data({"ok": is_well, "gates": listed, "errors": errors, "advice": advice})
     else:
         screen.table(gates)
         screen.section("Broken", errors)
@@ -45,7 +41,7 @@ def _broken(policies: Settings) -> list[str]:
     errors = []
     for name in settings.NAMES:
         try:
-            policies.rules() if name == "tool-allowlist" else policies.file(name)
+            policies.check(name)
         except GuardError as error:
             errors.append(str(error))
     return list(dict.fromkeys(errors))
@@ -76,10 +72,10 @@ def _kit_faults(repo: Repo) -> Iterator[str]:
         yield "This project has no starter kit. Run `guard init`."
         return
     fixed = {name: text for name, text in kit.files().items() if name.endswith((".mk", ".schema.json"))}
-    if stale := [name for name, text in fixed.items() if read(repo.path(name)).replace("\r\n", "\n") != text]:
+    if stale := [name for name, text in fixed.items() if repo.text(name).replace("\r\n", "\n") != text]:
         cure = f"rm -f {' '.join(stale)} && guard init"
         yield f"The starter kit is older than this guard, or was edited. To renew it: {cure}"
-    if not kit.INCLUDE.search(read(kit.makefile(repo))):
+    if not kit.INCLUDE.search(paths.text(kit.makefile(repo))):
         yield "The Makefile does not include .ai/steps.mk. Run `guard init`."
     if suites.are_missing(repo):
         yield f"No task can pass without a test command. Write one in {suites.FILE}."
@@ -88,8 +84,8 @@ def _kit_faults(repo: Repo) -> Iterator[str]:
 
 
 def _split_instructions(repo: Repo) -> Iterator[str]:
-    claude = (read(repo.path("CLAUDE.md")) or read(repo.path(".claude/CLAUDE.md"))).split()
-    codex = read(repo.path("AGENTS.md")).split()
+    claude = (repo.text("CLAUDE.md") or repo.text(".claude/CLAUDE.md")).split()
+    codex = repo.text("AGENTS.md").split()
     if claude != codex and not (codex and {"@AGENTS.md", "@./AGENTS.md", "@../AGENTS.md"} & set(claude)):
         yield (
             "Claude Code reads CLAUDE.md and Codex reads AGENTS.md, and here they differ. "

@@ -31,15 +31,16 @@ def commands(groups: list[Json]) -> list[str]:
     return [handler["command"] for handler in handlers if OURS.search(str(handler.get("command")))]
 
 
-def put(text: str, name: str, hooks: Json, defaults: Json) -> str:
-    """The settings with `hooks` in place of guard's earlier ones."""
+def put(text: str, name: str, wiring: Json) -> str:
+    """The settings with the hooks of `wiring` in place of guard's earlier ones."""
     settings = load(text, name)
     before = settings["hooks"]
     after = dict(before)
-    for event, wanted in hooks.items():
+    for event, wanted in wiring["hooks"].items():
         if commands(groups := before.get(event, [])) != commands(wanted) or wanted[0] not in groups:
             after[event] = _others(groups) + wanted
-    return text if after == before else _dump(defaults | settings | {"hooks": after}, text)
+    required = {key: value for key, value in wiring.items() if key != "hooks"}
+    return text if after == before else _dump(required | settings | {"hooks": after}, text)
 
 
 def remove(text: str, name: str) -> str:

@@ -12,7 +12,8 @@ from guard.setup.ledger import Ledger
 from guard.text import shell_word
 
 
-def run(repo: Repo, shared: bool, ci: bool) -> int:
+def run(shared: bool, ci: bool) -> int:
+    repo = Repo.here()
     settings_files = agents.settings_files(repo, shared)
     Settings(repo.read).rules()  # with a broken policy, the hooks would refuse everything
     ledger = Ledger(repo)
@@ -37,7 +38,7 @@ def run(repo: Repo, shared: bool, ci: bool) -> int:
 
 def _copy_kit(ledger: Ledger) -> None:
     repo = ledger.repo
-    files = proposals.project_files(repo)
+    files = git.project_files(repo.root)
     missing = {name: text for name, text in kit.files().items() if not os.path.lexists(repo.path(name))}
     if missing:
         ledger.done.append(f"copied {len(missing)} file(s) of the starter kit to .ai/ and .cursor/rules/")
@@ -55,8 +56,8 @@ def _look_ahead(ledger: Ledger) -> None:
     """Name what would stop the next commit or the first task."""
     repo, left = ledger.repo, ledger.left
     policy = Settings(repo.read).policy(repo.folds_case())
-    tracked = set(git.split(git.run(repo.root, "ls-files", "-z")))
-    for name in filter(policy.secrets.matches, proposals.project_files(repo)):
+    tracked = set(git.tracked(repo.root))
+    for name in filter(policy.secrets.matches, git.project_files(repo.root)):
         state = "is tracked" if name in tracked else "is not ignored"
         untrack = f"replace it, run `git rm --cached {shell_word(name)}` and " if name in tracked else ""
         left.append(f"{name} looks like a secret and {state}. If it is one, {untrack}add it to .gitignore.")
@@ -76,5 +77,5 @@ def _look_ahead(ledger: Ledger) -> None:
         left.append(f"Before you commit protected files: guard allow {' '.join(map(shell_word, held))}")
     if is_adoption:
         left.append("Read .ai/policies/ and .ai/context/, then: git add -A && git commit -m 'Adopt guard'")
-        if git.run(repo.root, "remote"):
+        if git.remotes(repo.root):
             left.append("Push or merge that commit before the first task, whose change it would join.")

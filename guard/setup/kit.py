@@ -8,7 +8,7 @@ from importlib import metadata
 from guard import layout, paths
 from guard.repo import Repo
 from guard.setup import blocks
-from guard.setup.ledger import Ledger, read
+from guard.setup.ledger import Ledger
 
 CURSOR_RULE = ".cursor/rules/guard-final-review.mdc"
 FOLDERS = ("agents", "context", "evals", "policies", "schemas")
@@ -24,8 +24,8 @@ def files() -> dict[str, str]:
     """Each file of the starter kit, by its name in a project."""
     found = [path for folder in FOLDERS for path in paths.files_under(f"{layout.STARTER}/{folder}")]
     found.append(f"{layout.STARTER}/steps.mk")
-    kit = {f".ai/{paths.relative(path, layout.STARTER)}": read(path) for path in sorted(found)}
-    return kit | {CURSOR_RULE: read(f"{layout.STARTER}/templates/guard-final-review.mdc")}
+    kit = {f".ai/{paths.relative(path, layout.STARTER)}": paths.text(path) for path in sorted(found)}
+    return kit | {CURSOR_RULE: paths.text(f"{layout.STARTER}/templates/guard-final-review.mdc")}
 
 
 def makefile(repo: Repo) -> str:
@@ -36,12 +36,12 @@ def makefile(repo: Repo) -> str:
 def include_steps(ledger: Ledger) -> None:
     """With `-include`, a build that is given the Makefile but not `.ai/` goes on working."""
     path = makefile(ledger.repo)
-    if not INCLUDE.search(read(path)):
-        ledger.put(path, blocks.put(read(path), ["-include .ai/steps.mk"]), "includes the stages")
+    if not INCLUDE.search(paths.text(path)):
+        ledger.put(path, blocks.put(paths.text(path), ["-include .ai/steps.mk"]), "includes the stages")
 
 
 def workflow() -> str:
-    return read(f"{layout.STARTER}/templates/guard.yml").replace(VARIABLE, _source() or VARIABLE)
+    return paths.text(f"{layout.STARTER}/templates/guard.yml").replace(VARIABLE, _source() or VARIABLE)
 
 
 def add_workflow(ledger: Ledger) -> None:
@@ -49,7 +49,7 @@ def add_workflow(ledger: Ledger) -> None:
     if not os.path.lexists(path):
         ledger.put(path, workflow(), "checks each pull request")
         ledger.left.append("On GitHub, make `guard` a required check and create the label `no-task`.")
-    if VARIABLE in read(path):
+    if VARIABLE in paths.text(path):
         ledger.left.append(
             "On GitHub, set the variable GUARD_SOURCE to git+https://HOST/PATH@COMMIT of guard."
         )

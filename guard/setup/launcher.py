@@ -3,9 +3,9 @@
 import os
 import shlex
 
-from guard import launch
+from guard import launch, paths
 from guard.repo import Repo
-from guard.setup.ledger import SHEBANG, Ledger, read, write
+from guard.setup.ledger import SHEBANG, Ledger, write
 
 GIT_HOOKS = {"pre-commit": "check --staged", "pre-push": "hook pre-push"}
 
@@ -20,7 +20,7 @@ def install(ledger: Ledger) -> None:
     lost = "guard is missing from this machine. A person installs it and runs guard init, or deletes $0."
     text = f'{SHEBANG}{present} && exec {shlex.join(words)} "$@"\necho "{lost}" >&2\nexit 2\n'
     file = path(ledger.repo)
-    if read(file) != text or not os.access(file, os.X_OK):
+    if paths.text(file) != text or not os.access(file, os.X_OK):
         write(file, text)
         os.chmod(file, 0o755)
         ledger.done.append(f"{ledger.name(file)}: starts this installation of guard")

@@ -12,13 +12,8 @@ from guard.setup import blocks, hookfile
 SHEBANG = "#!/bin/sh\n"
 
 
-def read(path: str) -> str:
-    """A file's text, which `write` turns back into the same bytes. A missing file is empty."""
-    return (paths.read(path) or b"").decode(errors="surrogateescape")
-
-
 def write(path: str, text: str, new_mode: int | None = None) -> None:
-    """Through a link, and keeping the mode of a file that exists."""
+    """The reverse of `paths.text`, through a link, and keeping the mode of a file that exists."""
     mode = stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else new_mode
     paths.write(os.path.realpath(path), text.encode(errors="surrogateescape"))
     if mode:
@@ -38,7 +33,7 @@ class Ledger:
     def __init__(self, repo: Repo) -> None:
         self.repo = repo
         self.file = f"{repo.store}/installed.json"
-        self.entries: Json = documents.parse_json(read(self.file) or "{}", self.file)
+        self.entries: Json = documents.parse_json(paths.text(self.file) or "{}", self.file)
         self.done: list[str] = []
         self.left: list[str] = []
 
@@ -59,7 +54,7 @@ class Ledger:
 
     def put(self, path: str, text: str, what: str = "", new_mode: int | None = None) -> None:
         """Give a file this text. `what` says why, where that is worth a line."""
-        if text == (before := read(path)):
+        if text == (before := paths.text(path)):
             return
         if not self.is_inside(path):
             self.left.append(f"{self.name(path)} leads out of the repository, so it was left as it is.")
@@ -74,7 +69,7 @@ class Ledger:
 
     def undone(self, path: str) -> str | None:
         """The text that a file should go back to, or None if it should go."""
-        text = read(path)
+        text = paths.text(path)
         rest, entry = without_guard(path, text), self.entries.get(self._key(path))
         if entry and entry["rest"] == rest:
             before: str | None = entry["before"]

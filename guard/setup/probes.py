@@ -8,18 +8,16 @@ import subprocess
 import tempfile
 from typing import NamedTuple
 
-from guard import clients, git
-from guard.clients import claude
+from guard import clients, git, paths
 from guard.errors import GuardError
 from guard.repo import Repo
 from guard.setup import agents, blocks, githooks, hookfile, launcher
-from guard.setup.ledger import Ledger, read
+from guard.setup.ledger import Ledger
 
 LIVE, DEAD, ABSENT = "live", "dead", "absent"
 INIT = "Run `guard init`."
 PROBE_FILE = ".codex/hooks.json"  # protected even before the first policy is committed
 TIMEOUT_SECONDS = 30
-SHELL_TOOLS = {"claude": "Bash", "codex": "Bash", "cursor": "Shell", "gemini": "run_shell_command"}
 
 
 class Gate(NamedTuple):
@@ -33,7 +31,7 @@ def git_hook(ledger: Ledger, hook: str) -> Gate:
     repo, hooks = ledger.repo, git.hooks_folder(ledger.repo.root)
     entry, script = f"{hooks}/{hook}", githooks.script(hooks, hook)
     is_set_up = bool(ledger.entries)
-    if not blocks.find(read(script)):
+    if not blocks.find(paths.text(script)):
         return Gate(hook, DEAD if is_set_up else ABSENT, f"{ledger.name(script)} does not run guard. {INIT}")
     if not os.access(entry, os.X_OK):
         cure = "Run `npx husky`." if githooks.is_husky(hooks) else f"Run `chmod +x {ledger.name(entry)}`."
@@ -46,18 +44,14 @@ def git_hook(ledger: Ledger, hook: str) -> Gate:
         code, output = _fire(repo, [*command, "origin", os.devnull], {"GUARD_ROLE": "doctor"})
         return _verdict(hook, code != 0 and "[push]" in output, "an agent's push", output)
     with tempfile.TemporaryDirectory() as folder:
-        index = {"GIT_INDEX_FILE": f"{folder}/index"}
-        blob = git.run(repo.root, "hash-object", "-w", "--stdin").strip()
-        git.run(repo.root, "read-tree", git.commit(repo.root, "HEAD") or "--empty", env=index)
-        git.run(repo.root, "update-index", "--add", "--cacheinfo", f"100644,{blob},{PROBE_FILE}", env=index)
-        code, output = _fire(repo, command, index)
+        git.index_with_empty_file(repo.root, f"{folder}/index", PROBE_FILE)
+        code, output = _fire(repo, command, {"GIT_INDEX_FILE": f"{folder}/index"})
     return _verdict(hook, code != 0 and PROBE_FILE in output, "a protected file", output)
 
 
 def agent_hook(ledger: Ledger, client: str) -> Gate:
-    files = _settings_files(ledger.repo, client)
     try:
-        gate = _ask_agent_hook(ledger, client, files)
+        gate = _ask_agent_hook(ledger, client)
     except GuardError as error:
         gate = Gate(client, DEAD, str(error))
     if gate.status == DEAD and not agents.is_installed(client):
@@ -65,49 +59,32 @@ def agent_hook(ledger: Ledger, client: str) -> Gate:
     return gate
 
 
-def _settings_files(repo: Repo, client: str) -> list[str]:
-    own = repo.path(clients.load(client).SETTINGS)
-    if client != "claude":
-        return [own]
-    main = repo.common_dir.removesuffix("/.git")  # its local settings also load in a linked work tree
-    return [own, f"{main}/{claude.SETTINGS}", repo.path(claude.SHARED_SETTINGS)]
-
-
-def _ask_agent_hook(ledger: Ledger, client: str, files: list[str]) -> Gate:
-    event = next(iter(clients.load(client).hooks("")))
-    groups = [
-        g for file in files for g in hookfile.load(read(file), ledger.name(file))["hooks"].get(event, [])
-    ]
+def _ask_agent_hook(ledger: Ledger, name: str) -> Gate:
+    repo, client = ledger.repo, clients.load(name)
+    files = client.hook_files(repo)
+    events = [hookfile.load(paths.text(file), ledger.name(file))["hooks"] for file in files]
+    groups = [group for hooks in events for group in hooks.get(client.event, [])]
     commands = hookfile.commands([group for group in groups if group.get("matcher", "") in ("", "*", ".*")])
     if not commands:
         status = DEAD if set(files) & set(ledger.files()) else ABSENT
-        return Gate(client, status, f"{ledger.name(files[0])} does not run guard for every tool. {INIT}")
-    if switch := _off_switch(ledger.repo, client, files):
-        return Gate(client, DEAD, f"{switch} switches hooks off. Remove it.")
+        return Gate(name, status, f"{ledger.name(files[0])} does not run guard for every tool. {INIT}")
+    if switch := _off_switch(repo, client):
+        return Gate(name, DEAD, f"{switch} switches hooks off. Remove it.")
     # From outside any repository a push is refused just the same, and leaves no entry in `guard log`.
-    call = {"tool_name": SHELL_TOOLS[client], "tool_input": {"command": "git push"}, "cwd": "/"}
-    payload = json.dumps({"hook_event_name": event} | call)
+    call = {"tool_name": client.shell_tool, "tool_input": {"command": "git push"}, "cwd": "/"}
+    payload = json.dumps({"hook_event_name": client.event} | call)
     for command in dict.fromkeys(commands):
-        code, output = _fire(ledger.repo, [command], {"CLAUDE_PROJECT_DIR": ledger.repo.root}, payload)
-        refused = "[push]" in output and ('"deny"' in output if client == "cursor" else code == 2)
+        code, output = _fire(repo, [command], {"CLAUDE_PROJECT_DIR": repo.root}, payload)
+        refused = "[push]" in output and ('"deny"' in output if name == "cursor" else code == 2)
         if not refused:
             break
-    return _verdict(client, refused, "`git push`", output)
+    return _verdict(name, refused, "`git push`", output)
 
 
-def _off_switch(repo: Repo, client: str, files: list[str]) -> str | None:
-    """The setting that turns a client's hooks off. The first file that has a value decides."""
-    home = os.path.expanduser(f"~/.{client}")
-    setting, places = {
-        "claude": (r'"disableAllHooks"\s*:\s*(?:(true)|false)', [*files, f"{home}/settings.json"]),
-        "codex": (
-            r"^\s*(?:features\.)?hooks\s*=\s*(?:(false)|true)",
-            [repo.path(".codex/config.toml"), f"{os.environ.get('CODEX_HOME', home)}/config.toml"],
-        ),
-    }.get(client, ("", []))
-    for place in places:
-        if found := re.search(setting, read(place), re.MULTILINE):
-            return f"`{found[0].strip()}` in {place}" if found[1] else None
+def _off_switch(repo: Repo, client: clients.Client) -> str | None:
+    for file in client.switch_files(repo):
+        if found := re.search(client.switch, paths.text(file), re.MULTILINE):
+            return f"`{found[0].strip()}` in {file}" if found[1] else None
     return None
 
 

@@ -8,7 +8,7 @@ import shutil
 from guard import git, layout, settings
 from guard.patterns import Patterns
 from guard.repo import Repo
-from guard.setup.ledger import Ledger, read
+from guard.setup.ledger import Ledger
 
 PROTECTED = """.github/actions/ CODEOWNERS .circleci/ .buildkite/ Jenkinsfile azure-pipelines.yml
 bitbucket-pipelines.yml .pre-commit-config.yaml .husky/ lefthook.yml **/db/migrate/ **/alembic/versions/
@@ -32,11 +32,6 @@ FIXTURE = re.compile(r"(^|/)(tests?|__tests__|spec|testdata|fixtures|examples?)/
 CREDENTIAL = re.compile(
     r"""(secret|token|passw|pwd|key|auth)\w*["']? *[=:] *["']?[^\s"']|://\S+:\S+@""", re.I
 )
-
-
-def project_files(repo: Repo) -> list[str]:
-    """What git tracks, and what `git add -A` would add."""
-    return git.split(git.run(repo.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard"))
 
 
 def _matches_any(pattern: str, files: list[str]) -> bool:
@@ -75,7 +70,7 @@ def _is_look_alike(repo: Repo, name: str) -> bool:
         return False
     if TEMPLATE.search(name):
         return True
-    content = read(repo.path(name))
+    content = repo.text(name)
     if "-----BEGIN " in content and ".env" not in name:
         return "PRIVATE KEY" not in content or bool(FIXTURE.search(name))
     is_for_tests = FIXTURE.search(name) or name.endswith((".env.test", ".env.development", ".envrc"))

@@ -8,7 +8,7 @@ import shutil
 from guard import fastjson, paths
 from guard.repo import Repo
 from guard.setup import kit
-from guard.setup.ledger import Ledger, read
+from guard.setup.ledger import Ledger
 
 FILE = ".ai/context/test-commands.md"
 MANIFESTS = {
@@ -38,21 +38,22 @@ def propose(text: str, ledger: Ledger, files: list[str]) -> str:
 
 
 def are_missing(repo: Repo) -> bool:
-    text = re.sub(r"<!--.*?-->", "", read(repo.path(FILE)), flags=re.DOTALL)
+    text = re.sub(r"<!--.*?-->", "", repo.text(FILE), flags=re.DOTALL)
     return not re.search(r"^ *## ", text, re.MULTILINE)
 
 
 def _checks(repo: Repo, files: list[str]) -> list[tuple[str, str, str]]:
     """Each check's name, folder and command. A project that has its own `make test` has said how it tests."""
-    if MAKE_TEST.search(read(kit.makefile(repo))):
+    if MAKE_TEST.search(paths.text(kit.makefile(repo))):
         return [("Tests", "", "make test")]
     checks = []
     for language, manifests in MANIFESTS.items():
         own = [name for name in files if os.path.basename(name) in manifests and not FOREIGN.search(name)]
         covered: list[str] = []
-        for folder in sorted(
-            {os.path.dirname(name) for name in own} or ({""} if language == "Python" else ())
-        ):
+        folders = {os.path.dirname(name) for name in own}
+        if language == "Python" and not folders:  # it needs no manifest
+            folders = {""}
+        for folder in sorted(folders):
             # `go test ./...` stops at the edge of a module; the others reach a workspace's members.
             if language != "Go" and any(not outer or paths.relative(folder, outer) for outer in covered):
                 continue
@@ -80,16 +81,16 @@ def _python(folder: str, files: list[str]) -> str | None:
     if not (tests := [name for name in files if PYTHON_TEST.search(name)]):
         return None
     managed = [run for tool, run in MANAGERS.items() if f"{tool}.lock" in files and shutil.which(tool)]
-    pythons = [
-        f"{venv}/bin/python" for venv in (".venv", "venv") if os.path.exists(f"{folder}/{venv}/bin/python")
+    own = [
+        python for python in (".venv/bin/python", "venv/bin/python") if os.path.exists(f"{folder}/{python}")
     ]
-    python = [*managed, *pythons, "python3"][0]
+    python = [*managed, *own, "python3"][0]
     if any(name.startswith("src/") and name.endswith(".py") for name in files):
         python = f"PYTHONPATH=src {python}"
-    configured = any("pytest" in read(f"{folder}/{name}") for name in MANIFESTS["Python"])
+    configured = any("pytest" in paths.text(f"{folder}/{name}") for name in MANIFESTS["Python"])
     if "manage.py" in files and not configured:
         return f"{python} manage.py test"
-    sources = [read(f"{folder}/{name}") for name in tests]
+    sources = [paths.text(f"{folder}/{name}") for name in tests]
     if configured or not all("TestCase" in source and "pytest" not in source for source in sources):
         return f"{python} -m pytest -q"
     start = os.path.commonpath([os.path.dirname(name) for name in tests])

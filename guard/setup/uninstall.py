@@ -5,23 +5,23 @@ import os
 from guard import git, layout, paths, person, screen
 from guard.repo import Repo
 from guard.setup import githooks, kit, launcher
-from guard.setup.ledger import Ledger, read, without_guard, write
+from guard.setup.ledger import Ledger, without_guard, write
 
 
-def run(repo: Repo) -> int:
+def run() -> int:
+    repo = Repo.here()
     person.require("guard uninstall")
     ledger = Ledger(repo)
     changes = {path: ledger.undone(path) for path in ledger.files() + _scripts(repo) if os.path.isfile(path)}
     if not ledger.entries:  # init never ran in this clone, so what there is to remove was committed
         changes |= _committed(ledger)
-    changes = {path: text for path, text in changes.items() if text != read(path)}
+    changes = {path: text for path, text in changes.items() if text != paths.text(path)}
     if not (changes or os.path.exists(launcher.path(repo))):
         screen.say("guard is not set up here. Nothing was changed.")
         return 0
-    screen.section("To delete", (ledger.name(path) for path, text in changes.items() if text is None))
-    screen.section(
-        "To take guard out of", (ledger.name(path) for path, text in changes.items() if text is not None)
-    )
+    to_delete = [path for path, text in changes.items() if text is None]
+    screen.section("To delete", map(ledger.name, to_delete))
+    screen.section("To take guard out of", (ledger.name(path) for path in changes if path not in to_delete))
     person.confirm("Uninstall guard?")
 
     for path, text in changes.items():
@@ -52,10 +52,12 @@ def _committed(ledger: Ledger) -> dict[str, str | None]:
     hooks = [githooks.script(git.hooks_folder(repo.root), hook) for hook in launcher.GIT_HOOKS]
     edited = [*map(repo.path, layout.CLIENT_SETTINGS + layout.ADOPTION), *hooks]
     wired = [
-        path for path in edited if ledger.is_inside(path) and without_guard(path, read(path)) != read(path)
+        path
+        for path in edited
+        if ledger.is_inside(path) and without_guard(path, paths.text(path)) != paths.text(path)
     ]
     given = kit.files() | {layout.WORKFLOW: kit.workflow()}
-    unedited = [repo.path(name) for name, text in given.items() if read(repo.path(name)) == text]
+    unedited = [repo.path(name) for name, text in given.items() if repo.text(name) == text]
     return {path: ledger.undone(path) for path in wired} | dict.fromkeys(unedited)
 
 

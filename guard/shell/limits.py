@@ -18,8 +18,6 @@ MAX_WALK = 50_000  # entries looked at below one folder, nearest first
 class Budget:
     """What is left of each limit. Text counts when it is read and again when it is expanded."""
 
-    __slots__ = ("left",)
-
     def __init__(self) -> None:
         self.left = dict(LIMITS)
 

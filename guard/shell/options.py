@@ -14,8 +14,6 @@ MARKS = "=?<>@!+&"
 class Arguments:
     """Options go by the first of their spellings, without dashes."""
 
-    __slots__ = ("after_dashes", "operands", "options")
-
     def __init__(self) -> None:
         self.options: list[tuple[str, str, str]] = []  # name, value, mark
         self.operands: list[str] = []

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from guard import git, layout, person, screen
 from guard.errors import Declined, GuardError
-from guard.evidence import verdict
+from guard.evidence import base, verdict
 from guard.evidence.task import Task
 from guard.repo import Repo
 from steps import process, stage, worktrees
@@ -78,7 +78,7 @@ def choose(task: Task, name: str) -> None:
     with attempt.locked():
         if not attempt.state.implemented:
             raise Declined(f"the attempt {name} was not finished. Choose another.")
-        fork = git.run(task.repo.root, "merge-base", "HEAD", attempt.state.branch).strip()
+        fork = base.fork_of(task.repo, attempt.state.branch)
         try:
             git.apply(task.repo.root, fork, attempt.change().tree, leaving_out=layout.TASKS)
         except GuardError as error:

@@ -2,7 +2,8 @@
 
 import os
 
-from guard import git, layout, paths, person, screen
+from guard import git, layout, person, screen
+from guard.evidence import registry
 from guard.evidence.binding import Binding
 from guard.evidence.task import Task
 from guard.repo import Repo
@@ -23,8 +24,7 @@ def abandon(task: Task) -> None:
     task.write("abandoned/.gitignore", "*\n")
     for name in filter(task.records.has, layout.COMMITTED):
         os.replace(task.file(name), task.file(f"abandoned/{name}"))
-    records = map(task.records.path, layout.COMMITTED)
-    git.run(task.repo.root, "update-index", "--force-remove", "--", *records)
+    git.untrack(task.repo.root, map(task.records.path, layout.COMMITTED))
     screen.say(f"Its records are in {task.records.path('abandoned/')}, which git ignores.")
     _close(task, "abandoned")
 
@@ -38,8 +38,8 @@ def _close(task: Task, outcome: str) -> None:
     for root in task.state.attempts.values():
         worktrees.remove(task.repo, root)
     here = Repo.here()
-    if outcome == "completed" and worktrees.has_own(task) and worktrees.remove(here, task.repo.root):
-        paths.remove(f"{here.store}/worktrees/{task.id}")
+    if outcome == "completed" and registry.has_own_worktree(task) and worktrees.remove(here, task.repo.root):
+        registry.unregister(here, task.id)
         remembered = Task(here, task.id)
         remembered.state = task.state
         remembered.save()

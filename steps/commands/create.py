@@ -9,8 +9,7 @@ from collections.abc import Iterator
 
 from guard import git, layout, person, screen
 from guard.errors import GuardError
-from guard.evidence import base, records
-from guard.evidence import task as tasks
+from guard.evidence import base, records, registry
 from guard.evidence.task import Task
 from guard.repo import Repo
 
@@ -36,10 +35,10 @@ def slug(text: str) -> str:
 
 def known(repo: Repo, text: str) -> Task | None:
     """The task with this id, or the open one that was made from this sentence."""
-    if task := tasks.lookup(repo, text):
+    if task := registry.lookup(repo, text):
         return task
     for task_id in _ids(text):
-        if not (task := tasks.lookup(repo, task_id)):
+        if not (task := registry.lookup(repo, task_id)):
             break
         ours = task.records.has("state.json") and not task.state.closed
         if ours and task.records.header()["goal"] == text.strip():
@@ -69,13 +68,11 @@ def create(repo: Repo, name: str, goal: str, risk: str, files: list[str] | None)
     """`name` is the id if it can be one. With `files`, the person's list is the plan."""
     if not goal.strip() or len(goal) > MAX_GOAL:
         raise GuardError(f'a task needs a goal of at most {MAX_GOAL:,} characters: TASK="what to do".')
-    if not (head := git.commit(repo.root, "HEAD")):
-        raise GuardError("this repository has no commit yet. Make one first.")
-    target = base.find_base(repo)
+    head, target = base.require_head(repo), base.find_base(repo)
 
     def is_free(task_id: str) -> bool:
         in_base = target and git.versions(repo.root, target.commit, f"{layout.TASKS}/{task_id}/task.md")
-        return not (in_base or tasks.lookup(repo, task_id))
+        return not (in_base or registry.lookup(repo, task_id))
 
     if is_id(name) and not is_free(name):
         raise GuardError(f"the base already has a task {name}. Choose another id.")
@@ -87,10 +84,7 @@ def create(repo: Repo, name: str, goal: str, risk: str, files: list[str] | None)
         task.state.start = head if on_base else None
         task.write("task.md", records.task_text(task.id, risk, goal))
         if files is not None:
-            lists: dict[str, list[str]] = {"do_not_edit": [], "steps": [], "tests": [], "uncertain": []}
-            task.write(
-                "plan.json", task.stamp() | {"summary": goal, "risk": risk, "files_to_edit": files} | lists
-            )
+            task.record_plain_plan(goal, risk, {"files_to_edit": files})
         task.bind()
         task.save()
     screen.say(f"Made task {task.id} on the branch {repo.branch()}.")
@@ -103,6 +97,6 @@ def _advise_on_the_base(repo: Repo, target: base.Base) -> None:
     local = target.local_name
     if local == repo.branch():
         screen.say("That is the base branch. For a pull request, run `git switch -c NAME` first.", "note")
-    shared = (git.ask(repo.root, "merge-base", "HEAD", f"refs/heads/{local}") or "").strip()
+    shared = git.merge_base(repo.root, "HEAD", f"refs/heads/{local}")
     if shared and not git.is_ancestor(repo.root, shared, target.commit):
         screen.say(f"Push {local} first: CI counts its unpushed commits as part of this change.", "note")

@@ -1,8 +1,7 @@
 """`status`: one task's stages at a glance, or every task."""
 
-from guard import documents, git, layout, screen
-from guard.evidence import base, verdict
-from guard.evidence import task as tasks
+from guard import screen
+from guard.evidence import base, landing, registry, verdict
 from guard.evidence.change import Change
 from guard.evidence.task import Task
 from guard.hints import Json
@@ -13,14 +12,13 @@ from steps.position import awaits_approval, position
 
 def run(repo: Repo, named: Task | None, as_json: bool) -> None:
     """With no task named: every task as its last stage left it, and this branch's own as it stands now."""
-    listed = {} if named else {each.id: each.state for each in tasks.every(repo)}
+    listed = {} if named else {each.id: each.state for each in registry.every(repo)}
     if listed and (target := base.find_base(repo)):
-        for task_id, name in map(layout.task_file, git.versions(repo.root, target.commit, layout.TASKS)):
-            if name in layout.REVIEWS and task_id in listed:
-                listed[task_id].state = "completed"
+        for task_id in landing.reviewed_in(repo, target) & listed.keys():
+            listed[task_id].state = "completed"
     whole: Json = {"task": None, "state": None}
-    if task := named or tasks.current(repo):
-        is_here = task.records.has("task.md") and not (task.state.closed or task.belongs_elsewhere())
+    if task := named or registry.current(repo):
+        is_here = task.is_open_here()
         change = task.change() if is_here else None
         found = position(task, change)
         if task.id in listed:
@@ -31,7 +29,7 @@ def run(repo: Repo, named: Task | None, as_json: bool) -> None:
     rows = [{"task": each.id, "state": each.state, "branch": each.branch} for each in listed.values()]
 
     if as_json:
-        print(documents.dump(whole if named else whole | {"tasks": rows}), end="")
+        screen.data(whole if named else whole | {"tasks": rows})
         return
     if rows:
         screen.table([("TASK", "STATE", "BRANCH"), *(tuple(row.values()) for row in rows)])
@@ -46,7 +44,7 @@ def run(repo: Repo, named: Task | None, as_json: bool) -> None:
 def _stages(task: Task, change: Change) -> dict[str, str]:
     records, state = task.records, task.state
     approval = "approved" if records.has("plan-approved") else "not needed"
-    cap = task.settings.risk(records.risk())["max_fix_rounds"]
+    cap = task.demands()["max_fix_rounds"]
     return {
         "plan": f"written, risk {records.risk()}" if records.has("plan.json") else "missing",
         "approve": "missing" if awaits_approval(task) else approval,

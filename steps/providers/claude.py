@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection
 
 from guard import launch
-from guard.clients import claude
+from guard.clients.claude import Claude
 from guard.hints import Json
 from guard.repo import Repo
 from steps import instructions
@@ -37,7 +37,7 @@ def reads(repo: Repo) -> Collection[str]:
 
 def ask(request: Request) -> Reply:
     route = request.route
-    settings = {"disableAllHooks": False, "hooks": claude.hooks(launch.hook_command("claude"))}
+    settings = {"disableAllHooks": False} | Claude().wiring(launch.hook_command("claude"))
     argv = ["claude", "-p", "--output-format", "stream-json", "--verbose", "--settings", json.dumps(settings)]
     argv += ["--json-schema", json.dumps(request.schema), *(WRITE if route.writes else READ_ONLY)]
     argv += option("--model", route.model) + option("--effort", route.effort)

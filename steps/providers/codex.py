@@ -2,7 +2,6 @@
 
 import glob
 import json
-import os
 import re
 import tempfile
 from collections.abc import Collection
@@ -51,7 +50,7 @@ def ask(request: Request) -> Reply:
 
 def _settings(request: Request) -> dict[str, object]:
     settings: dict[str, object] = {
-        "hooks.PreToolUse": codex.hooks(launch.hook_command("codex"))["PreToolUse"],
+        "hooks.PreToolUse": codex.Codex().wiring(launch.hook_command("codex"))["hooks"]["PreToolUse"],
         "approval_policy": "never",  # so that no automatic reviewer lets a command out of the sandbox
         "features.unified_exec_tty": False,  # no hook sees what is typed into an open shell
         "features.unbounded_connection_retries": False,
@@ -89,9 +88,8 @@ def _newest_of_family(request: Request) -> str:
 
 
 def _model_that_ran(session: str) -> str:
-    home = os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
-    for file in glob.glob(f"{glob.escape(home)}/sessions/*/*/*/*-{glob.escape(session)}.jsonl"):
-        for row in reversed(json_objects((paths.read(file) or b"").decode(errors="replace"))):
+    for file in glob.glob(f"{glob.escape(codex.home())}/sessions/*/*/*/*-{glob.escape(session)}.jsonl"):
+        for row in reversed(json_objects(paths.text(file))):
             if row.get("type") == "turn_context":
                 return str(row["payload"].get("model", ""))
     return ""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from guard.clients import cursor
+from guard.clients.cursor import Cursor
 from guard.repo import Repo
 from steps.providers import Failure, Reply, Request, json_objects, option
 
@@ -26,8 +26,8 @@ def reads(repo: Repo) -> Collection[str]:
 def ask(request: Request) -> Reply:
     route = request.route
     # No flag loads a hook, so a writing role needs the one that `guard init` wires.
-    if route.writes and b"hook cursor" not in (request.task.repo.read(cursor.SETTINGS) or b""):
-        raise Failure(f"{cursor.SETTINGS} does not load guard's hook. Run `guard init` in this work tree.")
+    if route.writes and "hook cursor" not in request.task.repo.text(Cursor.settings):
+        raise Failure(f"{Cursor.settings} does not load guard's hook. Run `guard init` in this work tree.")
     # The installer also links `agent`, a name that other products take too.
     argv = ["cursor-agent", "-p", "--output-format", "json", "--trust"]
     argv += ["--force"] if route.writes else ["--mode", "ask"]

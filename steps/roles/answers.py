@@ -8,7 +8,7 @@ from guard import documents
 from guard.errors import GuardError
 from guard.hints import Json
 from guard.repo import Repo
-from steps import kit
+from guard.settings import kit_text
 
 SCHEMAS = {
     "planner": "plan",
@@ -23,7 +23,7 @@ SCHEMAS = {
 
 def schema(repo: Repo, role: str) -> Json:
     name = f"schemas/{SCHEMAS[role]}.schema.json"
-    return dict(documents.parse_json(kit.text(repo, name), f".ai/{name}"))
+    return dict(documents.parse_json(kit_text(repo, name), f".ai/{name}"))
 
 
 def parse(text: str, role: str, own_schema: Json, source: str) -> Json:

@@ -5,8 +5,8 @@ import re
 from guard import documents, settings
 from guard.evidence.task import Task
 from guard.hints import Json
+from guard.settings import kit_text
 from guard.text import shorten
-from steps import kit
 from steps.diff import Diff, Line
 from steps.roles import routing
 from steps.stop import Stop
@@ -28,7 +28,7 @@ class Packet:
     def __init__(self, task: Task, role: str) -> None:
         self._task = task
         self._budget = task.settings.file("context-budget")
-        self._parts = [kit.text(task.repo, f"agents/{role}.md").strip(), DATA]
+        self._parts = [kit_text(task.repo, f"agents/{role}.md").strip(), DATA]
         self.data("Task", task.records.header()["goal"])
 
     def __str__(self) -> str:
@@ -46,7 +46,7 @@ class Packet:
 
     def rules(self, name: str, part: str = "") -> None:
         """One of the project's own files under `.ai/`, without its notes to whoever edits it."""
-        if text := self._fit(re.sub(r"(?s)<!--.*?-->", "", kit.text(self._task.repo, name)).strip(), part):
+        if text := self._fit(re.sub(r"(?s)<!--.*?-->", "", kit_text(self._task.repo, name)).strip(), part):
             self._parts.append(text)
 
     def _fit(self, text: str, part: str) -> str:

@@ -2,7 +2,7 @@
 
 import shlex
 
-from guard import git, screen
+from guard import screen
 from guard.errors import Declined
 from guard.evidence.binding import Binding
 from guard.evidence.change import Change
@@ -53,7 +53,7 @@ def capture(task: Task, formatting: bool = True) -> Diff:
 def observe(task: Task, drafting: bool = True) -> Observer:
     """The work tree's change, judged as `guard check` will judge it."""
     start = task.start()
-    change = Change(task.repo, start.commit, git.snapshot(task.repo.root, task.repo.git_dir))
+    change = Change.of_work_tree(task.repo, start.commit)
     observer = Observer(change, start.policy, "the base")
     binding = Binding(task.repo)
     others = [each for each in change.tasks() if not binding.tasks.get(each.task)]

@@ -23,7 +23,7 @@ def run(task: Task) -> bool:
 
     failure = task.records.text("test.log") if job["failure"] else ""
     answer = ask(task, "fixer", packet.fixer(task, diff, job["issues"], failure), about=job)
-    task.write("fix-report.json", answer | task.stamp())
+    task.record("fix-report.json", answer)
     screen.section("The fixer says", [answer["summary"]])
     require_no_more_files(task, "fixer", answer)
 

@@ -26,9 +26,7 @@ def run(task: Task) -> bool:
     fresh = sorted(edit.path for edit in set(edits) - set(before.change.edits))
     unreported = [path for path in fresh if not any(entry_covers(entry, path) for entry in claimed)]
     unchanged = [entry for entry in claimed if not any(entry_covers(entry, edit.path) for edit in edits)]
-    task.write(
-        "implementation.json", answer | {"unreported": unreported, "unchanged": unchanged} | task.stamp()
-    )
+    task.record("implementation.json", answer | {"unreported": unreported, "unchanged": unchanged})
     screen.section("Implemented", [answer["summary"]])
     screen.section("The implementer is uncertain of", answer["uncertain"])
     require_no_more_files(task, "implementer", answer)

@@ -29,9 +29,7 @@ def run(task: Task) -> bool:
 
     task.withdraw("plan-review.json")
     if draft["review"]:
-        task.write(
-            "plan-review.json", draft["review"] | task.stamp() | {"plan": documents.digest(draft["plan"])}
-        )
+        task.record("plan-review.json", draft["review"] | {"plan": documents.digest(draft["plan"])})
     task.write("plan.json", draft["plan"])
     state.draft, state.feedback, state.implemented, state.fixing = None, "", False, None
     if not person.agent_marker():  # a person's new plan starts afresh
@@ -50,4 +48,4 @@ def _needs_planner(draft: Json) -> bool:
 
 def _stamped(task: Task, answer: Json) -> Json:
     """A plan can raise the risk, never lower it."""
-    return answer | task.stamp() | {"risk": max(answer["risk"], task.records.risk(), key=RISKS.index)}
+    return task.stamped(answer | {"risk": max(answer["risk"], task.records.risk(), key=RISKS.index)})

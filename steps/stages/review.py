@@ -36,15 +36,14 @@ def run(task: Task) -> bool:
     prompt = packet.reviewer(task, diff, comments, flagged)
     review = ask(task, "reviewer", prompt, [bound, earlier], judges_every_comment)
     poor = {each["n"] for each in review["comments"] if not each["ok"]}
-    review |= task.stamp() | bound
-    review |= {
+    review |= bound | {
         "disputed": _disputes(review, earlier),
         "flags": redactor.record(flagged),
         "poor_comments": [f"{line.path}:{line.number}" for n, line in enumerate(comments, 1) if n in poor],
         "authors": sorted(routing.authors(task)),
     }
     passes = verdict.review_passes(review)
-    task.write("review.json", review)
+    task.record("review.json", review)
     state.last_review = {"tree": diff.change.tree, "issues": review["issues"], "disputed": review["disputed"]}
     state.last_review |= {"failed": None if passes else bound, "for_a_person": review["verdict"] == "blocked"}
     _show(review)

@@ -41,7 +41,7 @@ def run(task: Task) -> bool:
     else:
         cure = f"Add one, or set this change's tests aside with `guard waive tests {task.id} --reason TEXT`."
         raise GuardError(f"{checks.FILE} has no check: a `##` heading with a command under it. {cure}")
-    task.write("test-result.json", result | task.stamp() | bound)
+    task.record("test-result.json", result | bound)
     screen.say(f"Tests {result['status']}: {result['summary']}")
     return bool(result["status"] == "passed")
 

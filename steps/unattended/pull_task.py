@@ -3,18 +3,16 @@
 import itertools
 import re
 
-from guard import decisions, git, layout, screen
+from guard import git, layout, screen
 from guard.errors import GuardError
-from guard.evidence import records, verdict
+from guard.evidence import base, records, registry, verdict
 from guard.evidence.change import Change
-from guard.evidence.task import Task, lookup
+from guard.evidence.task import Task
 from guard.hints import Json
 from guard.repo import Repo
 from steps import worktrees
 from steps.position import position
 from steps.unattended import turn
-
-NO_PROMPT = {"GIT_TERMINAL_PROMPT": "0"}
 
 
 def given(repo: Repo, pull: Json) -> list[str]:
@@ -35,12 +33,12 @@ def hand_over(repo: Repo, pull: Json, issues: list[Json]) -> list[str]:
             goal = f"Address review comments on pull request #{pull['number']}"
             task.write("task.md", records.task_text(name, "low", goal))
             _start_round(task, pull, issues)
-            worktrees.register(task)
+            registry.register(task)
         return task.state.comments
     with task.locked():
         if not turn.is_finished(task, position(task)):
             return []
-        if git.ask(task.repo.root, "merge", "--ff-only", _fetch(repo, pull)) is None:
+        if not git.fast_forward(task.repo.root, _fetch(repo, pull)):
             cure = f"Close its task with `{task.stage_command('done')}`, and the worker starts afresh."
             raise GuardError(f"{task.state.branch} and the pull request have gone different ways. {cure}")
         _start_round(task, pull, issues)
@@ -49,11 +47,11 @@ def hand_over(repo: Repo, pull: Json, issues: list[Json]) -> list[str]:
 
 def _task_of(repo: Repo, pull: Json) -> Task | None:
     """The open task, in a worktree of its own, that pushes to the pull request's branch."""
-    branch, homes = pull["headRefName"], worktrees.registered(repo)
+    branch, homes = pull["headRefName"], registry.worktrees(repo)
     for name in (name for name in homes if branch == f"guard/{name}" or _is_made_for(pull, name)):
-        task = lookup(repo, name)
+        task = registry.lookup(repo, name)
         if task and not task.state.closed and branch == (task.state.push_to or task.state.branch):
-            return task if worktrees.has_own(task) else None
+            return task if registry.has_own_worktree(task) else None
     return None
 
 
@@ -63,17 +61,16 @@ def _is_made_for(pull: Json, name: str) -> bool:
 
 def _free_name(repo: Repo, pull: Json, head: str) -> str:
     name, numbers = f"pr-{pull['number']}", itertools.count(2)
-    while lookup(repo, name) or git.versions(repo.root, head, f"{layout.TASKS}/{name}"):
+    while registry.lookup(repo, name) or git.versions(repo.root, head, f"{layout.TASKS}/{name}"):
         name = f"pr-{pull['number']}-{next(numbers)}"
     return name
 
 
 def _fetch(repo: Repo, pull: Json) -> str:
-    """The pull request's head, under a ref of our own: moving origin's would disarm `--force-with-lease`."""
+    """The pull request's head, under a ref of our own."""
     branch, ref = pull["headRefName"], f"refs/guard/pull/{pull['number']}"
-    remote = decisions.remote_for(repo, branch)
-    fetch = ("fetch", "--quiet", "--no-write-fetch-head", "--no-tags", "--refmap=", remote)
-    git.run(repo.root, *fetch, f"+refs/heads/{branch}:{ref}", pull["baseRefOid"], env=NO_PROMPT)
+    remote = git.remote_for(repo.root, branch)
+    git.fetch(repo.root, remote, f"+refs/heads/{branch}:{ref}", pull["baseRefOid"])
     if not git.is_ancestor(repo.root, pull["headRefOid"], ref):
         raise GuardError(f"{remote} has another {branch}. Set `remote.pushDefault` to the right remote.")
     return ref
@@ -83,7 +80,7 @@ def _start_round(task: Task, pull: Json, issues: list[Json]) -> None:
     """One write both takes the comments and marks them as taken."""
     state = task.state
     if state.push_to:
-        state.start = git.run(task.repo.root, "merge-base", pull["baseRefOid"], "HEAD").strip()
+        state.start = base.fork_of(task.repo, pull["baseRefOid"])
         _write_plan(task, pull, Change(task.repo, state.start, "HEAD"))
     state.fixing = {"change": task.change().digest, "round": 0, "issues": issues, "failure": False}
     state.comments += [issue["id"] for issue in issues]
@@ -99,9 +96,8 @@ def _write_plan(task: Task, pull: Json, change: Change) -> None:
     theirs = [each for each in change.tasks() if not _is_made_for(pull, each.task)]
     for each in theirs:
         if fault := verdict.approval_fault(each, task.settings):
-            raise GuardError(
-                f"its task {each.task} {fault}. Run `guard approve {each.task}`, commit and push."
-            )
+            cure = f"Run `guard approve {each.task}`, commit and push."
+            raise GuardError(f"its task {each.task} {fault}. {cure}")
     scopes = [scope for each in theirs if (scope := each.scope())]
     planned = [entry for scope in scopes for entry in (*scope.files_to_edit, *scope.added)]
     literal = [re.sub(r"[*?[\\]", r"\\\g<0>", edit.path) for edit in change.edits]
@@ -109,13 +105,6 @@ def _write_plan(task: Task, pull: Json, change: Change) -> None:
         "files_to_edit": planned if scopes else literal,
         "do_not_edit": [entry for scope in scopes for entry in scope.do_not_edit],
     }
-    rest = {
-        "summary": task.records.header()["goal"],
-        "risk": "low",
-        "steps": [],
-        "tests": [],
-        "uncertain": [],
-    }
-    task.write("plan.json", task.stamp() | entries | rest)
+    task.record_plain_plan(task.records.header()["goal"], "low", entries)
     if not task.records.has("plan-approved"):  # else the copy that the person saw binds
         task.bind(entries)

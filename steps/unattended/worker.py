@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from guard import fastjson, layout, paths, screen
 from guard.errors import describe
+from guard.evidence import registry
 from guard.evidence.task import Busy, Task
 from guard.repo import Repo
-from steps import process, worktrees
+from steps import process
 from steps.position import Position
 from steps.unattended import comments, notify, preferences, turn
 
@@ -67,7 +68,7 @@ class Worker:
     def _queue(self, leaving_out: set[str]) -> list[Entry]:
         """This is all that an idle worker does, so it only reads small files."""
         queue = []
-        for task_id, root in worktrees.registered(self._repo).items():
+        for task_id, root in registry.worktrees(self._repo).items():
             stored = _stored_state(root, task_id)
             if task_id in leaving_out or stored in (None, self._broken.get(task_id)):
                 continue

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from guard import git
 from guard.repo import Repo
 from guard.settings import Settings
 from guard.setup import kit, proposals, suites
@@ -17,7 +18,7 @@ NODE = json.dumps({"scripts": {"test": "node --test"}})
 def propose_checks(project, files):
     project.write(files)
     repo = Repo(str(project.root))
-    text = suites.propose(kit.files()[suites.FILE], Ledger(repo), proposals.project_files(repo))
+    text = suites.propose(kit.files()[suites.FILE], Ledger(repo), git.project_files(repo.root))
     project.write({suites.FILE: text})
     return checks.load(repo)
 

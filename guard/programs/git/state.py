@@ -112,5 +112,5 @@ def _ask(command: Command, *args: str) -> str:
     question, answers = (folder_of(command), *args), command.reading.git_answers
     if question not in answers and not any(UNKNOWN in arg or "\0" in arg for arg in args):
         command.reading.budget.spend("questions to git")
-        answers[question] = git.ask(*question) or ""
+        answers[question] = git.query(*question)
     return answers.get(question, "")

@@ -18,8 +18,6 @@ class Part:
     | array      |                  | the items in `words`                    |
     """
 
-    __slots__ = ("index", "kind", "operator", "quoted", "script", "text", "words")
-
     def __init__(self, kind: str, text: str = "", quoted: bool = False) -> None:
         self.kind = kind
         self.text = text
@@ -35,8 +33,6 @@ Word = list[Part]
 
 class Redirect:
     """`descriptor operator target`. A heredoc's target is its body."""
-
-    __slots__ = ("descriptor", "operator", "target")
 
     def __init__(self, descriptor: str, operator: str, target: Word) -> None:
         self.descriptor = descriptor
@@ -59,8 +55,6 @@ class Node:
     | ;; and ;&              | the patterns               | body                              |
     | function               | the name                   | body                              |
     """
-
-    __slots__ = ("children", "kind", "redirects", "words")
 
     def __init__(self, kind: str, *children: Node, words: list[Word] | None = None) -> None:
         self.kind = kind

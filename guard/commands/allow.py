@@ -1,0 +1,75 @@
+"""`guard allow`: a person lets the work tree's exact change to some files or folders pass."""
+
+from guard import documents, git, paths, person, screen
+from guard.commands.next_step import say_next
+from guard.errors import GuardError
+from guard.evidence import base, records, registry, signing
+from guard.evidence.change import Change, allowance_path
+from guard.evidence.task import Task
+from guard.git import ABSENT, Edit
+from guard.repo import Repo
+from guard.settings import Settings
+from guard.text import line
+
+
+def run(typed: list[str], named_base: str | None) -> int:
+    repo = Repo.here()
+    names = [repo.name_of(path) for path in typed]
+    person.require("`guard allow`")
+    task = registry.current(repo)
+    pinned = task.state.start if task else None
+    usual = base.start_of_commit(repo, pinned)
+    start = base.start_of_work(repo, pinned, named_base) if named_base else usual
+    change = Change.of_work_tree(repo, start.commit)
+    settings = Settings.of_base(repo, start.policy)
+    edits = list(dict.fromkeys(edit for name in names for edit in _edits_within(change, name)))
+    _show_edits(change, edits, settings)
+    if usual.commit != start.commit:
+        edits += _for_the_commit_hook(Change(repo, usual.commit, change.tree), edits, settings)
+    person.confirm("Allow exactly this change?")
+
+    allowance = {"version": documents.FORMAT_VERSION, "kind": "allowance", "time": records.now()}
+    allowance["changes"] = [edit._asdict() for edit in edits]
+    name = allowance_path(allowance)
+    paths.write(repo.path(name), documents.dump(signing.sign(repo, allowance, settings.approvers())))
+    git.stage(repo.root, name)
+    screen.say(f"Recorded and staged {name}. Stage the change too, and commit them together.", "good")
+    if task and task.state.stop:
+        _resume(task)
+        say_next(task)
+    return 0
+
+
+def _resume(task: Task) -> None:
+    with task.locked():
+        state = task.state
+        going_on = "final_review" if state.state == "waiting_human" else "reviewing"
+        state.resume(going_on if state.implemented else "implementing")
+        task.save()
+
+
+def _edits_within(change: Change, name: str) -> list[Edit]:
+    if edits := [edit for edit in change.edits if name == "." or paths.relative(edit.path, name) is not None]:
+        return edits
+    raise GuardError(f"{name} has not changed since the merge base, or git ignores it. Edit it first.")
+
+
+def _for_the_commit_hook(change: Change, edits: list[Edit], settings: Settings) -> list[Edit]:
+    """The hook knows only the usual base, where the same files may have had other versions."""
+    old = {edit.path: edit.old for edit in edits}
+    if others := [edit for edit in change.edits if old.get(edit.path, edit.old) != edit.old]:
+        screen.say("From the usual base, by which the commit hook goes, the change is:", "note")
+        _show_edits(change, others, settings)
+    return others
+
+
+def _show_edits(change: Change, edits: list[Edit], settings: Settings) -> None:
+    """A secret can only be removed, and its content is not shown."""
+    secrets = settings.policy(change.repo.folds_case()).secrets
+    if added := [edit.path for edit in edits if secrets.matches(edit.path) and edit.new != ABSENT]:
+        cure = 'If it is none, list it under `secrets` with a leading "!".'
+        raise GuardError(f"{added[0]} is a secret, which no allowance lets into a commit. {cure}")
+    if shown := [f":(literal){edit.path}" for edit in edits if not secrets.matches(edit.path)]:
+        screen.say(git.patch(change.repo.root, change.start, change.tree, *shown))
+    names = (f"{edit.path} (removed)" if edit.new == ABSENT else edit.path for edit in edits)
+    screen.section("Allowing", map(line, names))

@@ -1,0 +1,12 @@
+"""What a person is told after a decision that lets a task go on."""
+
+from guard import screen
+from guard.evidence.task import Task
+
+
+def say_next(task: Task) -> None:
+    if task.state.queued:
+        screen.say("The worker goes on from here.")
+    elif not task.state.closed:
+        stage = "implement" if task.state.state == "implementing" else "run"
+        screen.say(f"Next: {task.stage_command(stage)}")

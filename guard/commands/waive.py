@@ -1,0 +1,50 @@
+"""`guard waive`: a person stands in for the review or the test result, for the present content only."""
+
+from guard import person, screen
+from guard.commands.next_step import say_next
+from guard.errors import Declined, GuardError
+from guard.evidence import registry, verdict
+from guard.evidence.change import Change
+from guard.evidence.task import Task
+from guard.repo import Repo
+from guard.text import line
+
+
+def run(kind: str, task_id: str | None, reason: str) -> int:
+    task = registry.find(Repo.here(), task_id)
+    person.require("`guard waive`")
+    if not reason.strip():
+        raise GuardError("a waiver needs a reason. Give one with --reason TEXT.")
+    with task.locked():
+        if fault := verdict.approval_fault(task.records, task.settings):
+            raise Declined(f"task {task.id} {fault}. Run `guard approve {task.id}` first.")
+        change = task.change()
+        if not change.edits:
+            raise Declined(f"task {task.id} has changed nothing, so there is nothing to waive.")
+        _show_set_aside(task, kind, change)
+        screen.section("Your reason", [reason])
+        content = {"plan": task.records.plan_hash(), "change": change.digest, "tree": change.tree_digest}
+        person.confirm(f"Waive the {kind} for exactly this content?")
+        task.record_decision(f"{kind}-waived", {"kind": kind, "reason": reason, **content})
+        if not task.state.closed:
+            task.state.implemented, task.state.fixing = True, None
+            task.state.resume("testing" if kind == "review" else "final_review")
+            task.save()
+    say_next(task)
+    return 0
+
+
+def _show_set_aside(task: Task, kind: str, change: Change) -> None:
+    if kind == "review":
+        standing = verdict.review_standing(task.records, change)
+        review = task.records.get("review.json") or {}
+        issues = review.get("issues", [])
+        screen.section("Issues", (f"{each['severity']}: {each['problem']}" for each in issues))
+        screen.section("Policy violations", review.get("policy_violations", []))
+    else:
+        standing = verdict.tests_standing(task.records, change, task.settings)
+        checks = (task.records.get("test-result.json") or {}).get("checks", [])
+        failed = [each for each in checks if each["exit_code"] != 0]
+        screen.section("Failed", (f"{each['name']}: {each['command']}" for each in failed))
+    screen.section("Changed", (line(edit.path) for edit in change.edits))
+    screen.say(f"Setting aside the {kind} of task {task.id}: {standing}.")
