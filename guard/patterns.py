@@ -4,7 +4,7 @@ Matching needs no regular expression: the hook cannot afford to import or compil
 that a model writes can make it backtrack without end.
 """
 
-from guard.hints import Iterable
+from guard.hints import Iterable, Iterator
 
 CLASSES = {"alpha": "a-zA-Z", "digit": "0-9", "alnum": "a-zA-Z0-9", "upper": "A-Z", "lower": "a-z"}
 
@@ -41,7 +41,7 @@ def _consume(pattern: str, at: int, char: str) -> int:
         return at + 2 if pattern[at + 1] == char else 0
     if pattern[at] == "[":
         negated = pattern.startswith(("!", "^"), at + 1)
-        first = at + 1 + negated
+        first = at + (2 if negated else 1)
         end = pattern.find("]", first + 1)
         while end > 0 and pattern[end - 1] == ":" and "[:" in pattern[first:end]:
             end = pattern.find("]", end + 1)
@@ -51,15 +51,23 @@ def _consume(pattern: str, at: int, char: str) -> int:
 
 
 def _in_class(members: str, char: str) -> bool:
-    for name, ranges in CLASSES.items():
-        members = members.replace(f"[:{name}:]", ranges)
+    return any(first <= char <= last for first, last in spans(members))
+
+
+def spans(members: str) -> Iterator[tuple[str, str]]:
+    """The first and last character of each range in a set such as `a-z_[:digit:]`."""
+    members = spelt_out(members)
     while members:
-        span, members = (
-            (members[:3], members[3:]) if members[1:-1].startswith("-") else (members[0], members[1:])
-        )
-        if span[0] <= char <= span[-1]:
-            return True
-    return False
+        length = 3 if len(members) > 2 and members[1] == "-" else 1
+        yield members[0], members[length - 1]
+        members = members[length:]
+
+
+def spelt_out(pattern: str) -> str:
+    """With ranges in place of the named classes."""
+    for name, ranges in CLASSES.items():
+        pattern = pattern.replace(f"[:{name}:]", ranges)
+    return pattern
 
 
 def _depths(segments: list[str], names: list[str]) -> set[int]:
@@ -67,14 +75,11 @@ def _depths(segments: list[str], names: list[str]) -> set[int]:
     depths = {0}
     for index, segment in enumerate(segments):
         if segment == "**":
-            at_least = min(depths) + (index == len(segments) - 1)
+            at_least = min(depths) + (1 if index == len(segments) - 1 else 0)  # `a/**` is not `a` itself
             depths = set(range(at_least, len(names) + 1))
         else:
-            depths = {
-                n + 1
-                for n in depths
-                if n < len(names) and (segment == names[n] or wildmatch(segment, names[n]))
-            }
+            left = depths - {len(names)}
+            depths = {n + 1 for n in left if segment == names[n] or wildmatch(segment, names[n])}
         if not depths:
             break
     return depths
@@ -97,9 +102,8 @@ class Patterns:
             pattern = clean(pattern.lower() if fold_case else pattern)
             body = pattern.removeprefix("!")
             segments = [segment for segment in body.split("/") if segment not in ("", ".")]
-            self._rules.append(
-                (segments or ["**"], "/" in body.rstrip("/"), body.endswith("/"), body == pattern)
-            )
+            anchored, folders_only, covers = "/" in body.rstrip("/"), body.endswith("/"), body == pattern
+            self._rules.append((segments or ["**"], anchored, folders_only, covers))
 
     def matches(self, path: str) -> bool:
         """Whether a file, or with a trailing "/" a folder, is covered."""

@@ -2,14 +2,14 @@
 
 import os
 
-from guard.effects import HOOK_SKIP, OPAQUE
 from guard.person import AGENT_MARKERS
-from guard.programs import table
+from guard.programs import people, table
 from guard.shell.command import Command
-from guard.shell.options import Arguments, bind
+from guard.shell.options import bind
 from guard.shell.values import UNKNOWN, Text, nothing, unknown
 from guard.shell.walk import run_script
 
+MARKED_ROLES = {"<": "read", "&": "read", ">": "write", "!": "code"}
 RUNNING_ROLES = ("command", "code", "subcommand")
 
 
@@ -17,32 +17,33 @@ def start(command: Command) -> Text:
     """Note what a program would do, and return what it would print."""
     name = command.name.lower()
     if UNKNOWN in name:
-        unseen(command, "a program whose name is only known at run time")
+        command.ask_about("a program whose name is only known at run time")
         return unknown
-    if any(command.env.get(mark) == "" for mark in AGENT_MARKERS):
-        hide_marks(command, AGENT_MARKERS)
+    people.check_cleared(command, [mark for mark in AGENT_MARKERS if command.env.get(mark) == ""])
     if name.startswith("git-") and table.find("git:" + name[4:]):
         return command.run(["git", name[4:], *command.words[1:]])
     row = table.find(name) or table.find(name.rstrip("0123456789."))
-    if path := command.words[0] if "/" in command.words[0] else "" if row else _on_own_path(command):
-        from guard.programs.runners.shells import executable
-
-        output = executable(command, path)
-        if output and not (row and "bin/" in path):
+    if "/" in command.words[0] or not row:
+        path = command.words[0] if "/" in command.words[0] else _on_own_path(command)
+        output = _executable(command, path) if path else None
+        if output and not (row and "bin/" in path):  # a known program's wrapper counts as that program too
             return output
     return apply(row, command, command.words[1:]) if row else unknown
 
 
 def apply(row: table.Row, command: Command, words: list[str]) -> Text:
+    """Go through a row's fields, as the top of `programs.ini` explains them."""
     roles = row["operands"].split()
     in_order = row["options come"] == "first" or any(role in RUNNING_ROLES for role in roles)
     args = bind(words, row["options"], in_order)
     if args.has(*row["unless"].split()):
         return unknown
     for _, value, mark in args.options:
-        command = command.but(cwd=value) if mark == "@" else command
+        if mark == "@":
+            command = command.but(cwd=value)
     for _, value, mark in args.options:
-        use(command, {"<": "read", "&": "read", ">": "write", "!": "code"}.get(mark, ""), [value])
+        if mark in MARKED_ROLES:
+            use(command, MARKED_ROLES[mark], [value])
     if row["effect"]:
         command.emit(*row["effect"].split(" ", 1))
     output = command.run([*row["runs"].split(), *args.operands]) if row["runs"] else None
@@ -60,29 +61,27 @@ def apply(row: table.Row, command: Command, words: list[str]) -> Text:
     return output or (nothing if row["prints"] == "nothing" else unknown)
 
 
-def unseen(command: Command, what: str) -> None:
-    """Ask about code that cannot be seen, unless a script on the disk runs it: that is like any program."""
-    if not command.from_file:
-        command.emit(OPAQUE, what)
-
-
-def hide_marks(command: Command, names: list[str] | tuple[str, ...]) -> None:
-    if any(name in AGENT_MARKERS for name in names):
-        command.emit(HOOK_SKIP, "clearing a variable that marks an agent")
-
-
-def unset(command: Command, args: Arguments) -> None:
-    hide_marks(command, args.operands)
-
-
 def _on_own_path(command: Command) -> str:
     """The program as a file, if the search path finds it in the project or among files just made."""
     for folder in command.env.get("PATH", "").split(":"):
         path = os.path.join(command.cwd, folder, command.name)
-        is_near = path.startswith(command.reading.cwd + "/") or path in command.reading.disk.files
+        is_near = path.startswith(command.reading.cwd + "/") or path in command.disk.files
         if is_near and command.exists(path):
             return path
     return ""
+
+
+def _executable(command: Command, path: str) -> Text | None:
+    """Follow a file that is run by its path. None if it is a compiled or installed program."""
+    disk, real = command.disk, command.real(path)
+    original = os.path.basename(disk.copies.get(real, real))
+    in_environment = command.exists(os.path.join(os.path.dirname(path), "../pyvenv.cfg"))
+    code = "" if in_environment else command.program_text(path)[0]
+    if not code or "\0" in code or (code == UNKNOWN and (real not in disk.files or real in disk.copies)):
+        is_renamed = original != command.name and UNKNOWN not in original and disk.exists(real)
+        return command.run([original, *command.words[1:]]) if is_renamed else None
+    interpreter = code.partition("\n")[0][2:].split() if code.startswith("#!") else []
+    return command.run([*(interpreter or ["sh"]), path, *command.words[1:]])
 
 
 def _subcommand(row: table.Row, command: Command, words: list[str]) -> Text | None:

@@ -3,11 +3,10 @@
 import os
 
 from guard.effects import GITHUB, LEAVE_BRANCH
-from guard.programs.dispatch import unseen
-from guard.programs.git.state import folder_of
+from guard.programs.git import state
 from guard.shell.command import Command
 from guard.shell.options import Arguments
-from guard.shell.values import UNKNOWN
+from guard.shell.values import UNKNOWN, nth
 
 API_HOSTS = ("api.github.com", "uploads.github.com")
 READ_METHODS = ("GET", "HEAD", "OPTIONS")
@@ -42,7 +41,7 @@ def _is_mutation(body: str) -> bool:
     query = query.partition('"query"')[2] or query
     depth, outside = 0, []
     for char in query:
-        depth += (char == "{") - (char == "}")
+        depth += {"{": 1, "}": -1}.get(char, 0)
         outside.append(char if char.isalnum() and depth <= 0 else " ")
     return "mutation" in "".join(outside).split() or "{" not in query
 
@@ -53,16 +52,16 @@ def request(command: Command, method: str, url: str, body: str) -> None:
 
 
 def gh(command: Command, args: Arguments) -> None:
-    group, verb, detail = [*args.operands, "", "", ""][:3]
+    group, verb, detail = (nth(args.operands, index) for index in range(3))
     verb = detail if verb in ("deploy-key", "autolink") else verb
     if group == "co" or (group, verb) == ("pr", "checkout"):
-        command.emit(LEAVE_BRANCH, folder_of(command))
+        command.emit(LEAVE_BRANCH, state.folder_of(command))
     elif verb == "clone" and group != "label":
-        command.make_folder(args.operands[3] if args.operands[3:] else os.path.basename(detail))
+        command.make_folder(nth(args.operands, 3, os.path.basename(detail)))
     elif verb == "download":
         command.write(args.last("O").removeprefix("-") or f"{args.last('D') or '.'}/{UNKNOWN}")
     elif UNKNOWN in group:
-        unseen(command, "a gh command whose name is only known at run time")
+        command.ask_about("a gh command whose name is only known at run time")
     elif group in REMOTE_GROUPS.split() and verb and verb not in READ_VERBS.split():
         command.emit(GITHUB, f"a gh {group} command that writes")
 
@@ -98,10 +97,10 @@ def wget(command: Command, args: Arguments) -> None:
 
 
 def httpie(command: Command, args: Arguments) -> None:
-    has_method = len(args.operands) > 1 and args.operands[0].isalpha()
-    url, *items = args.operands[has_method:] or [""]
+    has_method = len(args.operands) > 1 and args.first.isalpha()
+    method, url, *items = args.operands if has_method else ["", args.first, *args.operands[1:]]
     fields = [item for item in items if "=" in item and "==" not in item] + args.all("raw")
-    request(command, args.operands[0] if has_method else "", url, "\n".join(fields))
+    request(command, method, url, "\n".join(fields))
 
 
 def _with_file(command: Command, data: str) -> str:

@@ -2,10 +2,11 @@
 
 import os
 
+from guard.patterns import spans, spelt_out
 from guard.shell.command import Command
 from guard.shell.escapes import unescape
 from guard.shell.options import Arguments
-from guard.shell.values import UNKNOWN, Text, known, lines_of, nothing, number, quote
+from guard.shell.values import UNKNOWN, Text, known, lines_of, nothing, nth, number, quote
 
 
 def echo(command: Command, args: Arguments) -> Text:
@@ -23,7 +24,7 @@ def printf(command: Command, args: Arguments) -> Text:
         while True:
             left = len(pending)
             pieces.append(_formatted(form, pending))
-            command.reading.budget.spend("characters", len(pieces[-1]) + 20 * len(form))
+            command.budget.spend("characters", len(pieces[-1]) + 20 * len(form))
             if len(pending) in (0, left):
                 return "".join(pieces)
 
@@ -58,8 +59,7 @@ def tee(command: Command, args: Arguments) -> Text:
 def lines(command: Command, args: Arguments) -> Text:
     """`head`, `tail`, `sort`, `uniq`, `tac` and `rev`, where they only choose or order lines."""
     source = command.input(args.operands)
-    digits = "".join(name for name, _, _ in args.options if name.isdigit())
-    wanted = args.last("n") or digits or "10"
+    wanted = args.count() or "10"
 
     def text() -> str:
         found, count = source().splitlines(), number(wanted.removeprefix("+"))
@@ -94,23 +94,19 @@ def cut(command: Command, args: Arguments) -> Text:
 
 def tr(command: Command, args: Arguments) -> Text:
     def text() -> str:
-        old, new = (_characters(spec) for spec in [*args.operands, "", ""][:2])
+        old, new = _characters(args.first), _characters(nth(args.operands, 1))
         if args.has("c", "C", "s") or UNKNOWN in old + new or not (new or args.has("d")):
             return UNKNOWN
-        return command.stdin().translate({ord(char): new[: n + 1][-1:] for n, char in enumerate(old)})
+        return command.stdin().translate({ord(char): nth(new, n, new[-1:]) for n, char in enumerate(old)})
 
     return text
 
 
 def _characters(spec: str) -> str:
-    spec = unescape(spec.replace("[:upper:]", "A-Z").replace("[:lower:]", "a-z"))
+    spec = unescape(spelt_out(spec))
     if "[:" in spec or len(spec) > 200 or not spec.isascii():
         return UNKNOWN
-    found = ""
-    while spec:
-        span, spec = (spec[:3], spec[3:]) if spec[1:-1].startswith("-") else (spec[0], spec[1:])
-        found += "".join(map(chr, range(ord(span[0]), ord(span[-1]) + 1)))
-    return found
+    return "".join(chr(code) for first, last in spans(spec) for code in range(ord(first), ord(last) + 1))
 
 
 def decode(command: Command, args: Arguments) -> Text:
@@ -141,7 +137,7 @@ def path(command: Command, args: Arguments) -> Text | None:
         folders = [name if name.endswith(UNKNOWN) else os.path.dirname(name) or "." for name in names]
         return known(lines_of(folders))
     if command.name == "basename":
-        return known(lines_of(os.path.basename(name).removesuffix("".join(names[1:2])) for name in names[:1]))
+        return known(lines_of(os.path.basename(name).removesuffix(nth(names, 1)) for name in names[:1]))
     if args.has("relative-to") or (command.name == "readlink" and not args.has("f", "e", "m")):
         return None
     return known(lines_of(map(command.real, names)))
@@ -166,7 +162,7 @@ def ls(command: Command, args: Arguments) -> Text:
             if UNKNOWN in command.real(operand) or args.has("l", "R", "t", "S", "F"):
                 return UNKNOWN
             if command.is_folder(operand) and not args.has("d"):
-                inside = sorted(command.reading.disk.entries(command.real(operand)))
+                inside = sorted(command.disk.entries(command.real(operand)))
                 names += [name for name in inside if args.has("a", "A") or not name.startswith(".")]
             elif command.exists(operand):
                 names.append(operand)

@@ -1,7 +1,7 @@
-"""What only a person may do with guard, and starting an agent without its hooks."""
+"""What only a person may do with guard, and an agent shedding its hooks or its marks."""
 
 from guard.effects import HOOK_SKIP, HUMAN_ONLY
-from guard.programs.dispatch import unseen
+from guard.person import AGENT_MARKERS
 from guard.shell.command import Command
 from guard.shell.options import Arguments
 from guard.shell.values import UNKNOWN
@@ -46,8 +46,17 @@ def uninstall(command: Command, args: Arguments) -> None:
         command.emit(HUMAN_ONLY, "uninstalling guard")
 
 
+def unset(command: Command, args: Arguments) -> None:
+    check_cleared(command, args.operands)
+
+
+def check_cleared(command: Command, variables: list[str]) -> None:
+    if any(name in AGENT_MARKERS for name in variables):
+        command.emit(HOOK_SKIP, "clearing a variable that marks an agent")
+
+
 def _decide(command: Command, program: str, word: str, reserved: tuple[str, ...]) -> None:
     if word in reserved:
         command.emit(HUMAN_ONLY, f"{program} {word}")
     elif UNKNOWN in word:
-        unseen(command, f"a {program} command whose name is only known at run time")
+        command.ask_about(f"a {program} command whose name is only known at run time")

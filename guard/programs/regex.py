@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from guard.hints import Callable
+from guard.patterns import spelt_out
 from guard.shell.limits import Budget
 from guard.shell.values import UNKNOWN
 
@@ -14,13 +15,8 @@ if TYPE_CHECKING:
 
 
 FIXED, BASIC, EXTENDED = "fixed", "basic", "extended"
-CLASSES = {
-    "[:alpha:]": "a-zA-Z",
-    "[:alnum:]": "a-zA-Z0-9",
-    "[:digit:]": "0-9",
+MORE_CLASSES = {
     "[:xdigit:]": "0-9a-fA-F",
-    "[:upper:]": "A-Z",
-    "[:lower:]": "a-z",
     "[:space:]": r"\s",
     "[:blank:]": r" \t",
     "[:print:]": " -~",
@@ -60,18 +56,22 @@ class Regex:
         if any(UNKNOWN in pattern for pattern in self._patterns):
             return None
         source = "|".join(_translated(pattern, self._flavour) for pattern in self._patterns)
+        flags = re.IGNORECASE if self._ignore_case else 0
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                answer = within_time(lambda: question(re.compile(source, re.IGNORECASE * self._ignore_case)))
+                answer = within_time(lambda: question(re.compile(source, flags)))
         except (re.error, OverflowError, IndexError):
             return None
-        self._budget.spend("slow patterns", answer is None)
+        if answer is None:
+            self._budget.spend("slow patterns")
         return answer
 
 
 def _translated(pattern: str, flavour: str) -> str:
-    for name, members in CLASSES.items():
+    """A pattern in Python's own syntax."""
+    pattern = spelt_out(pattern)
+    for name, members in MORE_CLASSES.items():
         pattern = pattern.replace(name, members)
     pieces, characters = [], iter(pattern)
     for char in characters:

@@ -5,37 +5,45 @@ import os
 from guard.hints import Callable
 from guard.patterns import wildmatch
 from guard.shell import variables
+from guard.shell.options import without_dashes
 from guard.shell.state import Shell
-from guard.shell.values import UNKNOWN, known, number
+from guard.shell.values import UNKNOWN, known, nth, number
 
 SHORT_OPTIONS = {"a": "allexport", "e": "errexit", "f": "noglob"}
-COMPARISONS = {"-eq": (0,), "-ne": (-1, 1), "-lt": (-1,), "-le": (-1, 0), "-gt": (1,), "-ge": (0, 1)}
+COMPARISONS = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")  # as Python names its own
 
 
 def _change_folder(shell: Shell, words: list[str]) -> list[Shell] | None:
-    operands = [word for word in words[1:] if word == "-" or not word.startswith("-")]
-    target = operands[0] if operands else shell.scalar("HOME")
-    here, failed = shell.scalar("PWD"), shell.copy()
+    """Where the folder may be missing, the script also goes on from where it was."""
+    failed, before = shell.copy(), shell.scalar("PWD")
+    target = nth(
+        [word for word in words[1:] if word == "-" or not word.startswith("-")], 0, shell.scalar("HOME")
+    )
     if words[0] == "popd":
-        target, shell.folders = (shell.folders or (".",))[-1], shell.folders[:-1]
+        target, shell.folders = nth(shell.folders, -1, "."), shell.folders[:-1]
     elif words[0] == "pushd":
-        shell.folders += (here,)
-    target = shell.scalar("OLDPWD") or "." if target == "-" else target
-    here = here if shell.process.real(here) == shell.process.cwd else shell.process.cwd
-    searched = [os.path.join(folder, target) for folder in shell.scalar("CDPATH").split(":") if folder]
-    target = next(filter(shell.process.is_folder, searched), target)
-    logical = target if target.startswith(UNKNOWN) else os.path.normpath(os.path.join(here, target))
-    if "-P" in words or not shell.process.is_folder(logical):
-        logical = shell.process.real(target)
-    shell.process = shell.process.but(cwd=logical)
-    shell.set("OLDPWD", (here,))
-    shell.set("PWD", (logical,))
-    disk, cwd = shell.process.reading.disk, shell.process.cwd
+        shell.folders += (before,)
+    before = before if shell.process.real(before) == shell.process.cwd else shell.process.cwd
+    after = _destination(shell, before, target, physical="-P" in words)
+    shell.process = shell.process.but(cwd=after)
+    shell.set("OLDPWD", (before,))
+    shell.set("PWD", (after,))
+    disk, cwd = shell.process.disk, shell.process.cwd
     if UNKNOWN in cwd or "errexit" in shell.options:
         return None
     shell.succeeded, failed.succeeded = True, False
     is_there = disk.is_folder(cwd) and not any((cwd + "/").startswith(gone + "/") for gone in disk.removed)
     return None if is_there else [shell, failed]
+
+
+def _destination(shell: Shell, start: str, target: str, physical: bool) -> str:
+    """Unless it is told otherwise, `cd` takes `..` off the path by which it came, past any link."""
+    if target == "-":
+        target = shell.scalar("OLDPWD") or "."
+    searched = [os.path.join(folder, target) for folder in shell.scalar("CDPATH").split(":") if folder]
+    target = next(filter(shell.process.is_folder, searched), target)
+    logical = target if target.startswith(UNKNOWN) else os.path.normpath(os.path.join(start, target))
+    return logical if not physical and shell.process.is_folder(logical) else shell.process.real(target)
 
 
 def _set(shell: Shell, words: list[str]) -> None:
@@ -46,7 +54,7 @@ def _set(shell: Shell, words: list[str]) -> None:
         names |= {rest.pop(0)} if "o" in flags and rest else set()
         shell.options = shell.options | names if flags[0] == "-" else shell.options - names
     if rest:
-        shell.arguments = [shell.arguments[0], *rest[rest[0] == "--" :]]
+        shell.arguments = [shell.arguments[0], *without_dashes(rest)]
 
 
 def _shopt(shell: Shell, words: list[str]) -> None:
@@ -55,7 +63,7 @@ def _shopt(shell: Shell, words: list[str]) -> None:
 
 
 def _shift(shell: Shell, words: list[str]) -> None:
-    count = number(words[1]) if words[1:] else 1
+    count = number(nth(words, 1, "1"))
     rest = shell.arguments[1:]
     if count is None or rest == [UNKNOWN]:  # not known how many, as after `getopts`
         rest = [word for word in rest if not word.startswith("-")]
@@ -91,7 +99,7 @@ def _test(shell: Shell, words: list[str]) -> None:
     elif len(terms) == 3 and terms[1] in COMPARISONS:
         left, right = number(terms[0]), number(terms[2])
         if left is not None and right is not None:
-            shell.succeeded = (left > right) - (left < right) in COMPARISONS[terms[1]]
+            shell.succeeded = getattr(left, f"__{terms[1][1:]}__")(right)
 
 
 def _leave(shell: Shell, words: list[str]) -> None:
@@ -100,7 +108,8 @@ def _leave(shell: Shell, words: list[str]) -> None:
 
 
 def _trap(shell: Shell, words: list[str]) -> None:
-    shell.traps += tuple([word for word in words[1:-1] if not word.startswith("-")][:1])
+    if handlers := [word for word in words[1:-1] if not word.startswith("-")]:
+        shell.traps += (handlers[0],)
 
 
 def _alias(shell: Shell, words: list[str]) -> None:

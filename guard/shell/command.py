@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import os
 
-from guard.effects import READ, RUN, WRITE, Effect
-from guard.hints import Callable
+from guard.effects import OPAQUE, READ, RUN, WRITE, Effect
+from guard.hints import Any, Callable, Sequence
 from guard.paths import INSTALLED
 from guard.shell.disk import Disk
 from guard.shell.limits import Budget, deeper
 from guard.shell.syntax.tree import Node
-from guard.shell.values import UNKNOWN, Text, nothing, unknown
-
-Names = Callable[[], list[str]]
+from guard.shell.values import UNKNOWN, Text, nothing, unknown, visible
 
 STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")
 DEVICES = ("/dev/null", "/dev/zero", "/dev/std", "/dev/tty", "/dev/fd/", "/dev/tcp/", "/proc/self/fd/")
@@ -33,18 +31,14 @@ class Reading:
         self.disk = Disk(self.budget)
         self.aliases: dict[str, str] = {}
         self.exported_functions: dict[str, Node] = {}
-        self.git_settings: dict[str, str] = {}
-        self.has_stashed = False
-        self.staged: list[Names] = []  # what each `git add` brings into the index, asked for when needed
-        self.committed: list[Names] = []
-        self.git_answers: dict[tuple[str, ...], str] = {}
+        self.memories: dict[str, Any] = {}  # what a program keeps from one of its commands to the next
 
     def is_secret(self, path: str) -> bool:
         if path not in self._secrets:
             self._secrets[path] = self._is_secret(path)
         return self._secrets[path]
 
-    def joined(self, texts: list[Text] | tuple[Text, ...]) -> Text:
+    def joined(self, texts: Sequence[Text]) -> Text:
         def text() -> str:
             pieces = []
             for piece in texts:
@@ -60,6 +54,9 @@ class Command:
 
     def __init__(self, reading: Reading, cwd: str, env: dict[str, str]) -> None:
         self.reading = reading
+        self.disk = reading.disk
+        self.budget = reading.budget
+        self.is_secret = reading.is_secret
         self.cwd = cwd
         self.env = env
         self.words: list[str] = []
@@ -73,25 +70,27 @@ class Command:
     def name(self) -> str:
         return self.words[0].rpartition("/")[2]
 
-    def but(
-        self, cwd: str | None = None, env: dict[str, str] | None = None, stdin: Text | None = None
-    ) -> Command:
-        """A copy in another folder, or with another environment or input."""
+    def but(self, cwd: str | None = None, **fields: object) -> Command:
+        """A copy in another folder, or with other fields."""
         other = Command.__new__(Command)
-        vars(other).update(vars(self))
+        vars(other).update(vars(self), **fields)
         other.cwd = self.cwd if cwd is None else self.real(cwd)
-        other.env = self.env if env is None else env
-        other.stdin = stdin or self.stdin
         return other
+
+    def with_variables(self, variables: dict[str, str]) -> Command:
+        return self.but(env=self.env | variables)
 
     def child(self, words: list[str]) -> Command:
         """A command that this one starts, noted as run."""
-        self.reading.budget.spend("commands")
-        child = self.but()
-        child.words, child.depth = words, deeper(self.depth)
-        child.via = (*self.via, tuple(word.replace(UNKNOWN, "…") for word in (child.name, *words[1:])))
-        child.emit(RUN, child.via[-1][0])
-        return child
+        self.budget.spend("commands")
+        child = self.but(words=words, depth=deeper(self.depth))
+        return child.known_as([child.name, *words[1:]])
+
+    def known_as(self, words: list[str]) -> Command:
+        """A copy that is noted as run under these words, which a project's lists of commands may name."""
+        noted = self.but(via=(*self.via, tuple(map(visible, words))))
+        noted.emit(RUN, visible(words[0]))
+        return noted
 
     def run(self, words: list[str]) -> Text:
         return self.reading.start(self.child(words)) if words else nothing
@@ -107,43 +106,50 @@ class Command:
     def emit(self, kind: str, target: str) -> None:
         self.reading.effects.append(Effect(kind, target, self.via))
 
+    def ask_about(self, what: str) -> None:
+        """Note code that cannot be seen, unless a script on the disk runs it: that is like any program."""
+        if not self.from_file:
+            self.emit(OPAQUE, what)
+
     def real(self, path: str) -> str:
         path = path if path.startswith(UNKNOWN) else os.path.join(self.cwd, path)
-        return path if UNKNOWN in path else self.reading.disk.real(path)
+        return path if UNKNOWN in path else self.disk.real(path)
 
     def is_folder(self, path: str) -> bool:
-        return self.reading.disk.is_folder(self.real(path))
+        return self.disk.is_folder(self.real(path))
 
     def exists(self, path: str) -> bool:
-        return self.reading.disk.exists(self.real(path))
+        return self.disk.exists(self.real(path))
+
+    def glob(self, pattern: str, options: frozenset[str] = frozenset()) -> list[str]:
+        return self.disk.glob(pattern, self.cwd, options)
 
     def locate(self, path: str, follow: bool = True) -> list[str]:
         """The files that a word may name. Where its end is unknown, the folder that is known, with a "/"."""
-        disk = self.reading.disk
         if not path or (path.startswith(DEVICES) and ".." not in path):
             return []
         full = os.path.join(self.cwd, path.removeprefix("/proc/self/cwd/"))
         if UNKNOWN not in full:
-            return disk.resolve(full, follow)
+            return self.disk.resolve(full, follow)
         if UNKNOWN not in self.cwd and not (path.startswith(UNKNOWN) and "/" in path):
             folder = os.path.dirname(full.partition(UNKNOWN)[0])
             name = full.replace(UNKNOWN, "*")
-            return [name] if self.reading.is_secret(name) else [disk.real(folder).rstrip("/") + "/"]
+            return [name] if self.is_secret(name) else [self.disk.real(folder).rstrip("/") + "/"]
         # An unknown folder is taken for the starting one where the rest of the path fits there.
         tail = full.rpartition(UNKNOWN)[2].partition("/")[2]
         guess = os.path.join(self.reading.cwd, tail.lstrip("/"))
-        fits = tail.strip("./") and (os.path.lexists(guess) or self.reading.is_secret(guess))
-        return disk.resolve(guess, follow) if fits else []
+        fits = tail.strip("./") and (os.path.lexists(guess) or self.is_secret(guess))
+        return self.disk.resolve(guess, follow) if fits else []
 
     def content(self, path: str) -> Text:
         """What a file holds. A secret's content stays unknown, so that it reaches no message or log."""
         if path in STANDARD_INPUT:
             return self.stdin
         if path.startswith(DEVICES):
-            return nothing if path == "/dev/null" else self.reading.disk.files.get(path, unknown)
+            return nothing if path == "/dev/null" else self.disk.files.get(path, unknown)
         real = self.real(path)
-        text = self.reading.disk.content(real)
-        return lambda: UNKNOWN if UNKNOWN in real or self.reading.is_secret(real) else text()
+        text = self.disk.content(real)
+        return lambda: UNKNOWN if UNKNOWN in real or self.is_secret(real) else text()
 
     def input(self, paths: list[str]) -> Text:
         """What a filter is given: its files in turn or, with none, its standard input."""
@@ -152,46 +158,49 @@ class Command:
     def program_text(self, path: str) -> tuple[str, bool]:
         """A script's code, and whether it is on the disk already. Missing and installed ones have none."""
         self.read(path)
-        if path in STANDARD_INPUT or path.startswith(DEVICES) or self.real(path) in self.reading.disk.files:
+        if path in STANDARD_INPUT or path.startswith(DEVICES) or self.real(path) in self.disk.files:
             return self.content(path)(), self.from_file
         real = next(reversed(self.locate(path)), "")
         home = self.env.get("HOME", "") + "/."
         elsewhere = real.startswith((*SYSTEM_FOLDERS, home)) and not real.startswith(self.reading.cwd + "/")
         installed = elsewhere or not INSTALLED.isdisjoint(real.split("/"))
-        if installed or not os.path.isfile(real) or self.reading.is_secret(real):
+        if installed or not os.path.isfile(real) or self.is_secret(real):
             return (UNKNOWN if path == UNKNOWN and not self.from_file else ""), True
         return self.content(real)(), True
 
     def read(self, path: str, deep: bool = False) -> None:
         """With `deep`, a folder stands for the secrets below it."""
-        disk = self.reading.disk
-        for found in self.locate(path) if path != "-" else ():
-            if not disk.is_folder(found):
+        if path == "-":
+            return
+        for found in self.locate(path):
+            if not self.disk.is_folder(found):
                 self.emit(READ, found)
             elif deep and not found.endswith("/"):
-                for secret in filter(self.reading.is_secret, disk.files_under(found)):
+                for secret in filter(self.is_secret, self.disk.files_under(found)):
                     self.emit(READ, secret)
 
     def write(self, path: str, content: Text | None = unknown, follow: bool = True) -> None:
         """Note that a file is made or changed. With no `content`, it keeps what it holds."""
-        disk = self.reading.disk
         for file in self.locate(path, follow)[-1:]:
             if file.endswith("/"):
                 self.emit(WRITE, file)
-            elif not disk.is_folder(file) or disk.link_target(file):
+            elif not self.disk.is_folder(file) or self.disk.link_target(file):
                 self.emit(WRITE, file)
-                if content or not disk.exists(file):
-                    disk.files[file] = content or nothing
-                    disk.add(file)
+                if content or not self.disk.exists(file):
+                    self.disk.files[file] = content or nothing
+                    self.disk.add(file)
 
     def change_tree(self, path: str, follow: bool = False) -> None:
         """Note that a file, or all in a folder, is removed, moved away or given another mode."""
-        disk = self.reading.disk
         for found in self.locate(path, follow)[-1:]:
-            if found.endswith("/") or not disk.exists(found):
+            if found.endswith("/") or not self.disk.exists(found):
                 self.emit(WRITE, found.rstrip("/") + "/")
-            elif disk.is_folder(found) and not disk.link_target(found) and not found.endswith("/.git"):
-                for file in disk.files_under(found):
+            elif (
+                self.disk.is_folder(found)
+                and not self.disk.link_target(found)
+                and not found.endswith("/.git")
+            ):
+                for file in self.disk.files_under(found):
                     self.emit(WRITE, file)
             else:
                 self.emit(WRITE, found)
@@ -199,10 +208,10 @@ class Command:
     def remove(self, path: str) -> None:
         self.change_tree(path)
         for entry in self.locate(path, follow=False):
-            self.reading.disk.removed.add(entry)
+            self.disk.removed.add(entry)
             if not self.is_guess:
-                self.reading.disk.links[entry] = ""
+                self.disk.links[entry] = ""
 
     def make_folder(self, path: str) -> None:
         if UNKNOWN not in (real := self.real(path)):
-            self.reading.disk.add(real, is_folder=True)
+            self.disk.add(real, is_folder=True)

@@ -44,14 +44,15 @@ class Disk:
         return list(dict.fromkeys([entry, self.real(entry)])) if follow else [entry]
 
     def real(self, path: str) -> str:
+        """As `os.path.realpath`, but through the links that earlier commands made too."""
         real, pending, followed = "", path.split("/")[::-1], 0
         self._budget.spend("file names", 2 + len(pending) // 4)
         self._budget.spend("characters", len(path) * len(pending) // 20)
         while pending:
             name = pending.pop()
-            step = (
-                real.rpartition("/")[0] if name == ".." else real if name in ("", ".") else f"{real}/{name}"
-            )
+            if name in ("", "."):
+                continue
+            step = real.rpartition("/")[0] if name == ".." else f"{real}/{name}"
             if (target := self.link_target(step)) and followed < MAX_LINKS:
                 real, followed = "" if target.startswith("/") else real, followed + 1
                 pending += target.split("/")[::-1]

@@ -15,7 +15,7 @@ def unescape(text: str, echo: bool = False) -> str:
         if letter in HEX_DIGITS and (digits := _digits(text, slash + 2, HEX_DIGITS[letter], 16)):
             pieces.append(_character(int(digits, 16), is_byte=letter == "x"))
             at = slash + 2 + len(digits)
-        elif digits := _digits(text, slash + 1, 3 + (echo and letter == "0"), 8):
+        elif digits := _digits(text, slash + 1, 4 if echo and letter == "0" else 3, 8):
             pieces.append(_character(int(digits, 8) % 256, is_byte=True))
             at = slash + 1 + len(digits)
         else:

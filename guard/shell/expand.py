@@ -3,6 +3,7 @@
 import os
 
 from guard.hints import Callable
+from guard.paths import MAX_PATH
 from guard.shell.state import Shell
 from guard.shell.syntax.tree import Node, Part, Word
 from guard.shell.values import UNKNOWN, Text, is_name, number, unknown
@@ -11,6 +12,7 @@ Piece = tuple[str, int]
 
 # How a piece of text takes part in splitting and globbing. GAP lies between the items of "$@".
 QUOTED, TYPED, EXPANDED, GAP = range(4)
+GLOB_ESCAPES = {ord(char): "\\" + char for char in "\\*?[]("}
 DEFAULTING = ("-", "=", "+", "?")
 
 
@@ -21,7 +23,7 @@ class Expander:
         self.shell = shell
         self.capture = capture
         self.unset = unset
-        self.reading = shell.process.reading
+        self.budget = shell.process.budget
 
     def fields(self, words: list[Word]) -> list[str]:
         fields: list[str] = []
@@ -30,11 +32,11 @@ class Expander:
             if any(part.kind == "literal" and not part.quoted and "{" in part.text for part in word):
                 from guard.shell.braces import expand_braces
 
-                choices = expand_braces(word, self.reading.budget)
+                choices = expand_braces(word, self.budget)
             for choice in choices:
                 for field in self._split(self._pieces(choice)):
                     names = self._glob(field)
-                    self.reading.budget.spend("words", len(names) - 1)
+                    self.budget.spend("words", len(names) - 1)
                     fields += names
         return fields
 
@@ -54,7 +56,7 @@ class Expander:
                 found = self._parameter(part)
             else:
                 found = [(self._computed(part), QUOTED if part.quoted else EXPANDED)]
-            self.reading.budget.spend("characters", sum(len(text) + 10 for text, _ in found))
+            self.budget.spend("characters", sum(len(text) + 10 for text, _ in found))
             pieces += found
         if pieces and pieces[0][1] == TYPED and pieces[0][0].startswith("~"):
             prefix, slash, rest = pieces[0][0].partition("/")
@@ -70,13 +72,12 @@ class Expander:
         if part.script is None:
             self.forget_assigned(" ".join(map(self.text, part.words)))
             return UNKNOWN
-        output = self.capture(
-            part.script, self.shell, unknown if part.kind == ">(" else self.shell.process.stdin
-        )
+        process = self.shell.process
+        output = self.capture(part.script, self.shell, unknown if part.kind == ">(" else process.stdin)
         if part.kind == "$(":
             return output().replace("\0", "").rstrip("\n")
-        path = f"/dev/fd/{63 + len(self.reading.disk.files)}"
-        self.reading.disk.files[path] = output
+        path = f"/dev/fd/{63 + len(process.disk.files)}"
+        process.disk.files[path] = output
         return path
 
     def forget_assigned(self, expression: str) -> None:
@@ -87,35 +88,46 @@ class Expander:
                 self.shell.set(name, (UNKNOWN,))
 
     def _parameter(self, part: Part) -> list[Piece]:
-        index = None if part.index is None else self.text(part.index)
-        name = part.text[1:] if len(part.text) > 1 and part.text[0] in "#!" else part.text
-        spread = name if name in ("@", "*") else index if index in ("@", "*") else ""
-        values = self._values(name, index)
-        if name != part.text and part.text[0] == "#":
-            count = len(values) if spread else len("".join(values))
-            values, spread = [UNKNOWN if UNKNOWN in "".join(values) else str(count)], ""
-        elif name != part.text:
-            values = self._values(values[0], None) if values and not spread else [UNKNOWN]
+        name, values, spread = self._look_up(part)
         if part.operator.lstrip(":") in DEFAULTING:
             is_set = any(values) if part.operator[0] == ":" else bool(values)
             if is_set == part.operator.endswith("+"):
                 return self._default(part, name)
-            if values == [UNKNOWN]:
+            if values == [UNKNOWN]:  # the default may be used, so its substitutions count
                 self.text(part.words[0])
-            values = [] if part.operator.endswith("+") else values
+            if part.operator.endswith("+"):
+                values = []
         elif part.operator or any(part.words):
-            from guard.shell.parameters import cost, transform
-
-            operands = [*map(self.pattern, part.words[:1]), *map(self.text, part.words[1:])]
-            values = [self.shell.arguments[0], *values] if name == "@" and part.operator == ":" else values
-            self.reading.budget.spend("characters", cost(values, "".join(operands[:1])))
-            values = transform(values, part.operator, operands, bool(spread))
+            if name == "@" and part.operator == ":":  # a slice counts from $0
+                values = [self.shell.arguments[0], *values]
+            values = self._transformed(part, values, is_list=bool(spread))
         if spread == "*" and part.quoted:
             values = [self.shell.separators()[:1].join(values)]
         elif not values and not spread:
             values = [self.unset if is_name(name) and not part.operator else ""]
         kind = QUOTED if part.quoted and (spread == "@" or any(values)) else EXPANDED
         return [piece for value in values for piece in ((" ", GAP), (value, kind))][1:]
+
+    def _look_up(self, part: Part) -> tuple[str, list[str], str]:
+        """A parameter's name, its values before any operator, and the `@` or `*` that makes it a list."""
+        prefix = part.text[0] if len(part.text) > 1 and part.text[0] in "#!" else ""
+        name, index = part.text.removeprefix(prefix), None if part.index is None else self.text(part.index)
+        spread = name if name in ("@", "*") else index if index in ("@", "*") else ""
+        values = self._values(name, index)
+        if prefix == "#":
+            length = len(values) if spread else len("".join(values))
+            return name, [UNKNOWN if UNKNOWN in "".join(values) else str(length)], ""
+        if prefix == "!":
+            values = self._values(values[0], None) if values and not spread else [UNKNOWN]
+        return name, values, spread
+
+    def _transformed(self, part: Part, values: list[str], is_list: bool) -> list[str]:
+        from guard.shell.parameters import cost, transform
+
+        pattern, *rest = part.words
+        operands = [self.pattern(pattern), *map(self.text, rest)]
+        self.budget.spend("characters", cost(values, operands[0]))
+        return transform(values, part.operator, operands, is_list)
 
     def _default(self, part: Part, name: str) -> list[Piece]:
         pieces = [(text, EXPANDED if kind == TYPED else kind) for text, kind in self._pieces(part.words[0])]
@@ -146,7 +158,7 @@ class Expander:
         after_blank = False  # a blank has just ended a field, so a separator here ends no other
         for text, kind in pieces:
             runs = _split_at(text, self.shell.separators()) if kind == EXPANDED else [(text, "")]
-            self.reading.budget.spend("words", len(runs))
+            self.budget.spend("words", len(runs))
             for run, separator in runs:
                 if kind != GAP and (run or kind == QUOTED):
                     fields[-1].append((run, kind))
@@ -167,9 +179,9 @@ class Expander:
         bare = "".join(text for text, kind in field if kind != QUOTED)
         has_magic = "*" in bare or "?" in bare or ("[" in bare and "]" in bare) or "(" in bare
         cwd, options = self.shell.process.cwd, self.shell.options
-        if not has_magic or "noglob" in options or UNKNOWN in cwd + value or len(value) > 4096:
+        if not has_magic or "noglob" in options or UNKNOWN in cwd + value or len(value) > MAX_PATH:
             return [value]
-        names = self.reading.disk.glob(_pattern(field), cwd, options)
+        names = self.shell.process.glob(_pattern(field), options)
         return names if names or "nullglob" in options else [value]
 
 
@@ -185,8 +197,6 @@ def _pattern(pieces: list[Piece]) -> str:
     """A glob in which quoted characters stand for themselves. An extended group is widened to `*`."""
     pattern = ""
     for text, kind in pieces:
-        for special in "\\*?[](" if kind == QUOTED else "":
-            text = text.replace(special, "\\" + special)
-        pattern += text
+        pattern += text.translate(GLOB_ESCAPES) if kind == QUOTED else text
     starts = [at for opener in "?*+@!" if (at := pattern.find(opener + "(")) >= 0]
     return pattern[: min(starts)] + "*" + pattern.rpartition(")")[2] if starts and ")" in pattern else pattern

@@ -12,6 +12,8 @@ LIMITS = {
 }
 MAX_DEPTH = 40
 MAX_FILE_BYTES = 400_000  # of a script or a list of names; a larger file's content counts as unknown
+MAX_TEXT = 10_000  # of a string that code in another language builds
+MAX_ITEMS = 1000  # of such a list, and of the lines that `read` takes one by one
 MAX_WALK = 50_000  # entries looked at below one folder, nearest first
 
 

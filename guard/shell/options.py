@@ -8,6 +8,8 @@ A mark at the end says what the value is:
     +  a name, then text     &  a name, then a file that is read
 """
 
+from guard.shell.values import nth
+
 MARKS = "=?<>@!+&"
 
 
@@ -21,7 +23,7 @@ class Arguments:
 
     @property
     def first(self) -> str:
-        return self.operands[0] if self.operands else ""
+        return nth(self.operands, 0)
 
     def has(self, *names: str) -> bool:
         return any(name in names for name, _, _ in self.options)
@@ -30,11 +32,18 @@ class Arguments:
         return [value for name, value, _ in self.options if name in names]
 
     def last(self, *names: str) -> str:
-        return "".join(self.all(*names)[-1:])
+        return nth(self.all(*names), -1)
 
     def is_on(self, name: str, opposite: str) -> bool:
         """Whether an option is given, and not taken back by a later one."""
-        return [found for found, _, _ in self.options if found in (name, opposite)][-1:] == [name]
+        return nth([found for found, _ in self.in_order(name, opposite)], -1) == name
+
+    def in_order(self, *names: str) -> list[tuple[str, str]]:
+        return [(name, value) for name, value, _ in self.options if name in names]
+
+    def count(self) -> str:
+        """The value of `-n`, which `head` and `git log` also take as in `-5`."""
+        return self.last("n") or "".join(name for name, _, _ in self.options if name.isdigit())
 
 
 def bind(words: list[str], options: str, in_order: bool = False) -> Arguments:
@@ -55,11 +64,17 @@ def bind(words: list[str], options: str, in_order: bool = False) -> Arguments:
                 break
             continue
         for name, mark, value in _options_in(word, spellings):
-            for _ in range((value is None and mark not in "?") + (mark in ("+", "&"))):
+            if value is None and mark not in ("", "?"):
+                value = rest.pop() if rest else ""
+            if mark in ("+", "&"):  # that was the name
                 value = rest.pop() if rest else ""
             args.options.append((name, value or "", mark))
     args.operands += reversed(rest)
     return args
+
+
+def without_dashes(words: list[str]) -> list[str]:
+    return words[1:] if nth(words, 0) == "--" else words
 
 
 def _options_in(word: str, spellings: dict[str, tuple[str, str]]) -> list[tuple[str, str, str | None]]:

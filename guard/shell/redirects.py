@@ -19,7 +19,7 @@ def redirected(node: Node, expander: Expander, step: Callable[[Node, Shell], lis
         if operator.startswith("<<"):
             text = known(expander.text(redirect.target) + ("\n" if operator == "<<<" else ""))
             stdin = text if descriptor == "0" else stdin
-            process.reading.disk.files[f"/dev/fd/{descriptor}"] = text
+            process.disk.files[f"/dev/fd/{descriptor}"] = text
             continue
         for path in expander.fields([redirect.target]):
             if operator.endswith("&") and (path == "-" or path.removesuffix("-").isdigit()):
@@ -33,7 +33,7 @@ def redirected(node: Node, expander: Expander, step: Callable[[Node, Shell], lis
                 appends = operator.endswith(">>") and process.exists(path)
                 written.append((path, process.content(path) if appends else None))
                 sink = path if descriptor == "1" and path not in ("/dev/fd/1", "/dev/stdout") else sink
-    shell.process = process.but(stdin=stdin)
+    shell.process = process.but(stdin=stdin or process.stdin)
     shell.output = output if sink is None else ()
     if stdin and node.kind == "simple" and not node.words:  # $(< file)
         shell.print(stdin)

@@ -56,7 +56,7 @@ class Shell:
         return (self.get("IFS") or (" \t\n",))[0]
 
     def set(self, name: str, values: tuple[str, ...] | None, export: bool = False) -> None:
-        self.process.reading.budget.spend("characters", len(self.variables))
+        self.process.budget.spend("characters", len(self.variables))
         self.variables = {**self.variables, name: values}
         if export or name in self.process.env or "allexport" in self.options:
             env = {**self.process.env, name: values[0] if values else ""}
@@ -65,8 +65,8 @@ class Shell:
             self.process = self.process.but(env=env)
 
     def guess(self) -> None:
-        self.process = self.process.but()
-        self.process.is_guess = True
+        """From here on, what it does may not happen."""
+        self.process = self.process.but(is_guess=True)
 
     def print(self, text: Text) -> None:
         self.output += (text,)
@@ -99,14 +99,15 @@ class Shell:
 
 
 def merged(shells: list[Shell]) -> list[Shell]:
+    """Twins become one. Of too many, one remains for each folder and way out."""
     kept: list[Shell] = []
     for shell in shells:
-        shell.process.reading.budget.spend("characters", 40 * len(kept))
+        shell.process.budget.spend("characters", 40 * len(kept))
         if twin := next((other for other in kept if shell.agrees_with(other)), None):
             twin.absorb(shell)
         else:
             kept.append(shell)
-    if len(kept) < 2 or (len(kept) <= MAX_SHELLS and not kept[0].process.reading.budget.is_running_low()):
+    if len(kept) < 2 or (len(kept) <= MAX_SHELLS and not kept[0].process.budget.is_running_low()):
         return kept
     groups: dict[tuple[str, str], Shell] = {}
     for shell in kept:
@@ -138,8 +139,11 @@ def _either(reading: Reading, outputs: list[tuple[Text, ...]]) -> tuple[Text, ..
     """What the outputs start with. Then, if they differ, something unknown and the rest of each."""
     if len(outputs) == 1:
         return outputs[0]
-    alike = [len(set(texts)) == 1 for texts in zip(*outputs, strict=False)]
-    shared = [*alike, False].index(False)
+    shared = 0
+    for texts in zip(*outputs, strict=False):
+        if len(set(texts)) > 1:
+            break
+        shared += 1
     rests = [reading.joined(output[shared:]) for output in outputs]
 
     def any_of() -> str:

@@ -1,6 +1,6 @@
 """Text that is only partly known, and text that is only worked out when something needs it."""
 
-from guard.hints import Callable, Iterable
+from guard.hints import Callable, Iterable, Sequence
 
 # What a command prints or a file holds. Most is never asked for, so it is a function.
 Text = Callable[[], str]
@@ -15,6 +15,15 @@ def known(text: str) -> Text:
 
 unknown = known(UNKNOWN)
 nothing = known("")
+
+
+def nth(words: Sequence[str], index: int, default: str = "") -> str:
+    """A word that may not be there. Commands come with any number of them."""
+    return words[index] if -len(words) <= index < len(words) else default
+
+
+def visible(word: str) -> str:
+    return word.replace(UNKNOWN, "…")
 
 
 def lines_of(items: Iterable[str], end: str = "\n") -> str:

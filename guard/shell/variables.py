@@ -1,13 +1,13 @@
 """Assignments, declarations and `read`. An array's item with a name for its key is a variable `a[key]`."""
 
 from guard.shell.expand import Expander
-from guard.shell.options import bind
+from guard.shell.limits import MAX_ITEMS
+from guard.shell.options import Arguments, bind
 from guard.shell.state import Shell
 from guard.shell.syntax.tree import Part, Word, is_assignment, plain
-from guard.shell.values import UNKNOWN, is_name, known, nothing, number
+from guard.shell.values import UNKNOWN, is_name, known, nothing, nth, number
 
 DECLARATIONS = ("export", "local", "declare", "typeset", "readonly")
-MAX_LINES = 1000  # that `read` takes one by one; a longer input is data, not a list of names
 
 
 def arguments_of(head: str, words: list[Word], expander: Expander) -> list[str]:
@@ -41,11 +41,11 @@ def assign(expander: Expander, word: Word, export: bool = False) -> str:
                 values = _with_item(shell, name, values, *expander.text(item)[1:].partition("]=")[::2])
             else:
                 values += tuple(expander.fields([item]))
-            expander.reading.budget.spend("characters", len(values))
+            expander.budget.spend("characters", len(values))
     else:
         value = expander.text([Part("literal", right), *word[1:]] if right else word[1:])
         values = (old[0] + value if appends and old else value, *old[1:])
-    expander.reading.budget.spend("characters", sum(map(len, values)))
+    expander.budget.spend("characters", sum(map(len, values)))
     shell.set(name, values, export)
     return name
 
@@ -79,28 +79,32 @@ def declare(shell: Shell, builtin: str, words: list[str], before: Shell) -> None
 def read(shell: Shell, words: list[str]) -> None:
     args = bind(words[1:], "a= d= i= n= N= p= t= u=")
     names = args.all("a") or args.operands or ["REPLY"]
-    end = (args.last("d") or "\0")[0] if args.has("d") else "\n"
+    end = _line_end(args)
     line, found, rest = (UNKNOWN if args.has("u", "n", "N") else _input(shell, end)).partition(end)
     if found or UNKNOWN not in line:
         shell.process = shell.process.but(stdin=known(rest) if rest else nothing)
         shell.succeeded = bool(found)
-    values = _fields(line.replace("\0", ""), shell.separators(), MAX_LINES if args.has("a") else len(names))
+    values = _fields(line.replace("\0", ""), shell.separators(), MAX_ITEMS if args.has("a") else len(names))
     missing = UNKNOWN if UNKNOWN in line else ""
     for index, name in enumerate(names):
-        shell.set(name, tuple(values if args.has("a") else values[index : index + 1] or [missing]))
+        shell.set(name, tuple(values) if args.has("a") else (nth(values, index, missing),))
 
 
 def mapfile(shell: Shell, words: list[str]) -> None:
     args = bind(words[1:], "d= n= O= s= u= C= c=")
-    end = (args.last("d") or "\0")[0] if args.has("d") else "\n"
+    end = _line_end(args)
     text = UNKNOWN if args.has("u", "s") else _input(shell, end).removesuffix(end).replace("\0", end)
-    shell.set(args.operands[0] if args.operands else "MAPFILE", tuple(text.split(end)) if text else ())
+    shell.set(args.first or "MAPFILE", tuple(text.split(end)) if text else ())
+
+
+def _line_end(args: Arguments) -> str:
+    return (args.last("d") or "\0")[0] if args.has("d") else "\n"
 
 
 def _input(shell: Shell, end: str) -> str:
     text = shell.process.stdin()
-    shell.process.reading.budget.spend("characters", len(text) // 20)
-    return UNKNOWN if text.count(end) > MAX_LINES else text
+    shell.process.budget.spend("characters", len(text) // 20)
+    return UNKNOWN if text.count(end) > MAX_ITEMS else text
 
 
 def _fields(line: str, separators: str, most: int) -> list[str]:

@@ -7,10 +7,11 @@ from guard.shell.builtins import BUILTINS
 from guard.shell.command import Command
 from guard.shell.expand import Expander
 from guard.shell.limits import deeper
+from guard.shell.options import without_dashes
 from guard.shell.state import Shell, merged, printed, split
 from guard.shell.syntax.tokens import parse
 from guard.shell.syntax.tree import Node, NotShellError, is_assignment, plain
-from guard.shell.values import UNKNOWN, Text, number, quote, unknown
+from guard.shell.values import UNKNOWN, Text, nth, number, quote, unknown
 from guard.shell.variables import DECLARATIONS, arguments_of, assign, declare
 
 UNSURE_ROUNDS = 2  # of a loop whose condition is unknown, before one with all that it changes unknown
@@ -20,18 +21,18 @@ MANY_ROUNDS = 100  # of a loop that only counts
 def run_script(process: Command, code: str, arguments: list[str] | None = None) -> Text:
     """Follow code in a new shell, and return what it prints."""
     shell = Shell(process, arguments or ["sh"])
-    return _capture(parse(code, process.reading.budget), shell, process.stdin)
+    return _capture(parse(code, process.budget), shell, process.stdin)
 
 
 def run_loosely(process: Command, code: str) -> Text:
     """Follow text that may be code. If it is not valid as a whole, follow the lines that are."""
-    process = process.but()
-    process.from_file = True
+    process = process.but(from_file=True)
     try:
         return run_script(process, code)
     except NotShellError:
-        for line in code.splitlines() if "\n" in code else ():
-            run_loosely(process, line)
+        if "\n" in code:
+            for line in code.splitlines():
+                run_loosely(process, line)
         return unknown
 
 
@@ -50,7 +51,7 @@ def _capture(node: Node, parent: Shell, stdin: Text) -> Text:
 
 
 def _run(node: Node, shell: Shell) -> list[Shell]:
-    shell.process.reading.budget.spend("words")
+    shell.process.budget.spend("words")
     if not node.redirects:
         return STEPS[node.kind](node, shell)
     from guard.shell.redirects import redirected
@@ -121,15 +122,18 @@ def _while(node: Node, shell: Shell) -> list[Shell]:
     while running and unsure <= UNSURE_ROUNDS:
         before = running[0].copy()
         tested = _each(node.children[0], running)
-        rounds += before.process.stdin is tested[0].process.stdin  # reading a line is not counting
-        unsure += rounds > MANY_ROUNDS or any(one.succeeded is None for one in tested)
+        if before.process.stdin is tested[0].process.stdin:  # reading a line is not counting
+            rounds += 1
+        if rounds > MANY_ROUNDS or any(one.succeeded is None for one in tested):
+            unsure += 1
         passed, failed = split(tested)
         goes_on, stops = (passed, failed) if node.kind == "while" else (failed, passed)
         after = _round(node.children[1], goes_on)
         done = merged(done + stops + [one for one in after if one.leaving])
         running = [one for one in after if not one.leaving]
-        for one in running if unsure == UNSURE_ROUNDS else ():
-            one.blur(before)
+        if unsure == UNSURE_ROUNDS:
+            for one in running:
+                one.blur(before)
     return _unsure(done + running, "break")
 
 
@@ -140,7 +144,9 @@ def _for(node: Node, shell: Shell) -> list[Shell]:
     # A list that was computed may turn out empty, and an empty one may not stay so.
     skipped = [shell.copy()] if UNKNOWN in items else []
     shells = [shell]
-    for item in items or ([] if shell.process.from_file else [UNKNOWN]):
+    if not items and not shell.process.from_file:
+        items = [UNKNOWN]
+    for item in items:
         for one in shells:
             if not one.leaving:
                 one.set(plain(node.words[0]), (item,))
@@ -191,10 +197,11 @@ def _simple(node: Node, shell: Shell) -> list[Shell]:
     elif head == "let":
         expander.forget_assigned(" ".join(words))
     shells = _call(words, shell)
-    for after in shells if names else ():
-        for name in names:
-            after.set(name, before.get(name))
-        after.process = after.process.but(env=before.process.env)
+    if names:  # they held for this command only
+        for after in shells:
+            for name in names:
+                after.set(name, before.get(name))
+            after.process = after.process.but(env=before.process.env)
     return shells
 
 
@@ -211,7 +218,7 @@ def _call(words: list[str], shell: Shell, functions: bool = True) -> list[Shell]
     if functions and name in shell.functions:
         return _within(shell.functions[name], shell, command, [shell.arguments[0], *words[1:]])
     if name == "eval":
-        return _evaluate(" ".join(words[1 + (words[1:2] == ["--"]) :]), shell, command)
+        return _evaluate(" ".join(without_dashes(words[1:])), shell, command)
     if name in ("source", ".") and words[1:]:
         return _source(words[1:], shell, command)
     if name in ("command", "builtin") and words[1:] and not words[1].startswith("-"):
@@ -219,7 +226,7 @@ def _call(words: list[str], shell: Shell, functions: bool = True) -> list[Shell]
     output = command.reading.start(command)
     if name in BUILTINS:
         return BUILTINS[name](shell, words) or [shell]
-    if name == "printf" and words[1:2] == ["-v"] and words[2:]:
+    if name == "printf" and nth(words, 1) == "-v" and words[2:]:
         shell.set(words[2], (output().replace("\0", ""),))
     elif name not in (*DECLARATIONS, "let"):
         shell.print(output)
@@ -228,7 +235,7 @@ def _call(words: list[str], shell: Shell, functions: bool = True) -> list[Shell]
 
 def _evaluate(code: str, shell: Shell, command: Command) -> list[Shell]:
     try:
-        script = parse(code, command.reading.budget)
+        script = parse(code, command.budget)
     except NotShellError:
         if command.from_file and UNKNOWN in code:  # what is missing may be the unknown part
             return [shell]
@@ -245,7 +252,7 @@ def _source(words: list[str], shell: Shell, command: Command) -> list[Shell]:
     outer = shell.get("BASH_SOURCE")
     shell.set("BASH_SOURCE", (words[0],))
     arguments = [shell.arguments[0], *(words[1:] or shell.arguments[1:])]
-    shells = _within(parse(code, command.reading.budget), shell, command, arguments)
+    shells = _within(parse(code, command.budget), shell, command, arguments)
     for after in shells:
         after.set("BASH_SOURCE", outer)
     return shells
@@ -254,8 +261,7 @@ def _source(words: list[str], shell: Shell, command: Command) -> list[Shell]:
 def _within(body: Node, shell: Shell, command: Command, arguments: list[str] | None) -> list[Shell]:
     """Follow code in this shell on behalf of a command. With `arguments` it is a call that returns."""
     outer = shell.copy()
-    shell.process = command.but()
-    shell.process.depth = deeper(outer.process.depth)
+    shell.process = command.but(depth=deeper(outer.process.depth))
     if arguments is not None:
         shell.arguments, shell.shadowed, shell.ways_out = arguments, {}, ("exit", "return")
     shells = _run(body, shell)
@@ -264,8 +270,9 @@ def _within(body: Node, shell: Shell, command: Command, arguments: list[str] | N
         after.process = outer.process.but(env=inner.env, stdin=inner.stdin)
         after.process.cwd = inner.cwd
         if arguments is not None:
-            for name, values in after.shadowed.items() if command.name not in ("source", ".") else ():
-                after.set(name, values)
+            if command.name not in ("source", "."):
+                for name, values in after.shadowed.items():
+                    after.set(name, values)
             after.arguments, after.shadowed, after.ways_out = outer.arguments, outer.shadowed, outer.ways_out
     return shells if arguments is None else _unsure(shells, "return")
 

@@ -53,12 +53,12 @@ def _pack(command: Command, paths: list[str], excluded: list[str], removes: bool
     skipped, members = Patterns(excluded), []
     for path in paths:
         real = command.real(path)
-        below = command.reading.disk.files_under(real) if command.is_folder(path) else [real]
+        below = command.disk.files_under(real) if command.is_folder(path) else [real]
         for file in below:
             member = os.path.normpath(path + file[len(real) :])
             if not skipped.matches(member.lstrip("/")):
                 members.append(member.lstrip("/"))
-                if command.reading.is_secret(file):
+                if command.is_secret(file):
                     command.read(file)
         if removes:
             command.remove(path)
@@ -70,13 +70,14 @@ def _unpack(command: Command, members: list[str], wanted: list[str], strip: int)
     for member in members:
         if not wanted or chosen.matches(os.path.normpath(member)):
             command.write("/".join(member.split("/")[strip:]))
-    for name in wanted if UNKNOWN in members else ():
-        command.write(name)
+    if UNKNOWN in members:
+        for name in wanted:
+            command.write(name)
 
 
 def _members(command: Command, archive: str) -> list[str]:
     path = command.real(archive)
-    if archive == "-" or path in command.reading.disk.files or not os.path.isfile(path):
+    if archive == "-" or path in command.disk.files or not os.path.isfile(path):
         return command.content(archive)().splitlines()
     import tarfile
     import zipfile

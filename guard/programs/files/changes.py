@@ -5,14 +5,17 @@ import os
 from guard.patterns import Patterns
 from guard.shell.command import Command
 from guard.shell.options import Arguments
-from guard.shell.values import UNKNOWN, Text, unknown
+from guard.shell.values import UNKNOWN, Text, nth, unknown
 
 SUFFIXES = {"gzip": ".gz", "bzip2": ".bz2", "xz": ".xz", "zstd": ".zst", "lz4": ".lz4", "compress": ".Z"}
 
 
 def destinations(command: Command, args: Arguments) -> list[tuple[str, str]]:
     """Each source with the path that it gets, by the rules that `cp`, `mv`, `ln` and `install` share."""
-    *sources, target = [*args.operands, args.last("target")] if args.has("target") else args.operands or [""]
+    if args.has("target"):
+        sources, target = args.operands, args.last("target")
+    else:
+        sources, target = args.operands[:-1], nth(args.operands, -1)
     into = args.has("target") or len(sources) > 1 or target.endswith("/") or command.is_folder(target)
     if args.has("exact") or not into:
         return [(source, target) for source in sources]
@@ -23,7 +26,7 @@ def destinations(command: Command, args: Arguments) -> list[tuple[str, str]]:
 def copy_tree(
     command: Command, source: str, target: str, follow: bool = True, excluded: list[str] | None = None
 ) -> None:
-    disk, real = command.reading.disk, command.real(source)
+    disk, real = command.disk, command.real(source)
     if not disk.is_folder(real):
         command.read(source)
         command.write(target, command.content(source), follow)
@@ -36,7 +39,7 @@ def copy_tree(
         there = target + file[len(real) :]
         if disk.link_target(file):
             _make_link(command, disk.link_target(file), there)
-        elif command.reading.is_secret(file):
+        elif command.is_secret(file):
             copy_tree(command, file, there, follow)
         elif not file.endswith("/.git") or command.exists(there):
             command.write(there, disk.content(file), follow)
@@ -62,7 +65,7 @@ def move(command: Command, args: Arguments) -> None:
 
 
 def move_tree(command: Command, source: str, target: str) -> None:
-    if any(map(command.reading.disk.link_target, command.locate(source, follow=False))):
+    if any(map(command.disk.link_target, command.locate(source, follow=False))):
         _make_link(command, command.real(source), target)
     else:
         copy_tree(command, source, target, follow=False)
@@ -82,8 +85,9 @@ def link(command: Command, args: Arguments) -> None:
 
 def _make_link(command: Command, source: str, target: str) -> None:
     command.write(target, None, follow=False)
-    for entry in command.locate(target, follow=False) if UNKNOWN not in source + target else ():
-        command.reading.disk.links[entry] = source
+    if UNKNOWN not in source + target:
+        for entry in command.locate(target, follow=False):
+            command.disk.links[entry] = source
 
 
 def rsync(command: Command, args: Arguments) -> None:
@@ -131,18 +135,20 @@ def compress(command: Command, args: Arguments) -> None:
 
 
 def compare(command: Command, args: Arguments) -> None:
-    for path in args.operands if not args.has("q") else ():
+    for path in args.operands:
         command.read(path, deep=args.has("r", "N") and not args.has("x"))
 
 
 def split(command: Command, args: Arguments) -> None:
-    command.write((args.operands[1] if args.operands[1:] else "x") + UNKNOWN)
+    command.write(nth(args.operands, 1, "x") + UNKNOWN)
 
 
 def query(command: Command, args: Arguments) -> None:
     """`jq` and `yq`: a filter unless a file holds it, then files."""
     operands = args.operands[1:] if args.first in ("e", "eval", "ea", "eval-all") else args.operands
-    for path in operands[0 if args.has("f") else 1 :] if not args.has("args", "jsonargs") else ():
+    if args.has("args", "jsonargs"):
+        return
+    for path in operands if args.has("f") else operands[1:]:
         command.read(path)
         if args.has("i"):
             command.write(path)

@@ -1,21 +1,23 @@
-"""`find`, `fd` and `xargs`: the files that they list, and the commands that they run on them."""
+"""`find` and `fd`: the files that they list, and the commands that they run on them."""
 
 import os
 
 from guard.hints import Callable
 from guard.patterns import wildmatch
 from guard.programs.regex import BASIC, EXTENDED, Regex
+from guard.programs.runners.xargs import run_each
 from guard.shell.command import Command
 from guard.shell.options import Arguments
-from guard.shell.values import UNKNOWN, Text, lines_of, nothing, number, split_quoted, unknown
+from guard.shell.values import UNKNOWN, Text, lines_of, number, unknown
 
 # True, False, or None where it depends on something that is not looked at, such as a file's age.
 Test = Callable[["Entry"], bool | None]
 
 RUNNERS = ("-exec", "-execdir", "-ok", "-okdir")
-WRITERS = ("-fprint", "-fprint0", "-fls", "-fprintf")
+# Each other action, and how many values it takes.
+WRITERS = {"-fprint": 1, "-fprint0": 1, "-fls": 1, "-fprintf": 2}
+ACTIONS = {"-delete": 0, "-print": 0, "-print0": 0, "-ls": 0, "-printf": 1, **WRITERS}
 ALWAYS_TRUE = ("-true", "-depth", "-xdev", "-mount", "-follow", "-noleaf", "-daystart")
-MANY = 200  # beyond this many files, a command that ends with one is judged once with all of them
 
 
 class Entry:
@@ -27,7 +29,7 @@ class Entry:
         self.is_pruned = False
 
 
-class Search:
+class Expression:
     """A parsed `find` expression. `actions` collects the entries that reach each action."""
 
     def __init__(self, command: Command, words: list[str]) -> None:
@@ -40,7 +42,7 @@ class Search:
             self.test = _joined([self.test, self._action(["-print"])], stops_at=False)
 
     def visit(self, start: str) -> None:
-        disk = self.command.reading.disk
+        disk = self.command.disk
         top = next(iter(self.command.locate(start, follow=False)), "")
         top = self.command.real(start) if "-L" in self.command.words or "-H" in self.command.words else top
         if UNKNOWN in self.command.real(start):
@@ -87,9 +89,8 @@ class Search:
             while self.rest and words[-1] != ";" and words[-2:] != ["{}", "+"]:
                 words.append(self.rest.pop())
             return self._action(words)
-        if word in ("-delete", "-print", "-print0", "-ls", "-printf", *WRITERS):
-            values = (word in ("-printf", *WRITERS)) + (word == "-fprintf")
-            return self._action([word, *(self._next() for _ in range(values))])
+        if word in ACTIONS:
+            return self._action([word, *(self._next() for _ in range(ACTIONS[word]))])
         if word == "-prune":
             return _prune
         if word == "-empty":
@@ -112,7 +113,7 @@ class Search:
         if word == "-type":
             return lambda one: ("d" if one.is_folder else "l" if os.path.islink(one.path) else "f") in value
         if word in ("-regex", "-iregex"):
-            budget, ignore_case = self.command.reading.budget, word == "-iregex"
+            budget, ignore_case = self.command.budget, word == "-iregex"
             both = [Regex([f"^{value}$"], flavour, ignore_case, budget) for flavour in (BASIC, EXTENDED)]
             return lambda entry: None if any(one.matching([entry.name]) != [False] for one in both) else False
         return lambda entry: None
@@ -155,7 +156,7 @@ def find(command: Command, args: Arguments) -> Text:
     count = next((n for n, word in enumerate(words) if word.startswith(("-", "(", "!"))), len(words))
 
     def actions() -> list[tuple[list[str], list[Entry]]]:
-        search = Search(command, words[count:])
+        search = Expression(command, words[count:])
         for start in words[:count] or ["."]:
             search.visit(start)
         return search.actions
@@ -183,33 +184,21 @@ def _act(command: Command, action: list[str], entries: list[Entry]) -> None:
     elif action[0].endswith("dir") and entries:
         for entry in entries:
             there = command.but(cwd=os.path.dirname(entry.name) or ".")
-            _run_each(there, action[1:-1], "{}", ["./" + os.path.basename(entry.name)])
+            run_each(there, action[1:-1], "{}", ["./" + os.path.basename(entry.name)])
     elif action[0] in RUNNERS and action[-1] == "+":
         command.run(action[1:-2] + [entry.name for entry in entries])
     elif action[0] in RUNNERS:
-        _run_each(command, action[1:-1], "{}", [entry.name for entry in entries])
-
-
-def _run_each(command: Command, words: list[str], mark: str, items: list[str]) -> Text:
-    """With no item the command is still judged, as the list may not stay empty."""
-    if len(items) > MANY and words[-1:] == [mark] and "".join(words).count(mark) == 1:
-        return command.run(words[:-1] + items)
-    command.reading.budget.spend("characters", len("".join(items)) * "".join(words).count(mark))
-    command.reading.budget.spend("words", len(items) * len(words))
-    lines = dict.fromkeys(
-        tuple(word.replace(mark, item) for word in words) for item in items or ["/dev/null"]
-    )
-    return command.reading.joined([command.run(list(line)) for line in lines])
+        run_each(command, action[1:-1], "{}", [entry.name for entry in entries])
 
 
 def fd(command: Command, args: Arguments) -> Text:
     """Its command takes all the words that follow `-x`."""
     words = command.words[command.words.index(args.last("x"), 1) :] if args.last("x") in command.words else []
     pattern, *starts = [operand for operand in args.operands if operand not in words] or [""]
-    regex = Regex([pattern], EXTENDED, True, command.reading.budget)
+    regex = Regex([pattern], EXTENDED, True, command.budget)
 
     def names() -> list[str]:
-        search = Search(command, ["-mindepth", "1", "-type", args.last("t")[:1] or "fdl"])
+        search = Expression(command, ["-mindepth", "1", "-type", args.last("t")[:1] or "fdl"])
         for start in starts or ["."]:
             search.visit(start)
         return [
@@ -222,24 +211,4 @@ def fd(command: Command, args: Arguments) -> Text:
 
     if not words:
         return lambda: lines_of(names(), "\0" if args.has("0") else "\n")
-    return _run_each(command, words if "{}" in "".join(words) else [*words, "{}"], "{}", names())
-
-
-def xargs(command: Command, args: Arguments) -> Text:
-    """Also `parallel`, whose items may follow `:::`."""
-    words, text = args.operands or ["echo"], command.content(args.last("a") or "-")()
-    if ":::" in words:
-        words, text = words[: words.index(":::")], lines_of(words[words.index(":::") + 1 :])
-    mark = args.last("I", "i") or ("{}" if args.has("i") else "")
-    if command.name == "parallel":
-        line = " ".join(words if args.operands else [])
-        words, mark = ["sh", "-c", line if "{}" in line else line + " {}"], "{}"
-    end = "\0" if args.has("0") else args.last("d").replace("\\n", "\n") or ("\n" if mark else "")
-    items = [item for item in text.split(end) if item] if end else split_quoted(text)
-    command.reading.budget.spend("words", len(items))
-    command = command.but(stdin=nothing)
-    if mark:
-        return _run_each(command, words, mark, items)
-    size = number(args.last("n")) if len(items) <= MANY else None
-    batches = [items[at : at + size] for at in range(0, len(items), size)] if size and items else [items]
-    return command.reading.joined([command.run(words + batch) for batch in batches])
+    return run_each(command, words if "{}" in "".join(words) else [*words, "{}"], "{}", names())

@@ -41,9 +41,8 @@ class Selection:
         """Within an ignored folder that was asked for by name, nothing is taken as ignored."""
         folder = os.path.dirname(path)
         patterns = self._rules_in(folder)[1]
-        return patterns.matches(path[1:] + ("/" if is_folder else "")) and not patterns.matches(
-            folder[1:] + "/."
-        )
+        is_within_ignored = patterns.matches(folder[1:] + "/.")
+        return not is_within_ignored and patterns.matches(path[1:] + ("/" if is_folder else ""))
 
     def _rules_in(self, folder: str) -> tuple[list[str], Patterns, bool]:
         """The rules in force in a folder, anchored at "/", and whether it lies in a repository."""
@@ -54,8 +53,8 @@ class Selection:
             else:
                 self._rules[folder] = self._rules_in(os.path.dirname(folder))
             outer, _, in_repository = self._rules[folder]
-            names = GIT_IGNORE_FILES * in_repository + OWN_IGNORE_FILES
-            text = "\n".join(self._command.reading.disk.content(f"{folder}/{name}")() for name in names)
+            names = GIT_IGNORE_FILES + OWN_IGNORE_FILES if in_repository else OWN_IGNORE_FILES
+            text = "\n".join(self._command.disk.content(f"{folder}/{name}")() for name in names)
             lines = [line for line in text.splitlines() if line.strip(" " + UNKNOWN) and line[0] != "#"]
             if lines:
                 rules = outer + [_anchored(line, folder) for line in lines]

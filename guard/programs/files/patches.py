@@ -1,18 +1,12 @@
 """The files that a patch changes: unified diffs, and the format of Codex's `apply_patch`."""
 
-from __future__ import annotations
-
 from guard import paths
 from guard.effects import WRITE, Effect
 from guard.errors import GuardError
 from guard.patterns import wildmatch
+from guard.shell.command import Command
 from guard.shell.escapes import unescape
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from guard.shell.command import Command
-    from guard.shell.options import Arguments
-
+from guard.shell.options import Arguments
 
 CODEX_HEADERS = ("*** Add File", "*** Update File", "*** Delete File", "*** Move to")
 MOVES = ("rename from ", "rename to ", "copy to ")
@@ -47,8 +41,9 @@ def git_apply(command: Command, args: Arguments) -> None:
         return
 
     def is_chosen(path: str) -> bool:
-        rules = [(kind, glob) for kind, glob, _ in args.options if kind in ("include", "exclude")]
-        first = next((kind for kind, glob in rules if wildmatch(glob, path)), "")
+        first = next(
+            (kind for kind, glob in args.in_order("include", "exclude") if wildmatch(glob, path)), ""
+        )
         return first == "include" or not (first or args.has("include"))
 
     for source in args.operands or ["-"]:
@@ -79,6 +74,5 @@ def _unquoted(name: str) -> str:
 def _codex_files(text: str) -> list[tuple[str, bool]]:
     """Each path, and whether a link there is followed."""
     headers = [line.strip().partition(":") for line in text.split("\n") if "*** " in line]
-    return [
-        (path.strip(), "Delete" not in head) for head, _, path in headers if head in CODEX_HEADERS and path
-    ]
+    named = [(head, path.strip()) for head, _, path in headers if head in CODEX_HEADERS and path]
+    return [(path, "Delete" not in head) for head, path in named]

@@ -36,7 +36,7 @@ def grep(command: Command, args: Arguments) -> Text:
         name = os.path.basename(path)
         if is_folder:
             return not any(wildmatch(os.path.normpath(glob), name) for glob in args.all("exclude-dir"))
-        rules = [(kind, glob) for kind, glob, _ in args.options if kind in ("include", "exclude")]
+        rules = args.in_order("include", "exclude")
         matched = [kind for kind, glob in rules if wildmatch(glob, name)]
         return matched[-1] == "include" if matched else not rules or rules[0][0] == "exclude"
 
@@ -50,7 +50,7 @@ def ripgrep(command: Command, args: Arguments) -> Text:
 
     if args.has("files"):
         args.options += [("e", "", ""), ("l", "", "")]
-    has_paths = len(args.operands) > (not args.has("e", "f"))
+    has_paths = len(args.operands) > (0 if args.has("e", "f") else 1)
     is_filter = not has_paths and command.stdin not in (unknown, nothing)
     return Search(command, args, EXTENDED, None if is_filter else Selection(command, args).keeps).run()
 
@@ -63,8 +63,9 @@ class Search:
         self.args = args
         self.keeps = keeps
         patterns = args.all("e") + [command.content(path)().removesuffix("\n") for path in args.all("f")]
-        self.operands = args.operands[not patterns :] or ["." if keeps else "-"]
-        flavour, budget = FIXED if args.has("F") else flavour, command.reading.budget
+        paths = args.operands if patterns else args.operands[1:]
+        self.operands = paths or ["." if keeps else "-"]
+        flavour, budget = FIXED if args.has("F") else flavour, command.budget
         self.regex = Regex(patterns or args.operands[:1], flavour, args.has("i", "S"), budget)
 
     def run(self) -> Text:
@@ -74,8 +75,8 @@ class Search:
             if not is_listed and not command.is_folder(operand):
                 command.read(operand)
             elif not self.args.has("l", "L", "c", "q"):
-                for file in self._files(operand, command.reading.is_secret):
-                    if self._shown(command.reading.disk.content(file)()):
+                for file in self._files(operand, command.is_secret):
+                    if self._shown(command.disk.content(file)()):
                         command.read(file)
         return self.output
 
@@ -86,7 +87,7 @@ class Search:
                 operand + file[len(command.real(operand)) :]
                 for operand in self.operands
                 for file in self._files(operand, lambda path: not os.path.islink(path))
-                if self._shown(command.reading.disk.content(file)())
+                if self._shown(command.disk.content(file)())
             ]
             return lines_of(names, "\0" if args.has("null") else "\n")
         if self.keeps or len(self.operands) != 1 or args.has(*"lLcqnoABCwx"):
@@ -94,7 +95,7 @@ class Search:
         return lines_of(self._shown(command.content(self.operands[0])()))
 
     def _files(self, operand: str, is_wanted: Callable[[str], bool]) -> list[str]:
-        disk, real, keeps = self.command.reading.disk, self.command.real(operand), self.keeps
+        disk, real, keeps = self.command.disk, self.command.real(operand), self.keeps
         if not disk.is_folder(real):
             return [real] if disk.exists(real) and is_wanted(real) else []
         if not keeps:

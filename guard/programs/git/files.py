@@ -8,18 +8,18 @@ import os
 
 from guard.effects import HOOK_SKIP, LEAVE_BRANCH
 from guard.programs.git import state
-from guard.programs.git.main import pathspecs, runs_hooks
+from guard.programs.git.hooks import runs_hooks
 from guard.shell.command import Command
 from guard.shell.options import Arguments
-from guard.shell.values import UNKNOWN, Text, known, unknown
+from guard.shell.values import UNKNOWN, Text, known, nth, unknown
 
 
 def checkout(command: Command, args: Arguments) -> None:
-    operands, revisions = pathspecs(command, args), args.after_dashes
+    operands, revisions = state.pathspecs(command, args), args.after_dashes
     if revisions is None:
         revisions = 0 if operands and _is_pathspec(command, operands[0]) else 1
     if operands[revisions:] or args.has("p"):
-        _restore(command, "".join(operands[:revisions][:1]), operands[revisions:] or ["."])
+        _restore(command, nth(operands[:revisions], 0), operands[revisions:] or ["."])
     else:
         switch(command, args)
 
@@ -38,9 +38,9 @@ def switch(command: Command, args: Arguments) -> None:
 
 def restore(command: Command, args: Arguments) -> None:
     if args.has("W") or not args.has("S"):
-        _restore(command, args.last("s") or ("HEAD" if args.has("S") else ""), pathspecs(command, args))
+        _restore(command, args.last("s") or ("HEAD" if args.has("S") else ""), state.pathspecs(command, args))
     else:
-        command.reading.staged = []
+        state.memory(command).staged = []
 
 
 def reset(command: Command, args: Arguments) -> None:
@@ -52,7 +52,7 @@ def reset(command: Command, args: Arguments) -> None:
     elif args.has("merge", "keep"):
         _write_all(command, state.between(command, "HEAD", revision))
     if not args.has("soft"):
-        command.reading.staged = []
+        state.memory(command).staged = []
 
 
 def checkout_index(command: Command, args: Arguments) -> None:
@@ -61,9 +61,9 @@ def checkout_index(command: Command, args: Arguments) -> None:
 
 def remove(command: Command, args: Arguments) -> None:
     if args.has("cached"):
-        command.reading.staged = []
+        state.memory(command).staged = []
         return
-    for spec in pathspecs(command, args):
+    for spec in state.pathspecs(command, args):
         tracked = [] if _is_file(command, spec) else state.files(command, [spec])
         for path in tracked if tracked or command.is_folder(spec) else [spec]:
             command.remove(path)
@@ -74,7 +74,9 @@ def clean(command: Command, args: Arguments) -> None:
     if not args.has("x"):
         flags += ["--exclude-standard", "--ignored"] if args.has("X") else ["--exclude-standard"]
     flags += [] if args.has("d") or args.operands else ["--directory"]
-    added = {path for names in command.reading.staged + command.reading.committed for path in names()}
+    added = {
+        path for names in state.memory(command).staged + state.memory(command).committed for path in names()
+    }
     for path in state.files(command, args.operands, *flags):
         if not path.endswith("/") and added.isdisjoint(command.locate(path, follow=False)):
             command.remove(path)
@@ -87,11 +89,11 @@ def stash(command: Command, args: Arguments) -> Text | None:
         _discard(command, "HEAD", specs)
         if args.has("u", "a"):
             _write_all(command, state.untracked(command, specs, ignored=args.has("a")))
-        command.reading.has_stashed = True
+        state.memory(command).has_stashed = True
     elif verb == "branch":
         leave(command, args)
-    elif verb in ("pop", "apply") and not command.reading.has_stashed:
-        name = rest[0] if rest else "0"
+    elif verb in ("pop", "apply") and not state.memory(command).has_stashed:
+        name = nth(rest, 0, "0")
         name = f"stash@{{{name}}}" if name.isdigit() else name
         _write_all(command, state.between(command, name + "^", name))
     return known(f"stash@{{{UNKNOWN}}}\n") if verb == "create" else None
@@ -132,7 +134,7 @@ def branch(command: Command, args: Arguments) -> None:
 def move_head(command: Command, args: Arguments) -> None:
     """`git symbolic-ref HEAD REF` and `git update-ref --no-deref HEAD COMMIT`."""
     is_direct = args.has("no-deref") or "symbolic-ref" in command.via[-1]
-    name, revision = [*args.operands, "", ""][:2]
+    name, revision = args.first, nth(args.operands, 1)
     if is_direct and name == "HEAD" and revision:
         leave(command, args)
     if name == "HEAD" or name.startswith("refs/heads/"):
@@ -162,7 +164,7 @@ def fill_folder(command: Command, args: Arguments) -> None:
         command.make_folder(folder)
         command.write(f"{folder}/{UNKNOWN}")
         if "worktree" in command.via[-1]:
-            command.reading.disk.files[command.real(folder + "/.git")] = unknown
+            command.disk.files[command.real(folder + "/.git")] = unknown
 
 
 def _here(command: Command) -> tuple[str, ...]:
@@ -189,7 +191,7 @@ def _restore(command: Command, revision: str, specs: list[str]) -> None:
 def _discard(command: Command, revision: str, specs: list[str]) -> None:
     """What differs from a revision is put back, and what was newly staged goes with it."""
     _write_all(command, state.changed(command, revision, specs))
-    if staged := {path for names in command.reading.staged for path in names()}:
+    if staged := {path for names in state.memory(command).staged for path in names()}:
         _write_all(command, sorted(staged.intersection(state.untracked(command, specs, ignored=True))))
 
 

@@ -3,7 +3,6 @@
 import os
 
 from guard.programs.git import state
-from guard.programs.git.main import pathspecs
 from guard.programs.regex import BASIC, EXTENDED
 from guard.shell.command import Command
 from guard.shell.options import Arguments
@@ -14,9 +13,9 @@ LISTING_FLAGS = ("cached", "others", "modified", "ignored", "exclude-standard")
 
 def add(command: Command, args: Arguments) -> None:
     """Without force, git leaves out what is ignored."""
-    specs = pathspecs(command, args) or (["."] if args.has("A") else [])
+    specs = state.pathspecs(command, args) or (["."] if args.has("A") else [])
     if specs and not args.has("u"):
-        command.reading.staged.append(lambda: state.untracked(command, specs, ignored=args.has("f")))
+        state.memory(command).staged.append(lambda: state.untracked(command, specs, ignored=args.has("f")))
     for spec in specs:
         is_pattern = args.has("f") and ("*" in spec or spec.startswith(":"))
         for path in state.files(command, [spec], "--others") if is_pattern else [spec]:
@@ -29,12 +28,13 @@ def show(command: Command, args: Arguments) -> Text:
 
     def output() -> str:
         if paths:
-            is_secret = command.reading.is_secret(command.real(paths[-1]))
+            is_secret = command.is_secret(command.real(paths[-1]))
             return UNKNOWN if is_secret else state.blob(command, args.operands[-1])
         if "show" in command.via[-1]:
             return _as_diff(state.in_commits(command, args.operands))
-        count = args.last("n") or "".join(name for name, _, _ in args.options if name.isdigit())
-        return _as_diff(state.in_commits(command, args.operands, count or "-1") if args.has("p") else [])
+        return _as_diff(
+            state.in_commits(command, args.operands, args.count() or "-1") if args.has("p") else []
+        )
 
     return output
 

@@ -2,12 +2,30 @@
 
 import os
 
+from guard.hints import Callable
 from guard.paths import INSTALLED
 from guard.shell.command import Command
 from guard.shell.limits import MAX_FILE_BYTES
+from guard.shell.options import Arguments
 from guard.shell.values import UNKNOWN, number
 
 PLAIN_DIFF = ("--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules", "-z")
+
+
+class Memory:
+    """What the earlier git commands of a tool call have changed. Lists of files are made when needed."""
+
+    def __init__(self) -> None:
+        self.settings: dict[str, str] = {}
+        self.has_stashed = False
+        self.staged: list[Callable[[], list[str]]] = []  # the new files of each `git add`
+        self.committed: list[Callable[[], list[str]]] = []
+        self.answers: dict[tuple[str, ...], str] = {}
+
+
+def memory(command: Command) -> Memory:
+    kept: Memory = command.reading.memories.setdefault("git", Memory())
+    return kept
 
 
 def folder_of(command: Command) -> str:
@@ -21,6 +39,11 @@ def top_folder(command: Command) -> str:
     return command.cwd if folder == "/" else folder
 
 
+def pathspecs(command: Command, args: Arguments) -> list[str]:
+    texts = [command.content(path)() for path in args.all("pathspec-from-file")]
+    return args.operands + [line for text in texts for line in text.replace("\0", "\n").splitlines()]
+
+
 def is_scratch(command: Command) -> bool:
     """Whether git works in a repository that the tool call itself has made, outside any other."""
     if UNKNOWN in command.cwd or any(map(command.env.get, ("GIT_DIR", "GIT_COMMON_DIR"))):
@@ -29,7 +52,7 @@ def is_scratch(command: Command) -> bool:
     while folder != "/" and not command.exists(folder + "/.git"):
         folder = os.path.dirname(folder)
     made = command.real(folder + "/.git")
-    leads_elsewhere = made in command.reading.disk.files or command.exists(made + "/commondir")
+    leads_elsewhere = made in command.disk.files or command.exists(made + "/commondir")
     return not (folder == "/" or leads_elsewhere or os.path.lexists(made) or in_repository(command))
 
 
@@ -109,8 +132,8 @@ def _ask_of_work_tree(command: Command, *args: str) -> list[str]:
 def _ask(command: Command, *args: str) -> str:
     from guard import git
 
-    question, answers = (folder_of(command), *args), command.reading.git_answers
+    question, answers = (folder_of(command), *args), memory(command).answers
     if question not in answers and not any(UNKNOWN in arg or "\0" in arg for arg in args):
-        command.reading.budget.spend("questions to git")
+        command.budget.spend("questions to git")
         answers[question] = git.query(*question)
     return answers.get(question, "")

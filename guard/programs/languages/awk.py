@@ -2,14 +2,15 @@
 
 from guard.shell.command import Command
 from guard.shell.escapes import unescape
+from guard.shell.limits import MAX_TEXT
 from guard.shell.options import Arguments
-from guard.shell.values import UNKNOWN, Text, lines_of, number
+from guard.shell.values import UNKNOWN, Text, lines_of, nth, number
 from guard.shell.walk import run_loosely
 
 
 def awk(command: Command, args: Arguments) -> Text:
     scripts = args.all("e") + [command.content(path)() for path in args.all("f")]
-    code, operands = "\n".join(scripts or args.operands[:1]), args.operands[not scripts :]
+    code, operands = ("\n".join(scripts), args.operands) if scripts else (args.first, args.operands[1:])
     variables = dict(one.split("=", 1) for one in args.all("v") + operands if "=" in one)
     files = [operand for operand in operands if "=" not in operand]
     for path in files:
@@ -17,32 +18,20 @@ def awk(command: Command, args: Arguments) -> Text:
         if "inplace" in args.all("i"):
             command.write(path)
     if "system" in code or "getline" in code or ("print" in code and (">" in code or "|" in code)):
-        _follow(command, code, variables | {"FILENAME": "".join(files[:1])})
+        _follow(command, code, variables | {"FILENAME": nth(files, 0)})
     source = command.input(files)
     return lambda: _column(code, args.last("F") or None, source())
 
 
 def _follow(command: Command, code: str, variables: dict[str, str]) -> None:
-    from guard.programs.languages.scripting import tokens_of
-
-    # Strings and variables that stand side by side are one value. Each entry is (is_value, text).
-    items: list[tuple[bool, str]] = [(False, "")]
-    for token in tokens_of(code, is_node=False, budget=command.reading.budget):
-        is_string = len(token) > 1 and token[0] == '"'
-        if items[-1] == (False, "=") and is_string:
-            variables[items[-2][1]] = unescape(token[1:-1])
-        if is_string or token in variables or token[0] == "$":
-            text = unescape(token[1:-1]) if is_string else variables.get(token, UNKNOWN)
-            items.append((True, (items.pop()[1] if items[-1][0] else "")[:10_000] + text))
-        else:
-            items.append((False, token))
-    verbs: set[str] = set()
-    depth = 0
+    items = _items(command, code, variables)
+    verbs: set[str] = set()  # of the present statement
+    depth = 0  # within brackets, `>` compares
     for index, (is_value, token) in enumerate(items):
         if is_value or not token:
             continue
         verbs = set() if token in ";{}\n" else verbs | ({token} & {"print", "printf", "getline"})
-        depth = 0 if token.startswith("print") else depth + (token == "(") - (token == ")")
+        depth = 0 if token.startswith("print") else depth + {"(": 1, ")": -1}.get(token, 0)
         after = next((text for is_text, text in items[index + 1 : index + 3] if is_text), "")
         if token in (">", ">>") and verbs - {"getline"} and not depth:
             command.write(after)
@@ -54,9 +43,27 @@ def _follow(command: Command, code: str, variables: dict[str, str]) -> None:
             run_loosely(command, after)
 
 
+def _items(command: Command, code: str, variables: dict[str, str]) -> list[tuple[bool, str]]:
+    """Whether each token is a value, and its text. Strings and variables side by side are one value."""
+    from guard.programs.languages.scripting import tokens_of
+
+    items = [(False, "")]
+    for token in tokens_of(code, is_node=False, budget=command.budget):
+        is_string = len(token) > 1 and token[0] == '"'
+        if items[-1] == (False, "=") and is_string:
+            variables[items[-2][1]] = unescape(token[1:-1])
+        if is_string or token in variables or token[0] == "$":
+            before = items.pop()[1][:MAX_TEXT] if items[-1][0] else ""
+            text = unescape(token[1:-1]) if is_string else variables.get(token, UNKNOWN)
+            items.append((True, before + text))
+        else:
+            items.append((False, token))
+    return items
+
+
 def _column(code: str, separator: str | None, text: str) -> str:
     """The output of `{print $N}`."""
     column = number("".join(code.split()).removeprefix("{print$").removesuffix("}"))
     if not column or UNKNOWN in text:
         return UNKNOWN
-    return lines_of("".join(line.split(separator)[column - 1 : column]) for line in text.splitlines())
+    return lines_of(nth(line.split(separator), column - 1) for line in text.splitlines())

@@ -1,10 +1,10 @@
 """What library calls do, by name. Python, Node, Perl and Ruby share most of the names."""
 
-from guard.programs.dispatch import unseen, use
+from guard.programs.dispatch import use
 from guard.programs.files.changes import copy_tree, move_tree
 from guard.programs.github import request
 from guard.shell.command import Command
-from guard.shell.values import UNKNOWN, known
+from guard.shell.values import UNKNOWN, known, nth
 from guard.shell.walk import run_loosely
 
 Value = str | list[str]
@@ -37,7 +37,7 @@ def source(command: Command, inline: list[str], operands: list[str]) -> tuple[st
         arguments = operands or ["-"]
         code, is_on_disk = command.program_text(arguments[0])
     if code.strip() == UNKNOWN and not is_on_disk and (inline or arguments[0] == "-"):
-        unseen(command, "code that only exists at run time")
+        command.ask_about("code that only exists at run time")
     return code, arguments
 
 
@@ -46,11 +46,11 @@ def flat(values: list[Value]) -> list[str]:
 
 
 def call(command: Command, name: str, values: list[Value]) -> None:
+    """Note what a library's function would do with these values."""
     meaning = BY_NAME.get(name.removesuffix("Sync"), "")
     words = flat(values)
-    first, second = [*words, UNKNOWN, UNKNOWN][:2]
-    command = command.but()
-    command.from_file = True  # what a program computes is not asked about
+    first, second = nth(words, 0, UNKNOWN), nth(words, 1, UNKNOWN)
+    command = command.but(from_file=True)  # what a program computes is not asked about
     if meaning == "run" and (len(words) == 1 or (" " in first and isinstance(values[0], str))):
         run_loosely(command, " ".join(words))
     elif meaning in ("run", "execv"):
@@ -58,7 +58,7 @@ def call(command: Command, name: str, values: list[Value]) -> None:
     elif first.startswith(("https://", "http://")):
         request(command, name if meaning in ("request", "remove") else "GET", first, "".join(words[1:]))
     elif meaning == "open":
-        mode = "".join(words[1:2]).partition(":")[0]  # an archive's compression follows the colon
+        mode = nth(words, 1).partition(":")[0]  # an archive's compression follows the colon
         (command.read if set(mode).isdisjoint("wax+") else command.write)(first)
     elif meaning in ("copy", "move"):
         is_into = command.is_folder(second) and name in ("copy", "copy2", "move", "cp", "mv")

@@ -9,6 +9,7 @@ import _ast as ast  # `ast` itself takes as long to import as all of guard
 import _warnings
 import os
 
+from guard.hints import Sequence
 from guard.programs import table
 from guard.programs.languages import calls
 from guard.programs.languages.python_library import (
@@ -22,6 +23,7 @@ from guard.programs.languages.python_library import (
     text_of,
 )
 from guard.shell.command import Command
+from guard.shell.limits import MAX_ITEMS
 from guard.shell.options import Arguments
 from guard.shell.values import UNKNOWN, Text
 
@@ -51,7 +53,7 @@ def python(command: Command, args: Arguments) -> Text | None:
 
 class Script:
     def __init__(self, command: Command, arguments: list[str]) -> None:
-        is_inline = arguments[0] in ("-c", "-") or command.real(arguments[0]) in command.reading.disk.files
+        is_inline = arguments[0] in ("-c", "-") or command.real(arguments[0]) in command.disk.files
         self.library = Library(command, is_inline)
         self.names: dict[str, object] = {"__file__": arguments[0], "sys.argv": arguments}
         self.active: set[ast.AST] = set()
@@ -59,7 +61,7 @@ class Script:
         self.steps = 0
 
     def run(self, code: str) -> None:
-        self.library.command.reading.budget.spend("characters", 8 * len(code))
+        self.library.command.budget.spend("characters", 8 * len(code))
         _warnings.filters.insert(0, ("ignore", None, Warning, None, 0))
         try:
             tree = compile(code.replace(UNKNOWN, "_unknown_"), "", "exec", ast.PyCF_ONLY_AST)
@@ -73,7 +75,7 @@ class Script:
         """Walk a node with the method that bears its name, and return its value as far as that is known."""
         self.steps += 1
         if isinstance(node, list):
-            return [item for one in node for item in self._items(one)]
+            return self._values(node)
         if isinstance(node, ast.AST):
             if method := getattr(self, "_" + type(node).__name__.lower(), None):
                 return method(node)
@@ -81,9 +83,14 @@ class Script:
                 self.value(getattr(node, field, None))
         return UNKNOWN
 
-    def _items(self, node: object) -> list[object]:
-        found = self.value(node.value if isinstance(node, ast.Starred) else node)
-        return found[:1000] if isinstance(node, ast.Starred) and isinstance(found, list) else [found]
+    def _values(self, nodes: Sequence[object]) -> list[object]:
+        values: list[object] = []
+        for node in nodes:
+            found = self.value(node.value if isinstance(node, ast.Starred) else node)
+            values += (
+                found[:MAX_ITEMS] if isinstance(node, ast.Starred) and isinstance(found, list) else [found]
+            )
+        return values
 
     def _constant(self, node: ast.Constant) -> object:
         text = os.fsdecode(node.value) if isinstance(node.value, bytes) else node.value
@@ -129,7 +136,11 @@ class Script:
         if isinstance(node.op, ast.Div) and (isinstance(left, Path) or isinstance(right, Path)):
             return Path(sized(os.path.join(text_of(left), text_of(right))))
         if isinstance(node.op, ast.Add):
-            return (left + items)[:1000] if isinstance(left, list) else sized(text_of(left) + text_of(right))
+            return (
+                (left + items)[:MAX_ITEMS]
+                if isinstance(left, list)
+                else sized(text_of(left) + text_of(right))
+            )
         return filled(text_of(left), "%s", items) if isinstance(node.op, ast.Mod) else UNKNOWN
 
     def _assign(self, node: ast.Assign) -> None:
@@ -170,10 +181,13 @@ class Script:
             elif package or alias.asname:
                 self.names[alias.asname or alias.name] = Name(package + alias.name)
             self.library.note_import(package + alias.name)
-            for module in {package.rstrip("."), package + alias.name} if self.library.is_inline else ():
-                path, command = module.replace(".", "/") + ".py", self.library.command
-                if command.exists(path) and path not in command.reading.disk.files:
-                    Script(command, [path]).run(command.program_text(path)[0].partition("\nif __name__")[0])
+            for module in {package.rstrip("."), package + alias.name}:
+                self._follow_module(module.replace(".", "/") + ".py")
+
+    def _follow_module(self, path: str) -> None:
+        command = self.library.command
+        if self.library.is_inline and command.exists(path) and path not in command.disk.files:
+            Script(command, [path]).run(command.program_text(path)[0].partition("\nif __name__")[0])
 
     _tuple = _set = _list
     _generatorexp = _setcomp = _listcomp
@@ -181,7 +195,7 @@ class Script:
     _importfrom = _import
 
     def _call(self, node: ast.Call) -> object:
-        values = [item for one in node.args for item in self._items(one)]
+        values = self._values(node.args)
         keywords = {keyword.arg or "": self.value(keyword.value) for keyword in node.keywords}
         if isinstance(node.func, ast.Attribute):
             owner = self.value(node.func.value)

@@ -6,7 +6,8 @@ from guard.effects import HUMAN_ONLY
 from guard.programs.github import request
 from guard.programs.languages import calls
 from guard.shell.command import Command
-from guard.shell.values import UNKNOWN, split_quoted
+from guard.shell.limits import MAX_ITEMS, MAX_TEXT
+from guard.shell.values import UNKNOWN, nth, split_quoted
 
 OWN_MODULES = {"guard": "guard", "steps": "guard-steps"}
 # The modules, and the methods of a path, whose names mean what `calls` says.
@@ -38,7 +39,7 @@ def text_of(value: object) -> str:
 
 
 def sized(text: str) -> str:
-    return text if len(text) < 10_000 else UNKNOWN
+    return text if len(text) < MAX_TEXT else UNKNOWN
 
 
 def filled(form: str, mark: str, values: list[object]) -> str:
@@ -99,12 +100,12 @@ class Library:
             return self._path_method(owner, name, texts)
         if name == "read" and texts:  # a parser of settings is given a file's name
             calls.call(self.command, name, [texts[0]])
-        elif isinstance(owner, list) and name in ("append", "extend") and len(owner) < 1000:
+        elif isinstance(owner, list) and name in ("append", "extend") and len(owner) < MAX_ITEMS:
             owner += items if name == "extend" else values
         elif isinstance(owner, str) and name == "split":
-            return owner.split("".join(texts[:1]) or None)
+            return owner.split(nth(texts, 0) or None)
         elif isinstance(owner, str) and name == "join":
-            return sized(sized(owner).join(map(text_of, items[:1000])))
+            return sized(sized(owner).join(map(text_of, items[:MAX_ITEMS])))
         elif isinstance(owner, str) and name == "format":
             return filled(owner, "{}", values)
         return UNKNOWN
@@ -120,7 +121,7 @@ class Library:
         if name in ("glob", "iglob"):
             return self._glob(texts[0])
         if name == "listdir":
-            return Listing(self.command.reading.disk.entries(self.command.real(texts[0] if values else ".")))
+            return Listing(self.command.disk.entries(self.command.real(texts[0] if values else ".")))
         if dotted in ("os.getenv", "os.environ.get"):
             return env.get(texts[0], texts[1])
         if dotted == "os.path.dirname":
@@ -131,7 +132,7 @@ class Library:
 
     def _path_method(self, path: str, name: str, texts: list[str]) -> object:
         if name in ("glob", "rglob", "iterdir"):
-            return self._glob(f"{path}/{'**/' * (name == 'rglob')}{texts[0] if texts else '*'}")
+            return self._glob(os.path.join(path, "**" if name == "rglob" else "", nth(texts, 0, "*")))
         starts = {"joinpath": path + "/", "with_name": path[: path.rfind("/") + 1]}
         starts["with_suffix"] = os.path.splitext(path)[0]
         if name in starts:
@@ -145,7 +146,7 @@ class Library:
     def _glob(self, pattern: str) -> object:
         if UNKNOWN in self.command.cwd + pattern:
             return UNKNOWN
-        found = self.command.reading.disk.glob(pattern, self.command.cwd, frozenset({"globstar"}))
+        found = self.command.glob(pattern, frozenset({"globstar"}))
         return Listing(map(Path, found))
 
 

@@ -12,9 +12,9 @@ from guard.programs.languages import calls
 from guard.programs.languages.sed import edit_in_place
 from guard.shell.command import Command
 from guard.shell.escapes import unescape
-from guard.shell.limits import Budget
+from guard.shell.limits import MAX_ITEMS, MAX_TEXT, Budget
 from guard.shell.options import Arguments
-from guard.shell.values import UNKNOWN, unknown
+from guard.shell.values import UNKNOWN, nth, unknown
 from guard.shell.walk import run_loosely
 
 STRING = r""""(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?|`(?:[^`\\]|\\.)*`?"""
@@ -31,13 +31,14 @@ OWNERS = "fs fsp fs-extra promises child_process cp shelljs axios Bun Deno File 
 
 
 def node(command: Command, args: Arguments) -> None:
-    operands = args.operands[1:] if args.operands[:1] == ["run"] else args.operands
+    operands = args.operands[1:] if args.first == "run" else args.operands
     inline = args.all("e")
     if args.has("run"):
         command.run(["npm", "run", args.last("run")])
         return
     for module in args.all("r", "import"):
-        command.run(["node", module] if module.startswith(".") else [])
+        if module.startswith("."):
+            command.run(["node", module])
     if args.has("p") and not inline:
         inline, operands = operands[:1], operands[1:]
     if operands and not inline and not command.exists(operands[0]):
@@ -51,12 +52,13 @@ def node(command: Command, args: Arguments) -> None:
 def perl(command: Command, args: Arguments) -> None:
     """Also Ruby, which takes its options in the same way."""
     code, arguments = calls.source(command, args.all("e"), args.operands)
-    for path in arguments[1:] if args.has("n", "p", "i") or "<>" in code or "ARGF" in code else ():
-        command.read(path)
-        if args.has("i"):
-            edit_in_place(command, path, args.last("i"), unknown)
+    if args.has("n", "p", "i") or "<>" in code or "ARGF" in code:
+        for path in arguments[1:]:
+            command.read(path)
+            if args.has("i"):
+                edit_in_place(command, path, args.last("i"), unknown)
     variables: dict[str, calls.Value] = dict.fromkeys(("@ARGV", "$ARGV", "ARGV"), arguments[1:])
-    Program(command, code, variables | {"shift": "".join(arguments[1:2])}, is_node=False).run()
+    Program(command, code, variables | {"shift": nth(arguments, 1)}, is_node=False).run()
 
 
 def tokens_of(code: str, is_node: bool, budget: Budget) -> list[str]:
@@ -77,7 +79,7 @@ class Program:
     def __init__(self, command: Command, code: str, variables: dict[str, calls.Value], is_node: bool) -> None:
         self.command = command
         self.is_node = is_node
-        self.rest = tokens_of(code, is_node, command.reading.budget)[::-1]
+        self.rest = tokens_of(code, is_node, command.budget)[::-1]
         self.variables = variables
         self.fields: dict[str, calls.Value] = {}  # of the object literals in the call being read
         renamed = re.findall(r"\b(\w+Sync)(?::| as) *(\w+)", code) if is_node else []
@@ -89,7 +91,7 @@ class Program:
             self._list()
 
     def _peek(self, ahead: int = 0) -> str:
-        return self.rest[-1 - ahead] if len(self.rest) > ahead else ""
+        return nth(self.rest, -1 - ahead)
 
     def _list(self, ends: tuple[str, ...] = ()) -> list[calls.Value]:
         """The values between commas, up to one of `ends` or through a closing bracket."""
@@ -111,16 +113,17 @@ class Program:
         while self._peek() == "+" or (self._peek() == "." and not self.is_node):
             self.rest.pop()
             left, right = value, self._term()
-            value = (left + right)[:10_000] if isinstance(left, str) and isinstance(right, str) else UNKNOWN
+            value = (left + right)[:MAX_TEXT] if isinstance(left, str) and isinstance(right, str) else UNKNOWN
         return value
 
     def _term(self) -> calls.Value | None:
+        """A bracket, a string, an assignment or a name, with the calls and the index that follow it."""
         token = self.rest.pop() if self.rest else ""
         value: calls.Value | None
         if token in ("(", "[", "{"):
             inner = self._list()
             is_single = token == "(" and len(inner) == 1
-            value = None if token == "{" else inner[0] if is_single else calls.flat(inner)[:1000]
+            value = None if token == "{" else inner[0] if is_single else calls.flat(inner)[:MAX_ITEMS]
         elif len(token) > 1 and (token[0] in "\"'`" or token[-1] in ")}/"):
             value = self._string(token)
         elif self._peek() in ("=", ":", "of") and self._peek(1) != ":" and token.strip("$@").isidentifier():
@@ -135,13 +138,13 @@ class Program:
             del self.rest[-2:]
             value = self._named(owner, token)
         if isinstance(value, list) and self._peek() == "[" and self._peek(1).isdecimal():
-            value = "".join(value[int(self._peek(1)[:9]) :][:1])
+            value = nth(value, int(self._peek(1)[:9]))
             del self.rest[-3:]
         return value
 
     def _string(self, token: str) -> calls.Value:
         kind = token[0] if token[0] in "\"'`" else token[:2].rstrip("({/")
-        text = token[len(kind) + (kind not in "\"'`") : -1]
+        text = token[1:-1] if kind in "\"'`" else token[len(kind) + 1 : -1]
         if kind in ("qw", "%w"):
             return text.split()
         if kind == "`" or (kind in ('"', "qq", "qx", "%x") and not self.is_node):
@@ -153,9 +156,10 @@ class Program:
 
     def _text(self, variable: str) -> str:
         value = self.variables.get(variable, UNKNOWN)
-        return value if isinstance(value, str) and len(value) < 1000 else UNKNOWN
+        return value if isinstance(value, str) and len(value) < 1_000 else UNKNOWN
 
     def _named(self, owner: str, name: str) -> calls.Value:
+        """A variable's value or, once what it does is noted, a call's."""
         is_owned = (not owner and self.has_library) or owner in OWNERS.split() or name.endswith("Sync")
         is_known = is_owned and name.removesuffix("Sync") in calls.BY_NAME
         if self._peek() == "(":
@@ -186,9 +190,9 @@ class Program:
         if name in ("require", "import"):
             return texts[0].removeprefix("node:").removesuffix("/promises")
         if name in ("join", "resolve"):
-            return os.path.join(*texts)[:10_000]
+            return os.path.join(*texts)[:MAX_TEXT]
         if name == "glob" and UNKNOWN not in self.command.cwd:
-            return self.command.reading.disk.glob(texts[0], self.command.cwd)
+            return self.command.glob(texts[0])
         return {"cwd": self.command.cwd, "tmpdir": "/tmp", "mkdtempSync": texts[0] + "X"}.get(name, UNKNOWN)
 
     def _perl_open(self, texts: list[str]) -> None:

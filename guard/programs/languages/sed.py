@@ -5,14 +5,16 @@ import os
 from guard.programs.regex import BASIC, EXTENDED, Regex
 from guard.shell.command import Command
 from guard.shell.options import Arguments
-from guard.shell.values import UNKNOWN, Text, lines_of, number
+from guard.shell.values import UNKNOWN, Text, lines_of, nth, number
 from guard.shell.walk import run_loosely
+
+BSD_SUFFIXES = ("", ".bak", ".orig")  # BSD takes the backup's suffix as a word of its own
 
 
 def sed(command: Command, args: Arguments) -> Text:
     operands, suffix = args.operands, args.last("i")
-    if "-i" in command.words[:-1] and command.words[command.words.index("-i") + 1] in ("", ".bak", ".orig"):
-        suffix, operands = operands[0], operands[1:]  # BSD takes the backup's suffix as a word of its own
+    if "-i" in command.words[:-1] and command.words[command.words.index("-i") + 1] in BSD_SUFFIXES:
+        suffix, operands = operands[0], operands[1:]
     scripts = args.all("e") + [command.content(path)() for path in args.all("f")]
     files = operands if scripts else operands[1:]
     steps = _steps("\n".join(scripts or operands[:1]))
@@ -48,14 +50,16 @@ def _steps(script: str) -> list[list[str]]:
     while at < len(script):
         verb, at = script[at], at + 1
         if verb in "sy":
-            pattern, middle = _delimited(script, at + 1, script[at : at + 1])
-            replacement, at = _delimited(script, middle, script[at : at + 1], in_regex=False)
+            pattern, middle = _delimited(script, at + 1, nth(script, at))
+            replacement, at = _delimited(script, middle, nth(script, at), in_regex=False)
             flags = script[at : at + 8]
             flags = flags[: len(flags) - len(flags.lstrip("gpiImMe0123456789"))]
             steps += [[verb, pattern, replacement, flags], *([["e", replacement]] if "e" in flags else [])]
             at += len(flags)
         elif verb in "/\\":
-            _, at = _delimited(script, at + (verb == "\\"), script[at : at + 1] if verb == "\\" else "/")
+            _, at = (
+                _delimited(script, at, "/") if verb == "/" else _delimited(script, at + 1, nth(script, at))
+            )
             steps.append(["/"])
         elif verb in "wWrReaic#:btT":
             rest, at = _delimited(script, at, "\n" if verb in "wWrReaic#" else "\n;}", in_regex=False)
@@ -69,7 +73,7 @@ def _delimited(script: str, start: int, ends: str, in_regex: bool = True) -> tup
     at = start
     while at < len(script) and script[at] not in ends:
         closing = script.find("]", at + 2, at + 200) if in_regex and script[at] == "[" else -1
-        at = closing + 1 if closing > 0 else at + 1 + (script[at] == "\\")
+        at = closing + 1 if closing > 0 else at + (2 if script[at] == "\\" else 1)
     return script[start:at].replace("\\" + ends, ends), at + 1
 
 
@@ -82,9 +86,8 @@ def _substituted(command: Command, args: Arguments, steps: list[list[str]], text
     for verb, *fields in steps:
         if verb != "s" or fields[2].strip("gI") or lines is None:
             return UNKNOWN
-        regex = Regex(
-            fields[:1], EXTENDED if args.has("E") else BASIC, "I" in fields[2], command.reading.budget
-        )
-        command.reading.budget.spend("characters", sum(map(len, lines)) * (1 + len(fields[1]) // 10))
-        lines = regex.replace(fields[1], lines, count="g" not in fields[2])
+        pattern, replacement, flags = fields
+        regex = Regex([pattern], EXTENDED if args.has("E") else BASIC, "I" in flags, command.budget)
+        command.budget.spend("characters", sum(map(len, lines)) * (1 + len(replacement) // 10))
+        lines = regex.replace(replacement, lines, count=0 if "g" in flags else 1)
     return UNKNOWN if lines is None or args.has("n", "z") or UNKNOWN in text else lines_of(lines)

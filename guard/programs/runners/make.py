@@ -3,23 +3,25 @@
 import os
 import re
 
+from guard.layout import MAKEFILES
 from guard.shell.command import Command
 from guard.shell.limits import deeper
 from guard.shell.options import Arguments
-from guard.shell.values import UNKNOWN
+from guard.shell.values import UNKNOWN, nth
 from guard.shell.walk import run_loosely
 
 ASSIGNMENT = re.compile(r"((?:(?:export|override)\s+)*)([^\s:=+?!#]+)\s*(:{1,3}=|[+?!]?=)\s*(.*)", re.DOTALL)
 CONDITION = re.compile(r"""\((.*?),(.*)\)|["'](.*?)["']\s+["'](.*)["']""")
+MAX_TARGET = 200  # a pattern rule can make longer names without end
 GUARD_STAGES = ("task", "plan", "approve", "run", "queue", "done", "abandon", "choose")
 
 
 def make(command: Command, args: Arguments) -> None:
     given = dict(word.split("=", 1) for word in args.operands if "=" in word)
     goals = [word for word in args.operands if "=" not in word]
-    command = command.but(env=command.env | {name.rstrip(":"): value for name, value in given.items()})
+    command = command.with_variables({name.rstrip(":"): value for name, value in given.items()})
     makefile = Makefile(command, given, goals)
-    default = [name for name in ("GNUmakefile", "makefile", "Makefile") if command.exists(name)][:1]
+    default = [name for name in MAKEFILES if command.exists(name)][:1]
     makefile.read("\n".join(args.all("eval")))
     for path in args.all("f") or default:
         makefile.include(path)
@@ -49,7 +51,7 @@ class Makefile:
 
     def read(self, text: str) -> None:
         recipe: list[str] | None = None
-        conditions: list[bool | None] = []
+        conditions: list[bool | None] = []  # None: not known, so both sides are read
         lines = iter(re.split(r"(?<!\\)\n", text))
         for raw in lines:
             line = re.sub(r"(?<!\\)#.*", "", raw.replace("\\\n", " ")).strip()
@@ -59,7 +61,7 @@ class Makefile:
             elif word in ("ifeq", "ifneq", "ifdef", "ifndef"):
                 conditions.append(False if False in conditions else self._holds(word, rest.strip()))
             elif word == "else" and conditions:
-                conditions[-1] = False if conditions[-1] else None if rest or conditions[-1] is None else True
+                conditions[-1] = _otherwise(conditions[-1], has_condition=bool(rest))
             elif word == "endif":
                 del conditions[-1:]
             elif word == "define":
@@ -72,17 +74,16 @@ class Makefile:
         if target in self.built:
             return
         self.built.add(target)
-        self.command.reading.budget.spend("characters", 5 * len(self.recipes))
+        self.command.budget.spend("characters", 5 * len(self.recipes))
         rule, stem = self._rule_for(target)
-        needs = self.needs.get(target, []) + [
-            need.replace("%", stem) for need in self.needs.get(rule, []) if stem
-        ]
+        by_pattern = [need.replace("%", stem) for need in self.needs.get(rule, []) if stem]
+        needs = self.needs.get(target, []) + by_pattern
         if target not in self.needs and (target.startswith("ai-") or target in GUARD_STAGES):
             self.command.run(["guard-steps", target.removeprefix("ai-")])
-        for need in needs if len(target) < 200 else ():
-            if not stem or need in self.needs:
+        for need in needs:
+            if len(target) < MAX_TARGET and (not stem or need in self.needs):
                 self.build(need)
-        self.variables |= {"@": target, "<": "".join(needs[:1]), "^": " ".join(needs), "*": stem}
+        self.variables |= {"@": target, "<": nth(needs, 0), "^": " ".join(needs), "*": stem}
         self.variables |= {"@D": os.path.dirname(target) or ".", "@F": os.path.basename(target)}
         if self._is_current(target, needs):
             return
@@ -98,7 +99,7 @@ class Makefile:
             end = _closing(text, dollar + 1)
             inner = text[dollar + 2 : end] if end > dollar + 1 else text[end]
             pieces += [text[at:dollar], "$" if inner == "$" else self._reference(inner)]
-            self.command.reading.budget.spend("characters", len(pieces[-1]) + 100)
+            self.command.budget.spend("characters", len(pieces[-1]) + 100)
             at = end + 1
         self.depth -= 1
         return "".join(pieces) + text[at:]
@@ -111,7 +112,9 @@ class Makefile:
 
     def _rule_for(self, target: str) -> tuple[str, str]:
         """The target's own rule or else a pattern that fits, and what `%` stands for."""
-        for rule in self.recipes if not self.recipes.get(target) else ():
+        if self.recipes.get(target):
+            return target, ""
+        for rule in self.recipes:
             before, percent, after = rule.partition("%")
             fits = percent and self.recipes[rule] and target.startswith(before) and target.endswith(after)
             if fits and (before or after or not self.command.exists(target)):
@@ -134,7 +137,7 @@ class Makefile:
             return None
         if word in ("include", "-include", "sinclude"):
             for pattern in self.expand(rest).split():
-                for path in self.command.reading.disk.glob(pattern, self.command.cwd):
+                for path in self.command.glob(pattern):
                     self.include(path)
             return None
         head, semicolon, first = line.partition(";")
@@ -163,7 +166,7 @@ class Makefile:
             value = self.expand(value if operator[0] == ":" else f"$(shell {value})").replace("$", "$$")
         self.variables[name] = value
         if "export" in modifiers:
-            self.command = self.command.but(env=self.command.env | {name: self.expand(value)})
+            self.command = self.command.with_variables({name: self.expand(value)})
 
     def _reference(self, inner: str) -> str:
         function, blank, rest = inner.partition(" ")
@@ -181,19 +184,26 @@ class Makefile:
         if function == "shell":
             return " ".join(run_loosely(self.command, text)().split())
         if function == "wildcard":
-            glob = self.command.reading.disk.glob
-            return " ".join(name for pattern in text.split() for name in glob(pattern, self.command.cwd))
+            return " ".join(name for pattern in text.split() for name in self.command.glob(pattern))
         if function in ("strip", "abspath", "realpath"):
             return text.strip()
         return "" if function in ("info", "warning", "error", "eval") else UNKNOWN
 
 
+def _otherwise(held: bool | None, has_condition: bool) -> bool | None:
+    """Whether the lines after an `else` count."""
+    if held:
+        return False
+    return None if has_condition or held is None else True
+
+
 def _closing(text: str, start: int) -> int:
     """Where the reference that starts here ends: at its bracket, or at once for a single letter."""
-    opener, closer = text[start], {"(": ")", "{": "}"}.get(text[start])
-    depth = 0
-    for index in range(start, len(text)) if closer else ():
-        depth += (text[index] == opener) - (text[index] == closer)
+    if text[start] not in "({":
+        return start
+    depth, steps = 0, {"(": 1, ")": -1} if text[start] == "(" else {"{": 1, "}": -1}
+    for index in range(start, len(text)):
+        depth += steps.get(text[index], 0)
         if not depth:
             return index
-    return len(text) if closer else start
+    return len(text)

@@ -5,7 +5,7 @@ import os
 from guard.patterns import wildmatch
 from guard.shell.command import Command
 from guard.shell.options import Arguments
-from guard.shell.values import UNKNOWN, Text, quote
+from guard.shell.values import UNKNOWN, Text, nth, quote
 from guard.shell.walk import run_loosely, run_script
 
 LOCK_FILES = {"npm": "package-lock.json", "pnpm": "pnpm-lock.yaml", "yarn": "yarn.lock", "bun": "bun.lock"}
@@ -28,7 +28,7 @@ def manager(command: Command, args: Arguments) -> Text | None:
     command = command.but(cwd=_package_folder(command))
     if args.has("workspace"):
         command = command.but(cwd=_workspace(command, args.last("workspace")))
-    if verb == "pkg" and rest[:1] != ["get"]:
+    if verb == "pkg" and nth(rest, 0) != "get":
         command.write("package.json", None)
     if verb in ("run", "run-script", "rum", "urn"):
         verb, *rest = rest or [""]
@@ -66,7 +66,7 @@ def concurrently(command: Command, args: Arguments) -> None:
 
 
 def uv_run(command: Command, args: Arguments) -> Text:
-    is_script = args.first.endswith(".py") or args.operands[:1] == ["-"]
+    is_script = args.first.endswith(".py") or args.first == "-"
     if args.has("m"):
         return command.run(["python", "-m", *args.operands])
     return command.run(["python", *args.operands] if is_script else args.operands)
@@ -108,8 +108,7 @@ def _workspace(command: Command, name: str) -> str:
     """The folder of a package that is given by its path or its name."""
     if command.is_folder(name):
         return name
-    glob = command.reading.disk.glob
-    for path in glob("*/package.json", command.cwd) + glob("*/*/package.json", command.cwd):
+    for path in command.glob("*/package.json") + command.glob("*/*/package.json"):
         if f'"name":"{name}"' in "".join(command.content(path)().split()):
             return os.path.dirname(path)
     return name

@@ -1,18 +1,13 @@
-"""The one module that knows tree-sitter: a script's outline goes in, guard's own tree comes out."""
+"""Has tree-sitter parse a script's outline, and turns the result into guard's own tree."""
 
 from __future__ import annotations
 
-import os
-import sys
-from _frozen_importlib_external import EXTENSION_SUFFIXES, ExtensionFileLoader, spec_from_file_location
-
 from guard.shell.limits import deeper
+from guard.shell.syntax.loader import bash_parser
 from guard.shell.syntax.tree import Node, Redirect, Word, syntax_error
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
     from tree_sitter import Node as Syntax
     from tree_sitter import Parser
 
@@ -20,43 +15,7 @@ SPELLINGS = {"|&": "|", ";&": ";;", ";;&": ";;"}
 ENDS_OF_COMMANDS = ("command", "fi", "done", "esac", "}", ")")
 
 
-def _extension(package: str) -> Any:
-    """A package's compiled module. The packages' own `__init__` files take longer than all of guard."""
-    name = package + "._binding"
-    for folder in sys.path if name not in sys.modules else ():
-        for suffix in EXTENSION_SUFFIXES:
-            path = os.path.join(folder, package, "_binding" + suffix)
-            if os.path.isabs(path) and os.path.exists(path):
-                loader = ExtensionFileLoader(name, path)
-                spec = spec_from_file_location(name, path, loader=loader)
-                assert spec
-                module = sys.modules[name] = loader.create_module(spec)
-                loader.exec_module(module)
-                return module
-    return __import__(name, fromlist=["*"])
-
-
-def _bindings() -> Any:
-    """Tree-sitter imports `re` for queries and `enum` for logging, which would double guard's own time.
-
-    Guard uses neither, so while it loads, stand-ins take the place of those that are not loaded yet.
-    """
-    stand_ins = {name: type(sys)(name) for name in ("re", "enum") if name not in sys.modules}
-    for module in stand_ins.values():
-        vars(module).update(
-            compile=lambda *args: __import__("re").compile(*args),
-            IntEnum=lambda name, members: type(name, (), members),
-        )
-    sys.modules.update(stand_ins)
-    try:
-        return _extension("tree_sitter")
-    finally:
-        for name in stand_ins:
-            del sys.modules[name]
-
-
-_binding = _bindings()
-_parser: Parser = _binding.Parser(_binding.Language(_extension("tree_sitter_bash").language()))
+_parser: Parser = bash_parser()
 
 
 class Outline:
@@ -81,7 +40,7 @@ class Outline:
                 raise syntax_error(f"no command comes before `{token}`")
         if token in (";&", ";;&"):
             self._falls_through.add(len(self._source))
-        self.open_parentheses += (token == "(") - (token == ")")
+        self.open_parentheses += {"(": 1, ")": -1}.get(token, 0)
         self.last = SPELLINGS.get(token, token)
         self._source += self.last.encode() + b" "
 

@@ -90,7 +90,7 @@ class WordReader:
             elif char == "\\":
                 escaped = self.text[self.at : self.at + 1]
                 escapes = bool(escaped) and (not quoted or (escaped in special and escaped != "'"))
-                self.at += escapes
+                self.at += 1 if escapes else 0
                 word.append(Part("literal", escaped if escapes else char, quoted=True))
             elif char == "'":
                 word += self._single_quotes(quoted)
@@ -144,7 +144,7 @@ class WordReader:
     def _until_unescaped(self, closer: str) -> str:
         start = end = self.at
         while end < len(self.text) and self.text[end] != closer:
-            end += 1 + (self.text[end] == "\\")
+            end += 2 if self.text[end] == "\\" else 1
         if end >= len(self.text):
             raise syntax_error(f"a {closer} is missing")
         self.at = end + 1

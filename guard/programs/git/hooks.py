@@ -1,0 +1,42 @@
+"""The git commands that start hooks, and the ways of keeping those from running."""
+
+from guard.effects import HOOK_SKIP, PUSH
+from guard.programs.git import settings, state
+from guard.shell.command import Command
+from guard.shell.options import Arguments
+
+# How hook managers are told to stand down: a variable, and its values that do so (none: any value).
+HOOK_SWITCHES = {
+    "SKIP": (),
+    "PREK_SKIP": (),
+    "HUSKY": ("0",),
+    "HUSKY_SKIP_HOOKS": (),
+    "LEFTHOOK": ("0", "false"),
+    "LEFTHOOK_EXCLUDE": (),
+    "OVERCOMMIT_DISABLE": (),
+    "SKIP_SIMPLE_GIT_HOOKS": (),
+}
+
+
+def runs_hooks(command: Command, args: Arguments) -> None:
+    """A command that makes commits, and so starts the hooks that judge them."""
+    if state.is_scratch(command):
+        return
+    if args.is_on("no-verify", "verify"):
+        command.emit(HOOK_SKIP, "git with --no-verify")
+    settings.check_hooks_path(command, settings.chosen(command), "git with another core.hooksPath")
+    for name, values in HOOK_SWITCHES.items():
+        if command.env.get(name) and (not values or command.env[name] in values):
+            command.emit(HOOK_SKIP, f"git with {name} set")
+
+
+def commit(command: Command, args: Arguments) -> None:
+    runs_hooks(command, args)
+    memory = state.memory(command)
+    memory.committed, memory.staged = memory.committed + memory.staged, []
+
+
+def push(command: Command, args: Arguments) -> None:
+    if not args.is_on("n", "no-dry-run"):
+        command.emit(PUSH, "git push")
+        runs_hooks(command, args)

@@ -1,0 +1,67 @@
+"""Programs that lend a command a terminal, or type into one."""
+
+from guard.shell.command import Command
+from guard.shell.escapes import unescape
+from guard.shell.options import Arguments, bind
+from guard.shell.values import nothing, quote
+from guard.shell.walk import run_loosely, run_script
+
+ENTER_KEYS = ("Enter", "C-m", "C-j", "KPEnter")
+
+
+def script(command: Command, args: Arguments) -> None:
+    """util-linux takes the command with -c; BSD takes it after the file."""
+    command.write(args.first)
+    if args.has("c"):
+        run_script(command, args.last("c"))
+    elif len(args.operands) > 1:
+        command.run(command.words[command.words.index(args.operands[0]) + 1 :])
+    else:
+        command.run(["sh"])
+
+
+def tmux(command: Command, args: Arguments) -> None:
+    """What is typed into a terminal may be a command or prose."""
+    groups = "\0".join(args.operands).split("\0;\0")
+    for name, *words in (group.split("\0") for group in groups):
+        options = "t= s= n= c= e= x= y= F= N=" + ("" if "send" in name else " l= p=")
+        inner = bind(words, options, in_order=True)
+        there = command.but(cwd=inner.last("c") or ".")
+        if name.startswith("send"):
+            keys = ["\n" if key in ENTER_KEYS else " " if key == "Space" else key for key in inner.operands]
+            run_loosely(there, "".join(keys))
+        elif name.startswith(("new", "split", "respawn", "run", "popup", "display-popup", "if", "pipe")):
+            is_code = len(inner.operands) == 1
+            run_loosely(there, " ".join(inner.operands if is_code else map(quote, inner.operands)))
+
+
+def screen(command: Command, args: Arguments) -> None:
+    if args.has("X"):
+        run_loosely(command, " ".join(args.operands[1:]).replace("\\n", "\n").replace("^M", "\n"))
+    else:
+        command.run(args.operands)
+
+
+def expect(command: Command, args: Arguments) -> None:
+    files = args.all("f") or args.operands[:1] or ([] if args.has("c") else ["-"])
+    code = "\n".join([*args.all("c"), *(command.program_text(path)[0] for path in files)])
+    for statement in code.replace(";", "\n").splitlines():
+        verb, _, rest = statement.strip().partition(" ")
+        if verb in ("spawn", "exec", "system"):
+            rest = rest.removeprefix("-noecho").replace("{", "'").replace("}", "'")
+            run_loosely(command.but(stdin=nothing), rest)
+        elif verb == "send":
+            run_loosely(command, unescape(rest.removeprefix("--").strip('" ')).replace("\r", "\n"))
+
+
+def socat(command: Command, args: Arguments) -> None:
+    for kind, _, rest in (address.partition(":") for address in args.operands):
+        if kind.lower() in ("exec", "system", "shell"):
+            run_loosely(command, rest.partition(",")[0].strip("'\""))
+
+
+def ssh(command: Command, args: Arguments) -> None:
+    """Only a connection to this machine is followed: another's files and remotes are not the project's."""
+    if args.first.rpartition("@")[2] in ("localhost", "127.0.0.1", "::1"):
+        code = " ".join(args.operands[1:]) or "sh"
+        run_loosely(command.but(cwd=command.env.get("HOME", "/")), code)
