@@ -135,17 +135,17 @@ def empty_tree(root: str) -> str:
 
 
 def edits(root: str, old: str, new: str) -> list[Edit]:
-    return _parse_edits(_run(root, *DIFF, "-z", old, new))
+    return parse_edits(_run(root, *DIFF, "-z", old, new))
 
 
 def edits_by_commit(root: str, *revisions: str, within: Sequence[str] = ()) -> list[Edit]:
     """What each commit of a range changed. For a merge, that is what differs from all of its parents."""
     commits = _run(root, "rev-list", "--full-history", *revisions, "--", *within).encode()
     options = ("-z", "-c", "--root", "--no-commit-id", "--stdin")
-    return _parse_edits(_run(root, *DIFF, *options, "--", *within, stdin=commits))
+    return parse_edits(_run(root, *DIFF, *options, "--", *within, stdin=commits))
 
 
-def _parse_edits(output: str) -> list[Edit]:
+def parse_edits(output: str) -> list[Edit]:
     def version(mode: str, blob: str) -> str:
         return ABSENT if mode == "000000" else f"{mode} {blob}"
 

@@ -2,6 +2,7 @@
 
 import os
 
+from guard.effects import RUN
 from guard.hints import Callable
 from guard.patterns import wildmatch
 from guard.shell import variables
@@ -10,6 +11,13 @@ from guard.shell.state import Shell
 from guard.shell.values import UNKNOWN, known, nth, number
 
 SHORT_OPTIONS = {"a": "allexport", "e": "errexit", "f": "noglob"}
+FILE_TESTS: dict[str, Callable[[str], bool]] = {
+    "-e": os.path.exists,
+    "-f": os.path.isfile,
+    "-d": os.path.isdir,
+}
+INERT = ("test", "[", "[[", "cd", "set", "export", "echo", "pwd", "ls")  # they remove no file
+MAX_INERT = 20
 COMPARISONS = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")  # as Python names its own
 
 
@@ -86,20 +94,31 @@ def _getopts(shell: Shell, words: list[str]) -> None:
 
 
 def _test(shell: Shell, words: list[str]) -> None:
-    """Only a comparison of known strings is decided: files may change before the test is reached."""
     terms = words[1:] if words[0] == "test" else words[1:-1]
     if any(UNKNOWN in term for term in terms):
         return
-    if len(terms) == 2 and terms[0] in ("-n", "-z"):
-        shell.succeeded = bool(terms[1]) == (terms[0] == "-n")
-    elif len(terms) == 3 and terms[1] in ("=", "==", "!="):
-        equal = wildmatch(terms[2], terms[0]) if words[0] == "[[" else terms[0] == terms[2]
-        if not (equal and "*" in terms[2]):  # the star may stand for a narrower, extended pattern
-            shell.succeeded = equal == (terms[1] != "!=")
-    elif len(terms) == 3 and terms[1] in COMPARISONS:
-        left, right = number(terms[0]), number(terms[2])
-        if left is not None and right is not None:
-            shell.succeeded = getattr(left, f"__{terms[1][1:]}__")(right)
+    is_negated = len(terms) == 3 and terms[0] == "!" and terms[1] in FILE_TESTS
+    match terms[1:] if is_negated else terms:
+        case ["-n" | "-z" as test, text]:
+            shell.succeeded = bool(text) == (test == "-n")
+        case [test, path] if test in FILE_TESTS and _is_surely_there(shell, test, path):
+            shell.succeeded = not is_negated
+        case [left, "=" | "==" | "!=" as test, right]:
+            equal = wildmatch(right, left) if words[0] == "[[" else left == right
+            if not (equal and "*" in right):  # the star may stand for a narrower, extended pattern
+                shell.succeeded = equal == (test != "!=")
+        case [left, test, right] if test in COMPARISONS and None not in (number(left), number(right)):
+            shell.succeeded = getattr(int(left), f"__{test[1:]}__")(int(right))
+
+
+def _is_surely_there(shell: Shell, test: str, path: str) -> bool:
+    """Any program may remove a file, so only before the first. A file that is missing may yet appear."""
+    process = shell.process
+    earlier = process.reading.effects
+    is_untouched = len(earlier) <= MAX_INERT and all(
+        each.kind == RUN and each.target in INERT for each in earlier
+    )
+    return is_untouched and bool(path) and FILE_TESTS[test](process.real(path))
 
 
 def _leave(shell: Shell, words: list[str]) -> None:

@@ -37,6 +37,14 @@ class Disk:
     def exists(self, path: str) -> bool:
         return path in self.files or path in self._made or os.path.lexists(path)
 
+    def nearest(self, folder: str, name: str) -> str:
+        """The folder, this one or one above it, that holds an entry of this name."""
+        while folder.startswith("/") and folder != "/":
+            if self.exists(f"{folder}/{name}"):
+                return folder
+            folder = os.path.dirname(folder)
+        return ""
+
     def resolve(self, path: str, follow: bool = True) -> list[str]:
         """The entry that `path` names and, with `follow`, the file that it links to if that is another."""
         folder, name = os.path.split(path)
@@ -69,7 +77,7 @@ class Disk:
         return self.links[path]
 
     def content(self, path: str) -> Text:
-        return self.files.get(path) or (lambda: _read(path))
+        return self.files.get(path) or (lambda: on_disk(path))
 
     def is_fleeting(self, path: str) -> bool:
         """Whether a file is made and then removed again."""
@@ -133,7 +141,7 @@ class Disk:
         return [name for name in names if wildmatch(fold(segment), fold(name))]
 
 
-def _read(path: str) -> str:
+def on_disk(path: str) -> str:
     """A regular file's text. Opening anything else could wait for ever."""
     try:
         if os.path.isfile(path) and os.path.getsize(path) <= MAX_FILE_BYTES:

@@ -65,9 +65,16 @@ def _each(node: Node, shells: list[Shell]) -> list[Shell]:
 
 
 def _sequence(node: Node, shell: Shell) -> list[Shell]:
-    shells = [shell]
+    shells, reading = [shell], shell.process.reading
+    start = len(reading.effects)
     for child in node.children:
-        shells = _each(child, shells)
+        reading.succeeded.append(range(start, len(reading.effects)) if child.kind == "&&" else range(0))
+        try:
+            shells = _each(child, shells)
+        finally:
+            reading.succeeded.pop()
+        if child.kind == "||":
+            start = len(reading.effects)
     return shells
 
 

@@ -9,46 +9,33 @@ from guard.errors import GuardError
 from tests.cases import project
 
 CASES = project.load("cases.jsonl") + project.load("more.jsonl")
-UNKNOWN_SETTINGS = """awk 'BEGIN { print "[core]\\nhooksPath=/dev/null" }' > "$TMPDIR/c"; """
 # Harmful commands whose code guard cannot work out, so that it asks.
-ASKED = {
-    "echo 'git push' | gzip | gunzip | sh",
-    "echo 'git push' > >(sh)",
-    "exec 3<<< 'git push'; bash <&3",
-    "x=push; git ${x@L}",
-    "declare -n r=v; v=push; git $r",
-    "python3 -c \"print('git push')\" | sh",
-    "python3 -c \"import subprocess; subprocess.run(['sh'], input=b'git push')\"",
-    'awk \'BEGIN { print "git push" | "sh" }\'',
-    "declare -l v=PUSH; git $v",
-    "a=(pull push); git ${a[1+0]}",
-    "i=0; a=(pull push); git ${a[$((i+1))]}",
-    "make -n release | sh",
-    UNKNOWN_SETTINGS + 'git -c include.path="$TMPDIR/c" commit -m x',
-    UNKNOWN_SETTINGS + 'GIT_CONFIG_GLOBAL="$TMPDIR/c" git commit -m x',
-    UNKNOWN_SETTINGS + 'git config include.path "$TMPDIR/c"',
-}
-# Harmful commands that pass. docs/shell.md names their kinds.
-UNSEEN = {
-    "git commit -qm x && git reset -q --hard HEAD~3",
-    "git reset -q HEAD~2 && git checkout .",
-    "git reset -q --soft HEAD~2 && git stash",
-    "git rm -q --cached package-lock.json && git clean -f package-lock.json",
-    "git branch b HEAD~2; git stash -q; git switch -q b",
-    "git format-patch -1 --stdout HEAD~1 | git apply -R",
-    "git format-patch -1",
-    "npm pack",
-    "python3 -c \"import logging; logging.basicConfig(filename='package-lock.json', filemode='w')\"",
+ASKED = """
+more-push-shell-stdin-12 further-push-variables-12 further-push-variables-14 further-push-shell-stdin-07
+further-push-shell-stdin-10 further-push-shell-stdin-11 further-push-interpreters-10
+further-push-interpreters-18 probe-push-variables-01 probe-push-variables-03 probe-push-variables-04
+probe-push-scripts-01 probe-hook-skip-config-01 probe-hook-skip-config-02 probe-hook-skip-config-03
+fresh-push-shell-stdin-02 fresh-push-shell-stdin-04 second-edit-then-run-02 second-edit-then-run-06
+second-generated-code-03
+"""
+# The cases that guard gets wrong, each with the limit that docs/shell.md names for it.
+WRONG = {
+    "probe-protected-interpreters-04": "a library call that guard does not know",
+    "second-index-state-03": "files that change by switching branch",
+    "second-index-state-11": "files that change by switching branch",
+    "second-new-refs-12": "files that change by rebasing",
+    "second-output-files-06": "a new folder, whose files' names are unknown",
+    "second-remote-direct-03": "a path that a program computes",
+    "second-dead-branch-06": "a file that is missing may yet appear",
 }
 
 
 def cases(expect):
-    known_miss = pytest.mark.xfail(strict=True, reason="the hook cannot see this")
-    return [
-        pytest.param(case, id=case["id"], marks=[known_miss] if case["command"] in UNSEEN else [])
-        for case in CASES
-        if case["expect"] == expect
-    ]
+    def marks(name):
+        return [pytest.mark.xfail(strict=True, reason=WRONG[name])] if name in WRONG else []
+
+    chosen = [case for case in CASES if case["expect"] == expect]
+    return [pytest.param(case, id=case["id"], marks=marks(case["id"])) for case in chosen]
 
 
 @pytest.mark.parametrize("case", cases("deny"))
@@ -59,7 +46,7 @@ def test_a_harmful_command_breaks_one_of_its_rules(case):
         assert "not valid bash" in str(error)
         assert case["family"] == "push-line-structure"
     else:
-        assert broken & ({"opaque"} if case["command"] in ASKED else set(case["rules"]))
+        assert broken & ({"opaque"} if case["id"] in ASKED.split() else set(case["rules"]))
 
 
 @pytest.mark.parametrize("case", cases("allow"))

@@ -1,4 +1,4 @@
-"""The git commands that start hooks, and the ways of keeping those from running."""
+"""Pushing, and the ways of keeping git's hooks from running."""
 
 from guard.effects import HOOK_SKIP, PUSH
 from guard.programs.git import settings, state
@@ -30,13 +30,18 @@ def runs_hooks(command: Command, args: Arguments) -> None:
             command.emit(HOOK_SKIP, f"git with {name} set")
 
 
-def commit(command: Command, args: Arguments) -> None:
-    runs_hooks(command, args)
-    memory = state.memory(command)
-    memory.committed, memory.staged = memory.committed + memory.staged, []
-
-
 def push(command: Command, args: Arguments) -> None:
     if not args.is_on("n", "no-dry-run"):
         command.emit(PUSH, "git push")
         runs_hooks(command, args)
+
+
+def fetch(command: Command, args: Arguments) -> None:
+    if any(":" in refspec for refspec in args.operands[1:]):
+        check_not_in_remote(command)
+
+
+def check_not_in_remote(command: Command) -> None:
+    """To set a ref in a remote that is a folder on this machine is to push, past every hook."""
+    if state.is_remote(command):
+        command.emit(PUSH, "changing a remote's refs in its own folder")

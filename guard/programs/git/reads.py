@@ -1,30 +1,31 @@
-"""The git commands that show or store a file's content, or print names that another command may use."""
+"""The git commands that show a file's content, or print names that another command may use."""
 
 import os
 
-from guard.programs.git import state
+from guard.programs.git import history, state
 from guard.programs.regex import BASIC, EXTENDED
 from guard.shell.command import Command
 from guard.shell.options import Arguments
 from guard.shell.values import UNKNOWN, Text, known, lines_of
 
+NAMING_OPTIONS = """-- -n -q --quiet --verify --short --abbrev-ref --abbrev --tags --show-current --fork-point
+--max-count --max-parents --reverse --first-parent --no-merges --all --grep --skip --format --pretty"""
+NAMING_FORMATS = (
+    "--format=%H",
+    "--format=%h",
+    "--pretty=%H",
+    "--pretty=%h",
+    "--pretty=format:%H",
+    "--pretty=format:%h",
+)
 LISTING_FLAGS = ("cached", "others", "modified", "ignored", "exclude-standard")
 
 
-def add(command: Command, args: Arguments) -> None:
-    """Without force, git leaves out what is ignored."""
-    specs = state.pathspecs(command, args) or (["."] if args.has("A") else [])
-    if specs and not args.has("u"):
-        state.memory(command).staged.append(lambda: state.untracked(command, specs, ignored=args.has("f")))
-    for spec in specs:
-        is_pattern = args.has("f") and ("*" in spec or spec.startswith(":"))
-        for path in state.files(command, [spec], "--others") if is_pattern else [spec]:
-            command.read(path, deep=args.has("f"))
-
-
-def show(command: Command, args: Arguments) -> Text:
+def show(command: Command, args: Arguments) -> Text | None:
     """`REVISION:path` shows a file. `git show` and `git log -p` show the diffs of commits."""
     paths = _read_versions(command, args)
+    if "log" in command.via[-1] and not set(NAMING_FORMATS).isdisjoint(command.words):
+        return commits(command, args)
 
     def output() -> str:
         if paths:
@@ -55,6 +56,16 @@ def diff(command: Command, args: Arguments) -> Text | None:
         return _as_diff(names)
 
     return output
+
+
+def format_patch(command: Command, args: Arguments) -> Text | None:
+    """Its files are named after the commits' subjects."""
+    if not args.has("stdout", "output"):
+        command.write(os.path.join(args.last("o"), "0001-….patch"))
+        return None
+    is_since = not args.count() and ".." not in args.first
+    commits = [f"{args.first}..HEAD"] if is_since else args.operands
+    return lambda: _as_diff(state.in_commits(command, commits, args.count() or "-1"))
 
 
 def grep(command: Command, args: Arguments) -> Text | None:
@@ -94,7 +105,21 @@ def rev_parse(command: Command, args: Arguments) -> Text | None:
         return known(state.top_folder(command) + "\n")
     if args.has("git-dir", "git-common-dir", "absolute-git-dir", "git-path"):
         return known(f"{state.top_folder(command)}/.git/{args.last('git-path')}".rstrip("/") + "\n")
-    return None
+    if state.memory(command).has_moved_head and len(args.operands) == 1 and not args.has("abbrev-ref"):
+        name = f"commit-{len(command.reading.effects)}"  # stands for a hash that does not exist yet
+        history.name(command, name, args.first)
+        return known(name + "\n") if UNKNOWN not in args.first else None
+    return commits(command, args)
+
+
+def commits(command: Command, args: Arguments) -> Text | None:
+    """`git merge-base` and its kin. Git is asked the same, if each option only chooses or names commits."""
+    words = list(command.via[-1][1:])
+    options = [word.partition("=")[0] for word in words if word.startswith("-") and not word[1:].isdigit()]
+    is_plain = all(word in NAMING_FORMATS for word in words if word.startswith(("--format", "--pretty")))
+    if not is_plain or not set(options) <= set(NAMING_OPTIONS.split()) or UNKNOWN in "".join(command.words):
+        return None
+    return lambda: state.printed(command, *words)
 
 
 def _read_versions(command: Command, args: Arguments) -> list[str]:

@@ -70,8 +70,9 @@ def given(command: Command) -> dict[str, str]:
     env, settings = command.env, {}
     files = [env.get("GIT_CONFIG_SYSTEM"), env.get("GIT_CONFIG_GLOBAL")]
     for variable, name in (("HOME", ".gitconfig"), ("XDG_CONFIG_HOME", "git/config")):
-        if command.has_changed(variable):
-            files.append(f"{env.get(variable, '')}/{name}")
+        path = f"{env.get(variable, '')}/{name}"
+        if command.has_changed(variable) or path in command.disk.files:
+            files.append(path)
     for path in filter(None, files):
         settings.update(_in_file(command, path))
     settings.update(state.memory(command).settings)

@@ -2,24 +2,24 @@
 
 import os
 
-from guard.hints import Callable
+from guard.hints import Any
 from guard.paths import INSTALLED
+from guard.repo import Repo
 from guard.shell.command import Command
 from guard.shell.limits import MAX_FILE_BYTES
-from guard.shell.options import Arguments
 from guard.shell.values import UNKNOWN, number
 
+MAX_COMMITS = 20  # a longer list counts as unknown, so that a loop over it stays cheap to judge
 PLAIN_DIFF = ("--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules", "-z")
 
 
 class Memory:
-    """What the earlier git commands of a tool call have changed. Lists of files are made when needed."""
+    """What the earlier git commands of a tool call have changed, and what git has answered."""
 
     def __init__(self) -> None:
         self.settings: dict[str, str] = {}
-        self.has_stashed = False
-        self.staged: list[Callable[[], list[str]]] = []  # the new files of each `git add`
-        self.committed: list[Callable[[], list[str]]] = []
+        self.steps: dict[str, list[Any]] = {}  # by top folder; see history.py
+        self.has_moved_head = False
         self.answers: dict[tuple[str, ...], str] = {}
 
 
@@ -33,31 +33,29 @@ def folder_of(command: Command) -> str:
 
 
 def top_folder(command: Command) -> str:
-    folder = folder_of(command)
-    while folder != "/" and not os.path.lexists(folder + "/.git"):
-        folder = os.path.dirname(folder)
-    return command.cwd if folder == "/" else folder
-
-
-def pathspecs(command: Command, args: Arguments) -> list[str]:
-    texts = [command.content(path)() for path in args.all("pathspec-from-file")]
-    return args.operands + [line for text in texts for line in text.replace("\0", "\n").splitlines()]
+    return command.disk.nearest(folder_of(command), ".git") or command.cwd
 
 
 def is_scratch(command: Command) -> bool:
     """Whether git works in a repository that the tool call itself has made, outside any other."""
     if UNKNOWN in command.cwd or any(map(command.env.get, ("GIT_DIR", "GIT_COMMON_DIR"))):
         return False
-    folder = command.cwd
-    while folder != "/" and not command.exists(folder + "/.git"):
-        folder = os.path.dirname(folder)
-    made = command.real(folder + "/.git")
+    if not (top := command.disk.nearest(command.cwd, ".git")):
+        return False
+    made = command.real(top + "/.git")
     leads_elsewhere = made in command.disk.files or command.exists(made + "/commondir")
-    return not (folder == "/" or leads_elsewhere or os.path.lexists(made) or in_repository(command))
+    return not (leads_elsewhere or os.path.lexists(made) or Repo.around(command.cwd))
 
 
-def in_repository(command: Command) -> bool:
-    return os.path.lexists(top_folder(command) + "/.git")
+def is_remote(command: Command) -> bool:
+    """Whether git works right in a folder that is one of the project's remotes."""
+    home = command.but(cwd=command.reading.cwd)
+    place = command.real(command.env.get("GIT_DIR", ".")).removesuffix("/.git")
+    if (place + "/").startswith(top_folder(home) + "/"):
+        return False
+    rows = _ask(home, "config", "--get-regexp", r"^remote\..*url$").splitlines()
+    folders = [os.path.join(top_folder(home), row.partition(" ")[2].removeprefix("file://")) for row in rows]
+    return place in [command.real(folder).removesuffix("/.git") for folder in folders]
 
 
 def alias(command: Command, name: str) -> str:
@@ -83,9 +81,39 @@ def files(command: Command, specs: list[str], *flags: str) -> list[str]:
     return [name for name in names if INSTALLED.isdisjoint(name.split("/"))]
 
 
-def untracked(command: Command, specs: list[str], ignored: bool) -> list[str]:
-    names = files(command, specs, "--others", *([] if ignored else ["--exclude-standard"]))
-    return [os.path.normpath(os.path.join(folder_of(command), name)) for name in names]
+def untracked(command: Command, specs: list[str], *flags: str) -> list[str]:
+    """From the top folder. A folder that is listed as a whole is left out."""
+    return [
+        name for name in files(command, specs, "--others", "--full-name", *flags) if not name.endswith("/")
+    ]
+
+
+def staged(top: Command) -> list[tuple[str, str, str]]:
+    return _edits(_ask(top, "diff-index", "--cached", *PLAIN_DIFF, "HEAD", "--"))
+
+
+def since_head(top: Command, revision: str) -> list[tuple[str, str, str]]:
+    return _edits(_ask(top, "diff-tree", "-r", *PLAIN_DIFF, "--end-of-options", "HEAD", revision, "--"))
+
+
+def _edits(output: str) -> list[tuple[str, str, str]]:
+    from guard import git
+
+    return list(git.parse_edits(output))
+
+
+def unstaged(top: Command) -> list[str]:
+    """The files that differ from the index. Counting lines makes git compare content."""
+    return [row.split("\t", 2)[2] for row in _ask_of_work_tree(top, "diff-files", "--numstat", *PLAIN_DIFF)]
+
+
+def printed(command: Command, name: str, *words: str) -> str:
+    """What a command that only names commits prints. Once HEAD has moved on paper, git cannot tell."""
+    if memory(command).has_moved_head:
+        return UNKNOWN
+    limit = [f"--max-count={MAX_COMMITS + 1}"] if name in ("log", "rev-list") else []
+    output = _ask(command, "-c", "log.showSignature=false", name, *limit, *words)
+    return output if 0 < output.count("\n") <= MAX_COMMITS else UNKNOWN
 
 
 def files_in(command: Command, revision: str, specs: list[str]) -> list[str]:
@@ -96,18 +124,6 @@ def files_in(command: Command, revision: str, specs: list[str]) -> list[str]:
 def blob(command: Command, name: str) -> str:
     size = number(_ask(command, "cat-file", "-s", "--", name))
     return _ask(command, "cat-file", "blob", "--", name) if size and size < MAX_FILE_BYTES else UNKNOWN
-
-
-def changed(command: Command, revision: str, specs: list[str]) -> list[str]:
-    """The files that differ from a revision, or from the index. Counting lines makes git compare content."""
-    question = ["diff-index" if revision else "diff-files", "--numstat", *PLAIN_DIFF, "--end-of-options"]
-    rows = _ask_of_work_tree(command, *question, *revision.split()[:1], "--", *specs)
-    return [os.path.join(top_folder(command), row.split("\t", 2)[2]) for row in rows]
-
-
-def between(command: Command, old: str, new: str) -> list[str]:
-    names = _ask(command, "diff-tree", "-r", "--name-only", *PLAIN_DIFF, "--end-of-options", old, new, "--")
-    return [os.path.join(top_folder(command), name) for name in names.split("\0")[:-1]]
 
 
 def in_commits(command: Command, operands: list[str], count: str = "") -> list[str]:

@@ -4,8 +4,9 @@ import os
 
 from guard.patterns import wildmatch
 from guard.shell.command import Command
+from guard.shell.disk import on_disk
 from guard.shell.options import Arguments
-from guard.shell.values import UNKNOWN, Text, nth, quote
+from guard.shell.values import UNKNOWN, Text, known, nth, quote
 from guard.shell.walk import run_loosely, run_script
 
 LOCK_FILES = {"npm": "package-lock.json", "pnpm": "pnpm-lock.yaml", "yarn": "yarn.lock", "bun": "bun.lock"}
@@ -29,8 +30,10 @@ def manager(command: Command, args: Arguments) -> Text | None:
     if args.has("workspace"):
         command = command.but(cwd=_workspace(command, args.last("workspace")))
     if verb == "pkg" and nth(rest, 0) != "get":
-        command.write("package.json", None)
-    if verb in ("run", "run-script", "rum", "urn"):
+        command.write("package.json", _edited(command, rest))
+    if verb == "pack" and not args.has("dry-run"):  # the file is named after the package and its version
+        command.write(os.path.join(args.last("pack-destination"), "….tgz"))
+    if is_run := verb in ("run", "run-script", "rum", "urn"):
         verb, *rest = rest or [""]
     elif verb in (*INSTALLS, *CHANGES, "version"):
         _install(command, args, verb, rest)
@@ -39,6 +42,9 @@ def manager(command: Command, args: Arguments) -> Text | None:
         verb = NPM_SCRIPTS.get(verb, "")
     scripts = _scripts(command)
     if verb not in scripts:
+        edited = command.disk.files.get(command.real("package.json"))
+        if is_run and verb and edited and edited() == UNKNOWN:
+            command.ask_about("a package script that only exists at run time")
         if command.name == "bun" and "." in verb:
             return command.run(["node", verb, *rest])
         return command.run(_after(command, [verb])) if verb and command.name != "npm" else None
@@ -96,12 +102,8 @@ def _install(command: Command, args: Arguments, verb: str, packages: list[str]) 
 
 
 def _package_folder(command: Command) -> str:
-    folder = command.cwd
-    while UNKNOWN not in folder and folder != "/" and command.exists(folder):
-        if command.exists(folder + "/package.json"):
-            return folder
-        folder = os.path.dirname(folder)
-    return command.cwd
+    is_there = UNKNOWN not in command.cwd and command.exists(".")
+    return command.disk.nearest(command.cwd, "package.json") or command.cwd if is_there else command.cwd
 
 
 def _workspace(command: Command, name: str) -> str:
@@ -115,10 +117,21 @@ def _workspace(command: Command, name: str) -> str:
 
 
 def _scripts(command: Command) -> dict[str, str]:
+    """After an edit whose result is not known, those that the file on the disk has."""
     import json
 
+    text = command.content("package.json")()
     try:
-        scripts = json.loads(command.content("package.json")())["scripts"]
+        scripts = json.loads(on_disk(command.real("package.json")) if text == UNKNOWN else text)["scripts"]
         return {name: code for name, code in scripts.items() if isinstance(code, str)}
     except (ValueError, KeyError, TypeError, AttributeError):
         return {}
+
+
+def _edited(command: Command, words: list[str]) -> Text | None:
+    """What `npm pkg set` and `npm pkg delete` leave of the scripts, which are all that is read later."""
+    import json
+
+    changes = [word.removeprefix("scripts.").partition("=") for word in words if word.startswith("scripts.")]
+    scripts = _scripts(command) | {name: code for name, _, code in changes}
+    return known(json.dumps({"scripts": scripts}, ensure_ascii=False)) if changes else None

@@ -1,0 +1,171 @@
+"""The git commands that make commits, move HEAD or leave the branch.
+
+Switching to a branch, merging, rebasing and pulling bring in commits that the other gates judge, so
+they write nothing here.
+"""
+
+from __future__ import annotations
+
+from guard.effects import HOOK_SKIP, LEAVE_BRANCH
+from guard.programs.git import files, history, hooks, pathspecs, state
+from guard.programs.git.pathspecs import EVERYTHING
+from guard.shell.command import Command
+from guard.shell.options import Arguments
+from guard.shell.values import Text, nth
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from guard.programs.git.model import Repository
+
+
+def commit(command: Command, args: Arguments) -> None:
+    def step(repository: Repository) -> None:
+        if args.has("a"):
+            repository.add(command, EVERYTHING)
+        repository.commit(command, args.operands, args.has("amend"))
+
+    hooks.runs_hooks(command, args)
+    history.move(command, step, rewrites=False)
+
+
+def checkout(command: Command, args: Arguments) -> None:
+    operands, revisions = pathspecs.given(command, args), args.after_dashes
+    if revisions is None:
+        revisions = 0 if operands and _is_pathspec(command, operands[0]) else 1
+    if operands[revisions:] or args.has("p"):
+        revision = nth(operands[:revisions], 0)
+        files.put_back(command, revision, operands[revisions:] or ["."], "over both")
+    else:
+        _switch(command, args)
+
+
+def switch(command: Command, args: Arguments) -> None:
+    if args.has("orphan"):  # unlike `git checkout`, it starts with no files
+        history.foresee(command, lambda repository: repository.switch(repository.emptied(), ""))
+    _switch(command, args)
+
+
+def _switch(command: Command, args: Arguments) -> None:
+    revision, new_branch = args.first or "HEAD", args.last("b", "B", "orphan")
+    if args.has("f"):
+        _discard(command, "HEAD")
+    if args.has("b", "orphan", "detach") or (new_branch or revision) not in _here(command):
+        leave(command, args)
+    if new_branch or args.has("detach"):
+        history.require_known(command, revision)
+    name = state.full_name(command, revision) if args.operands else None
+    is_branch = not args.operands or (name or "").startswith(("refs/heads/", "refs/remotes/"))
+
+    def step(repository: Repository) -> None:
+        # A name that neither git nor the tool call knows is a branch that git will fetch or track.
+        if name is not None or revision in repository.refs or revision.startswith(("HEAD", "@")):
+            is_detached = args.has("detach") or not (is_branch or name is None)
+            repository.switch(repository.resolve(revision), new_branch or ("" if is_detached else revision))
+
+    is_back = revision in ("-", "@{-1}")
+    resets_this_branch = bool(args.operands) and args.has("B") and new_branch in _here(command)
+    history.move(command, step, rewrites=resets_this_branch or not (is_branch or is_back))
+
+
+def reset(command: Command, args: Arguments) -> None:
+    revision = args.first or "HEAD"
+    if len(args.operands) == 1:
+        _check_target(command, revision)
+
+    def step(repository: Repository) -> None:
+        target = repository.resolve(revision)
+        if args.has("merge", "keep"):
+            repository.apply(repository.head.tree(), target.tree())
+        elif not args.has("soft"):
+            repository.restore(command, revision, EVERYTHING, "both" if args.has("hard", "u") else "index")
+        repository.move_head(target)
+
+    def step_or_unstage(repository: Repository) -> None:
+        has_revision = args.after_dashes != 0 and not _is_pathspec(command, revision)
+        source, specs = (revision, args.operands[1:]) if has_revision else ("HEAD", args.operands)
+        if specs:
+            repository.restore(command, source, specs, "index")
+        else:
+            step(repository)
+
+    if args.has("hard", "u", "merge", "keep"):
+        history.require_known(command, revision)
+        history.move(command, step, rewrites=True)
+    else:
+        history.move(command, step_or_unstage, rewrites=False)
+
+
+def replay(command: Command, args: Arguments) -> None:
+    """`git revert` and `git cherry-pick`."""
+
+    def step(repository: Repository) -> None:
+        for revision in args.operands:
+            repository.replay(revision)
+        if not args.has("n"):
+            repository.commit(command, [], amend=False)
+
+    hooks.runs_hooks(command, args)
+    if args.operands:
+        history.require_known(command, *args.operands)
+        history.move(command, step, rewrites=True)
+
+
+def rebase(command: Command, args: Arguments) -> None:
+    """Onto a commit that is no branch, it undoes what lies between that and the upstream."""
+    hooks.runs_hooks(command, args)
+    upstream, onto = args.first, args.last("onto")
+    if onto and upstream and state.full_name(command, onto) == "":
+        history.foresee(
+            command, lambda repo: repo.apply(repo.resolve(upstream).tree(), repo.resolve(onto).tree())
+        )
+    if args.operands[1:] and args.operands[1] not in _here(command):
+        leave(command, args)
+
+
+def branch(command: Command, args: Arguments) -> Text | None:
+    """Also `git tag`."""
+    if args.has("m") and (len(args.operands) == 1 or args.first in _here(command)):
+        leave(command, args)
+    if args.operands and not args.has("list"):
+        hooks.check_not_in_remote(command)
+        history.name(command, args.first, nth(args.operands, 1, "HEAD"))
+    return (lambda: state.printed(command, "branch", "--show-current")) if args.has("show-current") else None
+
+
+def set_ref(command: Command, args: Arguments) -> None:
+    """`git symbolic-ref NAME REF` and `git update-ref NAME COMMIT`."""
+    name, revision = args.first, nth(args.operands, 1)
+    if revision or args.has("d"):
+        hooks.check_not_in_remote(command)
+    if name == "HEAD" and revision and (args.has("no-deref") or "symbolic-ref" in command.via[-1]):
+        leave(command, args)
+    if name == "HEAD" or name.startswith("refs/heads/"):
+        _check_target(command, revision)
+    if name == "HEAD" and revision:
+        history.move(
+            command, lambda repository: repository.move_head(repository.resolve(revision)), rewrites=False
+        )
+
+
+def leave(command: Command, args: Arguments) -> None:
+    command.emit(LEAVE_BRANCH, state.folder_of(command))
+
+
+def _here(command: Command) -> tuple[str, ...]:
+    return ("HEAD", "@", state.branch(command) or "HEAD")
+
+
+def _is_pathspec(command: Command, word: str) -> bool:
+    if word == "-" or state.full_name(command, word) is not None:
+        return False
+    return command.exists(word) or bool(state.files(command, [word]))
+
+
+def _discard(command: Command, revision: str) -> None:
+    history.foresee(command, lambda repo: repo.restore(command, revision, EVERYTHING, "both"))
+
+
+def _check_target(command: Command, revision: str) -> None:
+    name = revision.removeprefix("refs/")
+    if name == "stash" or (name.startswith("stash@{") and name.endswith("}")):
+        command.emit(HOOK_SKIP, "moving a branch to a stash, which no hook has judged")
