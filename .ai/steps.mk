@@ -14,10 +14,15 @@ override $1 := $$(value $1)
 export GUARD_MAKE_$1 := $$($1)
 endif
 endef
+# An awk program that prints the targets of each rule, a variable among them as @NAME.
+_guard_targets = { row = row $$0 } sub(/\\\r?$$/, " ", row) { next } \
+  row ~ /^ *[A-Za-z0-9_$$][^=:]*::?([^=:]|$$)/ && row !~ /^[^:]*[$$][(][a-z-]+ / \
+  { sub(/:.*/, "", row); gsub(/[$$][({]/, "@", row); gsub(/[)}]/, "", row); print row } { row = "" }
 ifneq ($(filter $(_guard_stages) $(_guard_prefixed),$(MAKECMDGOALS)),)
 $(foreach name,TASK GOAL RISK FILES FEEDBACK LANE WORKTREE ATTEMPTS JOBS ONCE,$(eval $(call _guard_pass,$(name))))
-export GUARD_MAKE_TAKEN := $(filter $(_guard_stages),$(shell \
-  sed -n '/:=/d; s/^\([[:alnum:]_][^=:]*\):.*/\1/p' /dev/null $(filter-out %steps.mk,$(MAKEFILE_LIST))))
+_guard_own := $(shell awk '$(_guard_targets)' /dev/null $(filter-out $(lastword $(MAKEFILE_LIST)),$(MAKEFILE_LIST)))
+_guard_own += $(foreach name,$(patsubst @%,%,$(filter @%,$(_guard_own))),$($(name)))
+export GUARD_MAKE_TAKEN := $(filter $(_guard_stages),$(_guard_own))
 _guard_free := $(filter-out $(GUARD_MAKE_TAKEN),$(filter $(_guard_stages),$(MAKECMDGOALS)))
 endif
 

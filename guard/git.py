@@ -98,6 +98,12 @@ def refs(root: str, *names: str) -> dict[str, tuple[str, str]]:
     return {ref: (found, target or ref) for ref, found, target in rows}
 
 
+def was_fetched(root: str, remote_branch: str) -> bool:
+    """Whether a name such as origin/main is a remote's branch that last moved by a fetch."""
+    entry = _ask(root, "log", "--walk-reflogs", "-1", "--format=%gs", f"refs/remotes/{remote_branch}", "--")
+    return (entry or "").startswith(("fetch", "pull"))
+
+
 def head_and_parents(root: str) -> list[str]:
     return _run(root, "rev-list", "--parents", "-1", "HEAD", "--").split()
 
@@ -245,11 +251,26 @@ def uncommitted(root: str, *folders: str) -> list[str]:
     return [row[3:] for row in _split(_run(root, "--no-optional-locks", "status", *options, "--", *folders))]
 
 
+def dirty_submodules(root: str) -> list[str]:
+    """Those that hold uncommitted work, which no tree shows."""
+    if not os.path.exists(f"{root}/.gitmodules"):
+        return []
+    options = ("--porcelain=v2", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=none")
+    rows = (row.split(" ", 8) for row in _split(_run(root, "--no-optional-locks", "status", *options)))
+    # The third field is S, then a letter or a dot each for a new commit, changed files and untracked ones.
+    return [row[8] for row in rows if row[0] == "1" and row[2][0] == "S" and row[2][2:] != ".."]
+
+
 def ignored(root: str, names: Iterable[str]) -> set[str]:
     """Those of these paths that are both untracked and ignored."""
     stdin = os.fsencode("".join(f"./{name}\0" for name in names))  # "./" keeps ":" from starting a pathspec
     found = _call(root, ["check-ignore", "-z", "--stdin"], stdin).stdout
     return {name.removeprefix("./") for name in _split(os.fsdecode(found))}
+
+
+def all_ignored(root: str) -> list[str]:
+    """A folder that is ignored as a whole is one name."""
+    return _split(_run(root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"))
 
 
 def matching(root: str, patterns: Iterable[str]) -> list[str]:

@@ -5,7 +5,7 @@ import shlex
 from dataclasses import dataclass, field
 
 from guard import documents, git
-from guard.evidence import base, landing, verdict
+from guard.evidence import verdict
 from guard.evidence.change import Change
 from guard.evidence.task import Task
 from guard.hints import Json
@@ -34,7 +34,7 @@ def derive(task: Task, change: Change | None = None) -> Position:
     if state.closed:
         return Position(state.state, "", "", ["guard-steps plan 'the next thing to do'"], is_gate=True)
     if not records.has("task.md") or task.belongs_elsewhere():
-        return _landed(task) or _away(task)
+        return landed(task) or _away(task)
     if state.feedback or state.draft or not records.has("plan.json"):
         return _ready(task, "planning" if state.runs else "created", "plan")
     if fault := awaits_approval(task):
@@ -73,11 +73,8 @@ def _ready(task: Task, state: str, stage: str, reason: str = "", *instead: str) 
     return Position(state, stage, reason, [task.stage_command(stage), *instead])
 
 
-def _landed(task: Task) -> Position | None:
-    target = base.find_base(task.repo)
-    if not target or target.name == task.state.branch:
-        return None
-    if not landing.reviewed_in(task.repo, target, task.records.path("")):
+def landed(task: Task) -> Position | None:
+    if not (target := task.merged_into()):
         return None
     return Position("completed", "", f"it has reached {target.name}.", [task.stage_command("done")], True)
 
@@ -86,8 +83,8 @@ def _in_review(task: Task, change: Change) -> Position | None:
     standing = verdict.review_standing(task.records, change)
     if standing in verdict.GOOD:
         return None
-    if standing == "stale" and (landed := _landed(task)):
-        return landed
+    if standing == "stale" and (merged := landed(task)):
+        return merged
     if standing != "failed" or "rejected" in (task.state.last_review or {}):
         return _ready(
             task, "reviewing", "review" if task.state.formatted == change.digest else "capture-diff"

@@ -9,7 +9,7 @@ from guard.evidence.records import scope_of
 from guard.evidence.task import Task
 from guard.text import line
 from steps import process, worktrees
-from steps.position import Position, awaits_approval, derive, position
+from steps.position import Position, awaits_approval, derive, landed, position
 from steps.roles import watch
 from steps.stop import Stop
 
@@ -62,16 +62,25 @@ def enter(task: Task, name: str) -> None:
     watch.end(task, late=True)
     if name == "report":
         return
+    is_bound = Binding(task.repo).tasks.get(task.id)
+    if (name in ("plan", "implement") or not is_bound) and (merged := landed(task)):
+        raise Declined(f"{task.id} is used up: {merged.reason}\nNext: {merged.cure[0]}")
     task.reopen()
     require_leave_to_resume(task)
     if git.has_conflicts(task.repo.root):
         raise Declined("a merge or a rebase has conflicts. Resolve them, and `git add` those files.")
-    if name != "plan":
+    if name == "plan":
+        task.bind()
+    else:
         _require_its_turn(task, name)
+        _bind_scope(task)
+
+
+def _bind_scope(task: Task) -> None:
+    """The approved scope or, with no approval required, the plan's as it is when the work starts."""
     task.bind()
-    # With no approval required, the plan binds as it is when the work starts.
     approval = task.records.get("plan-approved")
-    if name != "plan" and not (Binding(task.repo).tasks[task.id] and (approval or task.state.implemented)):
+    if not (Binding(task.repo).tasks[task.id] and (approval or task.state.implemented)):
         person_saw = {key: approval[key] for key in ("added", "drafts")} if approval else {}
         task.bind(scope_of(approval or task.records.get("plan.json") or {}) | person_saw)
 
@@ -97,8 +106,10 @@ def advance(task: Task, until: tuple[str, ...] = ()) -> Position:
     """Run every stage up to the next gate, a stop, or a stage in `until`. An earlier stop is tried again."""
     require_leave_to_resume(task)
     task.state.stop = None
-    if task.is_open_here():
-        task.bind()  # even with no stage left to run
+    if task.is_open_here():  # it binds even with no stage left to run
+        task.bind()
+        if task.state.implemented and not (awaits_approval(task) or task.merged_into()):
+            _bind_scope(task)
     for _ in range(MAX_STAGES_IN_A_RUN):
         found = settle(task)
         if not found.stage or found.stage in until:

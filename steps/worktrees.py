@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from guard import git, layout, paths, screen
+from guard import git, layout, paths, person, screen
 from guard.clients.cursor import Cursor
 from guard.errors import Declined, GuardError
 from guard.evidence import base, registry
@@ -31,6 +31,8 @@ def isolate(task: Task) -> Task:
         if task.state.implemented or any(run["wrote"] for run in task.state.runs):
             cure = f"Go on here with `{task.stage_command('run')}`."
             raise Declined(f"task {task.id} has already changed files in this checkout. {cure}")
+        if Binding(repo, task.state.branch).tasks.get(task.id):
+            person.require("moving a task, and its scope, off this branch", terminal=False)
         task.save()
         with new(repo, task.id, _starting_point(repo)) as home:
             moved = _copy_into(home, task)
@@ -137,10 +139,14 @@ def commit(task: Task) -> None:
 
 
 def remove(repo: Repo, root: str) -> bool:
-    """Remove a worktree, unless it holds uncommitted work or we stand in it. Its branch stays."""
-    inside = paths.relative(os.getcwd(), root) is not None
-    clean = git.is_clean(root)
-    if clean and not inside and git.remove_worktree(repo.root, root):
+    """Remove a worktree, unless that would lose work or we stand in it. Its branch stays."""
+    if not git.is_clean(root):
+        reason = "holds uncommitted work"
+    elif not git.head_ref(root):
+        reason = "is on no branch"
+    elif paths.relative(os.getcwd(), root) is None and git.remove_worktree(repo.root, root):
         return True
-    screen.say(f"Kept {root}: it {'is in use' if clean else 'holds uncommitted work'}.", "note")
+    else:
+        reason = "is in use"
+    screen.say(f"Kept {root}: it {reason}.", "note")
     return False

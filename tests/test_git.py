@@ -93,7 +93,7 @@ def test_a_hooks_variables_reach_no_other_repository_but_its_index_is_judged(gua
     )
     os.environ.update(GIT_DIR=f"{root}/.git", GIT_WORK_TREE=root, GIT_INDEX_FILE=f"{root}/.git/next")
     other = str(guarded.folder / "other")
-    assert (git.commit(other, "HEAD"), git.run(other, "ls-files")) == (None, "")
+    assert (git.commit(other, "HEAD"), git.tracked(other)) == (None, [])
     assert [edit.path for edit in git.edits(root, "HEAD", git.staged_tree(root))] == ["a"]
 
 

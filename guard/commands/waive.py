@@ -5,6 +5,7 @@ from guard.commands.next_step import say_next
 from guard.errors import Declined, GuardError
 from guard.evidence import registry, verdict
 from guard.evidence.change import Change
+from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
 from guard.repo import Repo
 from guard.text import line
@@ -22,6 +23,7 @@ def run(kind: str, task_id: str | None, reason: str) -> int:
         if not change.edits:
             raise Declined(f"task {task.id} has changed nothing, so there is nothing to waive.")
         _show_set_aside(task, kind, change)
+        reason = Redactor(task).record(reason)
         screen.section("Your reason", [reason])
         content = {"plan": task.records.plan_hash(), "change": change.digest, "tree": change.tree_digest}
         person.confirm(f"Waive the {kind} for exactly this content?")

@@ -49,7 +49,7 @@ def current(repo: Repo) -> Task | None:
     if not target or not (fork := git.merge_base(repo.root, target.commit, "HEAD")):
         return None
     brought = [lookup(repo, records.task) for records in Change(repo, fork, "HEAD").tasks()]
-    still_open = [task for task in brought if task and not task.state.closed]
+    still_open = [task for task in brought if task and task.records.has("task.md") and not task.state.closed]
     return max(still_open, key=lambda task: task.records.header()["created"], default=None)
 
 

@@ -110,6 +110,13 @@ class Task:
             return False
         return bool(git.commit(self.repo.root, f"refs/heads/{home}"))
 
+    def merged_into(self) -> base.Base | None:
+        """The base, if it holds this task's review and is not the task's own branch."""
+        target = base.find_base(self.repo)
+        if not target or target.name == self.state.branch:
+            return None
+        return target if landing.reviewed_in(self.repo, target, self.records.path("")) else None
+
     def bind(self, scope: Json | None = None) -> None:
         """Make this the current branch's task, with a new scope or the one that it has."""
         old = Binding(self.repo, self.state.branch)
@@ -139,8 +146,9 @@ class Task:
         if here.root != os.getcwd() or ".ai/steps.mk" not in makefile or not here.read(".ai/steps.mk"):
             flags = [word for name, value in variables.items() for word in (f"--{name}", value)]
             return shlex.join(["guard-steps", stage, self.id, *flags])
-        rules = re.findall(r"(?m)^(\w[^=:\n]*):(?!=)", makefile)
-        taken = stage in " ".join([*rules, os.environ.get("GUARD_MAKE_TAKEN", "")]).split()
+        # `ai-STAGE` always works, so any mention of the name outside recipes and comments is reason enough.
+        mentions = re.sub(r"(?m)^\t.*|#.*", "", makefile).replace(":", " ")
+        taken = stage in f"{mentions} {os.environ.get('GUARD_MAKE_TAKEN', '')}".split()
         words = [
             f"{name.upper()}={shlex.quote(value)}" for name, value in {"task": self.id, **variables}.items()
         ]

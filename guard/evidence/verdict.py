@@ -28,6 +28,8 @@ def approval_fault(records: Records, settings: Settings) -> str | None:
     if {records.header().get("task"), plan["task"]} != {records.task}:
         return "holds another task's records"
     if not (approval := records.get("plan-approved")):
+        if plan.get("rescoped"):
+            return "has a scope that an agent changed, and no approval"
         required = settings.risk(records.risk())["require_plan_approval"] or settings.approvers()
         return "has no approval" if required else None
     if approval["task"] != records.task:

@@ -4,7 +4,7 @@ import os
 
 from guard import layout, paths, rules
 from guard.clients import ToolCall, tools
-from guard.effects import LEAVE_BRANCH, READ, WRITE, Effect
+from guard.effects import LEAVE_BRANCH, MOVE_BASE, READ, WRITE, Effect
 from guard.evidence.binding import Binding
 from guard.findings import Finding, distinct
 from guard.gates.cache import work_tree_policy
@@ -44,7 +44,7 @@ class AgentGate:
         for effect in (effect for effect in effects if not rules.is_excused(effect, policy)):
             if effect.kind == READ:
                 findings.append(self._judge_read(effect.target))
-            elif effect.kind in (WRITE, LEAVE_BRANCH):
+            elif effect.kind in (WRITE, LEAVE_BRANCH, MOVE_BASE):
                 repo = self._owner(effect.target if effect.kind == WRITE else f"{effect.target}/")
                 changing.setdefault(repo.root if repo else "", []).append(effect)
             else:
@@ -109,12 +109,14 @@ class AgentGate:
         return given != repo.root and Repo(given).common_dir == repo.common_dir
 
     def _apply(self, repo: Repo, effects: list[Effect], scopes: list[Scope]) -> list[Finding]:
-        findings = [
-            rules.judge_agent_write(_name(effect.target, repo), self._policy(repo), scopes)
-            if effect.kind == WRITE
-            else rules.judge_leaving(scopes if Repo.around(effect.target)[0].root == repo.root else [])
-            for effect in effects
-        ]
+        findings = []
+        for effect in effects:
+            if effect.kind == WRITE:
+                findings.append(
+                    rules.judge_agent_write(_name(effect.target, repo), self._policy(repo), scopes)
+                )
+            elif Repo.around(effect.target)[0].root == repo.root:  # a nested repository has its own branches
+                findings.append(rules.judge_branches(effect, scopes))
         return [finding for finding in findings if finding]
 
     def _owner(self, path: str) -> Repo | None:

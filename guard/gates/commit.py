@@ -68,7 +68,7 @@ def _visitors(repo: Repo, brought: list[Records]) -> list[Task]:
         return []
     known = filter(None, (registry.lookup(repo, records.task) for records in brought))
     open_here = [task for task in known if task.repo.root == repo.root and not task.state.closed]
-    return [task for task in open_here if task.state.branch != repo.branch()]
+    return [task for task in open_here if task.state.branch != repo.branch() and not task.merged_into()]
 
 
 def _scopes_at_home(task: Task) -> list[Scope]:

@@ -1,18 +1,23 @@
-"""`done` and `abandon`: a person closes a task in this clone. Neither deletes any work."""
+"""`done` and `abandon`: a person closes a task in this clone."""
 
 import os
 
-from guard import git, layout, person, screen
+from guard import git, layout, paths, person, screen
 from guard.evidence import registry
 from guard.evidence.binding import Binding
 from guard.evidence.task import Task
 from guard.repo import Repo
+from guard.text import line
 from steps import process, worktrees
 
 
 def done(task: Task) -> None:
     person.require("`done`")
     screen.say(f"Task {task.id} is at {task.state.state}. Its records stay, and CI still judges them.")
+    if registry.has_own_worktree(task):
+        screen.say(f"Its worktree, {task.repo.root}, is removed unless it holds uncommitted work.")
+        ignored = [name for name in git.all_ignored(task.repo.root) if not name.startswith(layout.TASKS)]
+        screen.section("These go with it, since git ignores them", map(line, ignored))
     person.confirm("Close it, and lift its scope?")
     _close(task, "completed")
 
@@ -26,6 +31,8 @@ def abandon(task: Task) -> None:
         os.replace(task.file(name), task.file(f"abandoned/{name}"))
     git.untrack(task.repo.root, map(task.records.path, layout.COMMITTED))
     screen.say(f"Its records are in {task.records.path('abandoned/')}, which git ignores.")
+    for other in Binding(task.repo, task.state.branch).tasks:  # their reports counted on this scope too
+        paths.remove(task.repo.path(f"{layout.TASKS}/{other}/final-report.md"))
     _close(task, "abandoned")
 
 

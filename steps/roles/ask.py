@@ -5,13 +5,13 @@ from collections.abc import Callable
 
 from guard import documents, screen
 from guard.errors import GuardError
+from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
 from guard.hints import Json
 from guard.text import shorten
 from steps import instructions, providers
 from steps.providers import WRITERS, Failure, Reply, Request, Route, human
 from steps.roles import answers, routing, watch
-from steps.roles.redact import Redactor
 from steps.stop import Stop
 
 MAX_REASON = 1000

@@ -8,9 +8,11 @@ import hashlib
 import os
 
 from guard import documents, git, layout, paths
+from guard.evidence import base
 from guard.evidence.task import Task
 from guard.git import Edit
 from guard.hints import Json
+from guard.repo import Repo
 from steps.stop import Stop
 
 
@@ -20,10 +22,13 @@ def begin(task: Task, role: str, may_write: bool, tree: str = "") -> None:
         "role": role,
         "may_write": may_write,
         "branch": repo.branch(),
+        "base": base.find_base(repo),
         "decided_at": task.state.decided_at,
+        "tree": tree or git.snapshot(repo.root, repo.git_dir),
+        "hidden": _fingerprints(task),
+        "records": _records(task),
     }
-    before |= {"tree": tree or git.snapshot(repo.root, repo.git_dir), "hidden": _fingerprints(task)}
-    paths.write(_file(task), documents.dump(before | {"records": _records(task)}))
+    paths.write(_file(task), documents.dump(before))
 
 
 def end(task: Task, late: bool = False) -> list[Edit]:
@@ -50,6 +55,8 @@ def end(task: Task, late: bool = False) -> list[Edit]:
         fault = f"changed {', '.join(touched)}"
     elif repo.branch() != before["branch"] and not late:
         fault = f"left the branch {before['branch']}"
+    elif not late and (moved := _moved_base(repo, before["base"])):
+        fault = f"moved the base, {moved}, onto its own commits"
     elif edits and not before["may_write"]:
         fault = f"may only read, but changed {', '.join(edit.path for edit in edits)}"
     else:
@@ -57,6 +64,18 @@ def end(task: Task, late: bool = False) -> list[Edit]:
     incident = f"the {before['role']}{', or someone after it was killed,' if late else ''} {fault}."
     task.state.incidents.append(incident)
     raise Stop("blocked_policy", f"{incident} Check that, and undo it.", for_a_person=True)
+
+
+def _moved_base(repo: Repo, before: list[str] | None) -> str | None:
+    """The base's name if it has taken in commits of this branch, which then count as no change."""
+    now = base.find_base(repo)
+    if not (before and now) or now.commit == before[1] or now.name == repo.branch():
+        return None
+    fork = git.merge_base(repo.root, now.commit, "HEAD")
+    is_harmless = (
+        not fork or git.is_ancestor(repo.root, fork, before[1]) or git.was_fetched(repo.root, now.name)
+    )
+    return None if is_harmless else now.name
 
 
 def _file(task: Task) -> str:

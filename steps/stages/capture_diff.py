@@ -2,7 +2,7 @@
 
 import shlex
 
-from guard import screen
+from guard import git, screen
 from guard.errors import Declined
 from guard.evidence.binding import Binding
 from guard.evidence.change import Change
@@ -24,6 +24,9 @@ def run(task: Task) -> bool:
 
 def capture(task: Task, formatting: bool = True) -> Diff:
     """The change, once it is fit to be shown to a reviewer or to be tested."""
+    if dirty := ", ".join(git.dirty_submodules(task.repo.root)):
+        cure = "Commit or stash it there."
+        raise Stop("blocked_policy", f"the submodule {dirty} holds work that this change lacks. {cure}")
     observer = observe(task)
     if not (observer.change.edits or task.state.implemented):
         raise Declined(
@@ -57,9 +60,16 @@ def observe(task: Task, drafting: bool = True) -> Observer:
     observer = Observer(change, start.policy, "the base")
     binding = Binding(task.repo)
     others = [each for each in change.tasks() if not binding.tasks.get(each.task)]
-    ours = [each for each in others if not Task(task.repo, each.task).belongs_elsewhere()]
+    ours = [each for each in others if not _has_strayed(Task(task.repo, each.task))]
     observer.judge(change.edits, binding.scopes() + observer.scopes_in_force(ours), drafting)
     return observer
+
+
+def _has_strayed(task: Task) -> bool:
+    """Whether another branch's records merely lie here. A branch stacked on that one has them committed."""
+    return task.belongs_elsewhere() and not git.has_object(
+        task.repo.root, f"HEAD:{task.records.path('task.md')}"
+    )
 
 
 def cures(task: Task, observer: Observer) -> list[str]:

@@ -2,6 +2,7 @@
 
 from guard import documents, person, screen
 from guard.evidence import verdict
+from guard.evidence.records import scope_of
 from guard.evidence.task import Task
 from guard.hints import Json
 from guard.settings import RISKS
@@ -47,5 +48,9 @@ def _needs_planner(draft: Json) -> bool:
 
 
 def _stamped(task: Task, answer: Json) -> Json:
-    """A plan can raise the risk, never lower it."""
-    return task.stamped(answer | {"risk": max(answer["risk"], task.records.risk(), key=RISKS.index)})
+    """A plan can raise the risk, never lower it, and an agent cannot give itself another scope."""
+    plan = task.stamped(answer | {"risk": max(answer["risk"], task.records.risk(), key=RISKS.index)})
+    last = task.records.get("plan.json")
+    if last and person.agent_marker() and (last.get("rescoped") or scope_of(last) != scope_of(plan)):
+        plan["rescoped"] = True
+    return plan

@@ -5,12 +5,12 @@ import difflib
 from guard import person, screen
 from guard.errors import Declined
 from guard.evidence import verdict
+from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
 from guard.hints import Json
 from steps.providers import Failure
 from steps.roles import packet, routing
 from steps.roles.ask import ask
-from steps.roles.redact import Redactor
 from steps.stages import capture_diff, review_flags
 
 

@@ -2,11 +2,11 @@
 
 import re
 
+from guard.evidence.redact import MASK, Redactor
 from guard.git import ABSENT
 from guard.hints import Json
 from steps.diff import Diff, Line, comment_markers
 from steps.instructions import INSTRUCTIONS
-from steps.roles.redact import MASK, Redactor
 
 MANIFEST = re.compile(
     r"(^|/)(pyproject\.toml|setup\.(py|cfg)|requirements[^/]*\.(txt|in)|Pipfile|package\.json|go\.mod"

@@ -4,6 +4,7 @@ from guard import screen
 from guard.errors import Declined, GuardError
 from guard.evidence import verdict
 from guard.evidence.change import Change
+from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
 from guard.git import ABSENT
 from guard.hints import Json
@@ -13,7 +14,6 @@ from steps.checks import Check
 from steps.position import derive
 from steps.roles import packet, routing, watch
 from steps.roles.ask import ask
-from steps.roles.redact import Redactor
 from steps.stages import capture_diff
 from steps.stop import Stop
 

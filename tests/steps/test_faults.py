@@ -236,3 +236,24 @@ def test_no_stage_runs_over_a_conflict(project):
 
     assert "conflicts" in project.steps("run", code=1).stderr
     assert len(project.calls()) == 2
+
+
+def test_an_agent_cannot_hide_a_change_by_moving_the_base_onto_it(project):
+    hide = "echo more >> README.md; git commit -qnm Hidden README.md; git branch -f main"
+    project.script("implementer", WRITE | {"sh": hide})
+    project.approve()
+
+    assert "moved the base, main" in project.steps("run", code=1).output
+    assert project.hook("Bash", {"command": "git branch -f main HEAD~1"}).returncode == 2
+
+
+def test_an_agent_may_bring_a_newer_base_in(project):
+    project.git("clone", "-qb", "main", ".", "../origin")
+    project.git("remote", "add", "-f", "origin", "../origin")
+    project.git("-C", "../origin", "commit", "-qm", "Newer", "--allow-empty")
+    project.script("implementer", WRITE | {"sh": "git fetch -q && git merge -q origin/main"})
+    project.approve()
+
+    project.steps("run")
+
+    assert project.git("log", "-1", "--format=%s") == "Newer"

@@ -40,3 +40,26 @@ def test_a_projects_own_default_goal_test_target_and_variables_stay_its_own(proj
 
 def test_away_from_the_makefile_the_next_command_needs_no_make(project):
     assert next_command(project.steps("task", "cart", cwd="src")) == "guard-steps plan cart"
+
+
+@pytest.mark.parametrize(
+    "own",
+    [
+        "T = a\ntest: $(T:=.run)\n\t@echo own\na.run: ;\n",
+        "lint \\\n  test \\\n  docs:\n\t@echo own\n",
+        "CHECKS := lint test\n$(CHECKS):\n\t@echo own\n",
+        "include ci-steps.mk\n",
+        "test::\n\t@echo own\n",
+    ],
+)
+def test_a_projects_own_target_is_found_however_it_is_written(project, own):
+    project.write({"Makefile": f"{own}include .ai/steps.mk\n", "ci-steps.mk": "test:\n\t@echo own\n"})
+
+    assert project.run("make", "test").output == "own\n"
+
+
+def test_a_variable_or_a_message_is_no_target(project):
+    own = "status := 1\nA = status: b\n$(if 1,,$(info no status here: none))\n# status: c\n"
+    project.write({"Makefile": f"{own}include .ai/steps.mk\n"})
+
+    assert "This branch has no task." in project.run("make", "status").output

@@ -122,3 +122,24 @@ def test_closing_keeps_a_worktree_with_uncommitted_work(project, tree, closing):
     project.person(f"guard-steps {closing} cart")
     assert (tree / "src/cart.py").read_text() == COUNTED
     assert project.hook("Write", {"file_path": str(tree / "README.md")}, cwd=tree).returncode == 0
+
+
+def test_an_agent_cannot_shed_a_scope_by_moving_its_task_away(project, tree):
+    project.approve()
+    project.steps("queue", "cart", env={"AI_AGENT": "1"}, code=2)
+    assert project.hook("Write", {"file_path": "README.md"}).returncode == 2 and not tree.exists()
+
+
+def test_done_names_the_ignored_files_that_would_go_with_the_worktree(project, tree):
+    project.steps("queue", *NEW)
+    project.steps("work", "--once")
+    (tree / ".env").write_text("ONLY_HERE=1\n")
+    asked = project.person("guard-steps done cart", typing="n\n", code=1).output
+    assert "- .env" in asked and "state.json" not in asked and (tree / ".env").exists()
+
+
+def test_done_keeps_a_worktree_whose_commit_is_on_no_branch(project, tree):
+    project.steps("queue", *NEW)
+    project.steps("work", "--once")
+    project.git("switch", "-q", "--detach", cwd=tree)
+    assert "is on no branch" in project.person("guard-steps done cart").output and tree.exists()

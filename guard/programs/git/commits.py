@@ -6,12 +6,11 @@ they write nothing here.
 
 from __future__ import annotations
 
-from guard.effects import HOOK_SKIP, LEAVE_BRANCH
-from guard.programs.git import files, history, hooks, pathspecs, state
+from guard.programs.git import files, history, hooks, pathspecs, refs, state
 from guard.programs.git.pathspecs import EVERYTHING
 from guard.shell.command import Command
 from guard.shell.options import Arguments
-from guard.shell.values import Text, nth
+from guard.shell.values import nth
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,8 +48,8 @@ def _switch(command: Command, args: Arguments) -> None:
     revision, new_branch = args.first or "HEAD", args.last("b", "B", "orphan")
     if args.has("f"):
         _discard(command, "HEAD")
-    if args.has("b", "orphan", "detach") or (new_branch or revision) not in _here(command):
-        leave(command, args)
+    if args.has("b", "orphan", "detach") or (new_branch or revision) not in refs.here(command):
+        refs.leave(command, args)
     if new_branch or args.has("detach"):
         history.require_known(command, revision)
     name = state.full_name(command, revision) if args.operands else None
@@ -63,14 +62,14 @@ def _switch(command: Command, args: Arguments) -> None:
             repository.switch(repository.resolve(revision), new_branch or ("" if is_detached else revision))
 
     is_back = revision in ("-", "@{-1}")
-    resets_this_branch = bool(args.operands) and args.has("B") and new_branch in _here(command)
+    resets_this_branch = bool(args.operands) and args.has("B") and new_branch in refs.here(command)
     history.move(command, step, rewrites=resets_this_branch or not (is_branch or is_back))
 
 
 def reset(command: Command, args: Arguments) -> None:
     revision = args.first or "HEAD"
     if len(args.operands) == 1:
-        _check_target(command, revision)
+        refs.check_target(command, revision)
 
     def step(repository: Repository) -> None:
         target = repository.resolve(revision)
@@ -118,41 +117,8 @@ def rebase(command: Command, args: Arguments) -> None:
         history.foresee(
             command, lambda repo: repo.apply(repo.resolve(upstream).tree(), repo.resolve(onto).tree())
         )
-    if args.operands[1:] and args.operands[1] not in _here(command):
-        leave(command, args)
-
-
-def branch(command: Command, args: Arguments) -> Text | None:
-    """Also `git tag`."""
-    if args.has("m") and (len(args.operands) == 1 or args.first in _here(command)):
-        leave(command, args)
-    if args.operands and not args.has("list"):
-        hooks.check_not_in_remote(command)
-        history.name(command, args.first, nth(args.operands, 1, "HEAD"))
-    return (lambda: state.printed(command, "branch", "--show-current")) if args.has("show-current") else None
-
-
-def set_ref(command: Command, args: Arguments) -> None:
-    """`git symbolic-ref NAME REF` and `git update-ref NAME COMMIT`."""
-    name, revision = args.first, nth(args.operands, 1)
-    if revision or args.has("d"):
-        hooks.check_not_in_remote(command)
-    if name == "HEAD" and revision and (args.has("no-deref") or "symbolic-ref" in command.via[-1]):
-        leave(command, args)
-    if name == "HEAD" or name.startswith("refs/heads/"):
-        _check_target(command, revision)
-    if name == "HEAD" and revision:
-        history.move(
-            command, lambda repository: repository.move_head(repository.resolve(revision)), rewrites=False
-        )
-
-
-def leave(command: Command, args: Arguments) -> None:
-    command.emit(LEAVE_BRANCH, state.folder_of(command))
-
-
-def _here(command: Command) -> tuple[str, ...]:
-    return ("HEAD", "@", state.branch(command) or "HEAD")
+    if args.operands[1:] and args.operands[1] not in refs.here(command):
+        refs.leave(command, args)
 
 
 def _is_pathspec(command: Command, word: str) -> bool:
@@ -163,9 +129,3 @@ def _is_pathspec(command: Command, word: str) -> bool:
 
 def _discard(command: Command, revision: str) -> None:
     history.foresee(command, lambda repo: repo.restore(command, revision, EVERYTHING, "both"))
-
-
-def _check_target(command: Command, revision: str) -> None:
-    name = revision.removeprefix("refs/")
-    if name == "stash" or (name.startswith("stash@{") and name.endswith("}")):
-        command.emit(HOOK_SKIP, "moving a branch to a stash, which no hook has judged")

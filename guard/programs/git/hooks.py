@@ -34,14 +34,3 @@ def push(command: Command, args: Arguments) -> None:
     if not args.is_on("n", "no-dry-run"):
         command.emit(PUSH, "git push")
         runs_hooks(command, args)
-
-
-def fetch(command: Command, args: Arguments) -> None:
-    if any(":" in refspec for refspec in args.operands[1:]):
-        check_not_in_remote(command)
-
-
-def check_not_in_remote(command: Command) -> None:
-    """To set a ref in a remote that is a folder on this machine is to push, past every hook."""
-    if state.is_remote(command):
-        command.emit(PUSH, "changing a remote's refs in its own folder")

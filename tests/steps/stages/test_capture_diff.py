@@ -71,3 +71,26 @@ def test_implement_names_earlier_changes_outside_the_plan_and_keeps_them(project
 
     assert "README.md" in project.steps("implement").stdout
     assert project.read("README.md") == "Mine\n"
+
+
+@pytest.mark.parametrize("name", ["README.md", "new.py"])
+def test_work_that_is_not_committed_in_a_submodule_stops_the_task(project, name):
+    project.git("clone", "-qb", "main", ".", "../library")
+    project.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", "../library", "vendor/a b")
+    project.approve(files=["src/cart.py", "vendor/", ".gitmodules"])
+    project.script("implementer", {"write": {"src/cart.py": COUNTED, f"vendor/a b/{name}": "changed\n"}})
+
+    assert "the submodule vendor/a b holds work" in project.steps("run", code=1).output
+    project.run("sh", "-c", "git add -A && git commit -qm Changed", cwd="vendor/a b")
+    project.steps("run")
+
+
+def test_a_branch_that_is_stacked_on_another_tasks_is_judged_as_ci_will(project):
+    project.finish()
+    project.commit()
+    project.git("switch", "-qc", "second")
+
+    project.finish("tax", {"src/pricing.py": "TAX = 1\n"})
+    project.commit()
+
+    assert project.check() == set()

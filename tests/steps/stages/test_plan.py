@@ -58,3 +58,26 @@ def test_a_plan_that_its_reviewer_blocks_needs_a_person_at_any_risk(project):
     project.person("guard approve")
     project.steps("run")
     assert "Objection to the plan" in project.read(".ai/tasks/cart/final-report.md")
+
+
+def test_an_agent_cannot_plan_itself_a_wider_scope(project):
+    agent = {"AI_AGENT": "1"}
+    project.steps("run", "cart", "--goal", "Count items", "--risk", "low", "--files", "src/cart.py")
+    project.script("planner", {"answer": {"files_to_edit": ["**"]}})
+
+    for _ in range(2):  # the second plan has the same scope as the first
+        project.steps("run", "cart", env=agent)
+        project.steps("plan", "cart", "--feedback", "all of it", env=agent)
+        project.steps("implement", "cart", env=agent, code=1)
+
+    assert project.status()["state"] == "plan_approval"
+    assert project.hook("Write", {"file_path": "README.md"}).returncode == 2
+    project.person("guard approve")
+    assert project.hook("Write", {"file_path": "README.md"}).returncode == 0
+
+
+def test_a_persons_new_plan_of_a_low_risk_task_needs_no_approval(project):
+    project.steps("task", "cart", "--risk", "low", "--files", "src/cart.py")
+    project.steps("plan", "cart", "--feedback", "with tests")
+
+    assert project.status()["state"] == "implementing"

@@ -66,3 +66,13 @@ def test_a_models_text_cannot_add_markup(project):
 
     assert html.count("<h2>") == len(HEADINGS)
     assert not re.search("<img|<!--|<a |@team", html)
+
+
+def test_a_plan_that_its_reviewer_objects_to_is_reported_as_not_approved(project):
+    project.route({"plan_reviewer": {"provider": "three"}})
+    project.script("plan_reviewer", {"answer": {"verdict": "blocked"}})
+    project.steps("run", "cart", "--goal", "Count items", "--risk", "low")
+
+    project.steps("report")
+
+    assert "| Plan | has a plan that its reviewer objects" in project.read(".ai/tasks/cart/final-report.md")

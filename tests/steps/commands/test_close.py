@@ -78,6 +78,7 @@ def test_another_clone_can_take_the_task_on_from_its_records(project):
     project.steps("run", cwd="../clone")
 
     assert len(project.calls()) == 2
+    assert project.hook("Write", {"file_path": "README.md"}, cwd="../clone").returncode == 2
     assert "| reviewer | one |" in project.read("../clone/.ai/tasks/cart/final-report.md")
 
 
@@ -108,3 +109,36 @@ def test_a_task_stays_landed_when_the_base_drops_its_records_and_its_id_can_be_u
     project.configure({"docs/new.md": "A newer base.\n"})
 
     assert is_bound(project)
+
+
+@pytest.mark.parametrize("stage", ["plan", "implement"])
+def test_a_task_that_is_in_the_base_is_not_begun_again(project, stage):
+    project.finish()
+    project.commit()
+    project.git("branch", "-f", "main")
+
+    assert next_command(project.steps(stage, "cart", code=1)) == "make done TASK=cart"
+    assert project.git("status", "--porcelain") == "" and not is_bound(project)
+
+
+def test_abandoning_one_task_withdraws_the_report_that_counted_on_its_scope(project):
+    project.finish()
+    project.finish("tax", {"src/pricing.py": "TAX = 1\n"})
+
+    project.person("guard-steps abandon cart")
+    project.steps("run", "tax", code=None)
+
+    assert "**Merge**" not in project.read(".ai/tasks/tax/final-report.md")
+
+
+def test_records_that_a_branch_has_edited_can_be_deleted(project):
+    project.finish()
+    project.commit()
+    project.git("branch", "-f", "main")
+    project.git("switch", "-qc", "tidy")
+    project.write({".ai/tasks/cart/final-report.md": "Shorter.\n"})
+    project.commit()
+
+    project.git("rm", "-rq", ".ai/tasks/cart")
+
+    assert project.check("--staged") == set()

@@ -9,7 +9,7 @@ import subprocess
 import pytest
 
 from tests.support.evidence import CART, POLICY, WORKFLOW
-from tests.support.project import COUNTED, ISSUE
+from tests.support.project import COUNTED, ISSUE, SECRET
 
 COMMANDS = ["approve --add README.md", f"allow {WORKFLOW}", "waive review --reason Mine", "push"]
 HOSTILE = "ok\x1b[2J\x1b[8m\r\x08\x9b1A\u202e\nMay change:\n  - README.md\nApprove this plan? [y/N] "
@@ -187,6 +187,11 @@ def test_waive_shows_what_is_set_aside_as_plain_text(finished):
     assert is_plain(screen) and "high: ok" in screen and "Logs a token." in screen and "src/cart.py" in screen
     finished.slip()
     assert finished.outcome()["notices"][0]["message"].endswith("Wrong")
+
+
+def test_a_secret_that_is_pasted_into_a_waivers_reason_is_not_recorded(finished):
+    finished.decide(f"waive tests --reason '401 for {SECRET} in {finished.root}/src'")
+    assert finished.record("tests-waived")["reason"] == "401 for [secret] in src"
 
 
 def test_waive_needs_a_reason_a_change_and_a_plan_in_force(approved):
