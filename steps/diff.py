@@ -8,17 +8,14 @@ from guard import git
 from guard.gates.observed import Observer
 from guard.git import ABSENT
 
+# What starts a comment, and the kinds of file in which it does.
 COMMENT_MARKERS = {
-    ("#",): "py pyi sh bash zsh rb pl r yaml yml toml tf mk cmake nix ex exs ps1 makefile dockerfile",
-    (
-        "//",
-        "/*",
-        "{/*",
-    ): "js jsx mjs cjs ts tsx go rs swift java kt c h cc cpp hpp cs php scala dart proto scss",
-    ("--", "/*"): "sql lua hs",
-    ("/*",): "css",
-    ("<!--",): "html xml",
-    ("<!--", "//", "/*"): "vue svelte",
+    "#": "py pyi sh bash zsh rb pl r yaml yml toml tf mk cmake nix ex exs ps1 makefile dockerfile",
+    "// /* {/*": "js jsx mjs cjs ts tsx go rs swift java kt c h cc cpp hpp cs php scala dart proto scss",
+    "-- /*": "sql lua hs",
+    "/*": "css",
+    "<!--": "html xml",
+    "<!-- // /*": "vue svelte",
 }
 MARKERS_BY_KIND = {kind: markers for markers, kinds in COMMENT_MARKERS.items() for kind in kinds.split()}
 
@@ -78,7 +75,8 @@ class Diff:
 
 def comment_markers(path: str) -> tuple[str, ...]:
     """What starts a comment in this file. One that is not source code has none."""
-    return MARKERS_BY_KIND.get(os.path.basename(path).lower().rpartition(".")[2], ())
+    kind = os.path.basename(path).lower().rpartition(".")[2]
+    return tuple(MARKERS_BY_KIND.get(kind, "").split())
 
 
 def _is_binary(path: str, content: bytes) -> bool:

@@ -8,7 +8,7 @@ from guard import documents, git
 from guard.evidence import verdict
 from guard.evidence.change import Change
 from guard.evidence.task import Task
-from guard.hints import Json
+from steps import issues
 
 
 @dataclass
@@ -91,7 +91,7 @@ def _in_review(task: Task, change: Change) -> Position | None:
         )
     review = task.records.get("review.json") or {}
     waive = _waive(task, "review", "I judged the findings myself")
-    if review["verdict"] == "blocked" or not issues_to_fix(review):
+    if review["verdict"] == "blocked" or not issues.to_fix(review):
         reason = "findings are DISPUTED" if review.get("disputed") else "the reviewer leaves this to a person"
         replan = task.stage_command("plan", feedback="what to do differently")
         return Position("rejected_review", "", f"{reason}.", [waive, replan])
@@ -138,15 +138,6 @@ def subject(task: Task) -> str:
 
 def _waive(task: Task, kind: str, reason: str) -> str:
     return shlex.join(["guard", "waive", kind, task.id, "--reason", reason])
-
-
-def issues_to_fix(review: Json) -> list[Json]:
-    """The medium and high issues that are not disputed. A review with none is mended by its other points."""
-    if issues := verdict.blocking_issues(review):
-        disputed = {each["id"] for each in review.get("disputed", [])}
-        return [issue for issue in issues if str(issue["id"]) not in disputed]
-    points = review["policy_violations"] + [f"Missing test: {test}" for test in review["missing_tests"]]
-    return [{"id": f"P{n}", "severity": "medium", "problem": point} for n, point in enumerate(points, 1)]
 
 
 def evidence_digest(task: Task, change: Change) -> str:

@@ -1,29 +1,82 @@
-"""Imports run one way."""
+"""The design that docs/architecture.md describes, held against the code."""
 
-import re
+import ast
+from graphlib import TopologicalSorter
 
 import pytest
 
 from tests.support.project import SOURCE
 
-# What each part may not import.
-ABOVE = {
-    "guard": "steps",
-    "guard/shell": r"guard\.(programs|rules|gates|evidence|clients|setup)",
-    "guard/programs": r"guard\.(rules|gates|evidence|clients|setup)",
-    "guard/evidence": r"guard\.(gates|clients|setup|shell|programs)",
-    "guard/rules.py": r"guard\.(git|screen|gates|evidence|clients|setup|shell|programs)",
-    "steps/providers": r"steps\.(roles|stages|unattended)",
-    "steps/roles": r"steps\.(stages|unattended)",
+FILES = {
+    ".".join(path.relative_to(SOURCE).with_suffix("").parts).removesuffix(".__init__"): path
+    for package in ("guard", "steps")
+    for path in (SOURCE / package).rglob("*.py")
 }
+# From the top down. A module is in the layer that names it most closely, and imports from no higher one.
+LAYERS = [
+    "steps.__main__ steps.cli steps.arguments",
+    "steps.unattended steps.commands",
+    "steps.stage steps.worktrees",
+    "steps.stages",
+    "steps.roles",
+    "steps.providers",
+    "steps",
+    "guard.__main__ guard.cli",
+    "guard.commands guard.setup",
+    "guard.gates",
+    "guard.clients",
+    "guard.programs",
+    "guard.shell",
+    "guard.evidence",
+    "guard.rules",
+    "guard",
+]
 
 
-@pytest.mark.parametrize(("part", "forbidden"), ABOVE.items())
-def test_no_part_imports_one_above_it(part, forbidden):
-    files = [SOURCE / part] if part.endswith(".py") else list((SOURCE / part).rglob("*.py"))
-    imports = [
-        found for file in files for found in re.findall(r"(?m)^ *from (\S+) import (.*)", file.read_text())
-    ]
-    names = {f"{module}.{name}" for module, listed in imports for name in listed.split(", ")}
+def layer(module):
+    for number, names in enumerate(LAYERS):
+        if module in names.split():
+            return number
+    return layer(module.rpartition(".")[0])
 
-    assert names and not [name for name in names if re.match(rf"{forbidden}\b", name)]
+
+def nodes(module):
+    return ast.walk(ast.parse(FILES[module].read_text()))
+
+
+def imports(module):
+    found = set()
+    for node in nodes(module):
+        if isinstance(node, ast.Import):
+            found |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            names = (f"{node.module}.{alias.name}" for alias in node.names)
+            found |= {name if name in FILES else node.module for name in names}
+    return found
+
+
+@pytest.mark.parametrize("module", sorted(FILES))
+def test_no_module_imports_from_a_layer_above_its_own(module):
+    assert [name for name in imports(module) & FILES.keys() if layer(name) < layer(module)] == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    order = TopologicalSorter({module: imports(module) & FILES.keys() for module in FILES}).static_order()
+
+    assert set(order) == set(FILES)
+
+
+def test_the_rules_know_no_git_and_print_nothing():
+    names = {node.id for node in nodes("guard.rules") if isinstance(node, ast.Name)}
+
+    assert imports("guard.rules").isdisjoint({"guard.git", "guard.screen", "sys"}) and "print" not in names
+
+
+def test_only_one_module_starts_git():
+    def spells_git(module):
+        lists = (node for node in nodes(module) if isinstance(node, ast.List) and node.elts)
+        return any(getattr(each.elts[0], "value", None) == "git" for each in lists)
+
+    starters = [module for module in FILES if "subprocess" in imports(module) and spells_git(module)]
+
+    assert starters == ["guard.git"]

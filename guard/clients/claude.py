@@ -10,9 +10,7 @@ from guard.repo import Repo
 
 
 class Claude(Client):
-    settings = (
-        ".claude/settings.local.json"  # unlike the shared file, also loaded in subfolders and worktrees
-    )
+    settings = ".claude/settings.local.json"  # unlike the shared file, loaded in subfolders and worktrees
     shared_settings = ".claude/settings.json"
     passive_events = ("ConfigChange", *Client.passive_events)
     switch = r'"disableAllHooks"\s*:\s*(?:(true)|false)'

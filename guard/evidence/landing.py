@@ -30,10 +30,7 @@ def release(binding: Binding) -> None:
     for path, version in landed:
         task, name = layout.task_file(path)
         # On the base branch itself every commit is in the base, so there the task must have been finished.
-        has_landed = (
-            _shows_finished(root, path, version) if base.name == binding.branch else name == "task.md"
-        )
-        if has_landed:
+        if _shows_finished(root, path, version) if base.name == binding.branch else name == "task.md":
             binding.set(task, None)
 
 

@@ -9,8 +9,8 @@ from guard.evidence import base, verdict
 from guard.evidence.task import Task
 from guard.repo import Repo
 from steps import process, stage, worktrees
+from steps.issues import describe
 from steps.roles import routing
-from steps.stages.review import describe
 from steps.stop import Stop
 
 

@@ -15,11 +15,10 @@ from steps.roles import answers, routing, watch
 from steps.stop import Stop
 
 MAX_REASON = 1000
+Check = Callable[[Json], None]
 
 
-def ask(
-    task: Task, role: str, prompt: str, about: object, check: Callable[[Json], None] | None = None
-) -> Json:
+def ask(task: Task, role: str, prompt: str, about: object, check: Check | None = None) -> Json:
     """The checked answer, with who gave it. `about` is the content that it is for; `check` may raise."""
     _require_budget(task)
     redactor, schema, key = Redactor(task), answers.schema(task.repo, role), documents.digest(about)
@@ -31,9 +30,8 @@ def ask(
         rest = "" if session else instructions.beyond(task.repo, _provider(route).reads(task.repo))
         request = Request(task, route, redactor.prompt(prompt + rest), schema, key, session)
         try:
-            reply = human.ask(request) if route.provider == "human" else _run(request)
-            answer = redactor.record(_checked(request, reply, check))
-            return {**answer, **_who(route), "model": reply.model, "cost_usd": reply.cost_usd}
+            answer = _by_hand(request, check) if route.provider == "human" else _by_agent(request, check)
+            return dict(redactor.record(answer))
         except Failure as failure:
             reason = shorten(redactor.prompt(f"the {role} ({route.provider}) failed: {failure}"), MAX_REASON)
             stop = Stop("failed_agent", reason, outage=failure.outage)
@@ -48,11 +46,31 @@ def _who(route: Route) -> Json:
     return {"role": route.role, "provider": route.provider, "vendor": route.vendor}
 
 
+def _account(route: Route, reply: Reply) -> Json:
+    return _who(route) | {"model": reply.model, "cost_usd": reply.cost_usd}
+
+
 def _provider(route: Route) -> providers.Provider:
     return providers.load("command" if route.command else route.provider)
 
 
-def _run(request: Request) -> Reply:
+def _by_hand(request: Request, check: Check | None) -> Json:
+    task, route = request.task, request.route
+    reply = human.ask(request)
+    answer = _checked(request, reply, check, task.records.path(f"{route.role}.answer.json"))
+    human.accept(task, route.role, answer)
+    task.state.runs.append(_who(route) | {"wrote": route.writes, "outcome": "answered"})
+    return answer | _account(route, reply)
+
+
+def _by_agent(request: Request, check: Check | None) -> Json:
+    reply = _watched(request)
+    answer = _checked(request, reply, check, "its answer")
+    request.task.state.runs[-1]["outcome"] = "answered"
+    return answer | _account(request.route, reply)
+
+
+def _watched(request: Request) -> Reply:
     task, route = request.task, request.route
     watch.begin(task, route.role, route.writes)
     started = time.monotonic()
@@ -72,20 +90,13 @@ def _run(request: Request) -> Reply:
     return reply
 
 
-def _checked(request: Request, reply: Reply, check: Callable[[Json], None] | None) -> Json:
-    task, route = request.task, request.route
-    by_hand = route.provider == "human"
-    source = task.records.path(f"{route.role}.answer.json") if by_hand else "its answer"
+def _checked(request: Request, reply: Reply, check: Check | None, source: str) -> Json:
     try:
-        answer = answers.parse(reply.text, route.role, request.schema, source)
+        answer = answers.parse(reply.text, request.route.role, request.schema, source)
     except GuardError as error:
         raise Failure(str(error)) from None
     if check:
         check(answer)
-    if by_hand:
-        human.accept(task, route.role, answer)
-        task.state.runs.append(_who(route) | {"wrote": route.writes})
-    task.state.runs[-1]["outcome"] = "answered"
     return answer
 
 

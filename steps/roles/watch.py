@@ -72,10 +72,9 @@ def _moved_base(repo: Repo, before: list[str] | None) -> str | None:
     if not (before and now) or now.commit == before[1] or now.name == repo.branch():
         return None
     fork = git.merge_base(repo.root, now.commit, "HEAD")
-    is_harmless = (
-        not fork or git.is_ancestor(repo.root, fork, before[1]) or git.was_fetched(repo.root, now.name)
-    )
-    return None if is_harmless else now.name
+    if not fork or git.is_ancestor(repo.root, fork, before[1]) or git.was_fetched(repo.root, now.name):
+        return None
+    return now.name
 
 
 def _file(task: Task) -> str:

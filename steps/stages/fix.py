@@ -5,8 +5,9 @@ from guard.errors import Declined
 from guard.evidence import verdict
 from guard.evidence.task import Task
 from guard.hints import Json
+from steps import issues
 from steps.diff import Diff
-from steps.position import issues_to_fix, position
+from steps.position import position
 from steps.roles import packet
 from steps.roles.ask import ask
 from steps.stages import capture_diff
@@ -44,6 +45,6 @@ def _job(task: Task, diff: Diff) -> Json:
     return {
         "change": diff.change.digest,
         "round": task.state.rounds,
-        "issues": issues_to_fix(task.records.get("review.json") or {}) if review_fails else [],
+        "issues": issues.to_fix(task.records.get("review.json") or {}) if review_fails else [],
         "failure": verdict.tests_standing(task.records, diff.change, task.settings) == "failed",
     }

@@ -7,8 +7,8 @@ from guard.evidence.task import Task
 from guard.gates.observed import Observer
 from guard.hints import Json
 from guard.text import markdown
+from steps.issues import describe
 from steps.position import awaits_approval, subject
-from steps.stages.review import describe
 
 
 class Report:

@@ -1,13 +1,12 @@
 """`review`: a fresh, read-only session from another vendor judges the whole change."""
 
-import difflib
-
 from guard import person, screen
 from guard.errors import Declined
 from guard.evidence import verdict
 from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
 from guard.hints import Json
+from steps import issues
 from steps.providers import Failure
 from steps.roles import packet, routing
 from steps.roles.ask import ask
@@ -37,7 +36,7 @@ def run(task: Task) -> bool:
     review = ask(task, "reviewer", prompt, [bound, earlier], judges_every_comment)
     poor = {each["n"] for each in review["comments"] if not each["ok"]}
     review |= bound | {
-        "disputed": _disputes(review, earlier),
+        "disputed": issues.disputes(review, earlier),
         "flags": redactor.record(flagged),
         "poor_comments": [f"{line.path}:{line.number}" for n, line in enumerate(comments, 1) if n in poor],
         "authors": sorted(routing.authors(task)),
@@ -50,36 +49,9 @@ def run(task: Task) -> bool:
     return passes
 
 
-def _disputes(review: Json, earlier: Json) -> list[Json]:
-    """A finding that the fixer rejected and the reviewer, having read why, raises again."""
-    answered = earlier.get("disputed", []) + earlier.get("rejected", [])
-    reasons = {str(each["id"]): each["reason"] for each in answered}
-    rejected = [issue for issue in earlier.get("issues", []) if str(issue["id"]) in reasons]
-    return [
-        {"id": str(issue["id"]), "problem": issue["problem"], "reason": reasons[str(old["id"])]}
-        for issue in verdict.blocking_issues(review)
-        if (old := next((each for each in rejected if _is_same_finding(issue, each)), None))
-    ]
-
-
-def _is_same_finding(new: Json, old: Json) -> bool:
-    """A fresh reviewer may renumber a finding, or give its id to another, so words and place count too."""
-    likeness = difflib.SequenceMatcher(
-        None, new["problem"].split()[:200], old["problem"].split()[:200]
-    ).ratio()
-    is_near = abs((new.get("line") or 0) - (old.get("line") or 0)) <= 10
-    has_its_id = str(new["id"]) == str(old["id"]) and (is_near or likeness > 0.4)
-    return new.get("file") == old.get("file") and (has_its_id or likeness > 0.9)
-
-
-def describe(issue: Json) -> str:
-    place = ":".join(str(issue[key]) for key in ("file", "line") if issue.get(key))
-    return f"{issue['id']} ({issue['severity']}) {place}{place and ': '}{issue['problem']}"
-
-
 def _show(review: Json) -> None:
     screen.say(f"Review by {review['provider']}: {review['verdict']}")
-    screen.section("Issues", map(describe, review["issues"]))
+    screen.section("Issues", map(issues.describe, review["issues"]))
     screen.section("Policy violations", review["policy_violations"])
     for each in review["disputed"]:
         claims = [f"reviewer: {each['problem']}", f"fixer: {each['reason']}"]

@@ -23,10 +23,9 @@ def take(task: Task, preferences: Preferences) -> None:
     except Exception as error:
         if process.interrupted.is_set():  # Ctrl-C reaches git too, and that is no fault of the task
             return
-        again = task.stage_command("queue")
-        state.stop = (
-            error if isinstance(error, Stop) else Stop("failed_agent", describe(error), again)
-        ).record
+        if not isinstance(error, Stop):
+            error = Stop("failed_agent", describe(error), task.stage_command("queue"))
+        state.stop = error.record
         found = stage.settle(task)
 
     if any(run["outcome"] == "answered" for run in state.runs[runs_before:]):
@@ -36,17 +35,17 @@ def take(task: Task, preferences: Preferences) -> None:
         state.retries, state.retry_at = state.retries + 1, time.time() + wait
         screen.say(f"{task.id}: {found.reason}\nTrying again in {wait:g} s.", "note")
     else:
-        if (
-            preferences.reports
-            and found.is_gate
-            and state.implemented
-            and task.records.has("final-report.md")
-        ):
-            project = os.path.basename(os.path.dirname(task.repo.root)).removesuffix(".tasks")
-            notify.copy_report(preferences, task.file("final-report.md"), f"{project}-{task.id}")
+        if found.is_gate and state.implemented:
+            _deliver_report(task, preferences)
         notify.call(preferences, task.id, found)  # before parking: a kill may repeat a call, but loses none
         state.parked = True
     task.save()
+
+
+def _deliver_report(task: Task, preferences: Preferences) -> None:
+    if preferences.reports and task.records.has("final-report.md"):
+        project = os.path.basename(os.path.dirname(task.repo.root)).removesuffix(".tasks")
+        notify.copy_report(preferences, task.file("final-report.md"), f"{project}-{task.id}")
 
 
 def _go_on(task: Task) -> Position:
