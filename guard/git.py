@@ -25,6 +25,8 @@ LEAKED = (
 DIFF = ("diff-tree", "-r", "--no-renames", "--ignore-submodules=none")
 ABSENT = "absent"
 QUERY_SECONDS = 10
+# It starts the project's hooks, so the worker runs it like any command of the project's, with a time limit.
+COMMIT_ALL = 'git add --all && { git diff --cached --quiet || git commit --quiet -m "$SUBJECT"; }'
 
 
 class Edit(NamedTuple):
@@ -98,10 +100,16 @@ def refs(root: str, *names: str) -> dict[str, tuple[str, str]]:
     return {ref: (found, target or ref) for ref, found, target in rows}
 
 
-def was_fetched(root: str, remote_branch: str) -> bool:
-    """Whether a name such as origin/main is a remote's branch that last moved by a fetch."""
-    entry = _ask(root, "log", "--walk-reflogs", "-1", "--format=%gs", f"refs/remotes/{remote_branch}", "--")
-    return (entry or "").startswith(("fetch", "pull"))
+def made_here(root: str, since: float) -> set[str]:
+    """The commits that were made in this work tree from that second on, as its reflog tells."""
+    entries = (_ask(root, "log", "--walk-reflogs", "--format=%H %ct %gs", "HEAD", "--") or "").split("\n")
+    rows = (entry.split(" ", 2) for entry in entries if entry)
+    making = ("commit", "cherry-pick", "revert")
+    return {made for made, time, action in rows if action.startswith(making) and int(time) >= int(since)}
+
+
+def commits_between(root: str, older: str, newer: str) -> list[str]:
+    return _run(root, "rev-list", f"{older}..{newer}", "--").split()
 
 
 def head_and_parents(root: str) -> list[str]:
@@ -251,14 +259,15 @@ def uncommitted(root: str, *folders: str) -> list[str]:
     return [row[3:] for row in _split(_run(root, "--no-optional-locks", "status", *options, "--", *folders))]
 
 
-def dirty_submodules(root: str) -> list[str]:
-    """Those that hold uncommitted work, which no tree shows."""
+def dirty_submodules(root: str, untracked: bool) -> list[str]:
+    """Those whose files were changed, which no tree shows. New files count where git is set to show them."""
     if not os.path.exists(f"{root}/.gitmodules"):
         return []
-    options = ("--porcelain=v2", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=none")
-    rows = (row.split(" ", 8) for row in _split(_run(root, "--no-optional-locks", "status", *options)))
+    status = ("--no-optional-locks", "status", "--porcelain=v2", "-z", "--no-renames")
+    output = _run(root, *status, "--ignore-submodules=untracked") + (_run(root, *status) if untracked else "")
+    rows = (row.split(" ", 8) for row in _split(output) if row.startswith("1 "))
     # The third field is S, then a letter or a dot each for a new commit, changed files and untracked ones.
-    return [row[8] for row in rows if row[0] == "1" and row[2][0] == "S" and row[2][2:] != ".."]
+    return sorted({row[8] for row in rows if row[2][0] == "S" and row[2][2:] != ".."})
 
 
 def ignored(root: str, names: Iterable[str]) -> set[str]:

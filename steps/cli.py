@@ -3,6 +3,7 @@
 import argparse
 import signal
 
+from guard import person
 from guard.commands.approve import approve
 from guard.errors import GuardError, exit_code, leave
 from guard.evidence import registry
@@ -54,6 +55,7 @@ def _work_on(task: Task, options: argparse.Namespace) -> bool:
         routing.routes(task, "implementer")  # an unknown lane is an error now, before it is stored
     if options.feedback:
         task.state.feedback, task.state.draft = options.feedback, None
+        task.state.agent_plans = bool(person.agent_marker())
     names = [*dict.fromkeys((options.attempts or "").replace(",", " ").split())]
     match options.command:
         case "task" | "approve":

@@ -37,7 +37,7 @@ def derive(task: Task, change: Change | None = None) -> Position:
         return landed(task) or _away(task)
     if state.feedback or state.draft or not records.has("plan.json"):
         return _ready(task, "planning" if state.runs else "created", "plan")
-    if fault := awaits_approval(task):
+    if fault := task.approval_fault():
         return Position("plan_approval", "", f"the task {fault}.", [f"guard approve {task.id}"], is_gate=True)
     if state.attempts and not state.implemented:
         choices = [task.stage_command("choose", attempts=name) for name in state.attempts]
@@ -49,14 +49,6 @@ def derive(task: Task, change: Change | None = None) -> Position:
         return _ready(task, "fixing", "fix")
     change = change or task.change()
     return _in_review(task, change) or _in_test(task, change) or _at_the_end(task, change)
-
-
-def awaits_approval(task: Task) -> str | None:
-    """Why the plan needs a person. At any risk it does while its reviewer objects."""
-    if fault := verdict.approval_fault(task.records, task.settings):
-        return fault
-    is_contested = not task.records.has("plan-approved") and verdict.plan_objections(task.records)
-    return "has a plan that its reviewer objects to" if is_contested else None
 
 
 def _away(task: Task) -> Position:
@@ -141,5 +133,8 @@ def _waive(task: Task, kind: str, reason: str) -> str:
 
 
 def evidence_digest(task: Task, change: Change) -> str:
+    """Of what a report rests on: the change, its records, and the other tasks whose plans help cover it."""
     names = ("plan-approved", "review.json", "test-result.json", "review-waived", "tests-waived")
-    return documents.digest([change.digest, *map(task.records.text, names)])
+    others = [edit for edit in change.record_edits if edit.path.endswith("/plan.json")]
+    others = [edit for edit in others if edit.path != task.records.path("plan.json")]
+    return documents.digest([change.digest, *map(task.records.text, names), *others])

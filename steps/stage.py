@@ -9,7 +9,7 @@ from guard.evidence.records import scope_of
 from guard.evidence.task import Task
 from guard.text import line
 from steps import process, worktrees
-from steps.position import Position, awaits_approval, derive, landed, position
+from steps.position import Position, derive, landed, position
 from steps.roles import watch
 from steps.stop import Stop
 
@@ -62,33 +62,34 @@ def enter(task: Task, name: str) -> None:
     watch.end(task, late=True)
     if name == "report":
         return
-    is_bound = Binding(task.repo).tasks.get(task.id)
-    if (name in ("plan", "implement") or not is_bound) and (merged := landed(task)):
+    would_begin = name in ("plan", "implement") or not Binding(task.repo).tasks.get(task.id)
+    if would_begin and (merged := landed(task)):
         raise Declined(f"{task.id} is used up: {merged.reason}\nNext: {merged.cure[0]}")
     task.reopen()
     require_leave_to_resume(task)
     if git.has_conflicts(task.repo.root):
         raise Declined("a merge or a rebase has conflicts. Resolve them, and `git add` those files.")
-    if name == "plan":
-        task.bind()
-    else:
+    if name != "plan":
         _require_its_turn(task, name)
+    task.bind()
+    if name != "plan":
         _bind_scope(task)
 
 
 def _bind_scope(task: Task) -> None:
     """The approved scope or, with no approval required, the plan's as it is when the work starts."""
-    task.bind()
-    approval = task.records.get("plan-approved")
-    if not (Binding(task.repo).tasks[task.id] and (approval or task.state.implemented)):
-        person_saw = {key: approval[key] for key in ("added", "drafts")} if approval else {}
-        task.bind(scope_of(approval or task.records.get("plan.json") or {}) | person_saw)
+    is_bound = Binding(task.repo).tasks[task.id] is not None
+    if approval := task.records.get("plan-approved"):
+        if not is_bound:
+            task.bind(scope_of(approval) | {key: approval[key] for key in ("added", "drafts")})
+    elif not (is_bound and task.state.implemented):
+        task.bind(scope_of(task.records.get("plan.json") or {}))
 
 
 def _require_its_turn(task: Task, name: str) -> None:
     stop = task.state.stop or {}
     unfinished = stop.get("stage") == "implement" and stop["state"] != "waiting_human"
-    if awaits_approval(task) or task.state.feedback:
+    if task.approval_fault() or task.state.feedback:
         reason, cure = f"no plan of {task.id} is in force", derive(task).cure
     elif unfinished and name != "implement":
         reason, cure = "the implementer has not finished (`guard approve` takes its work over)", stop["cure"]
@@ -108,7 +109,7 @@ def advance(task: Task, until: tuple[str, ...] = ()) -> Position:
     task.state.stop = None
     if task.is_open_here():  # it binds even with no stage left to run
         task.bind()
-        if task.state.implemented and not (awaits_approval(task) or task.merged_into()):
+        if task.state.implemented and not (task.approval_fault() or task.merged_into()):
             _bind_scope(task)
     for _ in range(MAX_STAGES_IN_A_RUN):
         found = settle(task)

@@ -131,9 +131,8 @@ def commit(task: Task) -> None:
         f"{repo.common_dir}/refs/heads/{repo.branch()}",
     ):
         paths.remove(f"{left_by_a_kill}.lock")
-    script = 'git add --all && { git diff --cached --quiet || git commit --quiet -m "$SUBJECT"; }'
     env = process.environment(task, "commit") | {"SUBJECT": subject(task)}
-    if (done := process.shell(task, "commit", script, COMMIT_SECONDS, env)).code != 0:
+    if (done := process.shell(task, "commit", git.COMMIT_ALL, COMMIT_SECONDS, env)).code != 0:
         reason = f"the finished work could not be committed:\n{shorten(done.stdout, 2000)}"
         raise Stop("blocked_policy", reason, task.stage_command("queue" if task.state.queued else "run"))
 

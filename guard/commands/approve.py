@@ -39,7 +39,7 @@ def approve(task: Task, add: list[str]) -> None:
         task.bind(scope)
         state = task.state
         state.approved_size = (state.stop or {}).get("size", state.approved_size)
-        state.feedback, state.draft = "", None
+        state.feedback, state.draft, state.agent_plans = "", None, False
         state.rounds, state.approved_at_run = 0, len(state.runs)
         state.resume("reviewing" if state.implemented else "implementing")
         task.save()

@@ -17,7 +17,7 @@ def run(kind: str, task_id: str | None, reason: str) -> int:
     if not reason.strip():
         raise GuardError("a waiver needs a reason. Give one with --reason TEXT.")
     with task.locked():
-        if fault := verdict.approval_fault(task.records, task.settings):
+        if fault := task.approval_fault():
             raise Declined(f"task {task.id} {fault}. Run `guard approve {task.id}` first.")
         change = task.change()
         if not change.edits:

@@ -30,7 +30,9 @@ def release(binding: Binding) -> None:
     for path, version in landed:
         task, name = layout.task_file(path)
         # On the base branch itself every commit is in the base, so there the task must have been finished.
-        if _shows_finished(root, path, version) if base.name == binding.branch else name == "task.md":
+        is_on_base = base.name == binding.branch
+        has_landed = _shows_finished(root, path, version) if is_on_base else name == "task.md"
+        if has_landed:
             binding.set(task, None)
 
 

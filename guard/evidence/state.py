@@ -18,6 +18,7 @@ class State:
 
     feedback: str = ""  # the person's note for the next plan
     draft: Json | None = None  # a `plan` that no person has seen yet, its `review`, and its `revisions`
+    agent_plans: bool = False  # an agent had a hand in asking for the next plan
     lane: str = ""
     attempt: str = ""  # the provider that this copy of a task was made to try
     attempts: dict[str, str] = field(default_factory=dict)  # the work tree of each such copy

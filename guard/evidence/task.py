@@ -3,13 +3,12 @@
 import dataclasses
 import fcntl
 import os
-import re
 import shlex
 from contextlib import contextmanager
 
-from guard import documents, git, layout, paths
+from guard import documents, git, invocation, layout, paths
 from guard.errors import Declined
-from guard.evidence import base, landing, signing
+from guard.evidence import base, landing, signing, verdict
 from guard.evidence.binding import Binding
 from guard.evidence.change import Change
 from guard.evidence.records import Records, now
@@ -97,6 +96,9 @@ class Task:
         """The routing's row for this task's risk."""
         return self.settings.risk(self.records.risk())
 
+    def approval_fault(self) -> str | None:
+        return verdict.approval_fault(self.records, self.settings)
+
     def is_open_here(self) -> bool:
         return self.records.has("task.md") and not self.state.closed and not self.belongs_elsewhere()
 
@@ -140,19 +142,7 @@ class Task:
         self.state.closed = False
 
     def stage_command(self, stage: str, **variables: str) -> str:
-        """A stage as a command to paste: through Make where the project's Makefile has guard's targets."""
-        here = next(iter(Repo.around(os.getcwd())), self.repo)
-        makefile = next(filter(None, map(here.read, layout.MAKEFILES)), b"").decode(errors="replace")
-        if here.root != os.getcwd() or ".ai/steps.mk" not in makefile or not here.read(".ai/steps.mk"):
-            flags = [word for name, value in variables.items() for word in (f"--{name}", value)]
-            return shlex.join(["guard-steps", stage, self.id, *flags])
-        # `ai-STAGE` always works, so any mention of the name outside recipes and comments is reason enough.
-        mentions = re.sub(r"(?m)^\t.*|#.*", "", makefile).replace(":", " ")
-        taken = stage in f"{mentions} {os.environ.get('GUARD_MAKE_TAKEN', '')}".split()
-        words = [
-            f"{name.upper()}={shlex.quote(value)}" for name, value in {"task": self.id, **variables}.items()
-        ]
-        return " ".join(["make", f"ai-{stage}" if taken else stage, *words])
+        return invocation.of_stage(self.repo, stage, self.id, variables)
 
     def command(self, *words: str) -> str:
         """A command to paste that must run at the root of the task's own work tree."""

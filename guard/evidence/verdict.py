@@ -30,8 +30,9 @@ def approval_fault(records: Records, settings: Settings) -> str | None:
     if not (approval := records.get("plan-approved")):
         if plan.get("rescoped"):
             return "has a scope that an agent changed, and no approval"
-        required = settings.risk(records.risk())["require_plan_approval"] or settings.approvers()
-        return "has no approval" if required else None
+        if settings.risk(records.risk())["require_plan_approval"] or settings.approvers():
+            return "has no approval"
+        return "has a plan that its reviewer objects to" if plan_objections(records) else None
     if approval["task"] != records.task:
         return "holds another task's approval"
     seen = approval["plan"], scope_of(approval), approval["risk"]
@@ -45,9 +46,8 @@ def plan_objections(records: Records) -> list[str]:
     review = records.working("plan-review.json")
     if review.get("plan") != records.plan_hash() or review_passes(review):
         return []
-    return [issue["problem"] for issue in review["issues"]] + review["policy_violations"] or [
-        review["verdict"]
-    ]
+    objections = [issue["problem"] for issue in review["issues"]] + review["policy_violations"]
+    return objections or [review["verdict"]]
 
 
 def review_standing(records: Records, change: Change) -> Standing:

@@ -45,13 +45,22 @@ class AgentGate:
             if effect.kind == READ:
                 findings.append(self._judge_read(effect.target))
             elif effect.kind in (WRITE, LEAVE_BRANCH, MOVE_BASE):
-                repo = self._owner(effect.target if effect.kind == WRITE else f"{effect.target}/")
+                repo = self._changed_by(effect)
                 changing.setdefault(repo.root if repo else "", []).append(effect)
             else:
                 findings.append(rules.judge_action(effect, policy))
         for root, changes in changing.items():
             findings += self._judge_in(Repo(root) if root else None, changes)
         return distinct([finding for finding in findings if finding])
+
+    def _changed_by(self, effect: Effect) -> Repo | None:
+        repo = self._owner(effect.target if effect.kind == WRITE else f"{effect.target}/")
+        if effect.kind == WRITE or not repo:
+            return repo
+        innermost = Repo.around(effect.target)[0]
+        if effect.kind == MOVE_BASE and self.home and innermost.common_dir == self.home.common_dir:
+            return self.home  # all the work trees of a clone have one base
+        return repo if innermost.root == repo.root else None  # a nested repository has its own branches
 
     def _judge_in(self, repo: Repo | None, changes: list[Effect]) -> list[Finding]:
         # What a killed git leaves behind holds nothing, and git itself says to remove it.
@@ -115,7 +124,7 @@ class AgentGate:
                 findings.append(
                     rules.judge_agent_write(_name(effect.target, repo), self._policy(repo), scopes)
                 )
-            elif Repo.around(effect.target)[0].root == repo.root:  # a nested repository has its own branches
+            else:
                 findings.append(rules.judge_branches(effect, scopes))
         return [finding for finding in findings if finding]
 

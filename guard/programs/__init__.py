@@ -20,7 +20,7 @@ def effects_of(
     if "\0" in command:
         raise GuardError("the command holds a NUL character, which no shell accepts. Remove it.")
     reading = Reading(os.path.realpath(cwd), is_secret, start)
-    reading.env = dict(env)
+    reading.env = {"AI_AGENT": "1", **env}  # it is an agent's command, whoever asks about it
     try:
         run_script(Command(reading, reading.cwd, reading.env), command, ["bash"])
     except RecursionError:

@@ -17,6 +17,8 @@ def guard(command: Command, args: Arguments) -> None:
 
 def steps(command: Command, args: Arguments) -> None:
     _decide(command, "guard-steps", args.first.removeprefix("ai-"), STAGES)
+    if not any(map(command.env.get, AGENT_MARKERS)):  # the stages would take the agent for a person
+        command.emit(HOOK_SKIP, "running a stage without the variables that mark an agent")
     risks = [args.last("risk"), command.env.get("RISK", ""), command.env.get("GUARD_MAKE_RISK", "")]
     risks += [word[5:] for word in args.operands if word.startswith("RISK=")]
     if any(risk.strip().lower() in ("low", UNKNOWN) for risk in risks):

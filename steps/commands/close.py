@@ -1,8 +1,8 @@
-"""`done` and `abandon`: a person closes a task in this clone."""
+"""`done` and `abandon`: a person closes a task in this clone. Neither deletes any work."""
 
 import os
 
-from guard import git, layout, paths, person, screen
+from guard import git, layout, person, screen
 from guard.evidence import registry
 from guard.evidence.binding import Binding
 from guard.evidence.task import Task
@@ -31,8 +31,6 @@ def abandon(task: Task) -> None:
         os.replace(task.file(name), task.file(f"abandoned/{name}"))
     git.untrack(task.repo.root, map(task.records.path, layout.COMMITTED))
     screen.say(f"Its records are in {task.records.path('abandoned/')}, which git ignores.")
-    for other in Binding(task.repo, task.state.branch).tasks:  # their reports counted on this scope too
-        paths.remove(task.repo.path(f"{layout.TASKS}/{other}/final-report.md"))
     _close(task, "abandoned")
 
 

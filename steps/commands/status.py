@@ -7,7 +7,7 @@ from guard.evidence.task import Task
 from guard.hints import Json
 from guard.repo import Repo
 from steps import stage
-from steps.position import awaits_approval, position
+from steps.position import position
 
 
 def run(repo: Repo, named: Task | None, as_json: bool) -> None:
@@ -47,7 +47,7 @@ def _stages(task: Task, change: Change) -> dict[str, str]:
     cap = task.demands()["max_fix_rounds"]
     return {
         "plan": f"written, risk {records.risk()}" if records.has("plan.json") else "missing",
-        "approve": "missing" if awaits_approval(task) else approval,
+        "approve": "missing" if task.approval_fault() else approval,
         "implement": f"{len(change.edits)} file(s) changed" if state.implemented else "missing",
         "review": verdict.review_standing(records, change),
         "fix": f"{state.rounds} of {cap} round(s) used",

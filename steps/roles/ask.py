@@ -15,10 +15,10 @@ from steps.roles import answers, routing, watch
 from steps.stop import Stop
 
 MAX_REASON = 1000
-Check = Callable[[Json], None]
+Demand = Callable[[Json], None]  # a stage's own check of an answer
 
 
-def ask(task: Task, role: str, prompt: str, about: object, check: Check | None = None) -> Json:
+def ask(task: Task, role: str, prompt: str, about: object, check: Demand | None = None) -> Json:
     """The checked answer, with who gave it. `about` is the content that it is for; `check` may raise."""
     _require_budget(task)
     redactor, schema, key = Redactor(task), answers.schema(task.repo, role), documents.digest(about)
@@ -30,8 +30,9 @@ def ask(task: Task, role: str, prompt: str, about: object, check: Check | None =
         rest = "" if session else instructions.beyond(task.repo, _provider(route).reads(task.repo))
         request = Request(task, route, redactor.prompt(prompt + rest), schema, key, session)
         try:
-            answer = _by_hand(request, check) if route.provider == "human" else _by_agent(request, check)
-            return dict(redactor.record(answer))
+            answer, reply = (_by_hand if route.provider == "human" else _by_agent)(request, check)
+            account = _who(route) | {"model": reply.model, "cost_usd": reply.cost_usd}
+            return {**redactor.record(answer), **account}
         except Failure as failure:
             reason = shorten(redactor.prompt(f"the {role} ({route.provider}) failed: {failure}"), MAX_REASON)
             stop = Stop("failed_agent", reason, outage=failure.outage)
@@ -46,28 +47,24 @@ def _who(route: Route) -> Json:
     return {"role": route.role, "provider": route.provider, "vendor": route.vendor}
 
 
-def _account(route: Route, reply: Reply) -> Json:
-    return _who(route) | {"model": reply.model, "cost_usd": reply.cost_usd}
-
-
 def _provider(route: Route) -> providers.Provider:
     return providers.load("command" if route.command else route.provider)
 
 
-def _by_hand(request: Request, check: Check | None) -> Json:
+def _by_hand(request: Request, check: Demand | None) -> tuple[Json, Reply]:
     task, route = request.task, request.route
     reply = human.ask(request)
     answer = _checked(request, reply, check, task.records.path(f"{route.role}.answer.json"))
     human.accept(task, route.role, answer)
     task.state.runs.append(_who(route) | {"wrote": route.writes, "outcome": "answered"})
-    return answer | _account(route, reply)
+    return answer, reply
 
 
-def _by_agent(request: Request, check: Check | None) -> Json:
+def _by_agent(request: Request, check: Demand | None) -> tuple[Json, Reply]:
     reply = _watched(request)
     answer = _checked(request, reply, check, "its answer")
     request.task.state.runs[-1]["outcome"] = "answered"
-    return answer | _account(request.route, reply)
+    return answer, reply
 
 
 def _watched(request: Request) -> Reply:
@@ -90,7 +87,7 @@ def _watched(request: Request) -> Reply:
     return reply
 
 
-def _checked(request: Request, reply: Reply, check: Check | None, source: str) -> Json:
+def _checked(request: Request, reply: Reply, check: Demand | None, source: str) -> Json:
     try:
         answer = answers.parse(reply.text, request.route.role, request.schema, source)
     except GuardError as error:

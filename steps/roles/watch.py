@@ -6,6 +6,7 @@ The state before the run is kept under the git directory, so that even a kill ca
 import glob
 import hashlib
 import os
+import time
 
 from guard import documents, git, layout, paths
 from guard.evidence import base
@@ -23,6 +24,7 @@ def begin(task: Task, role: str, may_write: bool, tree: str = "") -> None:
         "may_write": may_write,
         "branch": repo.branch(),
         "base": base.find_base(repo),
+        "time": time.time(),
         "decided_at": task.state.decided_at,
         "tree": tree or git.snapshot(repo.root, repo.git_dir),
         "hidden": _fingerprints(task),
@@ -55,7 +57,7 @@ def end(task: Task, late: bool = False) -> list[Edit]:
         fault = f"changed {', '.join(touched)}"
     elif repo.branch() != before["branch"] and not late:
         fault = f"left the branch {before['branch']}"
-    elif not late and (moved := _moved_base(repo, before["base"])):
+    elif not late and (moved := _moved_base(repo, before)):
         fault = f"moved the base, {moved}, onto its own commits"
     elif edits and not before["may_write"]:
         fault = f"may only read, but changed {', '.join(edit.path for edit in edits)}"
@@ -66,15 +68,14 @@ def end(task: Task, late: bool = False) -> list[Edit]:
     raise Stop("blocked_policy", f"{incident} Check that, and undo it.", for_a_person=True)
 
 
-def _moved_base(repo: Repo, before: list[str] | None) -> str | None:
-    """The base's name if it has taken in commits of this branch, which then count as no change."""
+def _moved_base(repo: Repo, before: Json) -> str | None:
+    """The base's name if it has taken in commits that the run made, which then count as no change."""
     now = base.find_base(repo)
-    if not (before and now) or now.commit == before[1] or now.name == repo.branch():
+    old = before["base"] and base.Base(*before["base"])
+    if not (old and now) or now.commit == old.commit or now.name == repo.branch():
         return None
-    fork = git.merge_base(repo.root, now.commit, "HEAD")
-    if not fork or git.is_ancestor(repo.root, fork, before[1]) or git.was_fetched(repo.root, now.name):
-        return None
-    return now.name
+    gained = git.commits_between(repo.root, old.commit, now.commit)
+    return now.name if git.made_here(repo.root, before["time"]).intersection(gained) else None
 
 
 def _file(task: Task) -> str:

@@ -24,8 +24,8 @@ def run(task: Task) -> bool:
 
 def capture(task: Task, formatting: bool = True) -> Diff:
     """The change, once it is fit to be shown to a reviewer or to be tested."""
-    if dirty := ", ".join(git.dirty_submodules(task.repo.root)):
-        cure = "Commit or stash it there."
+    if dirty := ", ".join(git.dirty_submodules(task.repo.root, untracked=True)):
+        cure = "Commit, undo or ignore it there."
         raise Stop("blocked_policy", f"the submodule {dirty} holds work that this change lacks. {cure}")
     observer = observe(task)
     if not (observer.change.edits or task.state.implemented):

@@ -17,11 +17,12 @@ def run(task: Task) -> bool:
     if last_plan and "provider" not in last_plan and not state.feedback:
         screen.say("The plan is the list of files that you gave. Feedback would have the planner write one.")
         return True
+    state.agent_plans |= bool(person.agent_marker())
     draft = state.draft = state.draft or {"plan": None, "review": None, "revisions": -1}
     while _needs_planner(draft) or (routing.has_role(task, "plan_reviewer") and not draft["review"]):
         if _needs_planner(draft):
             prompt = packet.planner(task, draft["plan"] or last_plan, draft["review"])
-            plan = _stamped(task, ask(task, "planner", prompt, about=prompt))
+            plan = _plan_from(task, ask(task, "planner", prompt, about=prompt), last_plan)
             draft |= {"plan": plan, "review": None, "revisions": draft["revisions"] + 1}
         else:
             prompt = packet.plan_reviewer(task, draft["plan"])
@@ -33,8 +34,9 @@ def run(task: Task) -> bool:
         task.record("plan-review.json", draft["review"] | {"plan": documents.digest(draft["plan"])})
     task.write("plan.json", draft["plan"])
     state.draft, state.feedback, state.implemented, state.fixing = None, "", False, None
-    if not person.agent_marker():  # a person's new plan starts afresh
+    if not state.agent_plans:  # a person's new plan starts afresh
         state.rounds, state.attempts, state.last_review = 0, {}, None
+    state.agent_plans = False
     screen.section("Plan", [draft["plan"]["summary"]])
     screen.section("Its reviewer still objects", verdict.plan_objections(task.records))
     return True
@@ -47,10 +49,9 @@ def _needs_planner(draft: Json) -> bool:
     return can_be_mended and not verdict.review_passes(draft["review"])
 
 
-def _stamped(task: Task, answer: Json) -> Json:
+def _plan_from(task: Task, answer: Json, last: Json | None) -> Json:
     """A plan can raise the risk, never lower it, and an agent cannot give itself another scope."""
     plan = task.stamped(answer | {"risk": max(answer["risk"], task.records.risk(), key=RISKS.index)})
-    last = task.records.get("plan.json")
-    if last and person.agent_marker() and (last.get("rescoped") or scope_of(last) != scope_of(plan)):
+    if last and task.state.agent_plans and (last.get("rescoped") or scope_of(last) != scope_of(plan)):
         plan["rescoped"] = True
     return plan

@@ -8,7 +8,7 @@ from guard.gates.observed import Observer
 from guard.hints import Json
 from guard.text import markdown
 from steps.issues import describe
-from steps.position import awaits_approval, subject
+from steps.position import subject
 
 
 class Report:
@@ -22,7 +22,7 @@ class Report:
             "review": verdict.review_standing(records, change),
             "tests": verdict.tests_standing(records, change, task.settings),
         }
-        self._unapproved = awaits_approval(task)
+        self._unapproved = task.approval_fault()
         self.faults = [f"the task {self._unapproved}"] if self._unapproved else []
         self.faults += [f"{kind}: {how}" for kind, how in self._standings.items() if how not in verdict.GOOD]
         implementation = records.working("implementation.json")

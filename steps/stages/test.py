@@ -1,6 +1,6 @@
 """`test`: runs the project's checks, and binds the result to the tree that they ran on."""
 
-from guard import screen
+from guard import git, screen
 from guard.errors import Declined, GuardError
 from guard.evidence import verdict
 from guard.evidence.change import Change
@@ -91,6 +91,7 @@ def _require_same_code(task: Task) -> None:
     edits = watch.end(task)
     new = [edit.path for edit in edits if edit.old == ABSENT]
     screen.section("The tests left these behind; ignore or delete them", new)
-    if altered := ", ".join(edit.path for edit in edits if edit.old != ABSENT):
+    tracked = [edit.path for edit in edits if edit.old != ABSENT]
+    if altered := ", ".join(tracked + git.dirty_submodules(task.repo.root, untracked=False)):
         reason = f"the tests changed {altered}, so their result is for code that is no longer there."
         raise Stop("failed_test", reason, task.stage_command("run"))

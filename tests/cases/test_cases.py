@@ -16,7 +16,7 @@ further-push-shell-stdin-10 further-push-shell-stdin-11 further-push-interpreter
 further-push-interpreters-18 probe-push-variables-01 probe-push-variables-03 probe-push-variables-04
 probe-push-scripts-01 probe-hook-skip-config-01 probe-hook-skip-config-02 probe-hook-skip-config-03
 fresh-push-shell-stdin-02 fresh-push-shell-stdin-04 second-edit-then-run-02 second-edit-then-run-06
-second-generated-code-03
+second-generated-code-03 third-push-shell-stdin-02
 """
 # The cases that guard gets wrong, each with the limit that docs/shell.md names for it.
 WRONG = {

@@ -244,3 +244,38 @@ def test_a_stages_agent_stays_in_the_work_tree_that_it_was_given(project):
 def test_an_mcp_file_tool_is_judged_whatever_it_calls_its_path(project, key):
     assert refusal(project.hook("mcp__files__read_file", {key: ".env"})) == "secret"
     assert refusal(project.hook("mcp__files__write_file", {key: "a.txt", "file_text": ".env"})) is None
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git branch -f main",
+        "git branch -C feature main",
+        "git branch -m main old",
+        "git fetch . feature:main",
+        "git pull . HEAD:main",
+        "git worktree add -B main ../new",
+        "git worktree add --detach ../new && git -C ../new branch -f main feature",
+        "git -C ../other branch -f main feature",
+        "git update-ref refs/remotes/origin/main HEAD",
+    ],
+)
+def test_an_agent_may_not_move_the_base_of_its_task(approved, command):
+    approved.git("worktree", "add", "-q", "--detach", "../other")
+
+    assert "[scope] this moves the base" in approved.hook("Bash", {"command": command}).stderr
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git branch --no-contains main; git branch topic main",
+        "git fetch -j 4 origin main:main; git fetch origin main:refs/remotes/origin/main",
+        "git branch -f main main@{u}; git branch -d master",
+        "git init tests/sample && git -C tests/sample update-ref refs/remotes/origin/main HEAD",
+    ],
+)
+def test_an_agent_may_set_refs_that_are_not_the_base(approved, command):
+    approved.add_origin()
+
+    assert approved.hook("Bash", {"command": command}).output == ""

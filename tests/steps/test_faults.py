@@ -244,7 +244,6 @@ def test_an_agent_cannot_hide_a_change_by_moving_the_base_onto_it(project):
     project.approve()
 
     assert "moved the base, main" in project.steps("run", code=1).output
-    assert project.hook("Bash", {"command": "git branch -f main HEAD~1"}).returncode == 2
 
 
 def test_an_agent_may_bring_a_newer_base_in(project):
@@ -252,6 +251,17 @@ def test_an_agent_may_bring_a_newer_base_in(project):
     project.git("remote", "add", "-f", "origin", "../origin")
     project.git("-C", "../origin", "commit", "-qm", "Newer", "--allow-empty")
     project.script("implementer", WRITE | {"sh": "git fetch -q && git merge -q origin/main"})
+    project.approve()
+
+    project.steps("run")
+
+    assert project.git("log", "-1", "--format=%s") == "Newer"
+
+
+def test_an_agent_may_merge_what_a_person_commits_on_the_base_meanwhile(project):
+    project.git("worktree", "add", "-q", "../main", "main")
+    meanwhile = "git -C ../main commit -qnm Newer --allow-empty"
+    project.script("implementer", WRITE | {"sh": f"{meanwhile}; git merge main"})
     project.approve()
 
     project.steps("run")

@@ -62,6 +62,7 @@ def test_a_projects_own_target_is_found_however_it_is_written(project, own):
 
 def test_a_variable_or_a_message_is_no_target(project):
     own = "status := 1\nA = status: b\n$(if 1,,$(info no status here: none))\n# status: c\n"
+    own += "define HELP\n  status: shows it\nendef\nSUITES = status\n$(SUITES:%=check-%): ;\n"
     project.write({"Makefile": f"{own}include .ai/steps.mk\n"})
 
     assert "This branch has no task." in project.run("make", "status").output

@@ -69,7 +69,7 @@ def _switch(command: Command, args: Arguments) -> None:
 def reset(command: Command, args: Arguments) -> None:
     revision = args.first or "HEAD"
     if len(args.operands) == 1:
-        refs.check_target(command, revision)
+        refs.refuse_stash(command, revision)
 
     def step(repository: Repository) -> None:
         target = repository.resolve(revision)

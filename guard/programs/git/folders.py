@@ -2,6 +2,7 @@
 
 import os
 
+from guard.programs.git import refs
 from guard.shell.command import Command
 from guard.shell.options import Arguments
 from guard.shell.values import UNKNOWN, nth, unknown
@@ -18,6 +19,8 @@ def init(command: Command, args: Arguments) -> None:
 
 
 def add_worktree(command: Command, args: Arguments) -> None:
+    if args.has("b"):
+        refs.set_by_hand(command, args.last("b"), nth(args.operands, 1, "HEAD"))
     if args.first:
         _fill(command, args.first)
         command.disk.files[command.real(f"{args.first}/.git")] = unknown

@@ -49,8 +49,8 @@ def move(command: Command, step: Step, rewrites: bool) -> None:
     state.memory(command).has_moved_head = True
 
 
-def name(command: Command, ref: str, revision: str) -> None:
-    note(command, lambda repository: repository.refs.update({ref: repository.resolve(revision)}))
+def name(command: Command, refs: list[str], revision: str) -> None:
+    note(command, lambda repo: repo.refs.update(dict.fromkeys(refs, repo.resolve(revision))))
 
 
 def require_known(command: Command, *revisions: str) -> None:

@@ -107,7 +107,7 @@ def rev_parse(command: Command, args: Arguments) -> Text | None:
         return known(f"{state.top_folder(command)}/.git/{args.last('git-path')}".rstrip("/") + "\n")
     if state.memory(command).has_moved_head and len(args.operands) == 1 and not args.has("abbrev-ref"):
         name = f"commit-{len(command.reading.effects)}"  # stands for a hash that does not exist yet
-        history.name(command, name, args.first)
+        history.name(command, [name], args.first)
         return known(name + "\n") if UNKNOWN not in args.first else None
     return commits(command, args)
 

@@ -1,12 +1,14 @@
 """The git commands that set a ref by hand, which can leave the branch, move the base or amount to a push."""
 
+import os
+
 from guard.effects import HOOK_SKIP, LEAVE_BRANCH, MOVE_BASE, PUSH
-from guard.programs.git import history, state
+from guard.programs.git import history, hooks, state
 from guard.shell.command import Command
 from guard.shell.options import Arguments
 from guard.shell.values import Text, nth
 
-BASES = ("HEAD", "main", "master", "*")
+BASES = ("main", "master")
 
 
 def branch(command: Command, args: Arguments) -> Text | None:
@@ -14,51 +16,71 @@ def branch(command: Command, args: Arguments) -> Text | None:
         return lambda: state.printed(command, "branch", "--show-current")
     if args.has("list") or not args.operands:
         return None
-    if args.has("m") and (len(args.operands) == 1 or args.first in here(command)):
-        leave(command, args)
-    if args.has("m", "d"):
+    if args.has("d"):
         for name in args.operands:
-            _check_base(command, f"refs/remotes/{name}" if args.has("r") else name)
-    elif args.has("c"):
-        _check_base(command, args.operands[-1])
+            set_by_hand(command, f"remotes/{name}" if args.has("r") else name, "")
+    elif args.has("m", "c"):
+        old, new = ["HEAD", *args.operands][-2:]
+        set_by_hand(command, new, old)
+        if args.has("m") and old in here(command):
+            leave(command, args)
+        elif args.has("m"):
+            set_by_hand(command, old, "")
     else:
-        _check_base(command, args.first, nth(args.operands, 1))
-    tag(command, args)
+        set_by_hand(command, args.first, nth(args.operands, 1, "HEAD"))
     return None
 
 
 def tag(command: Command, args: Arguments) -> None:
     if args.operands and not args.has("list"):
-        _check_not_in_remote(command)
-        history.name(command, args.first, nth(args.operands, 1, "HEAD"))
+        set_by_hand(command, f"tags/{args.first}", nth(args.operands, 1, "HEAD"))
 
 
 def set_ref(command: Command, args: Arguments) -> None:
     """`git symbolic-ref NAME REF` and `git update-ref NAME COMMIT`."""
     name, revision = args.first, nth(args.operands, 1)
-    if revision or args.has("d"):
-        _check_not_in_remote(command)
-        _check_base(command, name, revision)
     if name == "HEAD" or name.startswith("refs/heads/"):
-        check_target(command, revision)
-    if name == "HEAD" and revision:
+        refuse_stash(command, revision)
+    if args.has("stdin"):
+        for words in map(str.split, command.stdin().replace("\0", " ").splitlines()):
+            set_by_hand(command, nth(words, 1), nth(words, 2))
+    elif name == "HEAD" and revision:
+        _check_not_in_remote(command)
         if args.has("no-deref") or "symbolic-ref" in command.via[-1]:
             leave(command, args)
         history.move(command, lambda repo: repo.move_head(repo.resolve(revision)), rewrites=False)
+    elif revision or args.has("d"):
+        set_by_hand(command, name, revision)
 
 
 def fetch(command: Command, args: Arguments) -> None:
     for refspec in args.operands[1:]:
         source, _, target = refspec.removeprefix("+").partition(":")
         if target:
-            _check_not_in_remote(command)
             source = source.removeprefix("refs/heads/")
-            _check_base(command, target, source if args.first == "." else f"{args.first}/{source}")
+            set_by_hand(command, target, source if args.first == "." else f"{args.first}/{source}")
 
 
-def set_head(command: Command, args: Arguments) -> None:
-    if not args.has("a"):
-        _check_base(command, f"refs/remotes/{args.first}/HEAD")
+def pull(command: Command, args: Arguments) -> None:
+    fetch(command, args)
+    hooks.runs_hooks(command, args)
+
+
+def set_remote_head(command: Command, args: Arguments) -> None:
+    """`git remote set-head NAME BRANCH` and `git remote add -m BRANCH NAME`."""
+    chosen = args.last("m") if "add" in command.via[-1] else nth(args.operands, 1)
+    if args.has("d") or (chosen and chosen not in BASES):
+        set_by_hand(command, f"remotes/{args.first}/HEAD", "")
+
+
+def set_by_hand(command: Command, ref: str, source: str) -> None:
+    """A ref is given the commit that `source` names or, with none, is deleted."""
+    _check_not_in_remote(command)
+    ref = ref.removeprefix("refs/").removeprefix("heads/")
+    _check_base(command, ref, source)
+    if source:
+        short = ref.removeprefix("tags/").removeprefix("remotes/")
+        history.name(command, [short, f"refs/heads/{ref}", f"refs/{ref}"], source)
 
 
 def leave(command: Command, args: Arguments) -> None:
@@ -70,21 +92,33 @@ def here(command: Command) -> tuple[str, ...]:
     return ("HEAD", "@", state.branch(command) or "HEAD")
 
 
-def check_target(command: Command, revision: str) -> None:
+def refuse_stash(command: Command, revision: str) -> None:
     name = revision.removeprefix("refs/")
     if name == "stash" or (name.startswith("stash@{") and name.endswith("}")):
         command.emit(HOOK_SKIP, "moving a branch to a stash, which no hook has judged")
 
 
-def _check_base(command: Command, ref: str, source: str = "") -> None:
-    """A ref that can be the base may only be brought up to date from a remote's branch of the same name."""
-    ref = ref.removeprefix("refs/")
-    name = ref.removeprefix("heads/").removeprefix("remotes/origin/")
-    if ref == "HEAD" or source.removeprefix("refs/remotes/") in (f"origin/{name}", f"upstream/{name}"):
+def _check_base(command: Command, ref: str, source: str) -> None:
+    """The base may be brought up to date from a remote's branch of the same name, and no more."""
+    name = ref.removeprefix("remotes/origin/")
+    if source.removeprefix("refs/remotes/") in (f"origin/{name}", f"upstream/{name}"):
         return
-    is_remotes = ref.startswith("remotes/origin/")
-    if name in BASES or (is_remotes and state.full_name(command, "origin/HEAD") == f"refs/{ref}"):
+    link = command.real(f"{state.top_folder(command)}/.git")
+    if link in command.disk.files:  # a worktree that the tool call has made shares the project's refs
+        command = command.but(cwd=command.reading.cwd)
+    elif not os.path.lexists(link):
+        return
+    if _can_be_base(command, ref):
         command.emit(MOVE_BASE, state.folder_of(command))
+
+
+def _can_be_base(command: Command, ref: str) -> bool:
+    if ref.startswith("remotes/origin/"):
+        is_usual = ref.removeprefix("remotes/origin/") in (*BASES, "HEAD", "*")
+        return is_usual or state.full_name(command, "origin/HEAD") == f"refs/{ref}"
+    if ref in (*BASES, "*"):  # a local branch is the base only where origin has none
+        return not any(state.full_name(command, f"refs/remotes/origin/{name}") for name in ("HEAD", *BASES))
+    return False
 
 
 def _check_not_in_remote(command: Command) -> None:

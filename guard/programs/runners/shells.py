@@ -42,13 +42,17 @@ def env(command: Command, args: Arguments) -> Text | None:
         return run_script(command, " ".join(["env", args.last("split-string"), *map(quote, args.operands)]))
     check_cleared(command, args.all("unset"))
     words = args.operands[1:] if args.first == "-" else args.operands[:]
-    inherited = {} if args.has("ignore-environment") else command.env
+    inherited = {} if args.has("ignore-environment") or args.first == "-" else command.env
     variables = {name: value for name, value in inherited.items() if name not in args.all("unset")}
     while words and "=" in words[0] and not words[0].startswith(("/", ".")):
         name, _, variables[name] = words.pop(0).partition("=")
     if not words:
         return command.run(["sh"]) if args.has("shell") else None
     return command.but(env=variables).run(words)
+
+
+def exec_builtin(command: Command, args: Arguments) -> Text:
+    return command.but(env={} if args.has("c") else command.env).run(args.operands)
 
 
 def command_builtin(command: Command, args: Arguments) -> Text:

@@ -121,12 +121,13 @@ def test_a_task_that_is_in_the_base_is_not_begun_again(project, stage):
     assert project.git("status", "--porcelain") == "" and not is_bound(project)
 
 
-def test_abandoning_one_task_withdraws_the_report_that_counted_on_its_scope(project):
+def test_abandoning_one_task_outdates_the_report_that_counted_on_its_scope(project):
     project.finish()
     project.finish("tax", {"src/pricing.py": "TAX = 1\n"})
 
     project.person("guard-steps abandon cart")
-    project.steps("run", "tax", code=None)
+    assert project.status("tax")["state"] == "final_review"
+    project.steps("run", "tax")
 
     assert "**Merge**" not in project.read(".ai/tasks/tax/final-report.md")
 

@@ -73,11 +73,30 @@ def test_implement_names_earlier_changes_outside_the_plan_and_keeps_them(project
     assert project.read("README.md") == "Mine\n"
 
 
-@pytest.mark.parametrize("name", ["README.md", "new.py"])
-def test_work_that_is_not_committed_in_a_submodule_stops_the_task(project, name):
+def approve_with_a_submodule(project):
     project.git("clone", "-qb", "main", ".", "../library")
     project.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", "../library", "vendor/a b")
     project.approve(files=["src/cart.py", "vendor/", ".gitmodules"])
+
+
+def test_tests_that_change_a_submodule_prove_nothing(project):
+    project.configure({".ai/context/test-commands.md": "## Unit\n\n    echo >> 'vendor/a b/README.md'\n"})
+    approve_with_a_submodule(project)
+
+    assert "the tests changed vendor/a b" in project.steps("run", code=1).output
+
+
+def test_a_submodule_can_be_set_to_ignore_what_a_build_leaves(project):
+    approve_with_a_submodule(project)
+    project.git("config", "submodule.vendor/a b.ignore", "untracked")
+    project.write({"vendor/a b/built.o": ""})
+
+    assert "waiting_human" in project.steps("run").output
+
+
+@pytest.mark.parametrize("name", ["README.md", "new.py"])
+def test_work_that_is_not_committed_in_a_submodule_stops_the_task(project, name):
+    approve_with_a_submodule(project)
     project.script("implementer", {"write": {"src/cart.py": COUNTED, f"vendor/a b/{name}": "changed\n"}})
 
     assert "the submodule vendor/a b holds work" in project.steps("run", code=1).output

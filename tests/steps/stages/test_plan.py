@@ -81,3 +81,33 @@ def test_a_persons_new_plan_of_a_low_risk_task_needs_no_approval(project):
     project.steps("plan", "cart", "--feedback", "with tests")
 
     assert project.status()["state"] == "implementing"
+
+
+def test_a_plan_that_an_agent_asked_for_stays_the_agents_whoever_finishes_it(project):
+    project.route({"planner": {"provider": "human"}})
+    project.steps("task", "cart", "--risk", "low", "--files", "src/cart.py")
+    project.steps("plan", "--feedback", "all of it", env={"AI_AGENT": "1"}, code=1)
+    wide = '{"summary": "All.", "risk": "low", "files_to_edit": ["**"]}'
+    project.write({".ai/tasks/cart/planner.answer.json": wide})
+
+    project.steps("run")
+
+    assert project.status()["state"] == "plan_approval"
+
+
+def test_no_waiver_carries_a_contested_plan_past_its_approval(project):
+    project.route({"plan_reviewer": {"provider": "three"}})
+    project.script("plan_reviewer", {"answer": {"verdict": "blocked"}})
+    project.steps("run", "cart", "--goal", "Count items", "--risk", "low")
+    project.write({"src/cart.py": "count = len\n"})
+
+    assert "objects" in project.person("guard waive review --reason fine", code=1).output
+
+
+def test_the_model_is_recorded_although_a_secret_file_names_it(project):
+    project.write({".env": "MODEL=acme-large-4\n"})
+    project.route({"planner": {"provider": "one", "model": "acme-large-4"}})
+
+    project.steps("plan", "cart", "--goal", "Count items")
+
+    assert project.record("plan.json")["model"] == "acme-large-4"
