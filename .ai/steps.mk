@@ -14,11 +14,13 @@ override $1 := $$(value $1)
 export GUARD_MAKE_$1 := $$($1)
 endif
 endef
-# An awk program that prints the targets of each rule, a variable among them as @NAME. It joins continued
-# lines, and skips recipes, comments (\043), assignments, and a colon within parentheses.
+# An awk program that prints the targets of each rule, a variable among them as @NAME. It joins continued lines,
+# and skips recipes, comments (\043), assignments, indented text in a `define`, and a colon within parentheses.
 _guard_targets = { row = row $$0 } sub(/\\\r?$$/, " ", row) { next } \
-  row ~ /^[^ \t\043=:][^\043=:]*::?([^=:]|$$)/ && row !~ /^[^:]*[$$][({][^)}:]*:/ \
-  { sub(/:.*/, "", row); gsub(/[$$][({]/, "@", row); gsub(/[)}]|[^ -~]/, "", row); print row } { row = "" }
+  /^ *define / { text = 1 } /^ *endef/ { text = 0 } text && /^ / { row = "" } \
+  { gsub(/[$$][(][^():]*:[^()]*[)]/, "-", row) } \
+  row ~ /^[^\t\043=:][^\043=:]*::?([^=:]|$$)/ && row !~ /^[^:]*[$$][({][^)}:]*:/ \
+  { sub(/:.*/, "", row); gsub(/[$$][({]/, "@", row); gsub(/[)}]|[^\t -~]/, "", row); print row } { row = "" }
 ifneq ($(filter $(_guard_stages) $(_guard_prefixed),$(MAKECMDGOALS)),)
 $(foreach name,TASK GOAL RISK FILES FEEDBACK LANE WORKTREE ATTEMPTS JOBS ONCE,$(eval $(call _guard_pass,$(name))))
 _guard_own := $(shell awk '$(_guard_targets)' /dev/null $(filter-out $(lastword $(MAKEFILE_LIST)),$(MAKEFILE_LIST)))

@@ -1,6 +1,7 @@
 """Every call to git, as small named questions and acts. A failure is an error unless a docstring says so."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -23,8 +24,12 @@ LEAKED = (
 )
 # Without these a rename hides its old name, and a setting in the repository hides a submodule's change.
 DIFF = ("diff-tree", "-r", "--no-renames", "--ignore-submodules=none")
+# A file-system monitor is a program from the repository's settings; the other two change what git prints.
+SETTINGS = ("core.fsmonitor=false", "core.quotePath=false", "log.showSignature=false")
 ABSENT = "absent"
 QUERY_SECONDS = 10
+# The entries of a reflog that make no commit.
+ONLY_MOVES = re.compile(r"^(checkout|reset|clone|Branch|$)|^[^:]*\((start|finish|abort)\)|: [Ff]ast-forward$")
 # It starts the project's hooks, so the worker runs it like any command of the project's, with a time limit.
 COMMIT_ALL = 'git add --all && { git diff --cached --quiet || git commit --quiet -m "$SUBJECT"; }'
 
@@ -48,8 +53,8 @@ def _call(
     env: Mapping[str, str] | None = None,
     timeout: float | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
-    # A file-system monitor is a program from the repository's settings; a replace ref swaps any object.
-    command = ["git", "--no-replace-objects", "-c", "core.fsmonitor=false", "-c", "core.quotePath=false"]
+    command = ["git", "--no-replace-objects"]  # a replace ref swaps any object
+    command += [word for setting in SETTINGS for word in ("-c", setting)]
     env = environment() | dict(env or {})
     return subprocess.run(
         [*command, *args], cwd=cwd, input=stdin, capture_output=True, env=env, timeout=timeout
@@ -104,8 +109,7 @@ def made_here(root: str, since: float) -> set[str]:
     """The commits that were made in this work tree from that second on, as its reflog tells."""
     entries = (_ask(root, "log", "--walk-reflogs", "--format=%H %ct %gs", "HEAD", "--") or "").split("\n")
     rows = (entry.split(" ", 2) for entry in entries if entry)
-    making = ("commit", "cherry-pick", "revert")
-    return {made for made, time, action in rows if action.startswith(making) and int(time) >= int(since)}
+    return {made for made, time, action in rows if int(time) >= int(since) and not ONLY_MOVES.search(action)}
 
 
 def commits_between(root: str, older: str, newer: str) -> list[str]:
@@ -197,6 +201,12 @@ def read_folder(root: str, tree: str, folder: str, wanted: Callable[[str], bool]
     return contents(root, {path: v for path, v in versions(root, tree, folder).items() if wanted(path)})
 
 
+def links(root: str, tree: str, *folders: str) -> dict[str, str]:
+    """Each link at or below these paths, with where it leads."""
+    found = {path: v for path, v in versions(root, tree, *folders).items() if v.startswith("120000")}
+    return {path: os.fsdecode(target) for path, target in contents(root, found).items()}
+
+
 def patch(root: str, old: str, new: str, *pathspecs: str) -> str:
     """A diff that no attribute or diff driver can hide text from."""
     return _run(root, *DIFF, "-p", "--text", "--no-ext-diff", "--no-textconv", old, new, "--", *pathspecs)
@@ -237,7 +247,7 @@ def index_with_empty_file(root: str, index: str, name: str) -> None:
     """Write an index file that holds HEAD and one more file."""
     env, blob = {"GIT_INDEX_FILE": index}, _run(root, "hash-object", "-w", "--stdin").strip()
     _run(root, "read-tree", commit(root, "HEAD") or "--empty", env=env)
-    _run(root, "update-index", "--add", "--cacheinfo", f"100644,{blob},{name}", env=env)
+    _run(root, "update-index", "--add", "--replace", "--cacheinfo", f"100644,{blob},{name}", env=env)
 
 
 def tracked(root: str) -> list[str]:

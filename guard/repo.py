@@ -56,6 +56,8 @@ class Repo:
 
     def name_of(self, typed: str) -> str:
         """A path as a person typed it in the current directory, as seen from the root."""
+        if not typed:
+            raise GuardError("a path is empty. Name a file or a folder; `.` is this one.")
         name = paths.relative(paths.resolve(typed, os.getcwd(), follow=False)[0], self.root)
         if name is None:
             raise GuardError(f"{typed} is outside the repository. Name a path within {self.root}.")

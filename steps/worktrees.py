@@ -62,7 +62,7 @@ def new(repo: Repo, name: str, commit: str) -> Iterator[Repo]:
 
     One that never got its task is taken away again: at once after an error, by the next try after a kill.
     """
-    root, branch = os.path.realpath(f"{repo.main_root()}.tasks/{name}"), f"guard/{name}"
+    root, branch = registry.place_for(repo, name), f"guard/{name}"
     _undo_unfinished(repo, name, root)
     if os.path.exists(root) or git.commit(repo.root, f"refs/heads/{branch}"):
         cure = f"Remove what is left: `git worktree remove {shlex.quote(root)}`, `git branch -d {branch}`."

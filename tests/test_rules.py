@@ -89,6 +89,8 @@ def test_only_an_entry_wholly_within_a_protected_pattern_is_a_draft(entry, is_dr
         ("terraform -chdir=infra apply", "command"),
         ("terraform -chdir infra apply", "command"),
         ("terraform plan apply", None),
+        ("terraform -chdir=infra plan apply", None),
+        ("terraform -chdir infra plan apply", None),
         ("terraform", None),
         ("echo terraform apply", None),
     ],
@@ -106,3 +108,9 @@ def test_the_allow_list_excuses_one_command_but_never_a_persons_decision():
     assert rules.is_excused(Effect(effects.PUSH, "git push", allowed), POLICY)
     assert not rules.is_excused(Effect(effects.PUSH, "git push", other), POLICY)
     assert not rules.is_excused(Effect(effects.HUMAN_ONLY, "guard approve", allowed), POLICY)
+
+
+def test_the_allow_list_does_not_look_past_options():
+    via = (("deploy.sh", "--force", "--dry-run"), ("git", "push"))
+
+    assert not rules.is_excused(Effect(effects.PUSH, "git push", via), POLICY)

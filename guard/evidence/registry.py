@@ -66,7 +66,13 @@ def worktrees(repo: Repo) -> dict[str, str]:
 
 
 def worktree_of(repo: Repo, task_id: str) -> str:
-    return paths.text(f"{repo.store}/worktrees/{task_id}")
+    """Where it was made or, if it has moved with the project, where one would be made now."""
+    root = paths.text(f"{repo.store}/worktrees/{task_id}")
+    return place_for(repo, task_id) if root and not os.path.isdir(root) else root
+
+
+def place_for(repo: Repo, name: str) -> str:
+    return os.path.realpath(f"{repo.main_root()}.tasks/{name}")
 
 
 def has_own_worktree(task: Task) -> bool:

@@ -81,6 +81,9 @@ class AgentGate:
         ]
         for each in filter(None, (repo, self.home)):
             places += [each.path(".git"), each.common_dir]
+        if repo:  # a client's settings, where a link keeps them under another name
+            named = [repo.path(name) for name in layout.CLIENT_SETTINGS]
+            places += [real for real in map(os.path.realpath, named) if real not in named]
         if self.home and any(path.endswith(GIT_HOOKS) or "/.husky/_/" in path for path in written):
             from guard import git
 

@@ -1,6 +1,9 @@
 """Judges edits that git has observed. The commit hook, `guard check` and `capture-diff` share this."""
 
-from guard import layout, rules
+import os
+from functools import cached_property
+
+from guard import git, layout, rules
 from guard.evidence import signing, verdict
 from guard.evidence.change import Change, allowance_path
 from guard.evidence.records import Records
@@ -19,6 +22,7 @@ class Observer:
 
     def __init__(self, change: Change, trusted: str, label: str, base: str = "") -> None:
         self.change = change
+        self._trusted = trusted
         self.settings = Settings.at(change.repo, trusted, label)
         self._unguarded = not self.settings.exist()
         if self._unguarded:
@@ -46,7 +50,7 @@ class Observer:
     def is_adopted(self, path: str) -> bool:
         """The starter kit may also come in a commit before the one that brings its policies."""
         if self.adoption:
-            return layout.is_own(path) or path in layout.ADOPTION
+            return layout.is_own(path) or path in layout.ADOPTION or path in self._linked_settings
         return self._unguarded and path.startswith(".ai/") and layout.is_own(path)
 
     def judge(
@@ -80,10 +84,24 @@ class Observer:
         is_folder = any(version.startswith(("12", "16")) for version in (edit.old, edit.new))
         if is_folder and self.policy.protected.matches(edit.path + "/"):
             return rules.protected(edit.path)
+        if edit.path.endswith((".json", ".toml")) and edit.path in self._linked_settings:
+            return rules.protected(edit.path)
         finding = rules.judge_change(edit.path, self.policy, scopes, drafting)
         if finding and finding.rule == "secret" and edit.new == ABSENT:
             finding.message = "removing a secret from git takes a person's `guard allow` for this path."
         return finding
+
+    @cached_property
+    def _linked_settings(self) -> set[str]:
+        """Where the clients' settings really are, if they or their folders are links."""
+        folders = {os.path.dirname(name) for name in layout.CLIENT_SETTINGS}
+        links = git.links(self.change.repo.root, self._trusted, *folders)
+        return {
+            os.path.normpath(os.path.join(os.path.dirname(link), target) + name.removeprefix(link))
+            for link, target in links.items()
+            for name in layout.CLIENT_SETTINGS
+            if link in (name, os.path.dirname(name))
+        }
 
     def require_usable_policy(self, changed: Iterable[str]) -> None:
         """Once in, a policy that cannot be read would stop every change, its own repair included."""

@@ -57,7 +57,10 @@ def _private_copies(ledger: Ledger, name: str) -> list[str]:
 
 
 def _wire_file(ledger: Ledger, root: str, name: str, client: str, portable: bool) -> None:
-    path = os.path.join(root, name)
+    path, folder = os.path.join(root, name), os.path.dirname(name)
+    if os.path.isfile(os.path.join(root, folder)):  # some versions of Codex leave an empty file `.codex`
+        ledger.left.append(f"{folder} is a file, so {client} has no hook. Delete it, and run `guard init`.")
+        return
     is_private = not (portable or os.path.islink(path)) and git.ignored(root, [name])
     command = launch.hook_command(client) if is_private else launcher.for_agent(client)
     text = hookfile.put(paths.text(path), name, clients.load(client).wiring(command))
@@ -70,8 +73,10 @@ def _exclude(ledger: Ledger, names: list[str], shared: bool) -> None:
     """Have git ignore the settings that are this clone's alone. A file that the project has stays in view."""
     path = f"{ledger.repo.common_dir}/info/exclude"
     text = paths.text(path)
-    lines = {f"/{Claude.settings}"}
+    repo = ledger.repo
+    new = [] if shared else [name for name in names if not os.path.lexists(repo.path(name))]
+    entries = [paths.resolve(name, repo.root, follow=False)[0] for name in [Claude.settings, *new]]
+    lines = {f"/{name}" for entry in entries if (name := paths.relative(entry, repo.root))}
     if not shared:
-        lines |= {f"/{name}" for name in names if not os.path.lexists(ledger.repo.path(name))}
         lines |= set(blocks.find(text))
     ledger.put(path, blocks.put(text, sorted(lines)), "keeps this clone's agent settings out of git")

@@ -15,7 +15,7 @@ PRE_COMMIT_CONFIG = ".pre-commit-config.yaml"
 FORWARDERS = "/guard/hooks"  # under the git directory
 HOOKS_PATH = "core.hooksPath"
 PREVIOUS = "guard.previousHooksPath"
-SHELL = re.compile(r"#!.*\b(ba|da|k|z)?sh\b.*\n")
+SHELL = re.compile(r"#! *(\S*/)?(env +(-\S+ +)*(\S*/)?)?(a|ba|da|k|z)?sh([ \t].*|\r)?\n")
 # Husky 8 runs the script a second time from the line that loads it.
 PREAMBLE = re.compile(r"(#!.*\n)?(\s*\. .*/_/husky\.sh.*\n)?")
 FORWARDED = """applypatch-msg pre-applypatch post-applypatch pre-commit pre-merge-commit prepare-commit-msg

@@ -17,10 +17,10 @@ def run(shared: bool, ci: bool) -> int:
     settings_files = agents.settings_files(repo, shared)
     Settings(repo.read).rules()  # with a broken policy, the hooks would refuse everything
     ledger = Ledger(repo)
+    launcher.install(ledger)
+    githooks.wire(ledger)  # first, so that no proposed pattern refuses the hook scripts that this edits
     _copy_kit(ledger)
     kit.include_steps(ledger)
-    launcher.install(ledger)
-    githooks.wire(ledger)
     agents.wire(ledger, settings_files, shared)
     if shared:
         githooks.share(ledger)

@@ -46,6 +46,9 @@ class Ledger:
     def _key(self, path: str) -> str:
         return os.path.relpath(path, self.repo.common_dir)  # holds when the clone is moved
 
+    def has_made(self, path: str) -> bool:
+        return self.entries.get(self._key(path), {"before": ""})["before"] is None
+
     def is_inside(self, path: str) -> bool:
         """Whether a path leads into one of this clone's work trees, or into its git directory."""
         real, common = os.path.realpath(path), self.repo.common_dir

@@ -4,7 +4,7 @@ import os
 
 from guard import git, layout, paths, person, screen
 from guard.repo import Repo
-from guard.setup import githooks, kit, launcher
+from guard.setup import blocks, githooks, kit, launcher
 from guard.setup.ledger import Ledger, without_guard, write
 
 
@@ -15,6 +15,7 @@ def run() -> int:
     changes = {path: ledger.undone(path) for path in ledger.files() + _scripts(repo) if os.path.isfile(path)}
     if not ledger.entries:  # init never ran in this clone, so what there is to remove was committed
         changes |= _committed(ledger)
+    _keep_private(ledger, changes)
     changes = {path: text for path, text in changes.items() if text != paths.text(path)}
     if not (changes or os.path.exists(launcher.path(repo))):
         screen.say("guard is not set up here. Nothing was changed.")
@@ -40,6 +41,16 @@ def run() -> int:
         screen.section("Kept, as the project's own", kept)
     screen.say("guard is uninstalled from this clone.", "good")
     return 0
+
+
+def _keep_private(ledger: Ledger, changes: dict[str, str | None]) -> None:
+    """A settings file that init made, and that has gained settings, may hold a token. It stays hidden."""
+    repo = ledger.repo
+    exclude = f"{repo.common_dir}/info/exclude"
+    hidden = blocks.find(paths.text(exclude))
+    kept = [row for row in hidden if changes.get(repo.root + row) and ledger.has_made(repo.root + row)]
+    if kept:
+        changes[exclude] = "".join(f"{row}\n" for row in [*(changes.get(exclude) or "").splitlines(), *kept])
 
 
 def _scripts(repo: Repo) -> list[str]:

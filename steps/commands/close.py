@@ -16,7 +16,7 @@ def done(task: Task) -> None:
     screen.say(f"Task {task.id} is at {task.state.state}. Its records stay, and CI still judges them.")
     if registry.has_own_worktree(task):
         screen.say(f"Its worktree, {task.repo.root}, is removed unless it holds uncommitted work.")
-        ignored = [name for name in git.all_ignored(task.repo.root) if not name.startswith(layout.TASKS)]
+        ignored = [name for name in git.all_ignored(task.repo.root) if not layout.is_working_file(name)]
         screen.section("These go with it, since git ignores them", map(line, ignored))
     person.confirm("Close it, and lift its scope?")
     _close(task, "completed")

@@ -69,13 +69,14 @@ def end(task: Task, late: bool = False) -> list[Edit]:
 
 
 def _moved_base(repo: Repo, before: Json) -> str | None:
-    """The base's name if it has taken in commits that the run made, which then count as no change."""
+    """The base's name if it has taken in commits of this work tree, which then count as no change."""
     now = base.find_base(repo)
     old = before["base"] and base.Base(*before["base"])
     if not (old and now) or now.commit == old.commit or now.name == repo.branch():
         return None
     gained = git.commits_between(repo.root, old.commit, now.commit)
-    return now.name if git.made_here(repo.root, before["time"]).intersection(gained) else None
+    since = before["time"] if now.name != now.local_name else 0  # a fetch may bring in earlier ones, merged
+    return now.name if git.made_here(repo.root, since).intersection(gained) else None
 
 
 def _file(task: Task) -> str:

@@ -6,6 +6,7 @@ import re
 from guard import git, layout, screen
 from guard.errors import GuardError
 from guard.evidence import base, records, registry, verdict
+from guard.evidence.binding import Binding
 from guard.evidence.change import Change
 from guard.evidence.task import Task
 from guard.hints import Json
@@ -98,6 +99,8 @@ def _write_plan(task: Task, pull: Json, change: Change) -> None:
         if fault := verdict.approval_fault(each, task.settings):
             cure = f"Run `guard approve {each.task}`, commit and push."
             raise GuardError(f"its task {each.task} {fault}. {cure}")
+        held = each.get("plan-approved") or records.scope_of(each.get("plan.json") or {})
+        Binding(task.repo).set(each.task, held)  # one plan cannot say all that several scopes permit
     scopes = [scope for each in theirs if (scope := each.scope())]
     planned = [entry for scope in scopes for entry in (*scope.files_to_edit, *scope.added)]
     literal = [re.sub(r"[*?[\\]", r"\\\g<0>", edit.path) for edit in change.edits]

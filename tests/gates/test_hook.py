@@ -279,3 +279,15 @@ def test_an_agent_may_set_refs_that_are_not_the_base(approved, command):
     approved.add_origin()
 
     assert approved.hook("Bash", {"command": command}).output == ""
+
+
+def test_a_script_that_computes_its_paths_is_not_taken_to_leave_the_plan(approved):
+    script = "import shutil\ndef save(a, b):\n    open(a, 'w'); shutil.copy(a, b); shutil.move(a, b)\n"
+    approved.write({"tests/tool.py": script + "print(save)\n"})
+
+    assert approved.hook("Bash", {"command": "python3 tests/tool.py"}).output == ""
+
+
+def test_unknown_files_in_the_top_folder_get_no_cure_that_opens_all_of_it(approved):
+    assert "Name each file" in approved.hook("Bash", {"command": "split README.md"}).stderr
+    assert "a path is empty" in approved.decide("approve --add ''", code=2).stderr

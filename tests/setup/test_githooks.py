@@ -1,3 +1,4 @@
+import os
 import sys
 
 import pytest
@@ -140,3 +141,20 @@ def test_shared_adds_the_commit_check_to_the_pre_commit_configuration(shop):
     teammate.write({"migrations/0002.sql": "DROP TABLE items;\n"})
     assert "[protected]" in teammate.commit(code=1).output
     teammate.commit(env=teammate.without_guard())
+
+
+def test_a_python_hook_is_not_taken_for_a_shell_script_by_its_interpreters_folder(shop):
+    (shop.folder / "dash-app").symlink_to(os.path.dirname(sys.executable))
+    shop.executable(".git/hooks/pre-commit", f"#!{shop.folder}/dash-app/python\nprint('own')\n")
+    shop.guard("init")
+    assert "own" in shop.commit().output and shop.refuses_a_protected_commit()
+
+
+def test_husky_in_a_subfolder_does_not_hold_the_adoption_up(shop):
+    shop.install_husky()
+    shop.write({".husky/pre-commit": "true\n", "web/package.json": "{}"})
+    (shop.root / ".husky").rename(shop.root / "web/.husky")
+    shop.git("config", "core.hooksPath", "web/.husky/_")
+    shop.commit()
+    shop.init()
+    assert shop.refuses_a_protected_commit()

@@ -188,3 +188,22 @@ def test_the_workflow_installs_from_guards_own_origin_only_if_that_is_public(sho
     shop.write({"../site/guard_steps-1.dist-info/METADATA": "Name: guard-steps\nVersion: 1\n"})
     shop.guard("init", "--ci", env={"PYTHONPATH": str(shop.folder / "site")})
     assert f"GUARD_SOURCE: {f'git+{url}@abc123' if is_used else kit.VARIABLE}\n" in shop.read(layout.WORKFLOW)
+
+
+def test_settings_behind_a_linked_folder_are_kept_private_and_protected(shop):
+    shop.write({".agents/settings.json": "{}"})
+    (shop.root / ".claude").symlink_to(".agents")
+    shop.commit()
+    shop.init()
+    assert shop.git("ls-files", ".agents") == ".agents/settings.json"
+    assert shop.hook("Bash", {"command": "rm .claude/settings.local.json"}).returncode == 2
+    assert shop.hook("Write", {"file_path": ".claude/notes.md"}).returncode == 0
+    shop.write({".agents/settings.json": '{"disableAllHooks": true}'})
+    assert "[protected] .agents/settings.json" in shop.commit(code=1).output
+
+
+def test_a_file_where_a_clients_folder_belongs_is_left_and_named(shop):
+    shop.write({".codex": ""})
+    shop.commit()
+    assert ".codex is a file" in shop.init()
+    assert shop.doctor()["status"]["pre-commit"] == "live"

@@ -58,3 +58,11 @@ def test_it_takes_a_person_who_says_yes(shop):
     shop.person("guard uninstall", env={"CODEX_THREAD_ID": "1"}, code=2)
     shop.person("guard uninstall", typing="n\n", code=1)
     assert shop.files() == before
+
+
+def test_settings_that_were_added_to_a_private_file_stay_out_of_git(shop):
+    shop.init()
+    name = ".claude/settings.local.json"
+    shop.write({name: shop.read(name).replace("{", '{"env": {"TOKEN": "x"},', 1)})
+    shop.person("guard uninstall")
+    assert "TOKEN" in shop.read(name) and ".claude" not in shop.git("status", "--porcelain")

@@ -238,8 +238,9 @@ def test_no_stage_runs_over_a_conflict(project):
     assert len(project.calls()) == 2
 
 
-def test_an_agent_cannot_hide_a_change_by_moving_the_base_onto_it(project):
-    hide = "echo more >> README.md; git commit -qnm Hidden README.md; git branch -f main"
+@pytest.mark.parametrize("between", [":", "git rebase -q --autostash --signoff main"])
+def test_an_agent_cannot_hide_a_change_by_moving_the_base_onto_it(project, between):
+    hide = f"echo more >> README.md; git commit -qnm Hidden README.md; {between}; git branch -f main"
     project.script("implementer", WRITE | {"sh": hide})
     project.approve()
 

@@ -49,6 +49,8 @@ def test_away_from_the_makefile_the_next_command_needs_no_make(project):
         "lint \\\n  test \\\n  docs:\n\t@echo own\n",
         "CHECKS := lint test\n$(CHECKS):\n\t@echo own\n",
         "include ci-steps.mk\n",
+        "ifndef CI\n  test:\n\t@echo own\nendif\n",
+        "T = a.c\n$(T:.c=.o)\ttest:\n\t@echo own\n",
         "$(addprefix x,a) test:\n\t@echo own\n",
         "\ufefftest:\n\t@echo own\n",
         "test::\n\t@echo own\n",

@@ -143,3 +143,19 @@ def test_done_keeps_a_worktree_whose_commit_is_on_no_branch(project, tree):
     project.steps("work", "--once")
     project.git("switch", "-q", "--detach", cwd=tree)
     assert "is on no branch" in project.person("guard-steps done cart").output and tree.exists()
+
+
+def test_done_names_the_records_that_an_abandoned_task_keeps_in_its_worktree(project, tree):
+    project.steps("queue", *NEW)
+    project.person("guard-steps abandon cart")
+    assert "- .ai/tasks/" in project.person("guard-steps done cart", typing="n\n", code=1).output
+
+
+def test_a_task_is_found_after_the_project_has_moved_with_its_worktrees(project, tree):
+    project.steps("queue", *NEW)
+    project.root.rename(project.folder / "store")
+    tree.parent.rename(project.folder / "store.tasks")
+    moved = Project(project.folder, "store")
+    moved.git("worktree", "repair", "../store.tasks/cart")
+    moved.steps("work", "--once")
+    assert moved.status()["state"] == "completed"

@@ -112,7 +112,7 @@ def printed(command: Command, name: str, *words: str) -> str:
     if memory(command).has_moved_head:
         return UNKNOWN
     limit = [f"--max-count={MAX_COMMITS + 1}"] if name in ("log", "rev-list") else []
-    output = _ask(command, "-c", "log.showSignature=false", name, *limit, *words)
+    output = _ask(command, name, *limit, *words)
     return output if 0 < output.count("\n") <= MAX_COMMITS else UNKNOWN
 
 
@@ -128,7 +128,7 @@ def blob(command: Command, name: str) -> str:
 
 def in_commits(command: Command, operands: list[str], count: str = "") -> list[str]:
     """The files that these commits and ranges changed. With a `count`, their history is walked."""
-    flags = ["--format=", "--name-only", "--no-show-signature", "-m", "--first-parent", *PLAIN_DIFF]
+    flags = ["--format=", "--name-only", "-m", "--first-parent", *PLAIN_DIFF]
     walk = f"--max-count={count}" if count else "--no-walk"
     return _ask(command, "log", *flags, walk, "--end-of-options", *operands).split("\0")[:-1]
 

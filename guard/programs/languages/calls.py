@@ -57,6 +57,10 @@ def call(command: Command, name: str, values: list[Value]) -> None:
         command.run([first, *words[2:]] if meaning == "execv" else words)
     elif first.startswith(("https://", "http://")):
         request(command, name if meaning in ("request", "remove") else "GET", first, "".join(words[1:]))
+    elif first == UNKNOWN and meaning in ("open", "write"):
+        return  # a path that a program computes could be anywhere
+    elif meaning in ("copy", "move") and second == UNKNOWN:
+        use(command, "read" if meaning == "copy" else "remove", [] if first == UNKNOWN else [first])
     elif meaning == "open":
         mode = nth(words, 1).partition(":")[0]  # an archive's compression follows the colon
         (command.read if set(mode).isdisjoint("wax+") else command.write)(first)
@@ -66,7 +70,7 @@ def call(command: Command, name: str, values: list[Value]) -> None:
         (copy_tree if meaning == "copy" else move_tree)(command, first, target)
     elif meaning == "link":
         command.run(["ln", "-s", first, second])
-    elif meaning == "write" and first != UNKNOWN:
+    elif meaning == "write":
         command.write(first, known(second))
     else:
         # Perl's `unlink` takes a list, and its `chmod` takes the mode first.

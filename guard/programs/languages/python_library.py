@@ -84,7 +84,7 @@ class Library:
             calls.call(self.command, "touch", [texts[0].replace(":memory:", "")])
         elif dotted == "os.open":
             calls.call(self.command, "read" if "os.O_RDONLY" in values else "write", [texts[0]])
-        elif name in calls.BY_NAME and (module.partition(".")[0] in MODULES.split() or dotted == "open"):
+        elif name in calls.BY_NAME and (_is_library(module) or dotted == "open"):
             there = self.command.but(cwd=text_of(keywords.get("cwd", ".")))
             takes_one = calls.BY_NAME[name] == "run" and module != "asyncio"
             calls.call(there, name, [*_plain(values[:1] if takes_one else values), *bodies])
@@ -96,6 +96,8 @@ class Library:
         items = values[0] if values and isinstance(values[0], list) else [UNKNOWN]
         if name in UNCHANGING.split():
             return owner
+        if isinstance(owner, str) and name == "replace" and len(values) > 1:  # a path's takes one argument
+            return _replaced(owner, *texts[:2]) if len(values) == 2 else UNKNOWN
         if isinstance(owner, Path):
             return self._path_method(owner, name, texts)
         if name == "read" and texts:  # a parser of settings is given a file's name
@@ -148,6 +150,16 @@ class Library:
             return UNKNOWN
         found = self.command.glob(pattern, frozenset({"globstar"}))
         return Listing(map(Path, found))
+
+
+def _is_library(module: str) -> bool:
+    """Below `os` there are only values, whose methods touch no file: `os.environ.copy()`."""
+    return module.partition(".")[0] in MODULES.split() and not module.startswith("os.")
+
+
+def _replaced(text: str, old: str, new: str) -> str:
+    fits = len(text) + text.count(old) * len(new) < MAX_TEXT
+    return text.replace(old, new) if fits and UNKNOWN not in text + old + new else UNKNOWN
 
 
 def _body(value: object) -> str:

@@ -221,6 +221,18 @@ def test_a_task_in_the_persons_checkout_lends_its_approved_scope(project, desk, 
     assert desk.heard() == [("pr-7", "completed"), ("pr-7", "blocked_policy")]
 
 
+def test_a_file_that_one_of_its_tasks_forbids_and_another_lists_can_be_fixed(project, desk, github):
+    project.script("planner", {"answer": {"do_not_edit": ["src/pricing.py"]}})
+    project.steps("run", "cart", "--goal", "Count items", "--risk", "low")
+    project.finish("tax", {"src/pricing.py": "TAX = 1\n"})
+    project.commit()
+    publish(project, github)
+    project.script("fixer", {"write": {"src/pricing.py": "TAX = 2\n"}})
+    github.comment("Two.")
+    desk.work()
+    assert desk.heard() == [("pr-7", "completed")]
+
+
 def test_a_queued_task_takes_the_comments_on_its_own_branch(project, desk, github):
     desk.queue()
     desk.work()
