@@ -227,6 +227,13 @@ def test_push_says_what_it_could_not_check_and_leaves_the_choice(undecided):
     assert "Not checked: a record is broken" in undecided.decide("push").stdout
 
 
+def test_push_judges_the_named_tasks_branch_from_any_other(finished):
+    finished.add_origin()
+    finished.slip({WORKFLOW: "name: slipped\n"})
+    finished.git("switch", "-q", "main")
+    assert f"[protected] {WORKFLOW}" in finished.guard("push", "cart", typing="n\n", code=1).stdout
+
+
 def test_push_never_forces(undecided):
     undecided.decide("push")
     before = undecided.git("ls-remote", "origin")

@@ -178,6 +178,16 @@ def test_the_branch_that_brings_in_approvers_is_not_yet_held_to_them(guarded):
     assert guarded.check(*NO_TASK) == set()
 
 
+def test_the_commit_hook_goes_by_the_bases_approvers_and_not_by_heads(signing):
+    signing.slip({POLICY: "approvers: []\n"})
+    signing.write({WORKFLOW: "name: allowed\n"})
+    signing.decide(f"allow {WORKFLOW}")
+    unsigned = json.loads(signing.allowance().read_text())
+    del unsigned["signature"]
+    signing.allowance().write_text(json.dumps(unsigned))
+    assert signing.staged() == {"evidence", "protected"}
+
+
 def test_an_adoption_that_lists_approvers_is_held_to_them(signed):
     signed.git("branch", "-f", "main", "main~2")
     rewrite(signed, "allowance", unsigned)

@@ -41,6 +41,7 @@ def test_a_head_that_only_looks_like_a_trial_merge_is_judged_itself(trial):
         ref | pull_request(trial, "HEAD"),
         ref | {"GITHUB_SHA": "1" * 40},
         {"GITHUB_REF": "refs/heads/fix/merge"},
+        {"GITHUB_REF": "refs/pull/7/head"},
         {"CI_MERGE_REQUEST_SOURCE_BRANCH_SHA": ""},
     ):
         assert "protected" in trial.check(env=env)
@@ -129,3 +130,17 @@ def test_the_work_grows_in_step_with_the_files(approved):
         costs.append(calls_made(approved.check))
         approved.git("rm", "-rq", ".ai/allowances")
     assert costs[2] - costs[0] < 3.3 * (costs[1] - costs[0])
+
+
+def test_records_that_were_left_out_of_the_commit_are_pointed_to(approved):
+    approved.write({"src/cart.py": "x\n"})
+    approved.git("commit", "-qam", "Work")
+    assert "Records that are not committed" in approved.outcome()["summary"]
+    assert "not committed" not in approved.outcome(*NO_TASK)["summary"]
+    approved.git("clean", "-fdq")
+    assert "not committed" not in approved.outcome()["summary"]
+
+
+def test_a_pull_requests_head_that_is_checked_out_itself_is_judged_as_it_is(finished):
+    env = {"CI_MERGE_REQUEST_SOURCE_BRANCH_SHA": finished.git("rev-parse", "HEAD")}
+    assert finished.check(env=env) == set()

@@ -190,3 +190,16 @@ def test_the_pre_commit_framework_refuses_a_deletion_although_it_passes_no_file(
     guarded.slip({".pre-commit-config.yaml": json.dumps({"repos": [{"repo": "local", "hooks": [hook]}]})})
     guarded.git("rm", "-q", WORKFLOW)
     assert "[protected]" in guarded.run("pre-commit", "run", code=1).stdout
+
+
+def test_another_branchs_records_may_come_in_by_a_squash(finished):
+    finished.sh("git switch -qc release main; git merge -q --squash feature")
+    assert finished.check(*STAGED) == set()
+
+
+def test_only_the_removal_of_a_secret_is_told_that_it_can_be_allowed(guarded):
+    guarded.configure({"old.pem": "x\n"})
+    guarded.write({"new.pem": "x\n"})
+    guarded.sh("git add new.pem; git rm -q old.pem README.md .github/workflows/ci.yml")
+    findings = guarded.outcome(*STAGED)["findings"]
+    assert [each["path"] for each in findings if "removing a secret" in each["message"]] == ["old.pem"]

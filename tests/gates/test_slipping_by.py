@@ -414,3 +414,51 @@ def test_a_squash_does_not_excuse_a_secret_that_the_branch_still_holds(finished)
     finished.slip({"a.pem": "x\n"})
     finished.sh("git switch -q main; git merge -q --squash feature; git commit -qnm Squash; git switch -q -")
     assert finished.check() == {"secret"}
+
+
+def test_a_scope_that_an_agent_changed_needs_an_approval_at_any_risk(guarded):
+    guarded.steps("task", "cart", "--risk", "low", "--files", "src/cart.py")
+    guarded.alter("plan.json", rescoped=True)
+    guarded.slip({"src/cart.py": COUNTED})
+    assert "a scope that an agent changed" in messages(guarded)
+
+
+def test_a_stale_record_is_told_from_a_missing_one(finished):
+    finished.git("rm", "-q", f"{CART}/test-result.json")
+    finished.slip({"src/cart.py": "x\n"})
+    assert "review record of task cart was made for other content" in messages(finished)
+    assert "test record of task cart is missing" in messages(finished)
+
+
+def test_a_used_up_task_is_known_by_its_approval_when_its_description_is_dated_anew(finished):
+    finished.sh(f"{LAND}; git revert --no-edit HEAD; git switch -qc again; git revert --no-edit HEAD")
+    finished.slip({f"{CART}/task.md": finished.read(f"{CART}/task.md").replace('created: "2', 'created: "3')})
+    assert "task cart was used up" in messages(finished)
+
+
+def test_a_used_up_task_that_lacks_its_description_is_a_finding_and_no_error(finished):
+    finished.sh(f"{LAND}; git switch -qc again; git rm -q {CART}/task.md {CART}/plan-approved")
+    finished.slip({f"{CART}/final-report.md": "x\n", "src/cart.py": "x\n"})
+    assert finished.check() == {"evidence"}
+
+
+def test_what_a_squashed_task_changed_is_not_held_against_the_next_ones_plan(finished):
+    finished.sh("git switch -q main; git merge -q --squash feature; git commit -qnm Squash; git switch -q -")
+    finished.finish("docs", {"README.md": "# Shop 2\n"})
+    finished.slip({WORKFLOW: "name: slipped\n"})
+    assert finished.check() == {"evidence", "protected"}
+
+
+@pytest.mark.parametrize(("policy", "rules"), [(True, set()), (False, {"protected"})])
+def test_the_workflow_and_a_clients_settings_pass_only_with_the_adoption(guarded, policy, rules):
+    guarded.git("branch", "-f", "main", "main~")
+    if not policy:
+        guarded.git("reset", "-q", "--hard", "main")
+    guarded.slip({".github/workflows/guard.yml": "name: guard\n", ".claude/settings.json": "{}\n"})
+    assert guarded.check(*NO_TASK) == rules
+
+
+def test_a_file_in_a_tasks_folder_is_no_part_of_the_starter_kit(guarded):
+    guarded.sh("git branch -f main main~; git reset -q --hard main")
+    guarded.slip({".ai/tasks/a/migrations/1.sql": "x\n"})
+    assert guarded.check(*NO_TASK) == {"protected"}
