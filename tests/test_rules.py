@@ -36,10 +36,12 @@ def rule(finding):
         ("web/package-lock.json", scope("web/package.json"), None),
         ("web/package-lock.json", scope("package.json"), "scope"),
         ("gen/api.py", scope("api.proto"), None),
+        ("src/api.py", scope("api.proto"), "scope"),
         (".env", scope(".env", drafts=[".env"]), "secret"),
         ("migrations/3.sql", scope("**"), "protected"),
         ("migrations/3.sql", scope("migrations/3*", drafts=["migrations/3*"]), None),
         ("migrations/1.sql", scope("**", "migrations/3*", drafts=["migrations/3*"]), "protected"),
+        ("migrations/3.sql", scope("**", drafts=["migrations/"], do_not_edit=["**/3.sql"]), "protected"),
         (".ai/a.lock", scope("**/*.lock", drafts=["**/*.lock"]), "protected"),
         (".ai/agents/reviewer.md", [], "protected"),
         (".codex/config.toml", [], "protected"),
@@ -58,6 +60,22 @@ def rule(finding):
 )
 def test_the_rule_for_an_agents_write(path, scopes, expected):
     assert rule(rules.judge_agent_write(path, POLICY, scopes)) == expected
+
+
+@pytest.mark.parametrize(
+    ("path", "expected"),
+    [
+        (".AI/Policies/a.yaml", "protected"),
+        (".ai/tasks/cart/Plan-Approved", "human-only"),
+        ("SRC/a.py", None),
+    ],
+)
+def test_letter_case_changes_nothing_where_the_file_system_folds_it(path, expected):
+    assert rule(rules.judge_agent_write(path, Policy({}, fold_case=True), scope("src/"))) == expected
+
+
+def test_a_pattern_for_files_is_no_draft_because_a_folder_of_its_name_is_protected():
+    assert not Policy({"protected": ["db*/"]}).wholly_protects("db*")
 
 
 def test_a_drafted_file_cannot_be_committed():
