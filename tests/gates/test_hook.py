@@ -282,8 +282,8 @@ def test_an_agent_may_set_refs_that_are_not_the_base(approved, command):
 
 
 def test_a_script_that_computes_its_paths_is_not_taken_to_leave_the_plan(approved):
-    script = "import shutil\ndef save(a, b):\n    open(a, 'w'); shutil.copy(a, b); shutil.move(a, b)\n"
-    approved.write({"tests/tool.py": script + "print(save)\n"})
+    body = "open(a + '.tmp', 'w'); shutil.copy(a, b); shutil.move(a, b)"
+    approved.write({"tests/tool.py": f"import shutil\ndef save(a, b): {body}\nprint(save)\n"})
 
     assert approved.hook("Bash", {"command": "python3 tests/tool.py"}).output == ""
 

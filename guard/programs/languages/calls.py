@@ -57,22 +57,34 @@ def call(command: Command, name: str, values: list[Value]) -> None:
         command.run([first, *words[2:]] if meaning == "execv" else words)
     elif first.startswith(("https://", "http://")):
         request(command, name if meaning in ("request", "remove") else "GET", first, "".join(words[1:]))
-    elif first == UNKNOWN and meaning in ("open", "write"):
-        return  # a path that a program computes could be anywhere
-    elif meaning in ("copy", "move") and second == UNKNOWN:
-        use(command, "read" if meaning == "copy" else "remove", [] if first == UNKNOWN else [first])
-    elif meaning == "open":
-        mode = nth(words, 1).partition(":")[0]  # an archive's compression follows the colon
+    else:
+        _on_files(command, name, meaning, [_place(command, word) for word in words], second)
+
+
+def _place(command: Command, word: str) -> str:
+    """The path, or none if a program computes its folder: it could be anywhere. A secret's name counts."""
+    is_computed = word.startswith(UNKNOWN) and "/" not in word
+    as_secret = f"{command.cwd}/{word.replace(UNKNOWN, '*')}"
+    return "" if is_computed and not command.is_secret(as_secret) else word
+
+
+def _on_files(command: Command, name: str, meaning: str, paths: list[str], text: str) -> None:
+    """`text` is the second argument, where that is a mode or what is written."""
+    first, second = nth(paths, 0), nth(paths, 1)
+    if meaning == "open":
+        mode = text.partition(":")[0]  # an archive's compression follows the colon
         (command.read if set(mode).isdisjoint("wax+") else command.write)(first)
-    elif meaning in ("copy", "move"):
-        is_into = command.is_folder(second) and name in ("copy", "copy2", "move", "cp", "mv")
-        target = f"{second}/{first.rpartition('/')[2]}" if is_into else second
-        (copy_tree if meaning == "copy" else move_tree)(command, first, target)
-    elif meaning == "link":
-        command.run(["ln", "-s", first, second])
     elif meaning == "write":
-        command.write(first, known(second))
+        command.write(first, known(text))
+    elif meaning in ("copy", "move") and second:
+        source = first or UNKNOWN
+        is_into = command.is_folder(second) and name in ("copy", "copy2", "move", "cp", "mv")
+        target = f"{second}/{source.rpartition('/')[2]}" if is_into else second
+        (copy_tree if meaning == "copy" or not first else move_tree)(command, source, target)
+    elif meaning in ("copy", "move"):
+        use(command, "read" if meaning == "copy" else "remove", [first] if first else [])
+    elif meaning == "link":
+        command.run(["ln", "-s", first or UNKNOWN, second] if second else [])
     else:
         # Perl's `unlink` takes a list, and its `chmod` takes the mode first.
-        paths = words if name in ("unlink", "chmod") else words[:1]
-        use(command, meaning, [path for path in paths if path != UNKNOWN])
+        use(command, meaning, [*filter(None, paths if name in ("unlink", "chmod") else [first])])
