@@ -12,6 +12,7 @@ STARTER = f"{PACKAGE}/starter" if os.path.isdir(f"{PACKAGE}/starter") else f"{os
 POLICIES = ".ai/policies"
 TASKS = ".ai/tasks"
 ALLOWANCES = ".ai/allowances"
+BASE_BRANCHES = ("main", "master")  # in the order that they are tried
 WORKFLOW = ".github/workflows/guard.yml"
 CLIENT_SETTINGS = (
     ".claude/settings.json",

@@ -5,7 +5,6 @@ import importlib
 from guard import git, person, screen
 from guard.errors import Declined, GuardError
 from guard.evidence.binding import Binding
-from guard.evidence.records import scope_of
 from guard.evidence.task import Task
 from guard.text import line
 from steps import process, worktrees
@@ -62,7 +61,7 @@ def enter(task: Task, name: str) -> None:
     watch.end(task, late=True)
     if name == "report":
         return
-    would_begin = name in ("plan", "implement") or not Binding(task.repo).tasks.get(task.id)
+    would_begin = name in ("plan", "implement") or not _is_bound(task)
     if would_begin and (merged := landed(task)):
         raise Declined(f"{task.id} is used up: {merged.reason}\nNext: {merged.cure[0]}")
     task.reopen()
@@ -76,14 +75,15 @@ def enter(task: Task, name: str) -> None:
         _bind_scope(task)
 
 
+def _is_bound(task: Task) -> bool:
+    return Binding(task.repo).tasks.get(task.id) is not None
+
+
 def _bind_scope(task: Task) -> None:
     """The approved scope or, with no approval required, the plan's as it is when the work starts."""
-    is_bound = Binding(task.repo).tasks[task.id] is not None
-    if approval := task.records.get("plan-approved"):
-        if not is_bound:
-            task.bind(scope_of(approval) | {key: approval[key] for key in ("added", "drafts")})
-    elif not (is_bound and task.state.implemented):
-        task.bind(scope_of(task.records.get("plan.json") or {}))
+    is_settled = task.records.has("plan-approved") or task.state.implemented
+    if not (is_settled and _is_bound(task)):
+        task.bind(task.records.scope_entries())
 
 
 def _require_its_turn(task: Task, name: str) -> None:
@@ -109,7 +109,7 @@ def advance(task: Task, until: tuple[str, ...] = ()) -> Position:
     task.state.stop = None
     if task.is_open_here():  # it binds even with no stage left to run
         task.bind()
-        if task.state.implemented and not (task.approval_fault() or task.merged_into()):
+        if task.state.implemented and not (_is_bound(task) or task.approval_fault() or task.merged_into()):
             _bind_scope(task)
     for _ in range(MAX_STAGES_IN_A_RUN):
         found = settle(task)

@@ -6,15 +6,14 @@ from typing import NamedTuple
 
 from guard import git
 from guard.errors import GuardError
+from guard.layout import BASE_BRANCHES
 from guard.repo import Repo
 from guard.text import shell_word
 
 USUAL = (
     "refs/remotes/origin/HEAD",
-    "refs/remotes/origin/main",
-    "refs/remotes/origin/master",
-    "refs/heads/main",
-    "refs/heads/master",
+    *(f"refs/remotes/origin/{name}" for name in BASE_BRANCHES),
+    *(f"refs/heads/{name}" for name in BASE_BRANCHES),
 )
 CI_TARGETS = ("GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
 FETCH_ALL = "`git fetch --unshallow` (GitHub Actions: `fetch-depth: 0`; GitLab: `GIT_DEPTH: 0`)"

@@ -92,11 +92,15 @@ class Records:
         return str(max((record["risk"] for record in records if record), key=RISKS.index))
 
     def scope(self) -> Scope | None:
+        entries = self.scope_entries()
+        return Scope(self.task, entries) if entries else None
+
+    def scope_entries(self) -> Json | None:
         """The approval's copy or, with no approval, the plan's own."""
         if approval := self.get("plan-approved"):
-            return Scope(self.task, approval)
+            return scope_of(approval) | {key: approval[key] for key in ("added", "drafts")}
         plan = self.get("plan.json")
-        return Scope(self.task, scope_of(plan)) if plan else None
+        return scope_of(plan) if plan else None
 
 
 def scope_of(plan: Json) -> Json:

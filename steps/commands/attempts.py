@@ -1,7 +1,6 @@
 """One approved plan, implemented by several providers side by side, for a person to choose from."""
 
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 
 from guard import git, layout, person, screen
 from guard.errors import Declined, GuardError
@@ -16,6 +15,8 @@ from steps.stop import Stop
 
 def run(task: Task, names: list[str]) -> bool:
     """Take each attempt to its first review and tests. One that exists already resumes."""
+    from concurrent.futures import ThreadPoolExecutor  # slow to import, and no stage needs it
+
     stage.enter(task, "implement")
     if task.state.implemented:
         raise Declined(f"task {task.id} is implemented already. Attempts start from a new plan.")

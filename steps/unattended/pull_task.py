@@ -99,8 +99,7 @@ def _write_plan(task: Task, pull: Json, change: Change) -> None:
         if fault := verdict.approval_fault(each, task.settings):
             cure = f"Run `guard approve {each.task}`, commit and push."
             raise GuardError(f"its task {each.task} {fault}. {cure}")
-        held = each.get("plan-approved") or records.scope_of(each.get("plan.json") or {})
-        Binding(task.repo).set(each.task, held)  # one plan cannot say all that several scopes permit
+        Binding(task.repo).set(each.task, each.scope_entries())  # no one plan says all that several permit
     scopes = [scope for each in theirs if (scope := each.scope())]
     planned = [entry for scope in scopes for entry in (*scope.files_to_edit, *scope.added)]
     literal = [re.sub(r"[*?[\\]", r"\\\g<0>", edit.path) for edit in change.edits]

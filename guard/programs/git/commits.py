@@ -47,7 +47,7 @@ def switch(command: Command, args: Arguments) -> None:
 def _switch(command: Command, args: Arguments) -> None:
     revision, new_branch = args.first or "HEAD", args.last("b", "B", "orphan")
     if args.has("f"):
-        _discard(command, "HEAD")
+        history.foresee(command, lambda repo: repo.restore(command, "HEAD", EVERYTHING, "both"))
     if args.has("b", "orphan", "detach") or (new_branch or revision) not in refs.here(command):
         refs.leave(command, args)
     if new_branch or args.has("detach"):
@@ -125,7 +125,3 @@ def _is_pathspec(command: Command, word: str) -> bool:
     if word == "-" or state.full_name(command, word) is not None:
         return False
     return command.exists(word) or bool(state.files(command, [word]))
-
-
-def _discard(command: Command, revision: str) -> None:
-    history.foresee(command, lambda repo: repo.restore(command, revision, EVERYTHING, "both"))

@@ -3,12 +3,11 @@
 import os
 
 from guard.effects import HOOK_SKIP, LEAVE_BRANCH, MOVE_BASE, PUSH
+from guard.layout import BASE_BRANCHES
 from guard.programs.git import history, hooks, state
 from guard.shell.command import Command
 from guard.shell.options import Arguments
 from guard.shell.values import Text, nth
-
-BASES = ("main", "master")
 
 
 def branch(command: Command, args: Arguments) -> Text | None:
@@ -69,7 +68,7 @@ def pull(command: Command, args: Arguments) -> None:
 def set_remote_head(command: Command, args: Arguments) -> None:
     """`git remote set-head NAME BRANCH` and `git remote add -m BRANCH NAME`."""
     chosen = args.last("m") if "add" in command.via[-1] else nth(args.operands, 1)
-    if args.has("d") or (chosen and chosen not in BASES):
+    if args.has("d") or (chosen and chosen not in BASE_BRANCHES):
         set_by_hand(command, f"remotes/{args.first}/HEAD", "")
 
 
@@ -114,10 +113,11 @@ def _check_base(command: Command, ref: str, source: str) -> None:
 
 def _can_be_base(command: Command, ref: str) -> bool:
     if ref.startswith("remotes/origin/"):
-        is_usual = ref.removeprefix("remotes/origin/") in (*BASES, "HEAD", "*")
+        is_usual = ref.removeprefix("remotes/origin/") in (*BASE_BRANCHES, "HEAD", "*")
         return is_usual or state.full_name(command, "origin/HEAD") == f"refs/{ref}"
-    if ref in (*BASES, "*"):  # a local branch is the base only where origin has none
-        return not any(state.full_name(command, f"refs/remotes/origin/{name}") for name in ("HEAD", *BASES))
+    if ref in (*BASE_BRANCHES, "*"):  # a local branch is the base only where origin has none
+        at_origin = (f"refs/remotes/origin/{name}" for name in ("HEAD", *BASE_BRANCHES))
+        return not any(state.full_name(command, each) for each in at_origin)
     return False
 
 

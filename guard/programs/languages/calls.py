@@ -63,9 +63,9 @@ def call(command: Command, name: str, values: list[Value]) -> None:
 
 def _place(command: Command, word: str) -> str:
     """The path, or none if a program computes its folder: it could be anywhere. A secret's name counts."""
-    is_computed = word.startswith(UNKNOWN) and "/" not in word
-    as_secret = f"{command.cwd}/{word.replace(UNKNOWN, '*')}"
-    return "" if is_computed and not command.is_secret(as_secret) else word
+    if not word.startswith(UNKNOWN) or "/" in word:
+        return word
+    return word if command.is_secret(f"{command.cwd}/{word.replace(UNKNOWN, '*')}") else ""
 
 
 def _on_files(command: Command, name: str, meaning: str, paths: list[str], text: str) -> None:
