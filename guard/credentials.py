@@ -1,0 +1,107 @@
+"""Where a person's credentials are kept: in files of the home folder, and in variables."""
+
+import os
+
+from guard import paths
+from guard.hints import Mapping
+from guard.patterns import wildmatch
+
+# Files and folders in the home folder that exist to hold a credential.
+STORES = """
+.ssh .gnupg .password-store .local/share/keyrings Library/Keychains .config/op .config/sops/age .vault-token
+.aws/credentials .aws/sso/cache .aws/cli/cache .aws/login .azure .config/gcloud .kube/config .oci .s3cfg
+.config/doctl .config/rclone/rclone.conf .terraform.d/credentials.tfrc.json .pulumi/credentials.json
+.fly/config.yml .config/netlify .local/share/com.vercel.cli .config/.wrangler/config .config/stripe
+.git-credentials .config/git/credentials .netrc .config/gh/hosts.yml .config/hub .config/glab-cli
+.pypirc .config/pypoetry/auth.toml .local/share/uv/credentials .cargo/credentials .cargo/credentials.toml
+.gem/credentials .local/share/gem/credentials .composer/auth.json .config/composer/auth.json
+.m2/settings-security.xml .config/containers/auth.json .cache/huggingface/token .pgpass .databrickscfg
+.claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json .config/github-copilot
+.config/cursor/auth.json
+"""
+# What is no secret in `.ssh`.
+PUBLIC = ("*.pub", "known_hosts*", "config", "authorized_keys", "allowed_signers")
+# Settings that tools need, and that are a credential only while they hold one.
+SETTINGS = """
+.npmrc .yarnrc.yml .config/pnpm/rc .bunfig.toml .config/pip/pip.conf .pip/pip.conf .config/uv/uv.toml
+.m2/settings.xml .gradle/gradle.properties .bundle/config .docker/config.json .aws/config .my.cnf .terraformrc
+"""
+HOLDS_CREDENTIAL = (
+    r"""(?im)^[^#;\n]*(?:(?:token|passw(?:or)?d|secret\w*|auth|ident|key)["']?[ \t]*[=:>][ \t]*["']?[\w+/-]"""
+    r"|://[^/\s:@]+:[^/\s@$]+@)"
+)
+
+# A variable is a credential if one word of its name is among these, or ends in one of the endings.
+WORDS = {"KEY", "KEYS", "PASS", "PAT", "AUTH", "JWT", "DSN", "COOKIE", "CREDS", "WEBHOOK"}
+ENDINGS = ("TOKEN", "SECRET", "SECRETS", "PASSWORD", "PASSWD", "PASSPHRASE", "APIKEY", "_PWD")
+ENDINGS += ("CREDENTIAL", "CREDENTIALS")
+# Variables that let a program push or publish.
+PUBLISHING = """
+SSH_AUTH_SOCK SSH_ASKPASS GIT_ASKPASS VSCODE_GIT_* GH_*TOKEN GITHUB_*TOKEN GITHUB_PAT GITLAB_*TOKEN GL_TOKEN
+GLAB_TOKEN GITEA_TOKEN BITBUCKET_*TOKEN BITBUCKET_*PASSWORD CI_JOB_TOKEN ACTIONS_ID_TOKEN_* NPM_*TOKEN
+NODE_AUTH_TOKEN YARN_NPM_AUTH_* NPM_CONFIG_*_AUTH* TWINE_PASSWORD PYPI_*TOKEN PYPI_PASSWORD UV_PUBLISH_*
+POETRY_PYPI_TOKEN_* FLIT_PASSWORD HATCH_INDEX_AUTH PDM_PUBLISH_* MATURIN_PYPI_TOKEN CARGO_REGISTR*_TOKEN
+GEM_HOST_API_KEY NUGET_API_KEY HEX_API_KEY COCOAPODS_TRUNK_TOKEN SONATYPE_PASSWORD OSSRH_PASSWORD VSCE_PAT
+OVSX_PAT DOCKER*_PASSWORD DOCKER*_TOKEN DOCKER_AUTH_CONFIG CI_REGISTRY_PASSWORD VERCEL_TOKEN
+NETLIFY_AUTH_TOKEN CLOUDFLARE_API_TOKEN FIREBASE_TOKEN FLY_API_TOKEN HEROKU_API_KEY
+"""
+
+
+def home() -> str:
+    return os.path.realpath(os.path.expanduser("~"))
+
+
+def is_file(path: str) -> bool:
+    """Whether an absolute, resolved path is one of the well-known credential files."""
+    name = paths.relative(path, home())
+    if name is None or _is_public(name):
+        return False
+    if name in SETTINGS.split():
+        return _holds_credential(path)
+    return any(paths.relative(name, store) is not None for store in STORES.split())
+
+
+def files() -> list[str]:
+    """The credential files and folders that exist, by their names in the home folder."""
+    ssh = f"{home()}/.ssh"
+    stores = [f"{home()}/{name}" for name in STORES.split() + SETTINGS.split() if name != ".ssh"]
+    stores += paths.files_under(ssh)
+    return [path for path in stores if os.path.exists(path) and is_file(path)]
+
+
+def _is_public(name: str) -> bool:
+    base_name = os.path.basename(name)
+    return name.startswith(".ssh/") and any(wildmatch(pattern, base_name) for pattern in PUBLIC)
+
+
+def _holds_credential(path: str) -> bool:
+    import re  # slow to import, and the hook seldom gets here
+
+    try:
+        return re.search(HOLDS_CREDENTIAL, paths.text(path)) is not None
+    except OSError:  # a sandbox hides it
+        return True
+
+
+def is_variable(name: str, value: str) -> bool:
+    """Whether a variable looks like a credential, by its name or by a password in its URL."""
+    if name.startswith("GIT_CONFIG_KEY_"):  # the name of one of git's settings
+        return False
+    words = name.upper().split("_")
+    is_named = any(word in WORDS or word.endswith(ENDINGS) for word in words) or name.endswith(ENDINGS)
+    return is_named or publishes(name) or bool(url_password(value))
+
+
+def publishes(name: str) -> bool:
+    return any(wildmatch(pattern, name.upper()) for pattern in PUBLISHING.split())
+
+
+def variables(environment: Mapping[str, str]) -> list[str]:
+    """The names of the variables that look like credentials."""
+    return sorted(name for name, value in environment.items() if is_variable(name, value))
+
+
+def url_password(text: str) -> str:
+    """The password of a URL such as `postgres://user:PASSWORD@host/db`, if the text holds one."""
+    authority = text.partition("://")[2].partition("/")[0]
+    return authority.rpartition("@")[0].partition(":")[2]
