@@ -300,6 +300,16 @@ def matching(root: str, patterns: Iterable[str]) -> list[str]:
     return _split(_run(root, *listing, *excludes, "--", ".", *installed)) if excludes else []
 
 
+def lines_holding(root: str, trees: Iterable[str], texts: Iterable[str]) -> list[tuple[str, str]]:
+    """Each line of these trees that holds one of the texts, with its path."""
+    plain = ("-z", "--text", "--no-color", "--no-line-number", "--no-column", "--no-recurse-submodules")
+    stdin = os.fsencode("\n".join(texts))  # as arguments they would show in the list of processes
+    done = _call(root, ["grep", *plain, "-F", "-f", "-", *trees, "--"], stdin)
+    if done.returncode > 1:
+        raise GuardError(f"`git grep` failed: {os.fsdecode(done.stderr).strip()}")
+    return re.findall(r"[0-9a-f]+:([^\0]*)\0([^\n]*)\n", os.fsdecode(done.stdout))
+
+
 def stage(root: str, name: str) -> None:
     _run(root, "add", "--force", "--", name)
 

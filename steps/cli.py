@@ -3,10 +3,11 @@
 import argparse
 import signal
 
-from guard import person
+from guard import person, screen
 from guard.commands.approve import approve
 from guard.errors import GuardError, exit_code, leave
 from guard.evidence import registry
+from guard.evidence.secret_values import MASK, SecretValues
 from guard.evidence.task import Task
 from guard.repo import Repo
 from steps import arguments, stage, worktrees
@@ -34,6 +35,7 @@ def _dispatch(options: argparse.Namespace) -> bool:
         if options.command == "service":
             return service.run(repo, options.jobs, options.install)
         return worker.run(repo, options.jobs, options.once)
+    _mask_secrets(repo, options)
     if options.command == "status":
         status.run(repo, _task(repo, options) if options.task else None, options.format == "json")
         return True
@@ -47,6 +49,19 @@ def _dispatch(options: argparse.Namespace) -> bool:
         passed = _work_on(task, options)
         stage.announce(task, position(task) if task.state.closed else stage.settle(task))
     return passed
+
+
+def _mask_secrets(repo: Repo, options: argparse.Namespace) -> None:
+    """Take secret values out of what was typed, before an id, a record or a prompt is made of it."""
+    values = SecretValues.of_work_tree(repo)
+    for name in ("task", "goal", "feedback"):
+        typed = getattr(options, name)
+        if not typed or (name == "task" and registry.lookup(repo, typed)):
+            continue
+        masked = values.mask(typed)
+        setattr(options, name, masked)
+        if masked != typed and options.command != "status":
+            screen.say(f"A secret value in the {name} was replaced by {MASK}.", "note")
 
 
 def _work_on(task: Task, options: argparse.Namespace) -> bool:

@@ -44,7 +44,7 @@ class Diff:
             or observer.policy.sources(path)
             or (path in self.adopted and path.startswith(".ai/"))
         ]
-        self.text = self.since(change.start).replace("\0", "\\0")
+        self.text = observer.values.mask(self.since(change.start)).replace("\0", "\\0")
         self.stat = git.diffstat(change.repo.root, change.start, change.tree, *_all_but(self._records))
 
     def since(self, tree: str) -> str:

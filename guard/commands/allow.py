@@ -5,7 +5,9 @@ from guard.commands.next_step import say_next
 from guard.errors import GuardError
 from guard.evidence import base, records, registry, signing
 from guard.evidence.change import Change, allowance_path
+from guard.evidence.secret_values import SecretValues
 from guard.evidence.task import Task
+from guard.gates import leaks
 from guard.git import ABSENT, Edit
 from guard.repo import Repo
 from guard.settings import Settings
@@ -22,10 +24,13 @@ def run(typed: list[str], named_base: str | None) -> int:
     start = base.start_of_work(repo, pinned, named_base) if named_base else usual
     change = Change.of_work_tree(repo, start.commit)
     settings = Settings.of_base(repo, start.policy)
-    edits = list(dict.fromkeys(edit for name in names for edit in _edits_within(change, name)))
-    _show_edits(change, edits, settings)
+    values = SecretValues(repo, settings, lambda: start)
+    # A record needs an allowance only for a value that is taken for a secret.
+    allowable = change.edits + [leak.edit for leak in leaks.find(repo.root, values, change.record_edits)]
+    edits = list(dict.fromkeys(edit for name in names for edit in _edits_within(allowable, name)))
+    _show_edits(change, edits, settings, values)
     if usual.commit != start.commit:
-        edits += _for_the_commit_hook(Change(repo, usual.commit, change.tree), edits, settings)
+        edits += _for_the_commit_hook(Change(repo, usual.commit, change.tree), edits, settings, values)
     person.confirm("Allow exactly this change?")
 
     allowance = {"version": documents.FORMAT_VERSION, "kind": "allowance", "time": records.now()}
@@ -48,28 +53,32 @@ def _resume(task: Task) -> None:
         task.save()
 
 
-def _edits_within(change: Change, name: str) -> list[Edit]:
-    if edits := [edit for edit in change.edits if name == "." or paths.relative(edit.path, name) is not None]:
+def _edits_within(changed: list[Edit], name: str) -> list[Edit]:
+    if edits := [edit for edit in changed if name == "." or paths.relative(edit.path, name) is not None]:
         return edits
     raise GuardError(f"{name} has not changed since the merge base, or git ignores it. Edit it first.")
 
 
-def _for_the_commit_hook(change: Change, edits: list[Edit], settings: Settings) -> list[Edit]:
+def _for_the_commit_hook(
+    change: Change, edits: list[Edit], settings: Settings, values: SecretValues
+) -> list[Edit]:
     """The hook knows only the usual base, where the same files may have had other versions."""
     old = {edit.path: edit.old for edit in edits}
     if others := [edit for edit in change.edits if old.get(edit.path, edit.old) != edit.old]:
         screen.say("From the usual base, by which the commit hook goes, the change is:", "note")
-        _show_edits(change, others, settings)
+        _show_edits(change, others, settings, values)
     return others
 
 
-def _show_edits(change: Change, edits: list[Edit], settings: Settings) -> None:
-    """A secret can only be removed, and its content is not shown."""
+def _show_edits(change: Change, edits: list[Edit], settings: Settings, values: SecretValues) -> None:
+    """A secret file can only be removed. Neither its content nor a secret value is shown."""
     secrets = settings.policy(change.repo.folds_case()).secrets
     if added := [edit.path for edit in edits if secrets.matches(edit.path) and edit.new != ABSENT]:
         cure = 'If it is none, list it under `secrets` with a leading "!".'
         raise GuardError(f"{added[0]} is a secret, which no allowance lets into a commit. {cure}")
     if shown := [f":(literal){edit.path}" for edit in edits if not secrets.matches(edit.path)]:
-        screen.say(git.patch(change.repo.root, change.start, change.tree, *shown))
+        screen.say(values.mask(git.patch(change.repo.root, change.start, change.tree, *shown)))
     names = (f"{edit.path} (removed)" if edit.new == ABSENT else edit.path for edit in edits)
     screen.section("Allowing", map(line, names))
+    found = leaks.one_for_each_origin(leaks.find(change.repo.root, values, edits))
+    screen.section("This lets into git", (f"{leak.edit.path}: {leak}" for leak in found))

@@ -1,37 +1,30 @@
-"""Keeps secrets' content and this machine's paths out of prompts and records."""
+"""Keeps secret values and this machine's paths out of prompts, logs and records."""
 
 import os
 import re
 from typing import Any
 
-from guard import git
+from guard.evidence.secret_text import SETTING
+from guard.evidence.secret_values import MASK, SecretValues
 from guard.evidence.task import Task
 
-MASK = "[secret]"
-MAX_SECRET_BYTES = 100_000
-SECRET_KEY = re.compile("key|token|secret|pass|credential", re.I)
-PLACEHOLDERS = ("password", "postgres", "default", "example", "testing", "development", "localhost")
-SETTING = re.compile(r"""\s*(?:export )?["']?([\w.-]+)["']?\s*[=:]\s*([^=].*)""")
 PATH_FIELDS = ("files_to_edit", "do_not_edit", "changed_files", "needs_files", "file")
 
 
 class Redactor:
     def __init__(self, task: Task) -> None:
         self._root = task.repo.root
-        files = git.matching(self._root, task.settings.file("protected-files")["secrets"])
-        rows: set[str] = set()
-        for path in filter(os.path.isfile, map(task.repo.path, files)):
-            with open(path, errors="replace") as file:
-                rows |= {row.strip() for row in file.read(MAX_SECRET_BYTES).splitlines()}
-        self._values = sorted({*map(_value, rows)} - {""}, key=len, reverse=True)
-        self._settings = sorted(filter(SETTING.match, rows), key=len, reverse=True)
+        self._values = SecretValues.of_work_tree(task.repo, task.state.start)
 
     def prompt(self, text: str) -> str:
-        return _mask(text, self._values)
+        return self._values.mask(text)
 
     def log(self, text: str) -> str:
         """Output may print a secret file whole, and unlike code it loses nothing by a needless mask."""
-        return self.prompt(_mask(text, self._settings))
+        rows = {row.strip() for file in self._values.files.values() for row in file.splitlines()}
+        for setting in sorted(filter(SETTING.match, rows), key=len, reverse=True):
+            text = text.replace(setting, MASK)
+        return self.prompt(text)
 
     def record(self, value: Any, is_path: bool = False) -> Any:
         if isinstance(value, dict):
@@ -43,21 +36,3 @@ class Redactor:
         text = (value if is_path else self.prompt(value)).replace(f"{self._root}/", "")
         home = os.path.expanduser("~").rstrip("/")
         return re.sub(rf"(?<![\w.-]){re.escape(home)}(?![\w.-])", "~", text) if home else text
-
-
-def _mask(text: str, secrets: list[str]) -> str:
-    for secret in secrets:
-        text = text.replace(secret, MASK)
-    return text
-
-
-def _value(row: str) -> str:
-    """What is worth hiding in one line of a secret. A plain word such as `localhost` is all over any code."""
-    setting = SETTING.match(row)
-    key, value = setting.groups() if setting else ("", row)
-    value = re.sub(r"\s#.*", "", value).strip(" \t\"',")
-    is_mixed = re.search(r"\d", value) and re.search("[A-Za-z]", value)
-    is_telling = (
-        len(value) >= 20 or is_mixed or (SECRET_KEY.search(key) and value.lower() not in PLACEHOLDERS)
-    )
-    return value if is_telling and len(value) >= 7 and not value.startswith(("#", "-----")) else ""

@@ -28,6 +28,8 @@ def check_range(repo: Repo, named: str | None, require_task: bool, head: str = "
 
     checked = Proof(observer, target.commit, history).examine(tasks, require_task)
     observer.judge(_earlier_versions(change, history), [], final=False)
+    observer.judge_values(change.record_edits)
+    observer.judge_values(_earlier_records(change, history), final=False)
     observer.require_usable_policy(edit.path for edit in change.edits)
 
     if not (change.edits or change.record_edits or observer.findings):
@@ -67,6 +69,11 @@ def _named_head() -> str | None:
         case {"pull_request": {"head": {"sha": str(commit)}}}:
             return commit
     return os.environ.get("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA")
+
+
+def _earlier_records(change: Change, history: list[Edit]) -> list[Edit]:
+    final = {(edit.path, edit.new) for edit in change.record_edits}
+    return [edit for edit in history if is_record(edit.path, edit.new) and (edit.path, edit.new) not in final]
 
 
 def _earlier_versions(change: Change, history: list[Edit]) -> list[Edit]:

@@ -41,6 +41,8 @@ def check_staged(repo: Repo) -> Outcome:
 
     touched = _touched(staged)
     observer.judge([edit for edit in whole.edits if edit.path in touched], scopes)
+    staged_records = {edit.path for edit in staged.record_edits}
+    observer.judge_values(edit for edit in whole.record_edits if edit.path in staged_records)
     observer.require_usable_policy(touched)
     if touched:
         bound = [task.records] if task and binding.tasks.get(task.id) else []

@@ -7,7 +7,9 @@ from guard import git, layout, rules
 from guard.evidence import signing, verdict
 from guard.evidence.change import Change, allowance_path
 from guard.evidence.records import Records
+from guard.evidence.secret_values import SecretValues
 from guard.findings import Finding
+from guard.gates import leaks
 from guard.git import ABSENT, Edit
 from guard.hints import Iterable, Sequence
 from guard.policy import Scope
@@ -32,6 +34,8 @@ class Observer:
         of_base = Settings.at(change.repo, base, "the base") if base else self.settings
         approvers = (of_base if of_base.exist() else self.settings).approvers()
         self.verifier = signing.Verifier(change.repo, approvers, base or trusted)
+        self.values = SecretValues(change.repo, self.settings, lambda: (change.start, base or trusted))
+        self._allowed_values: set[tuple[str, str]] = set()  # each with the path that may hold it
         self.findings: list[Finding] = []
         self.notices: list[Finding] = []
         self.allowances: dict[str, list[Edit]] = {}
@@ -54,7 +58,7 @@ class Observer:
         return self._unguarded and path.startswith(".ai/") and layout.is_own(path)
 
     def judge(
-        self, edits: Iterable[Edit], scopes: Sequence[Scope], drafting: bool = False, final: bool = True
+        self, edits: Sequence[Edit], scopes: Sequence[Scope], drafting: bool = False, final: bool = True
     ) -> None:
         """Each edit runs from the merge base's version. One that is not `final` was changed again later."""
         reported = {finding.path for finding in self.findings}
@@ -78,6 +82,23 @@ class Observer:
                 cure = "Rewrite the branch without that version (`git rebase -i`)."
                 message = f"an earlier commit of this branch changed this path. {cure}"
                 self.findings.append(Finding(finding.rule, edit.path, message))
+        self.judge_values(edits, final)
+
+    def judge_values(self, edits: Iterable[Edit], final: bool = True) -> None:
+        """Refuse secret values. One that a person allowed in a file also passes in its earlier versions."""
+        ordinary = [edit for edit in edits if not self.policy.secrets.matches(edit.path)]
+        allowed = {(edit.path, edit.new) for allowance in self.allowances.values() for edit in allowance}
+        refused = []
+        for leak in leaks.find(self.change.repo.root, self.values, ordinary):
+            path = leak.edit.path
+            if (path, leak.edit.new) in allowed:
+                self._allowed_values.add((path, leak.value))
+                self.notices.append(
+                    Finding("allowance", path, f"a person allowed a value from {leak.origin}.")
+                )
+            elif final or (path, leak.value) not in self._allowed_values:
+                refused.append(leak)
+        self.findings += [leak.finding(final) for leak in leaks.one_for_each_origin(refused)]
 
     def _finding(self, edit: Edit, scopes: Sequence[Scope], drafting: bool) -> Finding | None:
         # A link or a submodule can stand where a protected folder would.

@@ -24,8 +24,8 @@ def run(task: Task) -> bool:
     task.withdraw("review.json")
     state.fixing = None
 
-    comments, redactor = review_flags.comment_lines(diff), Redactor(task)
-    flagged = review_flags.flags(diff, task.records.working("implementation.json"), redactor)
+    comments = review_flags.comment_lines(diff)
+    flagged = review_flags.flags(diff, task.records.working("implementation.json"))
 
     def judges_every_comment(answer: Json) -> None:
         if skipped := sorted(set(range(1, len(comments) + 1)) - {each["n"] for each in answer["comments"]}):
@@ -37,7 +37,7 @@ def run(task: Task) -> bool:
     poor = {each["n"] for each in review["comments"] if not each["ok"]}
     review |= bound | {
         "disputed": issues.disputes(review, earlier),
-        "flags": redactor.record(flagged),
+        "flags": Redactor(task).record(flagged),
         "poor_comments": [f"{line.path}:{line.number}" for n, line in enumerate(comments, 1) if n in poor],
         "authors": sorted(routing.authors(task)),
     }

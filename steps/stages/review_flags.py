@@ -2,7 +2,6 @@
 
 import re
 
-from guard.evidence.redact import MASK, Redactor
 from guard.git import ABSENT
 from guard.hints import Json
 from steps.diff import Diff, Line, comment_markers
@@ -34,7 +33,7 @@ def comment_lines(diff: Diff) -> list[Line]:
     return [line for line in found if any(map(str.isalnum, line.text))]
 
 
-def flags(diff: Diff, implementation: Json, redactor: Redactor) -> list[str]:
+def flags(diff: Diff, implementation: Json) -> list[str]:
     lines, edits = list(diff.lines()), diff.change.edits
     added = [line for line in lines if line.added]
     still_there = {name for line in added for name in TEST_CASE.findall(line.text)}
@@ -53,11 +52,6 @@ def flags(diff: Diff, implementation: Json, redactor: Redactor) -> list[str]:
             f"{line.path}: {''.join(name)}" for line, name in removed if name not in still_there
         ],
         "Added skip": [_quote(line) for line in added if SKIP.search(line.text)],
-        "Holds a value from a secret file": [
-            f"{line.path}:{line.number}"
-            for line in added
-            if MASK in redactor.prompt(line.text.replace(MASK, ""))
-        ],
         "Changes the instructions that agents load": [
             edit.path for edit in edits if edit.path in INSTRUCTIONS
         ],

@@ -8,6 +8,7 @@ from guard.errors import GuardError
 from guard.evidence import base, records, registry, verdict
 from guard.evidence.binding import Binding
 from guard.evidence.change import Change
+from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
 from guard.hints import Json
 from guard.repo import Repo
@@ -83,6 +84,7 @@ def _start_round(task: Task, pull: Json, issues: list[Json]) -> None:
     if state.push_to:
         state.start = base.fork_of(task.repo, pull["baseRefOid"])
         _write_plan(task, pull, Change(task.repo, state.start, "HEAD"))
+    issues = Redactor(task).record(issues)
     state.fixing = {"change": task.change().digest, "round": 0, "issues": issues, "failure": False}
     state.comments += [issue["id"] for issue in issues]
     state.last_review, state.reported, state.rounds = None, "", 0

@@ -61,7 +61,7 @@ def test_a_diff_cannot_close_its_fence(project):
 def test_a_long_log_is_cut_down_and_a_secrets_content_reaches_no_prompt_or_record(project):
     check = "## Unit\n\n    yes noise | head -n 9000; cat .env; echo the end; false\n"
     project.configure({".ai/context/test-commands.md": check})
-    project.script("implementer", {"write": {"src/cart.py": COUNTED + f"TOKEN = '{SECRET}'\n"}})
+    project.script("implementer", {"write": {"src/cart.py": COUNTED}})
     focus = [f"{SECRET} in {project.root}/src/cart.py and {project.home}/notes"]
     project.script("reviewer", {"answer": {"human_review_focus": focus}})
     project.write({".env": project.read(".env") + "PIN=4829\n"})
@@ -74,7 +74,6 @@ def test_a_long_log_is_cut_down_and_a_secrets_content_reaches_no_prompt_or_recor
     assert not any(SECRET in call["prompt"] for call in project.calls())
     review = project.record("review.json")
     assert review["human_review_focus"] == ["[secret] in src/cart.py and ~/notes"]
-    assert review["flags"] == ["Holds a value from a secret file: src/cart.py:7"]
     assert "noise\n" not in project.read(".ai/tasks/cart/test-result.json")
 
 
