@@ -21,6 +21,8 @@ STORES = """
 """
 # What is no secret in `.ssh`.
 PUBLIC = ("*.pub", "known_hosts*", "config", "authorized_keys", "allowed_signers")
+KEY_FILES = (".pub", ".pem", ".key", ".crt", ".cer")
+PUBLIC_BLOCKS = ("CERTIFICATE", "CERTIFICATE REQUEST", "PUBLIC KEY", "PUBLIC KEY BLOCK", "CRL", "PARAMETERS")
 # Settings that tools need, and that are a credential only while they hold one.
 SETTINGS = """
 .npmrc .yarnrc.yml .config/pnpm/rc .bunfig.toml .config/pip/pip.conf .pip/pip.conf .config/uv/uv.toml
@@ -33,7 +35,16 @@ HOLDS_CREDENTIAL = (
 
 # A variable is a credential if one word of its name is among these, or ends in one of the endings.
 WORDS = {"KEY", "KEYS", "PASS", "PAT", "AUTH", "JWT", "DSN", "COOKIE", "CREDS", "WEBHOOK"}
-ENDINGS = ("TOKEN", "SECRET", "SECRETS", "PASSWORD", "PASSWD", "PASSPHRASE", "APIKEY", "_PWD")
+ENDINGS: tuple[str, ...] = (
+    "TOKEN",
+    "SECRET",
+    "SECRETS",
+    "PASSWORD",
+    "PASSWD",
+    "PASSPHRASE",
+    "APIKEY",
+    "_PWD",
+)
 ENDINGS += ("CREDENTIAL", "CREDENTIALS")
 # Variables that let a program push or publish.
 PUBLISHING = """
@@ -51,14 +62,43 @@ def home() -> str:
     return os.path.realpath(os.path.expanduser("~"))
 
 
+class Stores:
+    """The well-known credential files, under their names in the home folder and where links keep them."""
+
+    def __init__(self) -> None:
+        folder = home()
+        self._names: dict[str, str] = {}  # by path, the name in the home folder
+        for name in STORES.split() + SETTINGS.split() + _ssh_links(folder):
+            path = os.path.join(folder, name)
+            self._names[path] = name
+            if os.path.exists(path):
+                self._names.setdefault(os.path.realpath(path), name)
+        self._prefixes = tuple(f"{path}/" for path in self._names)
+
+    def include(self, path: str) -> bool:
+        if not f"{path}/".startswith(self._prefixes):
+            return False
+        place = max((place for place in self._names if paths.relative(path, place) is not None), key=len)
+        name = self._names[place] + path.removeprefix(place)
+        if name in SETTINGS.split():
+            return _holds_credential(path)
+        return not _is_public(name)
+
+
 def is_file(path: str) -> bool:
     """Whether an absolute, resolved path is one of the well-known credential files."""
-    name = paths.relative(path, home())
-    if name is None or _is_public(name):
+    return Stores().include(path)
+
+
+def is_public_key(path: str) -> bool:
+    """Whether a file holds a public key or certificates, and no private key."""
+    if not path.endswith(KEY_FILES) or not os.path.isfile(path) or not os.access(path, os.R_OK):
         return False
-    if name in SETTINGS.split():
-        return _holds_credential(path)
-    return any(paths.relative(name, store) is not None for store in STORES.split())
+    content = paths.text(path)
+    if "PRIVATE KEY" in content:
+        return False
+    labels = [block.partition("-----")[0] for block in content.split("-----BEGIN ")[1:]]
+    return path.endswith(".pub") or (bool(labels) and all(label.endswith(PUBLIC_BLOCKS) for label in labels))
 
 
 def files() -> list[str]:
@@ -66,7 +106,14 @@ def files() -> list[str]:
     ssh = f"{home()}/.ssh"
     stores = [f"{home()}/{name}" for name in STORES.split() + SETTINGS.split() if name != ".ssh"]
     stores += paths.files_under(ssh)
-    return [path for path in stores if os.path.exists(path) and is_file(path)]
+    return list(filter(Stores().include, filter(os.path.exists, stores)))
+
+
+def _ssh_links(folder: str) -> list[str]:
+    """The keys that are links, as a manager of dotfiles makes them."""
+    return [
+        os.path.relpath(path, folder) for path in paths.files_under(f"{folder}/.ssh") if os.path.islink(path)
+    ]
 
 
 def _is_public(name: str) -> bool:

@@ -216,6 +216,16 @@ def diffstat(root: str, old: str, new: str, *pathspecs: str) -> str:
     return _run(root, *DIFF, "--stat=100,70", "--summary", old, new, "--", *pathspecs)
 
 
+def names_from(cwd: str, *args: str) -> list[str]:
+    """The distinct names that one of the hook's questions lists. No filter or hook of the project runs."""
+    settings = ["core.hooksPath=/dev/null", "diff.autoRefreshIndex=false", "diff.relative=false"]
+    if args[0] in ("diff", "diff-index", "diff-files"):  # these may look into the work tree's files
+        filters = query(cwd, "config", "--name-only", "--get-regexp", r"^filter\.").splitlines()
+        settings += [f"{key}=" for key in filters]
+    output = query(cwd, *(word for setting in settings for word in ("-c", setting)), *args)
+    return list(dict.fromkeys(filter(None, output.split("\0"))))
+
+
 # The index and the work tree
 
 

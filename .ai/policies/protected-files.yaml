@@ -13,12 +13,36 @@ protected:
 secrets:
   - .env
   - .env.*
-  - "!.env.example"
-  - "!.env.sample"
-  - "!.env.template"
+  - "*.env"
+  - .envrc
   - "*.pem"
+  - "*.key"
+  - "*.p8"
+  - "*.p12"
+  - "*.pfx"
+  - "*.jks"
+  - "*.keystore"
   - id_rsa
+  - id_ecdsa
   - id_ed25519
+  - .netrc
+  - .pypirc
+  - credentials.json
+  - secrets.json
+  - secrets.yaml
+  - secrets.yml
+  - secrets.toml
+  - "*.tfstate"
+  - "*.tfstate.backup"
+  # Templates, and Android's key that everyone has.
+  - "!.env*.example"
+  - "!.env*.sample"
+  - "!.env*.template"
+  - "!.env*.dist"
+  - "!*example.env"
+  - "!*sample.env"
+  - "!*template.env"
+  - "!debug.keystore"
 
 # Each follows its source into a plan's scope; the reviewer sees its diffstat only.
 generated:

@@ -2,12 +2,13 @@
 
 import os
 
-from guard import layout, paths, rules
+from guard import credentials, layout, paths, rules
 from guard.clients import ToolCall, tools
 from guard.effects import LEAVE_BRANCH, MOVE_BASE, READ, WRITE, Effect
 from guard.evidence.binding import Binding
 from guard.findings import Finding, distinct
 from guard.gates.cache import work_tree_policy
+from guard.gates.outside import Outside
 from guard.policy import Policy, Scope
 from guard.repo import Repo
 
@@ -31,6 +32,7 @@ class AgentGate:
         self.home = _adopted(around) or next(iter(around), None)
         self._owners: dict[str, Repo | None] = {}
         self._policies: dict[str, Policy] = {}
+        self._outside = Outside()
 
     def effects(self, call: ToolCall) -> list[Effect]:
         return tools.effects_of(call, self._is_secret)
@@ -43,7 +45,7 @@ class AgentGate:
         changing: dict[str, list[Effect]] = {}
         for effect in (effect for effect in effects if not rules.is_excused(effect, policy)):
             if effect.kind == READ:
-                findings.append(self._judge_read(effect.target))
+                findings.append(self._judge_read(effect))
             elif effect.kind in (WRITE, LEAVE_BRANCH, MOVE_BASE):
                 repo = self._changed_by(effect)
                 changing.setdefault(repo.root if repo else "", []).append(effect)
@@ -91,12 +93,20 @@ class AgentGate:
             places += [hooks, *(hooks.removesuffix("/_") + name for name in GIT_HOOKS)]  # husky's are one up
         return places
 
-    def _judge_read(self, path: str) -> Finding | None:
-        repo = self._owner(path)
-        return rules.judge_read(_name(path, repo), self._policy(repo)) if repo else None
+    def _judge_read(self, effect: Effect) -> Finding | None:
+        if not self._is_secret(effect.target):
+            return None
+        repo = self._owner(effect.target)
+        return rules.secret_read(_name(effect.target, repo) if repo else effect.target, effect)
 
     def _is_secret(self, path: str) -> bool:
-        return self._judge_read(path) is not None
+        if self._outside.is_credential(path):
+            return True
+        if repo := self._owner(path):
+            is_listed = self._policy(repo).secrets.matches(_name(path, repo))
+        else:
+            is_listed = self._outside.is_secret(path)
+        return is_listed and not credentials.is_public_key(path)
 
     def _judge_changes(self, repo: Repo, effects: list[Effect]) -> list[Finding]:
         """Git is asked only where it could change the verdict, so an ordinary edit starts no process."""

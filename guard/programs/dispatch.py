@@ -3,7 +3,7 @@
 import os
 
 from guard.person import AGENT_MARKERS
-from guard.programs import people, table
+from guard.programs import people, secrets, table
 from guard.shell.command import Command
 from guard.shell.options import bind
 from guard.shell.values import UNKNOWN, Text, nothing, unknown
@@ -42,7 +42,9 @@ def apply(row: table.Row, command: Command, words: list[str]) -> Text:
         if mark == "@":
             command = command.but(cwd=value)
     for _, value, mark in args.options:
-        if mark in MARKED_ROLES:
+        if mark == "%":
+            command = secrets.load(command, value)
+        elif mark in MARKED_ROLES:
             use(command, MARKED_ROLES[mark], [value])
     if row["effect"]:
         command.emit(*row["effect"].split(" ", 1))
@@ -58,7 +60,9 @@ def apply(row: table.Row, command: Command, words: list[str]) -> Text:
     if row["does"]:
         module, function = row["does"].rsplit(".", 1)
         output = getattr(__import__(f"guard.programs.{module}", fromlist=[function]), function)(command, args)
-    return output or (nothing if row["prints"] == "nothing" else unknown)
+    output = output or (nothing if row["prints"] == "nothing" else unknown)
+    secrets.judge_output(row, command, args, output)
+    return output
 
 
 def _on_own_path(command: Command) -> str:

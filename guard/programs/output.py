@@ -6,7 +6,7 @@ from guard.patterns import spans, spelt_out
 from guard.shell.command import Command
 from guard.shell.escapes import unescape
 from guard.shell.options import Arguments
-from guard.shell.values import UNKNOWN, Text, known, lines_of, nothing, nth, number, quote
+from guard.shell.values import SECRET, UNKNOWN, Text, known, lines_of, nothing, nth, number, quote
 
 
 def echo(command: Command, args: Arguments) -> Text:
@@ -118,7 +118,7 @@ def decode(command: Command, args: Arguments) -> Text:
 
         content = source()
         try:
-            if UNKNOWN in content:
+            if UNKNOWN in content or SECRET in content:
                 return UNKNOWN
             if command.name == "xxd":
                 return os.fsdecode(bytes.fromhex(content)) if args.has("r") else UNKNOWN

@@ -13,8 +13,6 @@ from guard.setup.ledger import Ledger
 PROTECTED = """.github/actions/ CODEOWNERS .circleci/ .buildkite/ Jenkinsfile azure-pipelines.yml
 bitbucket-pipelines.yml .pre-commit-config.yaml .husky/ lefthook.yml **/db/migrate/ **/alembic/versions/
 Migrations/ *.tf *.entitlements"""
-SECRETS = """*.key *.p8 *.p12 *.pfx *.jks *.keystore *.tfstate .envrc .netrc .pypirc id_ecdsa credentials.json
-secrets.json secrets.yaml secrets.yml secrets.toml"""
 GENERATED = {
     "pdm.lock": "pyproject.toml",
     "Pipfile.lock": "Pipfile",
@@ -29,6 +27,7 @@ GENERATED = {
 }
 TEMPLATE = re.compile(r"[._-](example|sample|template|dist|defaults)(\.[^/]*)?$")
 FIXTURE = re.compile(r"(^|/)(tests?|__tests__|spec|testdata|fixtures|examples?)/", re.IGNORECASE)
+SETTINGS = re.compile(r"(\.env\.test|\.env\.development|\.envrc|[^/]\.env)$")
 CREDENTIAL = re.compile(
     r"""(secret|token|passw|pwd|key|auth)\w*["']? *[=:] *["']?[^\s"']|://\S+:\S+@""", re.I
 )
@@ -40,12 +39,10 @@ def _matches_any(pattern: str, files: list[str]) -> bool:
 
 def protected_files(text: str, ledger: Ledger, files: list[str]) -> str:
     repo, starter = ledger.repo, settings.starter("protected-files")
-    on_disk = git.matching(repo.root, PROTECTED.split() + SECRETS.split())
-    in_git = list(set(on_disk) & set(files))
+    in_git = list(set(git.matching(repo.root, PROTECTED.split())) & set(files))
     protected = [pattern for pattern in PROTECTED.split() if _matches_any(pattern, in_git)]
-    secrets = [pattern for pattern in SECRETS.split() if _matches_any(pattern, on_disk)]
-    suspects = filter(Patterns(starter["secrets"] + secrets).matches, files)
-    secrets += ["!/" + re.sub(r"([*?\[])", r"[\1]", name) for name in suspects if _is_look_alike(repo, name)]
+    suspects = filter(Patterns(starter["secrets"]).matches, files)
+    secrets = ["!/" + re.sub(r"([*?\[])", r"[\1]", name) for name in suspects if _is_look_alike(repo, name)]
     names = {os.path.basename(name) for name in files}
     generated = [f"{made}: {source}" for made, source in GENERATED.items() if {made, source} <= names]
     for key, added in (("protected", protected), ("secrets", secrets), ("generated", generated)):
@@ -65,7 +62,7 @@ def _quoted(pattern: str) -> str:
 
 
 def _is_look_alike(repo: Repo, name: str) -> bool:
-    """A template, a public certificate, a key made for tests, or test settings that hold no credential."""
+    """A template, a public certificate, a document, a key made for tests, or settings that hold no credential."""
     if "\\" in name or not name.isprintable() or not os.path.isfile(repo.path(name)):
         return False
     if TEMPLATE.search(name):
@@ -73,8 +70,17 @@ def _is_look_alike(repo: Repo, name: str) -> bool:
     content = repo.text(name)
     if "-----BEGIN " in content and ".env" not in name:
         return "PRIVATE KEY" not in content or bool(FIXTURE.search(name))
-    is_for_tests = FIXTURE.search(name) or name.endswith((".env.test", ".env.development", ".envrc"))
-    return bool(is_for_tests) and not CREDENTIAL.search(content)
+    if name.endswith(".key") and _is_document(content):
+        return True
+    is_settings = FIXTURE.search(name) or SETTINGS.search(name)
+    return bool(is_settings) and not CREDENTIAL.search(content)
+
+
+def _is_document(content: str) -> bool:
+    """Whether a `.key` file is a Keynote archive or text in words, such as translations. A key has no words."""
+    is_text = content.replace("\n", "").replace("\r", "").replace("\t", "").isprintable()
+    has_words = is_text and " " in content.strip() and not re.search(r"[\w+/=-]{32}", content)
+    return content.startswith("PK\x03\x04") or has_words
 
 
 def _postpone(text: str, ledger: Ledger, patterns: list[str]) -> str:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 
-from guard.effects import OPAQUE, READ, RUN, WRITE, Effect
+from guard.effects import OPAQUE, READ, RUN, SHOW_SECRET, WRITE, Effect
 from guard.hints import Any, Callable, Sequence
 from guard.paths import INSTALLED
 from guard.shell.disk import Disk
 from guard.shell.limits import Budget, deeper
+from guard.shell.secrets import Secrets
 from guard.shell.syntax.tree import Node
 from guard.shell.values import UNKNOWN, Text, nothing, unknown, visible
 
@@ -27,6 +28,7 @@ class Reading:
         self._secrets: dict[str, bool] = {}
         self.start = start  # notes a program's effects and returns what it prints
         self.effects: list[Effect] = []
+        self.secrets = Secrets()
         self.budget = Budget()
         self.disk = Disk(self.budget)
         self.aliases: dict[str, str] = {}
@@ -110,6 +112,14 @@ class Command:
 
     def emit(self, kind: str, target: str) -> None:
         self.reading.effects.append(Effect(kind, target, self.via))
+
+    def variable(self, name: str) -> str:
+        """An exported variable's value, marked if it is one of the session's credentials."""
+        value = self.env.get(name, "")
+        return value if self.has_changed(name) else self.reading.secrets.marked(name, value)
+
+    def show_secret(self, what: str) -> None:
+        self.reading.secrets.shown.append(Effect(SHOW_SECRET, what, self.via))
 
     def ask_about(self, what: str) -> None:
         """Note code that cannot be seen, unless a script on the disk runs it: that is like any program."""

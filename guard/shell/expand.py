@@ -73,8 +73,10 @@ class Expander:
             self.forget_assigned(" ".join(map(self.text, part.words)))
             return UNKNOWN
         process = self.shell.process
+        shown = len(process.reading.secrets.shown)
         output = self.capture(part.script, self.shell, unknown if part.kind == ">(" else process.stdin)
         if part.kind == "$(":
+            output = process.reading.secrets.take(output, shown)
             return output().replace("\0", "").rstrip("\n")
         path = f"/dev/fd/{63 + len(process.disk.files)}"
         process.disk.files[path] = output
@@ -146,6 +148,8 @@ class Expander:
         if (position := number(name)) is not None:
             return self.shell.arguments[position : position + 1]
         values = list(self.shell.get(name) or ()) if is_name(name) else [UNKNOWN]
+        if values == [self.shell.process.env.get(name)]:
+            values = [self.shell.process.variable(name)]
         if index in ("@", "*") or values == [UNKNOWN]:
             return values
         if keyed := self.shell.variables.get(f"{name}[{index}]"):

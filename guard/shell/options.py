@@ -6,11 +6,12 @@ A mark at the end says what the value is:
     =  text            <  a file that is read        @  the folder to run in
     ?  attached only   >  a file that is written     !  shell code
     +  a name, then text     &  a name, then a file that is read
+    %  a file of variables that are loaded
 """
 
 from guard.shell.values import nth
 
-MARKS = "=?<>@!+&"
+MARKS = "=?<>@!+&%"
 
 
 class Arguments:

@@ -37,7 +37,10 @@ def redirected(node: Node, expander: Expander, step: Callable[[Node, Shell], lis
     shell.output = output if sink is None else ()
     if stdin and node.kind == "simple" and not node.words:  # $(< file)
         shell.print(stdin)
+    shown = len(process.reading.secrets.shown)
     shells = step(node, shell)
+    if sink == "/dev/null":
+        process.reading.secrets.take(unknown, shown)
     for path, kept in written:
         text = printed(shells) if path == sink else unknown
         process.write(path, process.reading.joined([kept, text]) if kept else text)

@@ -7,6 +7,8 @@ Text = Callable[[], str]
 
 # Stands inside a string for a part that exists only at run time. Unicode reserves it for internal use.
 UNKNOWN = "\uffff"
+# Follows a value that is a secret; see secrets.py. It is reserved in the same way.
+SECRET = "\ufffe"
 
 
 def known(text: str) -> Text:
@@ -23,7 +25,7 @@ def nth(words: Sequence[str], index: int, default: str = "") -> str:
 
 
 def visible(word: str) -> str:
-    return word.replace(UNKNOWN, "…")
+    return word.replace(UNKNOWN, "…").replace(SECRET, "")
 
 
 def lines_of(items: Iterable[str], end: str = "\n") -> str:

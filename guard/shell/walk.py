@@ -93,8 +93,10 @@ def _not(node: Node, shell: Shell) -> list[Shell]:
 
 def _pipeline(node: Node, shell: Shell) -> list[Shell]:
     text = shell.process.stdin
+    secrets = shell.process.reading.secrets
+    shown = len(secrets.shown)
     for stage in node.children:
-        text = _capture(stage, shell, text)
+        text = _capture(stage, shell, secrets.take(text, shown))
     shell.print(text)
     shell.succeeded = None
     return [shell]

@@ -43,9 +43,13 @@ def test_look_alikes_are_excused_and_real_secrets_are_reported(shop):
         ".env.test": "PORT=1\nTOKEN=\n",
         "certs/[root] ca.pem": "-----BEGIN CERTIFICATE-----\n",
         "tests/fixtures/server.key": PRIVATE_KEY,
+        "locale/de.key": "cart.total = Summe der Preise\n",
+        "versions.env": "NODE=22\n",
     }
     real = {
         "api/.env": "PORT=1\n",
+        "prod.env": "API_KEY=abc\n",
+        "config/master.key": "0123456789abcdef" * 2,
         ".env.development": "DB=postgres://me:hunter2@db/shop\n",
         "tests/.env": "API_KEY=abc\n",
         "certs/server.pem": f"-----BEGIN CERTIFICATE-----\n{PRIVATE_KEY}",

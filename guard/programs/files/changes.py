@@ -8,6 +8,7 @@ from guard.shell.options import Arguments
 from guard.shell.values import UNKNOWN, Text, nth, unknown
 
 SUFFIXES = {"gzip": ".gz", "bzip2": ".bz2", "xz": ".xz", "zstd": ".zst", "lz4": ".lz4", "compress": ".Z"}
+TEMPLATES = ("example", "sample", "template", "dist", "defaults")
 
 
 def destinations(command: Command, args: Arguments) -> list[tuple[str, str]]:
@@ -55,8 +56,21 @@ def copy(command: Command, args: Arguments) -> None:
             _make_link(command, source, target)
         elif args.has("hard") and not command.is_folder(source):
             command.run(["ln", "-T", source, target])
+        elif _starts_from_template(command, source, target):
+            command.disk.files[command.real(target)] = command.content(source)
+            command.disk.add(command.real(target))
         elif not (args.has("no-clobber") and command.exists(target)):
             copy_tree(command, source, target)
+
+
+def _starts_from_template(command: Command, source: str, target: str) -> bool:
+    """Whether a missing `.env` is made from its template, which neither shows a secret nor loses one."""
+    template, made = command.real(source), command.real(target)
+    words = set(os.path.basename(source).replace("-", ".").replace("_", ".").split("."))
+    is_template = not words.isdisjoint(TEMPLATES) and os.path.isfile(template)
+    if not is_template or template in command.disk.files or command.is_secret(template):
+        return False
+    return UNKNOWN not in made and command.is_secret(made) and not command.exists(target)
 
 
 def move(command: Command, args: Arguments) -> None:

@@ -6,7 +6,7 @@ import os
 
 from guard.effects import LEAVE_BRANCH
 from guard.patterns import Patterns
-from guard.programs.git import history, pathspecs, state
+from guard.programs.git import history, pathspecs, printing, state
 from guard.programs.git.pathspecs import EVERYTHING
 from guard.shell.command import Command
 from guard.shell.options import Arguments
@@ -82,6 +82,7 @@ def clean(command: Command, args: Arguments) -> None:
 
 
 def stash(command: Command, args: Arguments) -> Text | None:
+    printing.stash(command, args)
     verb, *rest = args.operands if args.operands and args.after_dashes != 0 else ["push", *args.operands]
     specs = rest if verb == "push" and rest else EVERYTHING
 

@@ -2,7 +2,7 @@
 
 import os
 
-from guard.programs.git import history, state
+from guard.programs.git import history, printing, state
 from guard.programs.regex import BASIC, EXTENDED
 from guard.shell.command import Command
 from guard.shell.options import Arguments
@@ -18,12 +18,14 @@ NAMING_FORMATS = (
     "--pretty=format:%H",
     "--pretty=format:%h",
 )
+PATHSPEC_MAGIC = (":!", ":^", ":(")
 LISTING_FLAGS = ("cached", "others", "modified", "ignored", "exclude-standard")
 
 
 def show(command: Command, args: Arguments) -> Text | None:
     """`REVISION:path` shows a file. `git show` and `git log -p` show the diffs of commits."""
     paths = _read_versions(command, args)
+    _read_printed(command, args, names_files=0 < len(paths) == len(args.operands))
     if "log" in command.via[-1] and not set(NAMING_FORMATS).isdisjoint(command.words):
         return commits(command, args)
 
@@ -48,6 +50,8 @@ def diff(command: Command, args: Arguments) -> Text | None:
         for path in args.operands:
             command.read(path, deep=True)
         return None
+    if printing.prints_patch(args, by_default=True):
+        printing.differences(command, args)
 
     def output() -> str:
         names = state.in_diff(command, args.operands, args.has("cached"))
@@ -60,12 +64,14 @@ def diff(command: Command, args: Arguments) -> Text | None:
 
 def format_patch(command: Command, args: Arguments) -> Text | None:
     """Its files are named after the commits' subjects."""
+    is_since = not args.count() and ".." not in args.first
+    if is_since and args.operands and not args.has("root"):
+        args.operands[0] += "..HEAD"
+    printing.commits(command, args, walks=True)
     if not args.has("stdout", "output"):
         command.write(os.path.join(args.last("o"), "0001-….patch"))
         return None
-    is_since = not args.count() and ".." not in args.first
-    commits = [f"{args.first}..HEAD"] if is_since else args.operands
-    return lambda: _as_diff(state.in_commits(command, commits, args.count() or "-1"))
+    return lambda: _as_diff(state.in_commits(command, args.operands, args.count() or "-1"))
 
 
 def grep(command: Command, args: Arguments) -> Text | None:
@@ -74,6 +80,7 @@ def grep(command: Command, args: Arguments) -> Text | None:
     flavour = EXTENDED if args.has("E", "P") else BASIC
     if args.has("no-exclude-standard") or (args.has("no-index") and not args.has("exclude-standard")):
         return Search(command, args, flavour, lambda path, is_folder: True).run()
+    printing.matches(command, args)
 
     def output() -> str:
         search = Search(command, args, flavour, None)
@@ -92,6 +99,7 @@ def list_files(command: Command, args: Arguments) -> Text:
 def archive(command: Command, args: Arguments) -> Text:
     """An archive is known by the list of its members."""
     revision, *specs = args.operands or ["HEAD"]
+    printing.tree(command, revision, specs)
 
     def members() -> str:
         return lines_of(args.last("prefix") + name for name in state.files_in(command, revision, specs))
@@ -122,9 +130,27 @@ def commits(command: Command, args: Arguments) -> Text | None:
     return lambda: state.printed(command, *words)
 
 
+def _read_printed(command: Command, args: Arguments, names_files: bool) -> None:
+    """Note the secrets that `git show`, `log` or `cat-file` prints without being given their names."""
+    name = command.via[-1][1]
+    for lines in args.all("L"):
+        command.read(lines.rpartition(":")[2])
+    if name == "cat-file" and args.has("batch"):
+        wanted = command.stdin()
+        if UNKNOWN in wanted or args.has("batch-all-objects"):
+            printing.tree(command, "HEAD", [])
+        args.operands = wanted.split()
+        _read_versions(command, args)
+    if name in ("show", "cat-file") and not args.has("t", "e", *printing.NO_CONTENT, *printing.SUMMARIES):
+        printing.objects(command, args.operands)
+    if name != "cat-file" and not names_files and printing.prints_patch(args, by_default=name == "show"):
+        printing.commits(command, args, walks=name != "show")
+
+
 def _read_versions(command: Command, args: Arguments) -> list[str]:
     """The path of `REVISION:path` starts at the top, unless it starts with a dot."""
-    names = filter(None, (operand.partition(":")[2] for operand in args.operands))
+    versions = [word for word in args.operands[: args.after_dashes] if not word.startswith(PATHSPEC_MAGIC)]
+    names = filter(None, (version.partition(":")[2] for version in versions))
     top = state.top_folder(command)
     paths = [name if name.startswith(("./", "../")) else os.path.join(top, name) for name in names]
     for path in paths:

@@ -1,5 +1,6 @@
 """What library calls do, by name. Python, Node, Perl and Ruby share most of the names."""
 
+from guard.programs import secrets
 from guard.programs.dispatch import use
 from guard.programs.files.changes import copy_tree, move_tree
 from guard.programs.github import request
@@ -38,6 +39,8 @@ def source(command: Command, inline: list[str], operands: list[str]) -> tuple[st
         code, is_on_disk = command.program_text(arguments[0])
     if code.strip() == UNKNOWN and not is_on_disk and (inline or arguments[0] == "-"):
         command.ask_about("code that only exists at run time")
+    if not is_on_disk:
+        secrets.judge_code(command, code)
     return code, arguments
 
 

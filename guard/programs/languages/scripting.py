@@ -7,6 +7,7 @@ variables that were given one.
 import os
 import re
 
+from guard.programs import secrets
 from guard.programs.github import request
 from guard.programs.languages import calls
 from guard.programs.languages.sed import edit_in_place
@@ -33,6 +34,11 @@ OWNERS = "fs fsp fs-extra promises child_process cp shelljs axios Bun Deno File 
 def node(command: Command, args: Arguments) -> None:
     operands = args.operands[1:] if args.first == "run" else args.operands
     inline = args.all("e")
+    if command.name == "deno" and args.first == "eval":
+        command.run(
+            ["node", "-e", *args.operands[-1:], *(word for word in args.operands[1:-1] if "=" in word)]
+        )
+        return
     if args.has("run"):
         command.run(["npm", "run", args.last("run")])
         return
@@ -41,6 +47,8 @@ def node(command: Command, args: Arguments) -> None:
             command.run(["node", module])
     if args.has("p") and not inline:
         inline, operands = operands[:1], operands[1:]
+    if args.has("p"):
+        secrets.judge_code(command, f"print({nth(inline, 0)})")
     if operands and not inline and not command.exists(operands[0]):
         script = f"{operands[0]}.js" if command.exists(f"{operands[0]}.js") else operands[0]
         operands = [script, *operands[1:]]

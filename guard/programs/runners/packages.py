@@ -22,6 +22,8 @@ def manager(command: Command, args: Arguments) -> Text | None:
     verb, *rest = args.operands or ["install"]
     if verb in ("exec", "x", "dlx"):
         return command.run(["npx", *_after(command, rest)])
+    if args.has("print"):
+        return command.run(["node", "-p", args.last("print")])
     if args.has("e"):
         return command.run(["node", "-e", args.last("e")])
     if verb == "init" and not rest:

@@ -5,9 +5,10 @@ import os
 from guard.effects import OPAQUE
 from guard.programs.people import check_cleared
 from guard.programs.regex import EXTENDED, Regex
+from guard.programs.secrets import print_environment
 from guard.shell.command import Command
 from guard.shell.options import Arguments, bind
-from guard.shell.values import UNKNOWN, Text, known, lines_of, nothing, nth, quote, unknown
+from guard.shell.values import UNKNOWN, Text, nothing, nth, quote
 from guard.shell.walk import run_script
 
 
@@ -47,8 +48,12 @@ def env(command: Command, args: Arguments) -> Text | None:
     while words and "=" in words[0] and not words[0].startswith(("/", ".")):
         name, _, variables[name] = words.pop(0).partition("=")
     if not words:
-        return command.run(["sh"]) if args.has("shell") else None
+        return command.run(["sh"]) if args.has("shell") else _listing(command, variables)
     return command.but(env=variables).run(words)
+
+
+def _listing(command: Command, variables: dict[str, str]) -> Text | None:
+    return print_environment(command.but(env=variables)) if command.name.endswith("env") else None
 
 
 def exec_builtin(command: Command, args: Arguments) -> Text:
@@ -87,7 +92,3 @@ def run_parts(command: Command, args: Arguments) -> None:
 def flock(command: Command, args: Arguments) -> Text:
     words = args.operands[1:]
     return command.run(["sh", "-c", *words[1:]] if nth(words, 0) in ("-c", "--command") else words)
-
-
-def printenv(command: Command, args: Arguments) -> Text:
-    return known(lines_of(command.env.get(name, "") for name in args.operands)) if args.operands else unknown

@@ -1,0 +1,162 @@
+"""Git's commands that print the content of files that they were not given by name.
+
+Each is a search: git is asked which files it would print from, and a secret among them is read. Of a
+command's options git gets only those that choose commits and files, since others write files or run programs.
+"""
+
+import os
+
+from guard.effects import READ
+from guard.hints import Iterable
+from guard.shell.command import Command
+from guard.shell.options import Arguments
+from guard.shell.values import UNKNOWN
+
+MAX_COMMITS = 5_000
+MAX_QUESTIONS = 30  # in a longer loop, each command counts as printing every tracked secret
+CHOOSING = """all branches tags remotes reflog walk-reflogs first-parent no-merges merges skip since until
+author grep regexp-ignore-case diff-filter full-diff cached merge-base m c cc root"""
+MATCHING = "E F P i v w cached untracked recurse-submodules"
+PATCHES = ("p", "U", "cc", "c", "patch-with-stat", "patch-with-raw", "word-diff", "color-words", "binary")
+SUMMARIES = ("stat", "numstat", "shortstat", "dirstat", "summary", "compact-summary", "raw")
+NO_CONTENT = ("name-only", "name-status", "s", "quiet")
+
+
+def prints_patch(args: Arguments, by_default: bool) -> bool:
+    if args.has(*NO_CONTENT):
+        return False
+    return args.has(*PATCHES) or (by_default and not args.has(*SUMMARIES))
+
+
+def commits(command: Command, args: Arguments, walks: bool) -> None:
+    """The patches of the commits that are named or, with `walks`, of their history."""
+    count = args.count()
+    limit = min(int(count[:9]), MAX_COMMITS) if count.isdecimal() else MAX_COMMITS
+    extent = f"--max-count={limit}" if walks or count else "--no-walk"
+    question = ["log", "--format=", extent, *_options(args, CHOOSING)]
+    if not walks:
+        question.append("--cc")
+    pickaxe = [f"-{name}{value}" for name, value in args.in_order("S", "G") if value and UNKNOWN not in value]
+    if pickaxe:  # searching every patch is slow, so first see whether any is a secret's
+        anywhere = ["log", "--format=", f"--max-count={MAX_COMMITS}", *_options(args, CHOOSING)]
+        if not _secrets(command, _changed(command, anywhere, _operands(args))):
+            return
+    _read(command, _changed(command, [*question, *pickaxe], _operands(args)))
+
+
+def differences(command: Command, args: Arguments) -> None:
+    _read(command, _changed(command, ["diff", *_options(args, CHOOSING)], _operands(args)))
+
+
+def plumbing(command: Command, args: Arguments) -> None:
+    """`git diff-tree`, `diff-index` and `diff-files`."""
+    if not prints_patch(args, by_default=False):
+        return
+    name = command.via[-1][1]
+    extra = ["-r", "--no-commit-id"] if name == "diff-tree" else []
+    _read(command, _changed(command, [name, *extra, *_options(args, CHOOSING)], _operands(args)))
+
+
+def stash(command: Command, args: Arguments) -> None:
+    """`git stash show -p` and `git stash list -p`. Untracked files are in a stash's third parent."""
+    if args.first not in ("show", "list") or not prints_patch(args, by_default=False):
+        return
+    if args.first == "list":
+        question = ["log", "--format=", "--walk-reflogs", "--first-parent", "-m"]
+        _read(command, _changed(command, question, ["refs/stash"]))
+        return
+    name = args.operands[-1] if args.operands[1:] else "0"
+    name = f"stash@{{{name}}}" if name.isdecimal() else name
+    _read(command, _changed(command, ["diff"], [f"{name}^", name]))
+    if args.has("u", "only-untracked"):
+        _read(command, _changed(command, ["log", "--format="], [f"{name}^3"]))
+
+
+def objects(command: Command, names: list[str]) -> None:
+    """A file's content that is asked for by its hash."""
+    for name in names:
+        is_hash = len(name) >= 4 and not name.strip("0123456789abcdef")
+        if is_hash and _ask(command, "cat-file", "-t", name) == ["blob\n"]:
+            question = ["log", "--format=", "--all", f"--find-object={name}"]
+            _read(command, _changed(command, question, []))
+
+
+def tree(command: Command, revision: str, specs: list[str]) -> None:
+    revision = "HEAD" if UNKNOWN in revision else revision
+    options = ("-r", "-z", "--name-only", "--full-name", "--end-of-options")
+    _read(command, _ask(command, "ls-tree", *options, revision, *specs))
+
+
+def matches(command: Command, args: Arguments) -> None:
+    """`git grep`. Patterns that are joined by `--and` count each by itself."""
+    if args.has("l", "L", "c", "q"):
+        return
+    patterns = args.all("e") + [command.content(path)().removesuffix("\n") for path in args.all("f")]
+    operands = _operands(args)
+    if not patterns:
+        patterns = args.operands[:1]
+        operands = _operands(args, skip=1)
+    options = _options(args, MATCHING)
+    if UNKNOWN in "".join(patterns) or args.has("not"):
+        patterns = [""]
+        options = _options(args, "cached untracked recurse-submodules")
+    options += [word for pattern in patterns for word in ("-e", pattern)]
+    operands = [word for word in operands if word not in ("(", ")")]
+    names = _ask(command, "grep", "-l", "-z", "--full-name", "--no-color", *options, *operands)
+    revisions = tuple(f"{operand}:" for operand in operands)
+    _read(command, [name.partition(":")[2] if name.startswith(revisions) else name for name in names])
+
+
+def _options(args: Arguments, wanted: str) -> list[str]:
+    words = []
+    for name, value in args.in_order(*wanted.split()):
+        if len(name) == 1:
+            words.append(f"-{name}")
+        elif UNKNOWN not in value:
+            words.append(f"--{name}={value}" if value else f"--{name}")
+    return words
+
+
+def _operands(args: Arguments, skip: int = 0) -> list[str]:
+    """Revisions and paths, without those that are only known at run time."""
+    words = args.operands[skip:]
+    if args.after_dashes is not None and args.after_dashes >= skip:
+        words.insert(args.after_dashes - skip, "--")
+    elif args.after_dashes is not None:
+        words = [word for word in words if word == "--" or not word.startswith("-")]
+    return [word for word in words if UNKNOWN not in word]
+
+
+def _changed(command: Command, question: list[str], operands: list[str]) -> list[str]:
+    plain = ["--name-only", "-z", "--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules"]
+    return _ask(command, *question, *plain, *operands)
+
+
+def _ask(command: Command, *args: str) -> list[str]:
+    from guard import git
+
+    answers: dict[tuple[str, ...], list[str]] = command.reading.memories.setdefault("git prints", {})
+    question = (_folder(command), *args)
+    if any(UNKNOWN in word or "\0" in word for word in args):
+        return []
+    if question not in answers and len(answers) >= MAX_QUESTIONS:
+        question = (_folder(command), "ls-files", "-z", "--full-name", ":/")
+    if question not in answers:
+        command.budget.spend("questions to git")
+        answers[question] = git.names_from(*question)
+    command.budget.spend("characters", len(answers[question]))
+    return answers[question]
+
+
+def _folder(command: Command) -> str:
+    return command.reading.cwd if UNKNOWN in command.cwd else command.cwd
+
+
+def _secrets(command: Command, names: Iterable[str]) -> list[str]:
+    top = command.disk.nearest(_folder(command), ".git")
+    return [path for name in names if command.is_secret(path := os.path.join(top, name))]
+
+
+def _read(command: Command, names: Iterable[str]) -> None:
+    for path in _secrets(command, names):
+        command.emit(READ, path)

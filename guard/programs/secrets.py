@@ -1,0 +1,123 @@
+"""Which commands print a token or their environment, and which only use one."""
+
+from guard.patterns import wildmatch
+from guard.programs.table import Row
+from guard.shell.command import Command
+from guard.shell.options import Arguments
+from guard.shell.values import SECRET, UNKNOWN, Text, is_name, known, lines_of, unknown
+
+ENVIRONMENT = r"(?:(?:process|Bun|Deno)\.env\b|os\.environb?\b|os\.getenv\b|[$%]?\bENV\b)"
+PRINT = r"\b(?:p?print|console\.\w+|std(?:out|err)\.write|puts|say|pp?)\b"
+# What may stand between a print and its value: a conversion, a label, or the start of a formatted string.
+LEAD_IN = (
+    r"""(?:[ (]|dict\(|str\(|repr\(|json\.dumps\(|JSON\.stringify\(|require\(.\w+.\)\.|__import__\(.os.\)\."""
+    r"""|["'][^"'\n]{0,80}["'] *[,+]|f?["'`][^"'`{\n]{0,80}\{){0,12}"""
+)
+ONE_VARIABLE = r"""(?:(?:\.get|\.fetch)?[\[({] *["']?|\.(?!toObject|to_h|copy|inspect))(\w+)"""
+EVERY_VALUE = rf"{ENVIRONMENT}\.(?:items|values|each)\b|Object\.(?:entries|values)\({ENVIRONMENT}"
+COMPOSE_LISTS = ("quiet", "services", "volumes", "profiles", "images", "no-interpolate")
+
+
+def judge_output(row: Row, command: Command, args: Arguments, output: Text) -> None:
+    """Note a secret that a program prints: a token of its own, or one that it was given."""
+    if row["tokens"] and any(_fits(form.split(), command, args) for form in row["tokens"].split(", ")):
+        command.show_secret(f"{command.name} would print a token")
+    if not command.reading.secrets.are_in_use or args.has(*row["quiet"].split()):
+        return
+    if row["repeats"] == "words":
+        given = "".join(command.words)
+    elif row["repeats"] == "input" or "read" in row["operands"].split():
+        given = command.stdin()
+    else:
+        return
+    if SECRET in given and not {SECRET, UNKNOWN}.isdisjoint(output()):
+        command.show_secret(f"{command.name} would print a secret's value")
+
+
+def _fits(form: list[str], command: Command, args: Arguments) -> bool:
+    """Whether a command has a form's options anywhere, and its other words in a row."""
+    if "--help" in command.words:
+        return False
+    options = [word for word in form if word.startswith("-")]
+    if not all(any(wildmatch(option, word) for word in command.words) for option in options):
+        return False
+    wanted = [word for word in form if word not in options]
+    operands = [operand.lower() for operand in args.operands]
+    starts = range(len(operands) - len(wanted) + 1)
+    return any(all(map(wildmatch, wanted, operands[start : start + len(wanted)])) for start in starts)
+
+
+def load(command: Command, path: str) -> Command:
+    """A command with the variables of an `--env-file`. A secret file's values stay unknown."""
+    if not any(map(command.is_secret, command.locate(path))):
+        return command
+    lines = command.disk.content(command.real(path))().removeprefix("\ufeff").splitlines()
+    names = [line.partition("=")[0].strip().removeprefix("export ").strip() for line in lines]
+    value = command.reading.secrets.mark(UNKNOWN)
+    return command.with_variables(dict.fromkeys([*filter(is_name, names)] or [UNKNOWN], value))
+
+
+def printenv(command: Command, args: Arguments) -> Text:
+    if not args.operands:
+        return print_environment(command)
+    values = [command.variable(name) for name in args.operands]
+    return _print(command, lines_of(values))
+
+
+def print_environment(command: Command) -> Text:
+    return _print(command, lines_of(f"{name}={command.variable(name)}" for name in command.env))
+
+
+def declarations(command: Command, args: Arguments) -> Text | None:
+    """`set`, `export` and `declare` list variables when they are given none to set."""
+    if args.has("p") and args.operands:
+        return printenv(command, args)
+    if command.words[1:] in ([], ["-p"]) or (command.name != "set" and command.words[1:] == ["-x"]):
+        return print_environment(command)
+    return None
+
+
+def _print(command: Command, text: str) -> Text:
+    if SECRET in text:
+        command.show_secret(f"{command.name} would print a credential from the environment")
+    return known(text)
+
+
+def judge_code(command: Command, code: str) -> None:
+    """Note code in the command itself that plainly prints a secret variable, or the whole environment."""
+    if "env" not in code.lower():
+        return
+    import re
+
+    names = re.findall(f"{PRINT}{LEAD_IN}{ENVIRONMENT}(?:{ONE_VARIABLE})?", code)
+    if "" in names or (re.search(EVERY_VALUE, code) and re.search(PRINT, code)):
+        names = list(command.env)
+    _print(command, "".join(map(command.variable, names)))
+
+
+def dotenv(command: Command, args: Arguments) -> Text:
+    """The `dotenv` of Node, Python and Ruby, and `dotenvx`. With no file named, they load `.env`."""
+    if not args.has("e"):
+        command = load(command, ".env")
+    if args.has("p") or args.first in ("list", "get"):
+        return print_environment(command)
+    if args.first == "run":
+        return command.run(["dotenv", *(f"-e{path}" for path in args.all("e")), *args.operands[1:]])
+    return command.run(args.operands)
+
+
+def container(command: Command, args: Arguments) -> Text:
+    """Of what Docker runs, only a command that prints the variables of an `--env-file` is seen."""
+    is_compose = "compose" in command.name or args.first == "compose"
+    if is_compose and not args.has("env-file") and command.exists(".env"):
+        command = load(command, ".env")
+    loaded = [name for name, value in command.env.items() if value == UNKNOWN + SECRET]
+    words = " ".join(args.operands).replace(";", " ").split()
+    prints = "printenv" in words or words[-1:] == ["env"] or "env |" in " ".join(words)
+    if "echo" in words:
+        prints = prints or any("$" in word and name in word for word in words for name in loaded)
+    if is_compose and not args.has(*COMPOSE_LISTS):
+        prints = prints or "config" in args.operands[:2]
+    if loaded and prints:
+        command.show_secret(f"{command.name} would print the variables of a secret file")
+    return unknown

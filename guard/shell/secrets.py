@@ -1,0 +1,41 @@
+"""Follows a secret's value through a script, to tell a command that shows it from one that only uses it."""
+
+from guard.effects import Effect
+from guard.shell.values import SECRET, Text
+
+MIN_LENGTH = 8
+# The last words of variables that say where a credential is, or which one it is.
+POINTERS = ("_FILE", "_DIR", "_PATH", "_ID", "_NAME", "_SOCK", "_METHOD", "_TYPE")
+
+
+class Secrets:
+    """A secret value ends in the mark SECRET. Printing it counts as showing it, unless the output is taken."""
+
+    def __init__(self) -> None:
+        self.shown: list[Effect] = []
+        self.are_in_use = False  # until then, no output need be worked out to look for the mark
+
+    def mark(self, value: str) -> str:
+        self.are_in_use = True
+        return value.removesuffix(SECRET) + SECRET
+
+    def marked(self, name: str, value: str) -> str:
+        """The value of one of the session's own variables, with the mark if it is a credential."""
+        if len(value) < MIN_LENGTH or value.startswith(("/", "~", "./")) or name.endswith(POINTERS):
+            return value
+        from guard import credentials
+
+        return self.mark(value) if credentials.is_variable(name, value) else value
+
+    def take(self, output: Text, since: int) -> Text:
+        """Output that goes to a pipe or a variable. It carries the secrets shown from the index `since` on."""
+        if len(self.shown) == since:
+            return output
+        del self.shown[since:]
+        self.are_in_use = True
+
+        def text() -> str:
+            printed = output()
+            return printed if SECRET in printed else printed.rstrip("\n") + SECRET
+
+        return text
