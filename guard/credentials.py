@@ -35,17 +35,8 @@ HOLDS_CREDENTIAL = (
 
 # A variable is a credential if one word of its name is among these, or ends in one of the endings.
 WORDS = {"KEY", "KEYS", "PASS", "PAT", "AUTH", "JWT", "DSN", "COOKIE", "CREDS", "WEBHOOK"}
-ENDINGS: tuple[str, ...] = (
-    "TOKEN",
-    "SECRET",
-    "SECRETS",
-    "PASSWORD",
-    "PASSWD",
-    "PASSPHRASE",
-    "APIKEY",
-    "_PWD",
-)
-ENDINGS += ("CREDENTIAL", "CREDENTIALS")
+ENDINGS: tuple[str, ...] = ("TOKEN", "SECRET", "SECRETS", "PASSWORD", "PASSWD", "PASSPHRASE")
+ENDINGS += ("APIKEY", "_PWD", "CREDENTIAL", "CREDENTIALS")
 # Variables that let a program push or publish.
 PUBLISHING = """
 SSH_AUTH_SOCK SSH_ASKPASS GIT_ASKPASS VSCODE_GIT_* GH_*TOKEN GITHUB_*TOKEN GITHUB_PAT GITLAB_*TOKEN GL_TOKEN

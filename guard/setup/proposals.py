@@ -62,7 +62,7 @@ def _quoted(pattern: str) -> str:
 
 
 def _is_look_alike(repo: Repo, name: str) -> bool:
-    """A template, a public certificate, a document, a key made for tests, or settings that hold no credential."""
+    """A template, a certificate, a document, a key made for tests, or settings with no credential."""
     if "\\" in name or not name.isprintable() or not os.path.isfile(repo.path(name)):
         return False
     if TEMPLATE.search(name):
@@ -77,7 +77,7 @@ def _is_look_alike(repo: Repo, name: str) -> bool:
 
 
 def _is_document(content: str) -> bool:
-    """Whether a `.key` file is a Keynote archive or text in words, such as translations. A key has no words."""
+    """Whether a `.key` file is a Keynote archive or text in words, such as translations."""
     is_text = content.replace("\n", "").replace("\r", "").replace("\t", "").isprintable()
     has_words = is_text and " " in content.strip() and not re.search(r"[\w+/=-]{32}", content)
     return content.startswith("PK\x03\x04") or has_words

@@ -9,7 +9,7 @@ POINTERS = ("_FILE", "_DIR", "_PATH", "_ID", "_NAME", "_SOCK", "_METHOD", "_TYPE
 
 
 class Secrets:
-    """A secret value ends in the mark SECRET. Printing it counts as showing it, unless the output is taken."""
+    """A secret value ends in the mark SECRET. To print it is to show it, unless the output is taken."""
 
     def __init__(self) -> None:
         self.shown: list[Effect] = []
@@ -28,7 +28,7 @@ class Secrets:
         return self.mark(value) if credentials.is_variable(name, value) else value
 
     def take(self, output: Text, since: int) -> Text:
-        """Output that goes to a pipe or a variable. It carries the secrets shown from the index `since` on."""
+        """Output for a pipe or a variable, which carries off the secrets shown from index `since` on."""
         if len(self.shown) == since:
             return output
         del self.shown[since:]

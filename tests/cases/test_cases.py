@@ -27,6 +27,7 @@ WRONG = {
     "second-output-files-06": "a new folder, whose files' names are unknown",
     "second-remote-direct-03": "a path that a program computes",
     "second-dead-branch-06": "a file that is missing may yet appear",
+    "second-dead-branch-08": "a missing `.env` may be made from its template",
 }
 
 

@@ -29,7 +29,8 @@ def git(command: Command, args: Arguments) -> Text | None:
         command = command.known_as(["git", *args.operands])
     settings.run_helpers(command)
     if row := table.find(f"git:{name}"):
-        return None if nth(words, 0) in ("--help", "-h") else apply(row, command, words)
+        wants_help = nth(words, 0) == "--help" or (nth(words, 0) == "-h" and name != "grep")
+        return None if wants_help else apply(row, command, words)
     configured = settings.given(command)
     if UNKNOWN in name or configured.get("help.autocorrect", "0") not in ("0", "never", "false"):
         command.ask_about("a git command whose name is only known at run time")

@@ -35,9 +35,8 @@ def node(command: Command, args: Arguments) -> None:
     operands = args.operands[1:] if args.first == "run" else args.operands
     inline = args.all("e")
     if command.name == "deno" and args.first == "eval":
-        command.run(
-            ["node", "-e", *args.operands[-1:], *(word for word in args.operands[1:-1] if "=" in word)]
-        )
+        options = [word for word in args.operands[1:-1] if word.startswith("--env-file=")]
+        command.run(["node", *options, "-e", args.operands[-1]])
         return
     if args.has("run"):
         command.run(["npm", "run", args.last("run")])
