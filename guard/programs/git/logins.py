@@ -1,0 +1,27 @@
+"""`git credential`, which prints the password that is stored for a host."""
+
+from guard.programs.git import settings
+from guard.shell.command import Command
+from guard.shell.options import Arguments
+
+LOOPBACK = ("localhost", "127.0.0.1", "[::1]", "::1")
+EXAMPLES = ("example.com", "example.org", "example.net")
+
+
+def credential(command: Command, args: Arguments) -> None:
+    """A trial passes: one for this machine, or for an example's host with a helper that the command names."""
+    if args.first != "fill":
+        return
+    trial_hosts: tuple[str, ...] = LOOPBACK
+    if "credential.helper" in settings.given(command):
+        trial_hosts += EXAMPLES
+    fields = [line.partition("=") for line in command.stdin().lower().splitlines()]
+    hosts = [_host(value) for name, _, value in fields if name in ("host", "url")]
+    if not hosts or any(host not in trial_hosts for host in hosts):
+        command.show_secret("git credential would print a token")
+
+
+def _host(address: str) -> str:
+    authority = address.split("://", 1)[-1].partition("/")[0]
+    host, _, port = authority.rpartition(":")
+    return host if port.isdecimal() else authority
