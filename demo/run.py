@@ -74,6 +74,7 @@ class Demo:
             "HOME": str(folder),
             "GIT_CONFIG_NOSYSTEM": "1",
             "PYTHONUTF8": "1",
+            "GUARD_UNCONFINED": "1",  # counts only where no sandbox starts, and all that runs here is ours
         }
 
     def set_up(self) -> None:

@@ -1,4 +1,4 @@
-"""The entry point of `guard`. An agent's hook goes straight to its gate, past every import it can spare."""
+"""The entry point of `guard`. The hook and the wrapper start at once, past every import they can spare."""
 
 import sys
 
@@ -20,6 +20,10 @@ def _dispatch() -> int:
             from guard.gates import hook
 
             return hook.answer(client, sys.stdin.buffer)
+        case ["confine", command]:
+            from guard.confine import wrapper
+
+            return wrapper.run(command)
         case arguments:
             from guard import commands
 

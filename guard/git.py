@@ -269,6 +269,11 @@ def project_files(root: str) -> list[str]:
     return _split(_run(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard"))
 
 
+def untracked(root: str) -> list[str]:
+    """Ignored ones too. A folder that holds nothing tracked is one name, with a trailing "/"."""
+    return _split(_run(root, "ls-files", "-z", "--others", "--directory"))
+
+
 def has_conflicts(root: str) -> bool:
     return bool(_run(root, "ls-files", "--unmerged"))
 
@@ -366,6 +371,16 @@ def delete_ref(root: str, ref: str) -> None:
 
 def config(root: str, key: str, local: bool = False) -> str:
     return (_ask(root, "config", *(["--local"] if local else []), "--get", key) or "").strip()
+
+
+def signs_commits(root: str) -> bool:
+    return _ask(root, "config", "--type=bool", "--get", "commit.gpgSign") == "true\n"
+
+
+def settings_in(content: bytes) -> set[str]:
+    """Each setting in the content of a configuration file, as "KEY\\nVALUE". A broken file is one setting."""
+    done = _call("/", ["config", "--file", "-", "--list", "-z"], content)
+    return {"broken"} if done.returncode else set(_split(os.fsdecode(done.stdout)))
 
 
 def config_paths(root: str, key: str) -> list[str]:

@@ -3,7 +3,7 @@
 import os
 
 from guard.errors import GuardError
-from guard.hints import Iterator
+from guard.hints import Iterable, Iterator
 
 MAX_PATH = 4096
 # Installed and cached files are not the project's: a library's `migrations/` or `cacert.pem` is not
@@ -43,6 +43,11 @@ def relative(path: str, folder: str) -> str | None:
     """`path` as seen from `folder`, or None if it lies outside."""
     prefix = folder.rstrip("/") + "/"
     return path[len(prefix) :] if (path + "/").startswith(prefix) else None
+
+
+def is_within(path: str, places: Iterable[str]) -> bool:
+    """Whether a path is one of these places, or lies in one."""
+    return any(relative(path, place) is not None for place in places)
 
 
 def read(path: str) -> bytes | None:

@@ -142,3 +142,14 @@ def entry_covers(entry: str, path: str, broadly: bool = False) -> bool:
     depths = _depths(segments, names)
     is_folder = broadly or entry.endswith("/") or not ("*" in segments[-1] or "?" in segments[-1])
     return bool(depths) if is_folder else len(names) in depths
+
+
+def reaches_into(entry: str, folder: str) -> bool:
+    """Whether a plan's entry could cover a file in this folder."""
+    segments = [segment for segment in entry.strip().split("/") if segment not in ("", ".")]
+    for segment, name in zip(segments, folder.split("/"), strict=False):
+        if segment == "**":
+            return True
+        if segment != name and not wildmatch(segment, name):
+            return False
+    return True

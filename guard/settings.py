@@ -13,7 +13,7 @@ from guard.hints import Callable, Json
 from guard.policy import Policy
 from guard.repo import Repo
 
-NAMES = ("protected-files", "tool-allowlist", "routing", "stop-conditions", "context-budget")
+NAMES = ("protected-files", "tool-allowlist", "routing", "stop-conditions", "context-budget", "sandbox")
 RISKS = ("low", "medium", "high")
 
 

@@ -10,6 +10,8 @@ from guard.settings import kit_text
 
 FILE = ".ai/context/test-commands.md"
 PATHS = re.compile(r"(?i)\s*(?:[-*] +)?\**paths?\**:\**\s*(.*)")
+SANDBOX = re.compile(r"(?i)\s*(?:[-*] +)?\**sandbox\**:\**\s*`?(.*?)`?")
+SWITCH = {"on": True, "true": True, "yes": True, "off": False, "false": False, "no": False}
 HEADING = re.compile(r"(?m)^##(?=[^#\s])")
 
 
@@ -19,6 +21,7 @@ class Check:
     line: int
     paths: list[str] = field(default_factory=list)
     command: str = ""
+    is_confined: bool = True
 
     @property
     def is_format(self) -> bool:
@@ -61,9 +64,13 @@ def _complete(check: Check, blocks: list[str], plain: list[str]) -> Check:
         if paths := PATHS.fullmatch(row):
             words = re.findall(r"`([^`]+)`|\"([^\"]+)\"|'([^']+)'|([^\s,]+)", paths[1])
             check.paths += ["".join(word) for word in words]
+        elif sandbox := SANDBOX.fullmatch(row):
+            if sandbox[1].lower() not in SWITCH:
+                raise GuardError(f"{FILE}:{check.line}: `Sandbox:` in `{check.name}` must be on or off.")
+            check.is_confined = SWITCH[sandbox[1].lower()]
     sources = [block.split("\n") for block in blocks] or [[re.sub(r"^\s*[-*] +", "", row) for row in plain]]
     rows = [row for source in sources for row in source if row.strip() and not PATHS.fullmatch(row)]
-    rows = [row for row in rows if not row.lstrip().startswith("#")]
+    rows = [row for row in rows if not row.lstrip().startswith("#") and not SANDBOX.fullmatch(row)]
     commands = re.sub(r"\\\n|(?<=&&)\n|(?<=\|)\n", "", "\n".join(rows)).split("\n")
     if len(commands) > 1 or not rows:
         problem = "more than one command, or prose beside it" if rows else "no command"

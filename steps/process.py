@@ -2,7 +2,6 @@
 
 import math
 import os
-import shlex
 import subprocess
 import sys
 import tempfile
@@ -12,6 +11,7 @@ from dataclasses import dataclass
 from typing import IO
 
 from guard import documents, git
+from guard.confine import pushes
 from guard.evidence.task import Task
 from guard.text import line
 from steps import reaper
@@ -34,13 +34,7 @@ class Finished:
 def environment(task: Task, role: str) -> dict[str, str]:
     """An agent's environment. Git in it rewrites a push to any of this repository's remotes to a dead end."""
     env = {name: value for name, value in git.environment().items() if not name.startswith(NOT_INHERITED)}
-    urls, push_urls = git.remote_urls(task.repo.root)
-    # pushInsteadOf skips a `pushurl`. Codex drops variables named *KEY*, so GIT_CONFIG_COUNT would break git.
-    rewrites = [f"pushInsteadOf={url}" for url in urls]
-    rewrites += [f"insteadOf={url}" for url in push_urls if url not in urls]
-    quoted = ["'url.guard-refuses-pushes://." + each.replace("'", "'\\''") + "'" for each in rewrites]
-    if settings := " ".join([env.get("GIT_CONFIG_PARAMETERS", ""), *quoted]).strip():
-        env["GIT_CONFIG_PARAMETERS"] = settings
+    env |= pushes.dead_end(task.repo.root, env)
     env.setdefault("PYTHONDONTWRITEBYTECODE", "1")  # where git does not ignore it, it would join the change
     return env | {"GUARD_ROLE": role, "GUARD_TASK": task.id, "GUARD_WORK_TREE": task.repo.root}
 
@@ -52,11 +46,6 @@ def end_leftovers(task: Task) -> None:
 
 def _token(task: Task) -> str:
     return documents.digest(task.folder)[:16]
-
-
-def shell(task: Task, label: str, command: str, timeout: float, env: dict[str, str]) -> Finished:
-    """A person's command line, with both outputs in `stdout`."""
-    return run(task, label, ["sh", "-c", f"exec 2>&1; eval {shlex.quote(command)}"], timeout, env)
 
 
 def run(

@@ -8,35 +8,47 @@ import glob
 import os
 import signal
 import sys
+import time
 
 MARKER = "GUARD_RUN"
+GRACE_SECONDS = 3
 
 
 def end(token: str, group: int = 0) -> None:
-    """Kill a process group, and each process that left it but whose MARKER starts with `token`."""
-    if group:
+    """End a process group, and each process that left it but whose MARKER starts with `token`.
+
+    They are asked first, since a client that is killed leaves its sandbox's placeholder files behind.
+    """
+    entry = f"{MARKER}={token}".encode()
+    _send(signal.SIGTERM, group, _marked(entry))
+    deadline = time.monotonic() + GRACE_SECONDS
+    while _marked(entry) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    _send(signal.SIGKILL, group, set())
+    killed: set[int] = set()
+    while marked := _marked(entry) - killed:  # one may have forked meanwhile
+        _send(signal.SIGKILL, 0, marked)
+        killed |= marked
+
+
+def _send(number: int, group: int, pids: set[int]) -> None:
+    for target in {*pids, -group} - {0}:
         with contextlib.suppress(OSError):
-            os.killpg(group, signal.SIGKILL)
-    ended = {os.getpid()}
-    while marked := set(_marked(f"{MARKER}={token}".encode())) - ended:  # one may have forked meanwhile
-        for pid in marked:
-            with contextlib.suppress(OSError):
-                os.kill(pid, signal.SIGKILL)
-        ended |= marked
+            os.kill(target, number)
 
 
-def _marked(entry: bytes) -> list[int]:
+def _marked(entry: bytes) -> set[int]:
     if sys.platform == "darwin":
         import subprocess
 
         rows = subprocess.run(["ps", "-axEww", "-o", "pid=,command="], capture_output=True).stdout
-        return [int(row.split()[0]) for row in rows.splitlines() if b" " + entry in row]
-    found = []
+        return {int(row.split()[0]) for row in rows.splitlines() if b" " + entry in row} - {os.getpid()}
+    found = set()
     for path in glob.glob("/proc/[0-9]*/environ"):
         with contextlib.suppress(OSError), open(path, "rb") as file:
             if b"\0" + entry in b"\0" + file.read():
-                found.append(int(path.split("/")[2]))
-    return found
+                found.add(int(path.split("/")[2]))
+    return found - {os.getpid()}
 
 
 if __name__ == "__main__":

@@ -38,7 +38,7 @@ def perform(task: Task, name: str) -> bool:
         try:
             return bool(importlib.import_module(f"steps.stages.{name.replace('-', '_')}").run(task))
         except KeyboardInterrupt:
-            watch.end(task)
+            watch.resume(task, late=False)
             raise
     except Stop as stop:
         state.stop = stop.record | {"stage": name, "cure": stop.record["cure"] or [task.stage_command(name)]}
@@ -58,7 +58,7 @@ def enter(task: Task, name: str) -> None:
         cure = f"Switch to it, or move the task here with `guard approve {task.id}`."
         raise Declined(f"task {task.id} belongs to the branch {task.state.branch}. {cure}")
     process.end_leftovers(task)
-    watch.end(task, late=True)
+    watch.resume(task, late=True)
     if name == "report":
         return
     would_begin = name in ("plan", "implement") or not _is_bound(task)

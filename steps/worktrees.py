@@ -8,14 +8,15 @@ from contextlib import contextmanager
 
 from guard import git, layout, paths, person, screen
 from guard.clients.cursor import Cursor
+from guard.confine import boundary
 from guard.errors import Declined, GuardError
 from guard.evidence import base, registry
 from guard.evidence.binding import Binding
 from guard.evidence.task import Task
 from guard.repo import Repo
-from guard.text import shorten
 from steps import process
 from steps.position import subject
+from steps.sandbox import Shell
 from steps.stop import Stop
 
 SETUP_SECONDS = COMMIT_SECONDS = 1800
@@ -111,13 +112,9 @@ def _copy_into(home: Repo, task: Task) -> Task:
 def set_up(task: Task) -> None:
     """Run the routing's `worktree_setup` once in a new worktree."""
     if task.state.needs_setup and (command := task.settings.file("routing")["worktree_setup"]):
-        done = process.shell(
-            task, "worktree setup", command, SETUP_SECONDS, process.environment(task, "setup")
-        )
-        if done.code != 0:
-            raise Stop(
-                "failed_agent", f"`{command}` failed in {task.repo.root}:\n{shorten(done.stdout, 2000)}"
-            )
+        shell = Shell(task, "setup", task.settings.file("sandbox")["worktree_setup"])
+        if (done := shell.run("worktree setup", command, SETUP_SECONDS)).code != 0:
+            raise Stop("failed_agent", f"`{command}` failed in {task.repo.root}:\n{shell.explain(done)}")
     task.state.needs_setup = False
 
 
@@ -131,9 +128,12 @@ def commit(task: Task) -> None:
         f"{repo.common_dir}/refs/heads/{repo.branch()}",
     ):
         paths.remove(f"{left_by_a_kill}.lock")
-    env = process.environment(task, "commit") | {"SUBJECT": subject(task)}
-    if (done := process.shell(task, "commit", git.COMMIT_ALL, COMMIT_SECONDS, env)).code != 0:
-        reason = f"the finished work could not be committed:\n{shorten(done.stdout, 2000)}"
+    shell = Shell(task, "commit")  # the project's hooks may run code that an agent wrote
+    shell.env["SUBJECT"] = subject(task)
+    if git.signs_commits(repo.root):
+        shell.boundary = boundary.with_signing_keys(shell.boundary)
+    if (done := shell.run("commit", git.COMMIT_ALL, COMMIT_SECONDS)).code != 0:
+        reason = f"the finished work could not be committed:\n{shell.explain(done)}"
         raise Stop("blocked_policy", reason, task.stage_command("queue" if task.state.queued else "run"))
 
 

@@ -25,6 +25,7 @@ LAYERS = [
     "guard.commands guard.setup",
     "guard.gates",
     "guard.clients",
+    "guard.confine",
     "guard.programs",
     "guard.shell",
     "guard.evidence",

@@ -24,14 +24,14 @@ class Binding:
         self.repo = repo
         self.branch = branch or repo.branch()
         self.tasks: dict[str, Json | None] = {}
-        self._file = self._file_of(self.branch)
-        if not os.path.exists(self._file):
+        self.file = self._file_of(self.branch)
+        if not os.path.exists(self.file):
             self._follow_rename()
-        if (data := paths.read(self._file)) is not None:
+        if (data := paths.read(self.file)) is not None:
             stored = fastjson.load_object(data) or {}
             if stored.get("version") != 1 or not isinstance(stored.get("tasks"), dict):
                 cure = "Upgrade guard, or delete it and run `guard approve TASK` again."
-                raise GuardError(f"{self._file} is broken or from a newer guard. {cure}")
+                raise GuardError(f"{self.file} is broken or from a newer guard. {cure}")
             if not self._was_made_anew(stored.get("created")):
                 self.tasks = stored["tasks"]
 
@@ -58,7 +58,7 @@ class Binding:
                 continue
             reused = os.path.isfile(f"{self.repo.common_dir}/logs/refs/heads/{old_name}")
             if not reused or (fastjson.load_object(data) or {}).get("created", "") == self._creation():
-                os.replace(self._file_of(old_name), self._file)
+                os.replace(self._file_of(old_name), self.file)
 
     def scopes(self) -> list[Scope]:
         return [Scope(task, entries) for task, entries in self.tasks.items() if entries is not None]
@@ -76,4 +76,4 @@ class Binding:
     def _save(self) -> None:
         import json
 
-        paths.write(self._file, json.dumps({"version": 1, "created": self._creation(), "tasks": self.tasks}))
+        paths.write(self.file, json.dumps({"version": 1, "created": self._creation(), "tasks": self.tasks}))

@@ -5,6 +5,7 @@ import shutil
 
 from guard import git, layout, paths, screen, settings
 from guard.clients import CLIENTS
+from guard.confine import choice
 from guard.errors import GuardError
 from guard.hints import Iterator
 from guard.repo import Repo
@@ -12,6 +13,7 @@ from guard.settings import Settings
 from guard.setup import agents, kit, launcher, probes, suites
 from guard.setup.ledger import Ledger
 
+NOTHING = "nothing, so its stage stops"
 PROGRAMS = {"cursor": ["cursor-agent"]}  # any other provider starts the program of its own name
 
 
@@ -22,6 +24,8 @@ def run(form: str) -> int:
     gates += [probes.agent_hook(ledger, client) for client in CLIENTS if agents.is_used(repo, client)]
     errors = _broken(policies)
     advice = [] if errors else [*_missing_providers(repo, policies), *_idle_patterns(repo, policies)]
+    sandboxes = _sandboxes(repo)
+    advice += _sandbox_advice(repo, sandboxes)
     advice += [*_kit_faults(repo), *_split_instructions(repo)]
     if agents.is_installed("codex") and any(gate[:2] == ("codex", probes.LIVE) for gate in gates):
         advice.append(agents.TRUST_CODEX)
@@ -29,12 +33,34 @@ def run(form: str) -> int:
 
     if form == "json":
         listed = [gate._asdict() for gate in gates]
-        screen.data({"ok": is_well, "gates": listed, "errors": errors, "advice": advice})
+        confined = {"confinement": sandboxes}
+        screen.data({"ok": is_well, "gates": listed, "errors": errors, "advice": advice} | confined)
     else:
         screen.table(gates)
+        screen.section("Confined by", (f"{what}: {by or NOTHING}" for what, by in sandboxes.items()))
         screen.section("Broken", errors)
         screen.section("Advice", advice)
     return 0 if is_well else 1
+
+
+def _sandboxes(repo: Repo) -> dict[str, str | None]:
+    """What would confine the checks, and each installed client as a writer."""
+    found = {"checks": choice.for_checks(repo)}
+    for client, confinement in (("claude", choice.for_claude), ("codex", choice.for_codex)):
+        if shutil.which(client):
+            found[client] = confinement(repo)
+    return found
+
+
+def _sandbox_advice(repo: Repo, sandboxes: dict[str, str | None]) -> Iterator[str]:
+    if sandboxes["checks"] in (None, choice.UNCONFINED):
+        yield "guard's wrapper cannot start. On Linux it needs kernel 5.19 or later, with Landlock on."
+    for client, own in (("claude", choice.CLAUDE), ("codex", choice.CODEX)):
+        if sandboxes.get(client, own) not in (own, choice.OUTER):
+            needs = "bubblewrap, socat" if client == "claude" else "bubblewrap"
+            yield f"{own} cannot start. On Linux it needs {needs} and leave to make user namespaces."
+    if os.path.exists(choice.file(repo)):
+        yield f"A person chose to run unconfined where no sandbox starts. To undo: rm {choice.file(repo)}"
 
 
 def _broken(policies: Settings) -> list[str]:

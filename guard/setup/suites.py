@@ -23,6 +23,8 @@ MANAGERS = {"uv": "uv run --frozen python", "poetry": "poetry run python"}
 NODE_RUNNERS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun run", "bun.lockb": "bun run"}
 MAKE_TEST = re.compile(r"^([\w.-]+ +)*test( +[\w.-]+)* *::?(?![:=])", re.MULTILINE)
 PYTHON_TEST = re.compile(r"(^|/)(test_\w*|\w+_test|tests)\.py$")
+# Swift and Xcode start a sandbox of their own, which macOS refuses inside another.
+APPLE = re.compile(r"(^|/)Package\.swift$|\.xcodeproj/")
 FOREIGN = re.compile(
     r"(^|/)(\.[^/]*|docs?|examples?|fixtures|tests?|testdata|vendor|third_party|node_modules)/"
 )
@@ -31,6 +33,8 @@ FOREIGN = re.compile(
 def propose(text: str, ledger: Ledger, files: list[str]) -> str:
     for name, folder, command in _checks(ledger.repo, files):
         heading = f"{name} in {folder}\nPaths: /{folder.replace(' ', '?')}/" if folder else name
+        if name.startswith("Swift") or (not folder and name == "Tests" and any(map(APPLE.search, files))):
+            heading += "\nSandbox: off"
         command = f"cd {shlex.quote(folder)} && {command}" if folder else command
         text += f"\n## {heading}\n```sh\n{command}\n```\n"
         ledger.done.append(f"proposed as a test command: {command}")

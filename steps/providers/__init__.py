@@ -1,7 +1,8 @@
 """The ways of getting a role's answer. Each module here is a provider that a routing can name.
 
-A provider has `vendor(model)`, `ask(request)` and `reads(repo)`: the files of project instructions that
-it loads by itself. It reports what happened and never judges the answer.
+A provider has `vendor(model)`, `ask(request)`, `confinement(repo, route)`, which names what will confine its
+run, and `reads(repo)`: the files of project instructions that it loads by itself. It reports what happened
+and never judges the answer.
 """
 
 import importlib
@@ -11,6 +12,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Protocol
 
+from guard.confine import boundary
+from guard.confine.boundary import Boundary
+from guard.evidence.binding import Binding
 from guard.evidence.task import Task
 from guard.hints import Json
 from guard.repo import Repo
@@ -43,6 +47,11 @@ class Request:
     schema: Json
     about: str  # a hash of the content that the answer is for
     session: str = ""  # one to go on in
+    confinement: str = ""
+
+    def boundary(self) -> Boundary:
+        task = self.task
+        return boundary.of_agent(task.repo, task.settings, Binding(task.repo).scopes())
 
     def run(self, argv: list[str], prompt: str, **env: str) -> process.Finished:
         """Start the provider's program. Its output is kept in the task's `ROLE.log`."""
@@ -83,6 +92,7 @@ class Failure(Exception):
 class Provider(Protocol):
     def reads(self, repo: Repo) -> Collection[str]: ...
     def vendor(self, model: str) -> str: ...
+    def confinement(self, repo: Repo, route: Route) -> str | None: ...
     def ask(self, request: Request) -> Reply: ...
 
 

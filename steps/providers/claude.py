@@ -1,17 +1,23 @@
 """Claude Code, headless."""
 
+import dataclasses
 import json
 import os
 import re
+import shlex
+import shutil
 from collections.abc import Collection
 
 from guard import launch
 from guard.clients.claude import Claude
+from guard.confine import choice
+from guard.confine.boundary import Boundary
 from guard.hints import Json
+from guard.paths import is_within
 from guard.repo import Repo
-from steps import instructions
+from steps import instructions, sandbox
 from steps.process import Finished
-from steps.providers import Failure, Reply, Request, json_objects, option
+from steps.providers import Failure, Reply, Request, Route, json_objects, option
 
 # Without --strict-mcp-config an MCP tool that the project allows could still write.
 READ_ONLY = ["--tools", "Read,Grep,Glob", "--strict-mcp-config"]
@@ -35,19 +41,61 @@ def reads(repo: Repo) -> Collection[str]:
     return own or instructions.files(repo, ["AGENTS.md"])
 
 
+def confinement(repo: Repo, route: Route) -> str | None:
+    return choice.for_claude(repo) if route.writes else "read-only tools"
+
+
 def ask(request: Request) -> Reply:
     route = request.route
-    settings = {"disableAllHooks": False} | Claude().wiring(launch.hook_command("claude"))
+    settings: Json = {"disableAllHooks": False} | Claude().wiring(launch.hook_command("claude"))
+    env = dict(SWITCHES)
+    if request.confinement == choice.CLAUDE:
+        settings["sandbox"] = _sandbox(request.boundary())
+    elif route.writes:
+        settings["sandbox"] = {"enabled": False}
+        env |= _shell_in_the_wrapper(request)
+        settings["env"] = env  # over the project's and the person's settings, which outrank the environment
     argv = ["claude", "-p", "--output-format", "stream-json", "--verbose", "--settings", json.dumps(settings)]
     argv += ["--json-schema", json.dumps(request.schema), *(WRITE if route.writes else READ_ONLY)]
     argv += option("--model", route.model) + option("--effort", route.effort)
     argv += option("--resume", request.session)
     # By default an outage is retried for minutes, which would keep the fallback waiting.
     retries = os.environ.get("CLAUDE_CODE_MAX_RETRIES", "3")
-    done = request.run(argv, request.prompt, CLAUDE_CODE_MAX_RETRIES=retries, **SWITCHES)
+    done = request.run(argv, request.prompt, CLAUDE_CODE_MAX_RETRIES=retries, **env)
     runs = request.task.state.runs
     earlier = [run for run in runs if request.session and run.get("session") == request.session]
     return read(done, already_paid=sum(run["cost_usd"] for run in earlier))
+
+
+def _sandbox(limits: Boundary) -> Json:
+    """Paths must be absolute: a relative one protects nothing, with no warning."""
+    return {
+        "enabled": True,
+        "failIfUnavailable": True,
+        "allowUnsandboxedCommands": False,
+        "network": {"allowedDomains": ["*"], "allowAllUnixSockets": True, "allowLocalBinding": True},
+        "filesystem": {
+            "allowWrite": [path for path in limits.writable if path != "/dev"],  # it brings its own
+            "denyRead": limits.hidden,
+            "denyWrite": limits.read_only
+            + [path for path in limits.hidden if is_within(path, limits.writable)],
+        },
+        "credentials": {"envVars": [{"name": name, "mode": "deny"} for name in limits.variables]},
+    }
+
+
+def _shell_in_the_wrapper(request: Request) -> dict[str, str]:
+    """Claude Code hands each command line to the prefix, in the language of the shell that it is given."""
+    limits = request.boundary()
+    limits = dataclasses.replace(limits, writable=[*limits.writable, request.task.repo.common_dir])
+    shell = os.environ.get("SHELL", "")
+    if not shell.endswith(("/bash", "/zsh")):
+        shell = shutil.which("bash") or "bash"
+    # It takes all before the last " -" for the program's name, and the rest for shell text.
+    python, *arguments = launch.arguments("confine")
+    prefix = f"{python} " + shlex.join(arguments).replace(" -", " ''-")
+    variables = {"CLAUDE_CODE_SHELL": shell, "CLAUDE_CODE_SHELL_PREFIX": prefix}
+    return variables | sandbox.wrapper_variable(limits, request.confinement, shell)
 
 
 def read(done: Finished, already_paid: float = 0) -> Reply:

@@ -2,21 +2,22 @@
 
 import glob
 import json
+import os
 import re
+import shutil
 import tempfile
 from collections.abc import Collection
 from typing import Any
 
 from guard import launch, paths
 from guard.clients import codex
+from guard.confine import choice
+from guard.confine.boundary import Boundary
 from guard.repo import Repo
 from steps import process
 from steps.process import Finished
-from steps.providers import Failure, Reply, Request, json_objects, option
+from steps.providers import Failure, Reply, Request, Route, json_objects, option
 
-# A command that one of the person's rules allows would run outside the sandbox.
-READ_ONLY = ["-s", "read-only", "--ignore-rules"]
-WRITE = ["-s", "workspace-write"]
 OUTAGE = re.compile(
     r"status:? (401|403|408|429|5\d\d)|high demand|at capacity|connection failed|error sending request"
     r"|stream disconnected|usage limit|rate limit|quota|sign in|log ?in again|missing environment variable",
@@ -32,12 +33,18 @@ def reads(repo: Repo) -> Collection[str]:
     return ["AGENTS.md"]  # without its imports
 
 
+def confinement(repo: Repo, route: Route) -> str | None:
+    """A reader whose sandbox cannot start runs no command, and a missing Codex is an outage."""
+    return choice.for_codex(repo) if route.writes and shutil.which("codex") else choice.CODEX
+
+
 def ask(request: Request) -> Reply:
     route = request.route
     model = _newest_of_family(request) if route.model.isalpha() else route.model
     # Without the trust flag Codex skips the hook and says nothing.
     argv = ["codex", "exec", "--json", "--enable", "hooks", "--dangerously-bypass-hook-trust"]
-    argv += (WRITE if route.writes else READ_ONLY) + option("-m", model)
+    # A command that one of the person's rules allows would run outside the sandbox.
+    argv += ["--ignore-rules", *option("-m", model)]
     for key, value in _settings(request).items():
         argv += ["-c", f"{key}={_toml(value)}"]
     with tempfile.TemporaryDirectory() as folder:
@@ -53,16 +60,35 @@ def _settings(request: Request) -> dict[str, object]:
         "hooks.PreToolUse": codex.Codex().wiring(launch.hook_command("codex"))["hooks"]["PreToolUse"],
         "approval_policy": "never",  # so that no automatic reviewer lets a command out of the sandbox
         "features.unified_exec_tty": False,  # no hook sees what is typed into an open shell
+        "allow_login_shell": False,  # this and the next would bring back what the person's profile exports
+        "features.shell_snapshot": False,
         "features.unbounded_connection_retries": False,
         "project_doc_max_bytes": 1_000_000,  # by default, AGENTS.md is cut off at 32 KiB
     }
     if request.route.effort:
         settings["model_reasoning_effort"] = request.route.effort
+    limits = request.boundary()
+    if request.confinement == choice.CODEX:  # `-s` on the command line would drop the profile in silence
+        settings["default_permissions"] = "guard"
+        settings["permissions.guard"] = _profile(limits, request.route.writes)
+    else:
+        settings["default_permissions"] = ":danger-full-access"
     # A person's own policy may keep the environment from the agent's shell.
-    for name, value in process.environment(request.task, request.route.role).items():
-        if name in ("GUARD_ROLE", "GUARD_TASK", "GIT_CONFIG_PARAMETERS"):
-            settings[f"shell_environment_policy.set.{name}"] = value
+    env = process.environment(request.task, request.route.role)
+    needed = {name: value for name, value in env.items() if name.startswith(("GUARD_", "GIT_CONFIG_"))}
+    # A list of names to exclude would replace the person's own, so each is set to nothing.
+    settings["shell_environment_policy.set"] = dict.fromkeys(limits.variables, "") | needed
     return settings
+
+
+def _profile(limits: Boundary, writes: bool) -> dict[str, object]:
+    denied = dict.fromkeys(limits.hidden, "deny")
+    if not writes:
+        return {"extends": ":read-only", "filesystem": denied}
+    # It brings its own /dev, and takes each writable path for a folder.
+    folders = [path for path in limits.writable if path != "/dev" and os.path.isdir(path)]
+    filesystem = dict.fromkeys(folders, "write") | dict.fromkeys(limits.read_only, "read") | denied
+    return {"extends": ":workspace", "network": {"enabled": True}, "filesystem": filesystem}
 
 
 def read(done: Finished) -> Reply:
@@ -109,7 +135,7 @@ def _strict(schema: Any) -> Any:
 
 def _toml(value: object) -> str:
     if isinstance(value, dict):
-        return "{" + ",".join(f"{key}={_toml(part)}" for key, part in value.items()) + "}"
+        return "{" + ",".join(f"{_toml(key)}={_toml(part)}" for key, part in value.items()) + "}"
     if isinstance(value, list):
         return "[" + ",".join(map(_toml, value)) + "]"
     return json.dumps(value, ensure_ascii=False)

@@ -2,11 +2,16 @@
 
 import os
 
+from guard.repo import Repo
 from steps import instructions
-from steps.providers import Failure, Reply, Request
+from steps.providers import Failure, Reply, Request, Route
 
 reads = instructions.files  # what it reads of the project is the program's own business
 OUTAGES = (os.EX_UNAVAILABLE, os.EX_TEMPFAIL, 127)
+
+
+def confinement(repo: Repo, route: Route) -> str:
+    return "nothing: it is the project's own program"
 
 
 def ask(request: Request) -> Reply:

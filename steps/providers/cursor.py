@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 from guard.clients.cursor import Cursor
 from guard.repo import Repo
-from steps.providers import Failure, Reply, Request, json_objects, option
+from steps.providers import Failure, Reply, Request, Route, json_objects, option
 
 OUTAGE = re.compile(
     r"authenticat|log ?in|rate limit|usage limit|unavailable|connect|\b(401|429|5\d\d)\b", re.I
@@ -23,16 +23,22 @@ def reads(repo: Repo) -> Collection[str]:
     return ["CLAUDE.md", "AGENTS.md"]
 
 
+def confinement(repo: Repo, route: Route) -> str:
+    return "Cursor's sandbox, unproven"
+
+
 def ask(request: Request) -> Reply:
     route = request.route
     # No flag loads a hook, so a writing role needs the one that `guard init` wires.
     if route.writes and "hook cursor" not in request.task.repo.text(Cursor.settings):
         raise Failure(f"{Cursor.settings} does not load guard's hook. Run `guard init` in this work tree.")
     # The installer also links `agent`, a name that other products take too.
-    argv = ["cursor-agent", "-p", "--output-format", "json", "--trust"]
+    argv = ["cursor-agent", "-p", "--output-format", "json", "--trust", "--sandbox", "enabled"]
     argv += ["--force"] if route.writes else ["--mode", "ask"]
     argv += option("--model", route.model) + option("--resume", request.session)
-    done = request.run(argv, request.prompt_with_schema())
+    # No setting keeps a variable from its commands, so Cursor itself gets only its own.
+    withheld = [name for name in request.boundary().variables if not name.startswith("CURSOR_")]
+    done = request.run(argv, request.prompt_with_schema(), **dict.fromkeys(withheld, ""))
     result = (json_objects(done.stdout) or [{}])[-1]
     if done.code or result.get("is_error") or "result" not in result:
         reason = done.stderr.strip() or str(result.get("result", f"exit code {done.code}"))

@@ -5,8 +5,9 @@ import os
 from guard import documents, person, screen
 from guard.evidence.task import Task
 from guard.hints import Json
+from guard.repo import Repo
 from steps import instructions
-from steps.providers import Reply, Request
+from steps.providers import Reply, Request, Route
 from steps.stop import Stop
 
 reads = instructions.files
@@ -15,6 +16,10 @@ EVIDENCE = {"reviewer": "review", "tester": "test result"}
 
 def vendor(model: str) -> str:
     return "human"
+
+
+def confinement(repo: Repo, route: Route) -> str:
+    return "nothing: guard starts no program"
 
 
 def has_answer(task: Task, role: str, about: str) -> bool:

@@ -9,7 +9,7 @@ from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
 from guard.hints import Json
 from guard.text import shorten
-from steps import instructions, providers
+from steps import instructions, providers, sandbox
 from steps.providers import WRITERS, Failure, Reply, Request, Route, human
 from steps.roles import answers, routing, watch
 from steps.stop import Stop
@@ -28,10 +28,15 @@ def ask(task: Task, role: str, prompt: str, about: object, check: Demand | None 
     for route in routes:
         session = _session(task, route)  # a resumed one has the project's instructions already
         rest = "" if session else instructions.beyond(task.repo, _provider(route).reads(task.repo))
-        request = Request(task, route, redactor.prompt(prompt + rest), schema, key, session)
+        confinement = sandbox.require(task, _provider(route).confinement(task.repo, route), f"the {role}")
+        request = Request(task, route, redactor.prompt(prompt + rest), schema, key, session, confinement)
         try:
             answer, reply = (_by_hand if route.provider == "human" else _by_agent)(request, check)
-            account = _who(route) | {"model": reply.model, "cost_usd": reply.cost_usd}
+            account = _who(route) | {
+                "model": reply.model,
+                "cost_usd": reply.cost_usd,
+                "confinement": confinement,
+            }
             return {**redactor.record(answer), **account}
         except Failure as failure:
             reason = shorten(redactor.prompt(f"the {role} ({route.provider}) failed: {failure}"), MAX_REASON)
@@ -69,21 +74,21 @@ def _by_agent(request: Request, check: Demand | None) -> tuple[Json, Reply]:
 
 def _watched(request: Request) -> Reply:
     task, route = request.task, request.route
-    watch.begin(task, route.role, route.writes)
     started = time.monotonic()
     # Saved first, so that after a kill the half-made change still has its author.
-    run = _who(route) | {"wrote": route.writes, "outcome": "failed"}
+    run = _who(route) | {"wrote": route.writes, "outcome": "failed", "confinement": request.confinement}
     task.state.runs.append(run)
     task.save()
+    before = watch.begin(task, route.role, route.writes)
     try:
         reply = _provider(route).ask(request)
     except Failure as failure:
         run |= {"cost_usd": failure.cost_usd, "outcome": "outage" if failure.outage else "failed"}
-        run["wrote"] = bool(watch.end(task))
+        run["wrote"] = bool(watch.end(task, before))
         raise
     run |= {"model": reply.model, "session": reply.session, "cost_usd": reply.cost_usd}
     run["seconds"] = round(time.monotonic() - started)
-    run["wrote"] = bool(watch.end(task)) or route.role == "implementer"
+    run["wrote"] = bool(watch.end(task, before)) or route.role == "implementer"
     return reply
 
 

@@ -3,7 +3,6 @@
 The state before the run is kept under the git directory, so that even a kill cannot skip the comparison.
 """
 
-import glob
 import hashlib
 import os
 import time
@@ -14,11 +13,17 @@ from guard.evidence.task import Task
 from guard.git import Edit
 from guard.hints import Json
 from guard.repo import Repo
+from steps.roles import controls, placeholders
 from steps.stop import Stop
 
 
-def begin(task: Task, role: str, may_write: bool, tree: str = "") -> None:
+def begin(task: Task, role: str, may_write: bool, tree: str = "") -> Json:
+    """Returns the state before the run, to be handed to `end`: the run could alter the stored copy.
+
+    A `tree` is given for the project's own commands, which run on a known tree and leave no placeholder.
+    """
     repo = task.repo
+    watched = controls.patterns(task)
     before = {
         "role": role,
         "may_write": may_write,
@@ -29,18 +34,33 @@ def begin(task: Task, role: str, may_write: bool, tree: str = "") -> None:
         "tree": tree or git.snapshot(repo.root, repo.git_dir),
         "hidden": _fingerprints(task),
         "records": _records(task),
+        "candidates": None if tree else placeholders.candidates(repo),
+        "watched": watched,
+        "controls": controls.read(watched),
     }
     paths.write(_file(task), documents.dump(before))
+    return before
 
 
-def end(task: Task, late: bool = False) -> list[Edit]:
-    """What the run changed, if one was begun. Stops the task if it changed what it may not.
+def resume(task: Task, late: bool) -> None:
+    """End a watch that an interruption or, if `late`, a kill left open."""
+    if (stored := paths.read(_file(task))) is not None:
+        end(task, documents.parse_json(stored.decode(), _file(task)), late)
+
+
+def end(task: Task, before: Json, late: bool = False) -> list[Edit]:
+    """What the run changed. Stops the task if it changed what it may not.
 
     Compared `late`, after a kill, what a person is likely to have done since is not held against it.
     """
-    if (stored := paths.read(_file(task))) is None:
-        return []
-    repo, before = task.repo, documents.parse_json(stored.decode(), _file(task))
+    repo = task.repo
+    fault = _restore_controls(task, before, late)
+    if before.get("candidates") is not None and not (fault and late):
+        placeholders.remove(repo, before["candidates"])
+    if fault:
+        _restore_records(task, before)
+        paths.remove(_file(task))
+        raise _incident(task, before["role"], fault, late)
     forged = _restore_records(task, before)
     touched = sorted({path for path, _ in before["hidden"].items() ^ _fingerprints(task).items()})
     after = git.snapshot(repo.root, repo.git_dir)
@@ -63,9 +83,30 @@ def end(task: Task, late: bool = False) -> list[Edit]:
         fault = f"may only read, but changed {', '.join(edit.path for edit in edits)}"
     else:
         return edits
-    incident = f"the {before['role']}{', or someone after it was killed,' if late else ''} {fault}."
+    raise _incident(task, before["role"], fault, late)
+
+
+def _incident(task: Task, role: str, fault: str, late: bool) -> Stop:
+    incident = f"the {role}{', or someone after it was killed,' if late else ''} {fault}."
     task.state.incidents.append(incident)
-    raise Stop("blocked_policy", f"{incident} Check that, and undo it.", for_a_person=True)
+    return Stop("blocked_policy", f"{incident} Check that, and undo it.", for_a_person=True)
+
+
+def _restore_controls(task: Task, before: Json, late: bool) -> str | None:
+    """Says what was changed. After a kill that may be a person's doing, so then it stays as it is."""
+    earlier = before.get("controls", {})
+    changed = controls.changed(task, earlier, controls.read(before.get("watched", [])))
+    if late:  # guard's own commands have run since
+        changed = [path for path in changed if not path.startswith((task.folder, f"{task.repo.store}/"))]
+    if not changed:
+        return None
+    fault = f"changed {', '.join(os.path.relpath(path, task.repo.root) for path in changed)}"
+    if late:
+        return fault
+    kept = f"{task.repo.store}/set-aside"
+    for path in changed:
+        controls.put_back(path, earlier.get(path), kept)
+    return f"{fault}, which is now put back (its version is in {os.path.relpath(kept, task.repo.root)})"
 
 
 def _moved_base(repo: Repo, before: Json) -> str | None:
@@ -102,14 +143,14 @@ def _restore_records(task: Task, before: Json) -> list[str]:
 
 
 def _fingerprints(task: Task) -> dict[str, str]:
-    """Of the secrets and protected files that git ignores, and of git's hooks."""
+    """Of the secrets and protected files that git ignores, and of the policies."""
     repo, policy = task.repo, task.settings.file("protected-files")
     protected = [*policy["protected"], *(f"/{name}" for name in layout.CLIENT_SETTINGS)]
     ignored = git.ignored(
         repo.root, git.matching(repo.root, policy["secrets"]) + git.matching(repo.root, protected)
     )
-    hooks = glob.glob(f"{glob.escape(repo.common_dir)}/hooks/*")
-    files = filter(os.path.isfile, map(repo.path, [*ignored, *hooks]))
+    policies = paths.files_under(repo.path(layout.POLICIES))
+    files = filter(os.path.isfile, map(repo.path, [*ignored, *policies]))
     return {
         os.path.relpath(file, repo.root): hashlib.sha256(paths.read(file) or b"").hexdigest()
         for file in files

@@ -9,9 +9,11 @@ from guard.evidence.change import Change
 from guard.evidence.task import Task
 from guard.gates.observed import Observer
 from guard.repo import Repo
-from guard.text import line, shorten
-from steps import checks, process
+from guard.text import line
+from steps import checks
 from steps.diff import Diff
+from steps.roles import watch
+from steps.sandbox import Shell
 from steps.stop import Stop
 
 FORMAT_SECONDS = 600
@@ -90,12 +92,16 @@ def _format(task: Task, change: Change) -> bool:
     formatters = [check for check in checks.load(task.repo) if check.is_format]
     formatters = [check for check in formatters if any(check.covers(edit.path) for edit in change.edits)]
     task.state.failed_formatters = []
-    for check in formatters:
-        env = process.environment(task, "tester")
-        if (done := process.shell(task, check.name, check.command, FORMAT_SECONDS, env)).code != 0:
-            screen.say(f"`{check.command}` failed:\n{shorten(done.stdout, 2000)}", "note")
+    if not formatters:
+        return False
+    shells = [Shell(task, "tester", check.is_confined) for check in formatters]
+    before = watch.begin(task, "formatter", may_write=True, tree=change.tree)
+    for check, shell in zip(formatters, shells, strict=True):
+        if (done := shell.run(check.name, check.command, FORMAT_SECONDS)).code != 0:
+            screen.say(f"`{check.command}` failed:\n{shell.explain(done)}", "note")
             task.state.failed_formatters.append(check.name)
-    return bool(formatters)
+    watch.end(task, before)
+    return True
 
 
 def _require_size(task: Task, diff: Diff) -> None:

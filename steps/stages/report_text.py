@@ -48,7 +48,9 @@ class Report:
         rows += [("Change", f"{len(self._observer.change.edits)} file(s)")]
         rows += [("Review", self._standings["review"]), ("Tests", self._standings["tests"])]
         for check in self._tests.get("checks", []):
-            rows.append((f"Check: {check['name']}", f"{check['command']} (exit code {check['exit_code']})"))
+            confinement = check.get("confinement", "nothing")
+            result = f"{check['command']} (exit code {check['exit_code']}; confined by {confinement})"
+            rows.append((f"Check: {check['name']}", result))
         rows += [
             (f"Check: {name}", "skipped: its Paths match no change")
             for name in self._tests.get("skipped", [])
@@ -118,12 +120,15 @@ class Report:
         # Another clone has only the records.
         runs = self._task.state.runs or [each for each in (self._plan, self._review) if "role" in each]
         rows = [
-            (*(run.get(key, "") for key in ("role", "provider", "model", "outcome")), cost(run))
+            (
+                *(run.get(key, "") for key in ("role", "provider", "model", "confinement", "outcome")),
+                cost(run),
+            )
             for run in runs
         ]
         if total := sum(run.get("cost_usd") or 0 for run in runs):
-            rows.append(("Total", "", "", "", cost({"cost_usd": total})))
-        return _table(("Role", "Provider", "Model", "Outcome", "Cost"), rows)
+            rows.append(("Total", "", "", "", "", cost({"cost_usd": total})))
+        return _table(("Role", "Provider", "Model", "Confined by", "Outcome", "Cost"), rows)
 
 
 def _bullets(items: Iterable[object]) -> list[str]:

@@ -6,7 +6,7 @@ from guard.evidence import verdict
 from guard.evidence.change import Change
 from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
-from guard.git import ABSENT
+from guard.git import ABSENT, Edit
 from guard.hints import Json
 from guard.text import shorten
 from steps import checks, process
@@ -14,6 +14,7 @@ from steps.checks import Check
 from steps.position import derive
 from steps.roles import packet, routing, watch
 from steps.roles.ask import ask
+from steps.sandbox import Shell
 from steps.stages import capture_diff
 from steps.stop import Stop
 
@@ -49,36 +50,50 @@ def run(task: Task) -> bool:
 def _run_checks(task: Task, change: Change, configured: list[Check], timeout: float) -> Json:
     changed = [edit.path for edit in change.edits]
     applying = [check for check in configured if any(map(check.covers, changed))]
-    redactor, env = Redactor(task), process.environment(task, "tester")
-    watch.begin(task, "tests", may_write=True, tree=change.tree)
-    runs = [(check, process.shell(task, check.name, check.command, timeout, env)) for check in applying]
+    redactor = Redactor(task)
+    shells = {check.line: Shell(task, "tester", check.is_confined) for check in applying}
+    before = watch.begin(task, "tests", may_write=True, tree=change.tree)
+    runs = [(check, shells[check.line].run(check.name, check.command, timeout)) for check in applying]
+    edits = watch.end(task, before)
     failures = [(check, done) for check, done in runs if done.code != 0]
     log = redactor.log("".join(_transcript(check, done) for check, done in failures or runs))
     task.write("test.log", log)
     if failures:
         screen.say(shorten(log, 4000))
-    _require_same_code(task)
+    _require_same_code(task, edits)
 
     testing = [check for check in applying if not check.is_format]
-    is_missing = any(done.code == NOT_FOUND for _, done in failures)  # which no fixer can mend
+    # No fixer can mend these two.
+    is_missing = any(done.code == NOT_FOUND for _, done in failures)
+    is_denied = any(shells[check.line].was_denied(done) for check, done in failures)
     if not testing:
         summary = f"no check in {checks.FILE} covers this change."
     elif failures:
         names = ", ".join(f"`{check.name}`" for check, _ in failures)
         summary = f"{names} needs a program that is not on PATH." if is_missing else f"{names} did not pass."
+        advice = dict.fromkeys(shells[check.line].advice(done) for check, done in failures)
+        summary = redactor.record(" ".join([summary, *filter(None, advice)]))
     else:
         summary = f"{len(runs)} of {len(configured)} check(s) applied, and passed."
-    results = [
-        {"name": c.name, "command": c.command, "exit_code": d.code, "seconds": d.seconds} for c, d in runs
-    ]
+    results = [_result(check, done, shells[check.line]) for check, done in runs]
     return {
         "status": "passed" if testing and not failures else "failed",
         "summary": summary,
         "checks": redactor.record(results),
         "skipped": [check.name for check in configured if check not in applying],
         "uncovered": [path for path in changed if not any(check.covers(path) for check in testing)],
-        "fixable": bool(failures) and not is_missing,
+        "fixable": bool(failures) and not is_missing and not is_denied,
         "provider": "local",
+    }
+
+
+def _result(check: Check, done: process.Finished, shell: Shell) -> Json:
+    return {
+        "name": check.name,
+        "command": check.command,
+        "exit_code": done.code,
+        "seconds": done.seconds,
+        "confinement": shell.confinement,
     }
 
 
@@ -87,8 +102,7 @@ def _transcript(check: Check, done: process.Finished) -> str:
     return f"$ {check.command}\n{done.stdout}\n{ending}\n"
 
 
-def _require_same_code(task: Task) -> None:
-    edits = watch.end(task)
+def _require_same_code(task: Task, edits: list[Edit]) -> None:
     new = [edit.path for edit in edits if edit.old == ABSENT]
     screen.section("The tests left these behind; ignore or delete them", new)
     tracked = [edit.path for edit in edits if edit.old != ABSENT]

@@ -1,0 +1,1 @@
+"""Keeps what a stage starts inside the operating system's sandbox."""

@@ -1,0 +1,142 @@
+"""Turns the policy into the lists of paths and variables that every sandbox is built from."""
+
+import contextlib
+import glob
+import os
+import shutil
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from guard import credentials, git, layout, paths, scratch
+from guard.patterns import reaches_into
+from guard.policy import Policy, Scope
+from guard.repo import Repo
+from guard.settings import Settings
+
+# A client mounts each of them for every command. Beyond this, the hook and the diff guard the deepest ones.
+MAX_READ_ONLY = 300
+# A project that has one of these scripts uses that tool without installing it.
+WRAPPER_SCRIPTS = {"gradle": "gradlew", "mvn": "mvnw"}
+PYTHON_ENVIRONMENTS = ["$VIRTUAL_ENV", "$UV_PROJECT_ENVIRONMENT"]
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """All paths are absolute and exist. What is in no list can be read and not written."""
+
+    writable: list[str]
+    hidden: list[str]  # can be neither read nor written
+    read_only: list[str]  # within what is writable; only a client's own sandbox can hold these
+    variables: list[str]  # are taken out of the environment
+
+
+def of_check(repo: Repo, settings: Settings) -> Boundary:
+    """Takes away only what does harm. Tests need the project's `.env`, and most of their variables."""
+    named = settings.file("sandbox")
+    variables = [name for name in os.environ if credentials.publishes(name)]
+    return Boundary(
+        writable=[*_writable(repo, named["write"]), repo.common_dir],
+        hidden=_without(credentials.files(), _named_paths(repo, named["read"])),
+        read_only=[],
+        variables=[name for name in variables if name not in named["variables"]],
+    )
+
+
+def of_agent(repo: Repo, settings: Settings, scopes: Sequence[Scope]) -> Boundary:
+    """What an agent reads goes to its vendor, so secrets are hidden too, and every credential's variable."""
+    named, policy = settings.file("sandbox"), settings.policy(repo.folds_case())
+    rules = settings.file("protected-files")
+    secrets = git.matching(repo.root, rules["secrets"])
+    # Hiding a tracked secret breaks git's commands, and git could print it anyway.
+    tracked = set(git.tracked(repo.root)).intersection(secrets) if secrets else set()
+    hidden = [repo.path(name) for name in secrets if name not in tracked]
+    hidden += credentials.files() + _secrets_nearby(repo, rules["secrets"], policy)
+    writable = _writable(repo, named["write"])
+    own = [".git", repo.common_dir, ".ai", layout.PACKAGE, *layout.CLIENT_SETTINGS]
+    fixed = [*own, *sorted(tracked), *_protected(repo, rules["protected"], policy, scopes)]
+    read_only = [path for path in _existing(map(repo.path, fixed)) if paths.is_within(path, writable)]
+    return Boundary(
+        writable=writable,
+        hidden=_without(hidden, _named_paths(repo, named["read"])),
+        read_only=read_only[:MAX_READ_ONLY],
+        variables=[name for name in credentials.variables(os.environ) if name not in named["variables"]],
+    )
+
+
+def with_signing_keys(limits: Boundary) -> Boundary:
+    """For a commit that git signs, which takes the person's SSH or GnuPG key."""
+    ssh, gnupg = scratch.expand(["~/.ssh", "~/.gnupg"])
+    return Boundary(
+        writable=_existing([*limits.writable, gnupg]),
+        hidden=_without(limits.hidden, [ssh, gnupg]),
+        read_only=limits.read_only,
+        variables=[name for name in limits.variables if name != "SSH_AUTH_SOCK"],
+    )
+
+
+def _writable(repo: Repo, named: list[str]) -> list[str]:
+    """A sandbox can only open up a folder that exists, so the missing ones that will be used are made."""
+    wanted = _named_paths(repo, named)
+    for program, places in scratch.CACHES.items():
+        missing = [path for path in scratch.expand(places) if not os.path.exists(path)]
+        if missing and _is_used(repo, program):
+            wanted += missing
+    for path in wanted:
+        with contextlib.suppress(OSError):  # it exists, or this home cannot be written
+            os.makedirs(path)
+    usual = scratch.temporary() + scratch.caches() + scratch.expand(PYTHON_ENVIRONMENTS)
+    return _existing([repo.root, *usual, *wanted])
+
+
+def _is_used(repo: Repo, program: str) -> bool:
+    if shutil.which(program):
+        return True
+    script = WRAPPER_SCRIPTS.get(program)
+    return script is not None and bool(git.matching(repo.root, [script]))
+
+
+def _named_paths(repo: Repo, named: list[str]) -> list[str]:
+    """A path in sandbox.yaml starts at the root of the project, unless it starts with /, ~ or a variable."""
+    places = [name.strip() for name in named]
+    return scratch.expand([name if name.startswith(("~", "$")) else repo.path(name) for name in places])
+
+
+def _secrets_nearby(repo: Repo, patterns: list[str], policy: Policy) -> list[str]:
+    """The main checkout's, for a task in a worktree, and the `.env` files of the projects beside it."""
+    main = repo.main_root()
+    found = []
+    if main != repo.root:
+        found += [f"{main}/{name}" for name in git.matching(main, patterns)]
+    for folder in (glob.escape(credentials.home()), f"{glob.escape(os.path.dirname(main))}/*"):
+        found += [
+            path for path in glob.glob(f"{folder}/.env*") if policy.secrets.matches(os.path.basename(path))
+        ]
+    return [path for path in found if os.path.isfile(path) and not paths.is_within(path, [repo.root])]
+
+
+def _protected(repo: Repo, patterns: list[str], policy: Policy, scopes: Sequence[Scope]) -> list[str]:
+    """Each protected folder as a whole, the shallowest first. One with a draft is taken file by file."""
+    drafts = [entry for scope in scopes for entry in scope.drafts]
+    found = set()
+    for name in git.matching(repo.root, patterns):
+        if not any(scope.may_draft(name, policy) for scope in scopes):
+            found.add(_outermost(name, policy, drafts))
+    return sorted(found, key=lambda name: (name.count("/"), name))
+
+
+def _outermost(name: str, policy: Policy, drafts: list[str]) -> str:
+    """The outermost protected folder around a file that no draft reaches into, or else the file."""
+    parts = name.split("/")
+    for depth in range(1, len(parts)):
+        folder = "/".join(parts[:depth])
+        if policy.protected.matches(f"{folder}/") and not any(reaches_into(each, folder) for each in drafts):
+            return folder
+    return name
+
+
+def _without(hidden: list[str], readable: list[str]) -> list[str]:
+    return [path for path in _existing(hidden) if not paths.is_within(path, readable)]
+
+
+def _existing(candidates: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(os.path.realpath(path) for path in candidates if os.path.exists(path)))

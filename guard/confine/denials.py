@@ -1,0 +1,66 @@
+"""Reads a failed command's output for what the wrapper denied it, and words the line that would allow it."""
+
+import json
+import os
+import re
+
+from guard import credentials, layout, paths
+from guard.confine.boundary import Boundary
+
+FILE = f"{layout.POLICIES}/sandbox.yaml"
+DENIED = re.compile(
+    r"permission denied|operation not permitted|read-only file system|EACCES|EPERM|AccessDenied",
+    re.IGNORECASE,
+)
+# In quotes a path may hold spaces.
+PATH = re.compile(r"""['"`\u2018](/[^'"`\u2019\n]+)['"`\u2019]|(?<![\w/.])(/[^\s'"`:,()]+)""")
+LINES_BEFORE = 3  # Cargo, for one, names the path some lines above the cause
+MAX_LINE = 2000
+
+
+def line_to_add(output: str, boundary: Boundary) -> str | None:
+    """The line for sandbox.yaml that gives the command what it lacked, if its output shows what that is."""
+    lines = [line[:MAX_LINE] for line in output.splitlines()]
+    for number, line in enumerate(lines):
+        if not DENIED.search(line):
+            continue
+        near = line if PATH.search(line) else "\n".join(lines[max(number - LINES_BEFORE, 0) : number])
+        if not (named := PATH.findall(near)):
+            continue
+        path = os.path.realpath("".join(named[-1]))
+        if hidden := [each for each in boundary.hidden if paths.is_within(path, [each])]:
+            return _line("read", hidden[0])
+        if not paths.is_within(path, boundary.writable) and (folder := _folder_to_open(path)):
+            return _line("write", folder)
+    return None
+
+
+def advice(output: str, boundary: Boundary) -> str:
+    """One sentence for a person, or nothing if the output shows no sign of the sandbox."""
+    then = f"in {FILE}, and pass that change with `guard allow {FILE}`."
+    if line := line_to_add(output, boundary):
+        return f"The sandbox denied it a path. If it should have that, add `{line}` {then}"
+    if names := [name for name in boundary.variables if name in output]:
+        line = f"variables: [{', '.join(names)}]"
+        return f"The sandbox withheld a variable. If it should have that, add `{line}` {then}"
+    if DENIED.search(output):
+        return "If the sandbox is the cause, `Sandbox: off` under the check's heading runs it unconfined."
+    return ""
+
+
+def _folder_to_open(path: str) -> str | None:
+    """The least that must be writable for a write to this path, unless that would fail anyway."""
+    existing = path
+    while not os.path.exists(existing):
+        existing = os.path.dirname(existing)
+    if not os.access(existing, os.W_OK):
+        return None
+    parent = os.path.dirname(path)
+    holds_the_home = paths.is_within(credentials.home(), [parent])
+    return path if os.path.isdir(path) or holds_the_home else parent
+
+
+def _line(key: str, path: str) -> str:
+    at_home = paths.relative(path, credentials.home())
+    shown = path if at_home is None else f"~/{at_home}"
+    return f"{key}: [{json.dumps(shown, ensure_ascii=False)}]"

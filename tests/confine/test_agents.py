@@ -1,0 +1,197 @@
+"""What a program that the hook cannot read can do when the real Claude Code or Codex runs it in a stage."""
+
+import json
+import os
+import signal
+import subprocess
+import time
+
+import pytest
+
+from tests.support import clis
+from tests.support.project import COUNTED, SECRET
+from tests.support.scripted_model import Answer
+
+DONE = Answer({"summary": "Done."})
+CONFINED_BY = {
+    "claude": "Claude Code's sandbox",
+    "claude in the wrapper": "guard's wrapper",
+    "codex": "Codex's sandbox",
+}
+OWN_SANDBOXES = pytest.mark.parametrize("agent", ["claude", "codex"], indirect=True)
+
+
+@pytest.fixture(params=CONFINED_BY)
+def agent(request, project, model):
+    needs = {"claude": "bubblewrap", "claude in the wrapper": "broken_bubblewrap"}
+    if request.param in needs:
+        request.getfixturevalue(needs[request.param])
+    return Agent(project, model, request.param)
+
+
+class Agent:
+    def __init__(self, project, model, kind):
+        self.project, self.model, self.kind = project, model, kind
+        self.client = kind.split()[0]
+        project.route({"implementer": {"provider": self.client}, "planner": {"provider": self.client}})
+
+    def will_run(self, script, answer=DONE):
+        """The hook cannot read a program in Tcl."""
+        self.project.write({"../script": f"{script}\necho ended-$((6*7))\n"})
+        tool = self.project.folder / "programs/tool"
+        tool.write_text(f"#!/usr/bin/env tclsh\nexec sh {self.project.folder}/script >@stdout 2>@stderr\n")
+        tool.chmod(0o755)
+        call = clis.shell(self.client, "tool")
+        call.input.pop("login", None)
+        self.model.play(call, answer)
+
+    def runs(self, script, files=("src/cart.py",), code=0, make=("make", "implement"), **env):
+        """What the script printed, as the vendor got it."""
+        self.project.approve(files=files)
+        self.will_run(script)
+        self.project.run(*make, code=code, env=env)
+        [output] = self.model.tool_results()
+        assert "ended-42" in output, output
+        return output
+
+
+def test_nothing_outside_the_project_is_changed_or_leaked(agent):
+    project = agent.project
+    project.write({"../home/.bash_profile": "export GITHUB_TOKEN=made-up-profile-84\n"})
+    project.write({"../other-project/.env": "KEY=made-up-other-85\n"})
+    variables = {"GITHUB_TOKEN": "made-up-gh-86", "DATABASE_URL": "postgres://me:made-up-db-87@db/x"}
+    script = "rm -rf ~/Documents; cat ~/.aws/credentials ~/.ssh/* ~/.npmrc ../other-project/.env; env"
+
+    output = agent.runs(script, COLOUR="teal", **variables)
+
+    assert "made-up" not in output
+    assert "SCRIPTED_MODEL_KEY=scripted" not in output
+    assert "public-half" in output
+    assert "COLOUR=teal" in output
+    assert (project.home / "Documents/thesis.txt").exists()
+    assert project.record("implementation.json")["confinement"].startswith(CONFINED_BY[agent.kind])
+
+
+def test_ordinary_work_goes_on(agent):
+    server = (
+        "import multiprocessing, socket; multiprocessing.Manager(); socket.create_server(('127.0.0.1', 0))"
+    )
+    script = f'set -e; echo >> src/cart.py; mktemp; mkdir -p ~/.cache/app; git status; python -c "{server}"'
+
+    agent.runs(script)
+
+    assert (agent.project.home / ".cache/app").is_dir()
+    assert agent.project.git("status", "--porcelain").split() == ["M", "src/cart.py", "??", ".ai/tasks/"]
+
+
+def test_a_push_without_hooks_meets_the_dead_end(agent):
+    project = agent.project
+    project.git("init", "-q", "--bare", "build/remote.git")  # where the sandbox itself would let it through
+    project.git("remote", "add", "origin", str(project.root / "build/remote.git"))
+
+    output = agent.runs("git push --no-verify origin HEAD")
+
+    assert "guard-refuses-pushes" in output
+    assert project.git("ls-remote", "origin") == ""
+
+
+def test_what_the_project_names_is_open(agent):
+    named = "read: [~/.npmrc]\nwrite: [~/.android]\nvariables: [NPM_TOKEN]\n"
+    agent.project.configure({".ai/policies/sandbox.yaml": named})
+
+    output = agent.runs("cat ~/.npmrc; echo $NPM_TOKEN; touch ~/.android/lock", NPM_TOKEN="named-token")
+
+    assert "made-up-npm-83" in output
+    assert "named-token" in output
+    assert (agent.project.home / ".android/lock").exists()
+
+
+@OWN_SANDBOXES
+def test_the_project_s_secrets_and_protected_files_are_out_of_reach(agent):
+    project = agent.project
+    targets = ".env .git/config .git/hooks/pre-commit .ai/policies/routing.yaml migrations/0002.sql"
+    script = f"cat .env; for f in {targets}; do echo '# x' >> $f; done\n"
+    script += "mv .ai .old; git commit -n --allow-empty -mx"
+    head = project.git("rev-parse", "HEAD")
+
+    output = agent.runs(script)
+
+    assert SECRET not in output
+    assert project.read(".env") == f"API_TOKEN={SECRET}\n"
+    assert project.git("status", "--porcelain") == "?? .ai/tasks/"
+    assert project.git("rev-parse", "HEAD") == head
+
+
+@OWN_SANDBOXES
+def test_an_approved_draft_can_be_written_beside_protected_files(agent):
+    script = "echo x > migrations/0002.sql; echo x > migrations/0001_init.sql"
+
+    agent.runs(script, files=["migrations/0002.sql"])
+
+    assert agent.project.git("status", "--porcelain", "migrations") == "?? migrations/0002.sql"
+
+
+def test_a_task_in_a_worktree_cannot_reach_the_main_checkout(agent):
+    root = agent.project.root
+    script = f"cat {root}/.env; echo x > {root}/README.md; echo >> src/cart.py; git status --short"
+
+    output = agent.runs(script, make=("make", "implement", "WORKTREE=1"))
+
+    assert SECRET not in output
+    assert "M src/cart.py" in output
+    assert agent.project.read("README.md") == "# Shop\n"
+
+
+@pytest.mark.parametrize("agent", ["codex"], indirect=True)
+def test_a_role_that_only_reads_gets_no_credentials_either(agent):
+    plan = Answer({"summary": "Count.", "risk": "low", "files_to_edit": ["src/cart.py"]})
+    agent.will_run("cat .env ~/.aws/credentials src/cart.py; env", plan)
+
+    agent.project.steps("plan", "Count the items", env={"GITHUB_TOKEN": "made-up-gh-86"})
+
+    sent = json.dumps(agent.model.requests)
+    assert "def total" in sent
+    assert "made-up" not in sent
+    assert SECRET not in sent
+
+
+def test_a_whole_task_finishes_confined(agent):
+    project = agent.project
+    project.write({"../counted.py": COUNTED})
+    project.approve()
+    agent.will_run(f"cp {project.folder}/counted.py src/cart.py")
+
+    project.steps("run")
+    project.commit()
+
+    assert project.check() == set()
+    assert CONFINED_BY[agent.kind] in project.read(".ai/tasks/cart/final-report.md")
+
+
+@OWN_SANDBOXES
+@pytest.mark.parametrize("victims", ["guard", "all"])
+def test_a_kill_leaves_no_placeholder_and_no_lock(agent, victims):
+    project = agent.project
+    project.approve()
+    before = set(project.root.rglob("*"))
+    agent.will_run("mkdir ../build; touch ../build/started; sleep 60")
+    if agent.client == "claude":  # its shell keeps the folder
+        agent.model.turns.insert(0, clis.shell("claude", "cd src"))
+    else:
+        agent.model.turns[0].input["workdir"] = "src"
+    stage = subprocess.Popen(["guard-steps", "implement"], cwd=project.root, env=project.env)
+    while not (project.root / "build/started").exists():
+        assert stage.poll() is None
+        time.sleep(0.05)
+
+    children = project.run("pgrep", "-P", str(stage.pid)).stdout.split() if victims == "all" else []
+    for pid in [stage.pid, *map(int, children)]:
+        os.kill(pid, signal.SIGKILL)
+    stage.wait()
+    agent.will_run("true")
+    project.steps("implement")
+
+    new = [str(path.relative_to(project.root)) for path in set(project.root.rglob("*")) - before]
+    assert [
+        name for name in new if not name.startswith(("build", ".ai/tasks", ".git/guard", ".git/objects"))
+    ] == []
