@@ -15,6 +15,7 @@ from typing import Protocol
 from guard.confine import boundary
 from guard.confine.boundary import Boundary
 from guard.evidence.binding import Binding
+from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
 from guard.hints import Json
 from guard.repo import Repo
@@ -61,7 +62,7 @@ class Request:
             done = process.run(task, f"{route.role} ({route.provider})", argv, route.timeout, env, prompt)
         except (FileNotFoundError, PermissionError) as error:
             raise Failure(f"{argv[0]} cannot be started ({error.strerror}).", outage=True) from None
-        task.write(f"{route.role}.log", f"{done.stdout}\n{done.stderr}")
+        task.write(f"{route.role}.log", Redactor(task).log(f"{done.stdout}\n{done.stderr}"))
         if done.code is None:
             raise Failure(f"it timed out after {route.timeout:g} s (`timeout_seconds` in routing.yaml).")
         return done

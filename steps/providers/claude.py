@@ -4,11 +4,11 @@ import dataclasses
 import json
 import os
 import re
-import shlex
 import shutil
+import sys
 from collections.abc import Collection
 
-from guard import launch
+from guard import launch, layout
 from guard.clients.claude import Claude
 from guard.confine import choice
 from guard.confine.boundary import Boundary
@@ -91,10 +91,12 @@ def _shell_in_the_wrapper(request: Request) -> dict[str, str]:
     shell = os.environ.get("SHELL", "")
     if not shell.endswith(("/bash", "/zsh")):
         shell = shutil.which("bash") or "bash"
-    # It takes all before the last " -" for the program's name, and the rest for shell text.
-    python, *arguments = launch.arguments("confine")
-    prefix = f"{python} " + shlex.join(arguments).replace(" -", " ''-")
-    variables = {"CLAUDE_CODE_SHELL": shell, "CLAUDE_CODE_SHELL_PREFIX": prefix}
+    prefix = f"{layout.PACKAGE}/confine/prefix.sh"
+    variables = {
+        "CLAUDE_CODE_SHELL": shell,
+        "CLAUDE_CODE_SHELL_PREFIX": prefix,
+        "GUARD_PYTHON": sys.executable,
+    }
     return variables | sandbox.wrapper_variable(limits, request.confinement, shell)
 
 

@@ -26,7 +26,7 @@ def test_a_read_only_role_runs_in_ask_mode(project):
     project.route({"planner": {"provider": "cursor"}})
     project.steps("plan", "Count items")
 
-    assert arguments.read_text() == "-p --output-format json --trust --mode ask\n"
+    assert arguments.read_text() == "-p --output-format json --trust --sandbox enabled --mode ask\n"
     assert project.record("plan.json", "count-items")["summary"] == PLAN["summary"]
 
 
