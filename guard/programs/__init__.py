@@ -32,4 +32,4 @@ def effects_of(
     for effect in reading.effects:
         if effect.kind == WRITE and reading.disk.is_fleeting(effect.target):
             effect.target += "/"  # a scratch file is no change to judge for scope
-    return reading.effects + reading.secrets.shown
+    return reading.effects + reading.jobs + reading.secrets.shown

@@ -3,9 +3,9 @@
 import os
 
 from guard.person import AGENT_MARKERS
-from guard.programs import people, secrets, table
+from guard.programs import forms, people, secrets, table
 from guard.shell.command import Command
-from guard.shell.options import bind
+from guard.shell.options import Arguments, bind
 from guard.shell.values import UNKNOWN, Text, nothing, unknown
 from guard.shell.walk import run_script
 
@@ -28,7 +28,10 @@ def start(command: Command) -> Text:
         output = _executable(command, path) if path else None
         if output and not (row and "bin/" in path):  # a known program's wrapper counts as that program too
             return output
-    return apply(row, command, command.words[1:]) if row else unknown
+    if not row:
+        command.may_write()
+        return unknown
+    return apply(row, command, command.words[1:])
 
 
 def apply(row: table.Row, command: Command, words: list[str]) -> Text:
@@ -36,11 +39,13 @@ def apply(row: table.Row, command: Command, words: list[str]) -> Text:
     roles = row["operands"].split()
     in_order = row["options come"] == "first" or any(role in RUNNING_ROLES for role in roles)
     args = bind(words, row["options"], in_order)
-    if args.has(*row["unless"].split()):
-        return unknown
     for _, value, mark in args.options:
         if mark == "@":
             command = command.but(cwd=value)
+    if not _only_reads(row, args, words):
+        command.may_write()
+    if args.has(*row["unless"].split()):
+        return unknown
     for _, value, mark in args.options:
         if mark == "%":
             command = secrets.load(command, value)
@@ -59,10 +64,21 @@ def apply(row: table.Row, command: Command, words: list[str]) -> Text:
             output = use(command, "edit" if edits else role, operands)
     if row["does"]:
         module, function = row["does"].rsplit(".", 1)
-        output = getattr(__import__(f"guard.programs.{module}", fromlist=[function]), function)(command, args)
+        handler = getattr(__import__(f"guard.programs.{module}", fromlist=[function]), function)
+        output = handler(command, args) or output
     output = output or (nothing if row["prints"] == "nothing" else unknown)
     secrets.judge_output(row, command, args, output)
     return output
+
+
+def _only_reads(row: table.Row, args: Arguments, words: list[str]) -> bool:
+    """Whether a program changes nothing besides what its row, or the command that it runs, accounts for."""
+    roles = row["operands"].split()
+    if words in (["--version"], ["--help"]) or "command" in roles or "code" in roles:
+        return True
+    if "subcommand" in roles and (table.find(f"{row.name}:{args.first}") or table.find(f"{row.name}:*")):
+        return True
+    return forms.fits(row["only reads"], args)
 
 
 def _on_own_path(command: Command) -> str:
@@ -107,6 +123,9 @@ def use(command: Command, role: str, operands: list[str]) -> Text | None:
         elif role in ("write", "edit") and path != "-":
             command.write(path, unknown if role == "write" else None)
         elif role == "remove":
+            command.remove(path)
+        elif role == "delete":
+            command.note_deletion(path)
             command.remove(path)
         elif role == "folder":
             command.make_folder(path)

@@ -131,6 +131,14 @@ def _trap(shell: Shell, words: list[str]) -> None:
         shell.traps += (handlers[0],)
 
 
+def _wait(shell: Shell, words: list[str]) -> None:
+    """With no operand it waits for all of this shell's jobs, and otherwise for one per operand."""
+    jobs = shell.process.reading.jobs
+    own = [job for job in jobs if job.via == shell.process.via]
+    for job in own[: len(words) - 1] if words[1:] else own:
+        jobs.remove(job)
+
+
 def _alias(shell: Shell, words: list[str]) -> None:
     shell.process.reading.aliases.update(word.partition("=")[::2] for word in words[1:] if "=" in word)
 
@@ -160,4 +168,5 @@ BUILTINS: dict[str, Callable[[Shell, list[str]], list[Shell] | None]] = {
     "shopt": _shopt,
     "trap": _trap,
     "unset": _unset,
+    "wait": _wait,
 }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from guard.effects import OPAQUE, READ, RUN, SHOW_SECRET, WRITE, Effect
+from guard.effects import MAY_WRITE, OPAQUE, READ, REMOVE, RUN, SHOW_SECRET, WRITE, Effect
 from guard.hints import Any, Callable, Sequence
 from guard.paths import INSTALLED
 from guard.shell.disk import Disk
@@ -28,6 +28,7 @@ class Reading:
         self._secrets: dict[str, bool] = {}
         self.start = start  # notes a program's effects and returns what it prints
         self.effects: list[Effect] = []
+        self.jobs: list[Effect] = []  # started with `&`, and not waited for so far
         self.secrets = Secrets()
         self.budget = Budget()
         self.disk = Disk(self.budget)
@@ -113,6 +114,15 @@ class Command:
     def emit(self, kind: str, target: str) -> None:
         self.reading.effects.append(Effect(kind, target, self.via))
 
+    @property
+    def folder(self) -> str:
+        """Where the command runs or, if that is not known, where the tool call starts."""
+        return self.reading.cwd if UNKNOWN in self.cwd else self.cwd
+
+    def may_write(self) -> None:
+        """Note that files may change in ways that the other effects do not name."""
+        self.emit(MAY_WRITE, self.folder)
+
     def variable(self, name: str) -> str:
         """An exported variable's value, marked if it is one of the session's credentials."""
         value = self.env.get(name, "")
@@ -123,6 +133,7 @@ class Command:
 
     def ask_about(self, what: str) -> None:
         """Note code that cannot be seen, unless a script on the disk runs it: that is like any program."""
+        self.may_write()
         if not self.from_file:
             self.emit(OPAQUE, what)
 
@@ -173,6 +184,7 @@ class Command:
     def program_text(self, path: str) -> tuple[str, bool]:
         """A script's code, and whether it is on the disk already. Missing and installed ones have none."""
         self.read(path)
+        self.may_write()
         if path in STANDARD_INPUT or path.startswith(DEVICES) or self.real(path) in self.disk.files:
             return self.content(path)(), self.from_file
         real = next(reversed(self.locate(path)), "")
@@ -196,6 +208,8 @@ class Command:
 
     def write(self, path: str, content: Text | None = unknown, follow: bool = True) -> None:
         """Note that a file is made or changed. With no `content`, it keeps what it holds."""
+        if UNKNOWN in path or UNKNOWN in self.cwd:
+            self.may_write()
         for file in self.locate(path, follow)[-1:]:
             if file.endswith("/"):
                 self.emit(WRITE, file)
@@ -220,7 +234,14 @@ class Command:
             else:
                 self.emit(WRITE, found)
 
+    def note_deletion(self, path: str, follow: bool = False) -> None:
+        """Note that what a file or folder holds is lost, if its whole path is known."""
+        if UNKNOWN not in self.real(path):
+            for found in self.locate(path, follow)[-1:]:
+                self.emit(REMOVE, found)
+
     def remove(self, path: str) -> None:
+        """Note that a path is gone from its place. Its content may live on elsewhere."""
         self.change_tree(path)
         for entry in self.locate(path, follow=False):
             self.disk.removed.add(entry)

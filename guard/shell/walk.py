@@ -1,6 +1,6 @@
 """Follows a script's control flow. Each step takes a shell and returns the shells that it may leave."""
 
-from guard.effects import OPAQUE
+from guard.effects import BACKGROUND, OPAQUE, Effect
 from guard.hints import Callable
 from guard.patterns import wildmatch
 from guard.shell.builtins import BUILTINS
@@ -30,6 +30,7 @@ def run_loosely(process: Command, code: str) -> Text:
     try:
         return run_script(process, code)
     except NotShellError:
+        process.may_write()
         if "\n" in code:
             for line in code.splitlines():
                 run_loosely(process, line)
@@ -100,6 +101,12 @@ def _pipeline(node: Node, shell: Shell) -> list[Shell]:
     shell.print(text)
     shell.succeeded = None
     return [shell]
+
+
+def _background(node: Node, shell: Shell) -> list[Shell]:
+    process = shell.process
+    process.reading.jobs.append(Effect(BACKGROUND, process.folder, process.via))
+    return _pipeline(node, shell)
 
 
 def _if(node: Node, shell: Shell) -> list[Shell]:
@@ -247,6 +254,7 @@ def _evaluate(code: str, shell: Shell, command: Command) -> list[Shell]:
         script = parse(code, command.budget)
     except NotShellError:
         if command.from_file and UNKNOWN in code:  # what is missing may be the unknown part
+            command.may_write()
             return [shell]
         raise
     return _within(script, shell, command, None)
@@ -294,6 +302,7 @@ STEPS: dict[str, Callable[[Node, Shell], list[Shell]]] = {
     "not": _not,
     "pipeline": _pipeline,
     "subshell": _pipeline,
+    "background": _background,
     "if": _if,
     "while": _while,
     "until": _while,

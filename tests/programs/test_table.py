@@ -8,8 +8,8 @@ from guard.programs import table
 from tests.cases import project
 
 FIELDS = {"options", "options come", "operands", "edits", "unless", "effect", "runs", "prints", "does"}
-FIELDS |= {"tokens", "repeats", "quiet"}
-ROLES = {"text", "read", "write", "edit", "remove", "folder", "command", "code", "subcommand"}
+FIELDS |= {"tokens", "repeats", "quiet", "only reads"}
+ROLES = {"text", "read", "write", "edit", "remove", "delete", "folder", "command", "code", "subcommand"}
 ROWS = table.rows()
 
 

@@ -75,7 +75,22 @@ def _starts_from_template(command: Command, source: str, target: str) -> bool:
 
 def move(command: Command, args: Arguments) -> None:
     for source, target in destinations(command, args):
+        if not args.has("no-clobber", "backup"):
+            _note_replaced(command, source, target)
         move_tree(command, source, target)
+
+
+def _note_replaced(command: Command, source: str, target: str) -> None:
+    is_file = command.exists(target) and not command.is_folder(target)
+    if is_file and command.real(target) not in (command.real(source), *command.disk.removed):
+        command.note_deletion(target)
+
+
+def truncate(command: Command, args: Arguments) -> None:
+    """`shred` and `truncate -s 0` leave nothing of what a file held."""
+    if command.name == "shred" or args.last("s") == "0":
+        for path in args.operands:
+            command.note_deletion(path, follow=True)
 
 
 def move_tree(command: Command, source: str, target: str) -> None:
@@ -113,12 +128,31 @@ def rsync(command: Command, args: Arguments) -> None:
         there = f"{target}/{os.path.basename(source)}" if is_whole or target.endswith("/") else target
         if args.has("delete") and command.is_folder(there):
             command.change_tree(there + "/")
+            _note_extraneous(command, source, there, Patterns(args.all("exclude")))
         if ":" in source.partition("/")[0]:
             command.write(there)
         else:
             copy_tree(command, source, there, excluded=args.all("exclude"))
         if args.has("remove-source-files"):
             command.remove(source)
+
+
+def _note_extraneous(command: Command, source: str, target: str, excluded: Patterns) -> None:
+    """Note what `rsync --delete` takes: all that the source lacks, or may lack."""
+    if not command.is_folder(source):
+        command.note_deletion(target, follow=True)
+        return
+    top = command.real(target)
+
+    def is_shared(path: str) -> bool:
+        return command.exists(source + path[len(top) :])
+
+    def is_excluded(path: str) -> bool:
+        return excluded.matches(path[len(top) + 1 :])
+
+    for path, is_folder in command.disk.walk(top, lambda path: is_shared(path) and not is_excluded(path)):
+        if not is_shared(path) and not is_excluded(path + "/" if is_folder else path):
+            command.note_deletion(path)
 
 
 def dd(command: Command, args: Arguments) -> Text | None:

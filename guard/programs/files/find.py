@@ -178,8 +178,10 @@ def _act(command: Command, action: list[str], entries: list[Entry]) -> None:
     if action[0] in WRITERS:
         command.write(action[1])
     elif action[0] == "-delete":
+        command.may_write()
         for entry in entries:
             if not entry.is_folder:
+                command.note_deletion(entry.name)
                 command.remove(entry.name)
     elif action[0].endswith("dir") and entries:
         for entry in entries:

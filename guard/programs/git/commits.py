@@ -6,7 +6,7 @@ they write nothing here.
 
 from __future__ import annotations
 
-from guard.programs.git import files, history, hooks, pathspecs, refs, state
+from guard.programs.git import discards, files, history, hooks, pathspecs, refs, state
 from guard.programs.git.pathspecs import EVERYTHING
 from guard.shell.command import Command
 from guard.shell.options import Arguments
@@ -46,7 +46,10 @@ def switch(command: Command, args: Arguments) -> None:
 
 def _switch(command: Command, args: Arguments) -> None:
     revision, new_branch = args.first or "HEAD", args.last("b", "B", "orphan")
+    if args.has("B"):
+        discards.commits(command)
     if args.has("f"):
+        discards.all_changes(command)
         history.foresee(command, lambda repo: repo.restore(command, "HEAD", EVERYTHING, "both"))
     if args.has("b", "orphan", "detach") or (new_branch or revision) not in refs.here(command):
         refs.leave(command, args)
@@ -70,6 +73,15 @@ def reset(command: Command, args: Arguments) -> None:
     revision = args.first or "HEAD"
     if len(args.operands) == 1:
         refs.refuse_stash(command, revision)
+    if args.has("hard", "u", "merge"):
+        discards.all_changes(command)
+    if (
+        len(args.operands) == 1
+        and revision != "HEAD"
+        and args.after_dashes != 0
+        and not command.exists(revision)
+    ):
+        discards.commits(command)
 
     def step(repository: Repository) -> None:
         target = repository.resolve(revision)

@@ -6,7 +6,7 @@ import os
 
 from guard.effects import LEAVE_BRANCH
 from guard.patterns import Patterns
-from guard.programs.git import history, pathspecs, printing, state
+from guard.programs.git import discards, history, pathspecs, printing, state
 from guard.programs.git.pathspecs import EVERYTHING
 from guard.shell.command import Command
 from guard.shell.options import Arguments
@@ -51,6 +51,7 @@ def checkout_index(command: Command, args: Arguments) -> None:
 
 def put_back(command: Command, revision: str, specs: list[str], into: Into) -> None:
     """A file that is named counts as rewritten, so that git need not be asked."""
+    discards.changes(command, specs)
     files = [spec for spec in specs if _is_file(command, spec)]
     for path in files:
         command.write(path, None, follow=False)
@@ -65,12 +66,16 @@ def remove(command: Command, args: Arguments) -> None:
     files = [spec for spec in specs if _is_file(command, spec)]
     play = history.foresee if work and files != specs else history.note
     play(command, lambda repository: repository.remove(command, specs, work))
+    if work and args.has("f"):
+        discards.changes(command, specs)
     if work:
         for path in files:
             command.remove(path)
 
 
 def clean(command: Command, args: Arguments) -> None:
+    for path in discards.cleaned(command, args):
+        command.note_deletion(path)
     flags = [f"--exclude={pattern}" for pattern in args.all("e")]
     if not args.has("x"):
         flags += ["--exclude-standard", "--ignored"] if args.has("X") else ["--exclude-standard"]
@@ -94,6 +99,8 @@ def stash(command: Command, args: Arguments) -> Text | None:
 
     if verb in ("push", "save"):
         history.foresee(command, put_away)
+    elif verb in ("drop", "clear"):
+        discards.commits(command)
     elif verb == "branch":
         command.emit(LEAVE_BRANCH, state.folder_of(command))
     elif verb in ("pop", "apply"):

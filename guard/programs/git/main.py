@@ -39,7 +39,10 @@ def git(command: Command, args: Arguments) -> Text | None:
     if alias.startswith("!"):
         there = command.but(cwd=state.top_folder(command))
         return run_script(there, alias[1:] + (' "$@"' if words else ""), ["sh", *words])
-    return command.run(["git", *split_quoted(alias), *words]) if alias else None
+    if not alias:
+        command.may_write()
+        return None
+    return command.run(["git", *split_quoted(alias), *words])
 
 
 def foreach(command: Command, args: Arguments) -> None:

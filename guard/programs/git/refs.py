@@ -4,7 +4,7 @@ import os
 
 from guard.effects import HOOK_SKIP, LEAVE_BRANCH, MOVE_BASE, PUSH
 from guard.layout import BASE_BRANCHES
-from guard.programs.git import history, hooks, state
+from guard.programs.git import discards, history, hooks, state
 from guard.shell.command import Command
 from guard.shell.options import Arguments
 from guard.shell.values import Text, nth
@@ -15,6 +15,8 @@ def branch(command: Command, args: Arguments) -> Text | None:
         return lambda: state.printed(command, "branch", "--show-current")
     if args.has("list") or not args.operands:
         return None
+    if args.has("d", "f", "m", "c"):
+        discards.commits(command)
     if args.has("d"):
         for name in args.operands:
             set_by_hand(command, f"remotes/{name}" if args.has("r") else name, "")
@@ -40,6 +42,8 @@ def set_ref(command: Command, args: Arguments) -> None:
     name, revision = args.first, nth(args.operands, 1)
     if name == "HEAD" or name.startswith("refs/heads/"):
         refuse_stash(command, revision)
+    if "update-ref" in command.via[-1]:
+        discards.commits(command)
     if args.has("stdin"):
         for words in map(str.split, command.stdin().replace("\0", " ").splitlines()):
             set_by_hand(command, nth(words, 1), nth(words, 2))

@@ -6,10 +6,12 @@ from guard.hints import Any
 from guard.paths import INSTALLED
 from guard.repo import Repo
 from guard.shell.command import Command
+from guard.shell.escapes import unescape
 from guard.shell.limits import MAX_FILE_BYTES
 from guard.shell.values import UNKNOWN, number
 
 MAX_COMMITS = 20  # a longer list counts as unknown, so that a loop over it stays cheap to judge
+WOULD_REMOVE = "Would remove "
 PLAIN_DIFF = ("--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules", "-z")
 
 
@@ -86,6 +88,33 @@ def untracked(command: Command, specs: list[str], *flags: str) -> list[str]:
     return [
         name for name in files(command, specs, "--others", "--full-name", *flags) if not name.endswith("/")
     ]
+
+
+def would_clean(command: Command, flags: list[str], specs: list[str]) -> list[str]:
+    """The absolute paths that `git clean -n` lists. Git translates that list, so it is asked in English."""
+    language = os.environ.get("LANGUAGE", "")
+    os.environ["LANGUAGE"] = "en"
+    try:
+        lines = _ask(command, "-c", "core.quotePath=false", "clean", "-n", *flags, "--", *specs).split("\n")
+    finally:
+        os.environ["LANGUAGE"] = language
+    names = [line.removeprefix(WOULD_REMOVE) for line in lines if line.startswith(WOULD_REMOVE)]
+    names = [unescape(name[1:-1]) if name.startswith('"') else name for name in names]
+    return [os.path.normpath(os.path.join(command.folder, name)) for name in names]
+
+
+def worktree_named(command: Command, name: str) -> str:
+    """The folder of a linked work tree, which git also finds by the end of its path."""
+    rows = _ask(command, "worktree", "list", "--porcelain").split("\n")
+    folders = [row.removeprefix("worktree ") for row in rows if row.startswith("worktree ")][1:]
+    by_ending = [folder for folder in folders if folder.endswith("/" + name)]
+    if len(by_ending) == 1:
+        return by_ending[0]
+    return command.real(name) if command.real(name) in folders else ""
+
+
+def has_uncommitted_work(command: Command) -> bool:
+    return bool(_ask_of_work_tree(command, "--no-optional-locks", "status", "--porcelain", "-z", "-unormal"))
 
 
 def staged(top: Command) -> list[tuple[str, str, str]]:

@@ -20,7 +20,7 @@ MEANINGS = {
     "write": "writeFile appendFile write_text write_bytes createWriteStream writeTextFile write write_file"
     " truncate",
     "edit": "touch chmod chown utime utimes",
-    "remove": "remove unlink rmtree rm rm_rf rm_r rm_f rmdir delete remove_tree",
+    "delete": "remove unlink rmtree rm rm_rf rm_r rm_f rmdir delete remove_tree",
     "copy": "copy copy2 copyfile copyFile copytree cp cp_r",
     "move": "move rename renames replace mv",
     "link": "symlink link",
@@ -59,7 +59,7 @@ def call(command: Command, name: str, values: list[Value]) -> None:
     elif meaning in ("run", "execv"):
         command.run([first, *words[2:]] if meaning == "execv" else words)
     elif first.startswith(("https://", "http://")):
-        request(command, name if meaning in ("request", "remove") else "GET", first, "".join(words[1:]))
+        request(command, name if meaning in ("request", "delete") else "GET", first, "".join(words[1:]))
     else:
         _on_files(command, name, meaning, [_place(command, word) for word in words], second)
 

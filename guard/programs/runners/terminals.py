@@ -1,5 +1,6 @@
 """Programs that lend a command a terminal, or type into one."""
 
+from guard.effects import BACKGROUND
 from guard.shell.command import Command
 from guard.shell.escapes import unescape
 from guard.shell.options import Arguments, bind
@@ -7,6 +8,10 @@ from guard.shell.values import nothing, quote
 from guard.shell.walk import run_loosely, run_script
 
 ENTER_KEYS = ("Enter", "C-m", "C-j", "KPEnter")
+
+
+def detach(command: Command, args: Arguments) -> None:
+    command.emit(BACKGROUND, command.folder)
 
 
 def script(command: Command, args: Arguments) -> None:
@@ -28,14 +33,17 @@ def tmux(command: Command, args: Arguments) -> None:
         inner = bind(words, options, in_order=True)
         there = command.but(cwd=inner.last("c") or ".")
         if name.startswith("send"):
+            detach(there, args)
             keys = ["\n" if key in ENTER_KEYS else " " if key == "Space" else key for key in inner.operands]
             run_loosely(there, "".join(keys))
         elif name.startswith(("new", "split", "respawn", "run", "popup", "display-popup", "if", "pipe")):
+            detach(there, args)
             is_code = len(inner.operands) == 1
             run_loosely(there, " ".join(inner.operands if is_code else map(quote, inner.operands)))
 
 
 def screen(command: Command, args: Arguments) -> None:
+    detach(command, args)
     if args.has("X"):
         run_loosely(command, " ".join(args.operands[1:]).replace("\\n", "\n").replace("^M", "\n"))
     else:

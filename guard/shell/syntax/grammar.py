@@ -85,7 +85,7 @@ class Outline:
         nodes: list[Node] = []
         for member in members:
             if member.type == "&" and nodes:
-                nodes[-1] = Node("subshell", nodes[-1])
+                nodes[-1] = Node("background", nodes[-1])
             elif member.is_named:
                 nodes.append(self._chain(member, depth))
         return nodes[0] if len(nodes) == 1 else Node("sequence", *nodes)

@@ -48,6 +48,7 @@ class Node:
     | simple                 | assignments, then the rest |                                   |
     | sequence, pipeline     |                            | the members                       |
     | &&, \\|\\|, not, subshell |                            | the command that they apply to    |
+    | background               |                            | the command before `&`            |
     | if                     |                            | condition, then, else             |
     | while, until           |                            | condition, body                   |
     | for                    | the variable, the items    | body                              |

@@ -1,0 +1,47 @@
+"""What git commands throw away: tracked changes, untracked files, stashes and commits."""
+
+import os
+
+from guard.effects import DISCARD
+from guard.patterns import is_glob
+from guard.programs.git import state
+from guard.shell.command import Command
+from guard.shell.options import Arguments
+from guard.shell.values import UNKNOWN
+
+
+def changes(command: Command, specs: list[str]) -> None:
+    """Note that tracked changes are dropped. A pathspec that is no plain path stands for the work tree."""
+    for spec in specs:
+        if spec.startswith(":") or is_glob(spec) or UNKNOWN in command.real(spec):
+            all_changes(command)
+        else:
+            command.emit(DISCARD, command.disk.resolve(os.path.join(command.cwd, spec), follow=False)[0])
+
+
+def all_changes(command: Command) -> None:
+    command.emit(DISCARD, state.top_folder(command))
+
+
+def commits(command: Command) -> None:
+    """Note that a stash or a branch's commits may be left without a name."""
+    command.emit(DISCARD, os.path.join(state.top_folder(command), ".git"))
+
+
+def cleaned(command: Command, args: Arguments) -> list[str]:
+    """The files and folders that `git clean` would take."""
+    flags = [f"-{name}" for name, _ in args.in_order("d", "x", "X", "f")]
+    flags += [f"--exclude={pattern}" for pattern in args.all("e") if UNKNOWN not in pattern]
+    specs = [] if UNKNOWN in "".join(args.operands) else args.operands
+    if specs != args.operands:
+        flags.append("-d")
+    return state.would_clean(command, flags, specs)
+
+
+def remove_worktree(command: Command, args: Arguments) -> None:
+    """Without force, git refuses to remove a work tree that holds uncommitted work."""
+    if not args.has("f") or not args.first:
+        return
+    folder = state.worktree_named(command, args.first)
+    if folder and state.has_uncommitted_work(command.but(cwd=folder)):
+        command.note_deletion(folder)
