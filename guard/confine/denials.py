@@ -15,6 +15,7 @@ DENIED = re.compile(
 # In quotes a path may hold spaces.
 PATH = re.compile(r"""['"`\u2018](/[^'"`\u2019\n]+)['"`\u2019]|(?<![\w/.])(/[^\s'"`:,()]+)""")
 LINES_BEFORE = 3  # Cargo, for one, names the path some lines above the cause
+FAILED = re.compile(r"fail|cannot|can't|could ?n.t|unable", re.IGNORECASE)
 MAX_LINE = 2000
 
 
@@ -24,10 +25,11 @@ def line_to_add(output: str, boundary: Boundary) -> str | None:
     for number, line in enumerate(lines):
         if not DENIED.search(line):
             continue
-        near = line if PATH.search(line) else "\n".join(lines[max(number - LINES_BEFORE, 0) : number])
-        if not (named := PATH.findall(near)):
+        before = lines[max(number - LINES_BEFORE, 0) : number]
+        failures = [each for each in before if FAILED.search(PATH.sub("", each))]
+        if not (named := _paths_in([line]) or _paths_in(failures)):
             continue
-        path = os.path.realpath("".join(named[-1]))
+        path = named[-1]
         if hidden := [each for each in boundary.hidden if paths.is_within(path, [each])]:
             return _line("read", hidden[0])
         if not paths.is_within(path, boundary.writable) and (folder := _folder_to_open(path)):
@@ -46,6 +48,12 @@ def advice(output: str, boundary: Boundary) -> str:
     if DENIED.search(output):
         return "If the sandbox is the cause, `Sandbox: off` under the check's heading runs it unconfined."
     return ""
+
+
+def _paths_in(lines: list[str]) -> list[str]:
+    """A program is left out: a message names it as its speaker, as in `/bin/sh: 1: ...`."""
+    named = [os.path.realpath("".join(groups)) for line in lines for groups in PATH.findall(line)]
+    return [path for path in named if not (os.path.isfile(path) and os.access(path, os.X_OK))]
 
 
 def _folder_to_open(path: str) -> str | None:

@@ -100,6 +100,31 @@ def test_a_denied_check_prints_the_line_that_mends_it(project, command, line):
     project.steps("run")
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "~/tools/run",
+        """printf '  File "%s", line 1\\n    open(name)\\nPermission denied: x\\n' ~/Documents/*; false""",
+    ],
+)
+def test_a_path_that_an_error_merely_mentions_is_not_taken_for_a_denied_one(project, command):
+    project.write({"../home/tools/run": "#!/bin/sh\nsrc/cart.py\n"})
+    (project.home / "tools/run").chmod(0o755)
+    reviewed(project, command)
+
+    said = project.steps("test", code=1).output
+
+    assert "Permission denied" in said
+    assert "write: [" not in said
+    assert project.record("test-result.json")["fixable"]
+
+
+def test_a_denied_path_may_stand_above_the_cause(project):
+    reviewed(project, r"printf 'failed to create `%s`\n\nCaused by:\n  Permission denied\n' ~/.x; false")
+
+    assert 'write: ["~/.x"]' in project.steps("test", code=1).output
+
+
 def test_no_fix_round_is_spent_on_a_denied_path(project):
     reviewed(project, "mkdir ~/.android")
 
