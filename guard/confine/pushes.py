@@ -15,8 +15,8 @@ def dead_end(root: str, environment: Mapping[str, str]) -> dict[str, str]:
     """
     urls, push_urls = git.remote_urls(root)
     settings = [(f"{DEAD_END}.pushInsteadOf", url) for url in urls]
-    # pushInsteadOf skips a `pushurl`.
-    settings += [(f"{DEAD_END}.insteadOf", url) for url in push_urls if url not in urls]
+    # pushInsteadOf skips a `pushurl`. Where that is also the `url`, this stops a fetch too.
+    settings += [(f"{DEAD_END}.insteadOf", url) for url in push_urls]
     count = int(environment.get("GIT_CONFIG_COUNT") or 0)
     variables = {name: value for name, value in environment.items() if name.startswith("GIT_CONFIG_")}
     for number, (key, value) in enumerate(settings, count):

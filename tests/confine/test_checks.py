@@ -72,6 +72,17 @@ def test_variables_that_push_or_publish_do_not_reach_a_check(project):
     )
 
 
+def test_a_push_url_that_repeats_the_url_meets_the_dead_end(project):
+    project.run("git", "init", "--bare", "../home/.cache/mirror.git")
+    project.run("git", "remote", "add", "mirror", "../home/.cache/mirror.git")
+    project.run("git", "remote", "set-url", "--add", "--push", "mirror", "../home/.cache/mirror.git")
+    reviewed(project, "! git push --no-verify mirror HEAD")
+
+    project.steps("test")
+
+    assert "guard-refuses-pushes" in project.read(".ai/tasks/cart/test.log")
+
+
 def test_settings_that_hold_no_credential_stay_readable(project):
     project.write({"../home/.npmrc": "registry=https://mirror.invalid/\n"})
     reviewed(project, "cat ~/.npmrc")
