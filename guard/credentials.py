@@ -37,6 +37,8 @@ HOLDS_CREDENTIAL = (
 WORDS = {"KEY", "KEYS", "PASS", "PAT", "AUTH", "JWT", "DSN", "COOKIE", "CREDS", "WEBHOOK"}
 ENDINGS: tuple[str, ...] = ("TOKEN", "SECRET", "SECRETS", "PASSWORD", "PASSWD", "PASSPHRASE")
 ENDINGS += ("APIKEY", "_PWD", "CREDENTIAL", "CREDENTIALS")
+PASSWORD_FIELDS = (*ENDINGS, "ACCOUNTKEY", "ACCESSKEY", "API_KEY")
+FIELD_SEPARATORS = str.maketrans(";&?", "   ")
 # Variables that let a program push or publish.
 PUBLISHING = """
 SSH_AUTH_SOCK SSH_ASKPASS GIT_ASKPASS VSCODE_GIT_* GH_*TOKEN GITHUB_*TOKEN GITHUB_PAT GITLAB_*TOKEN GL_TOKEN
@@ -122,12 +124,21 @@ def _holds_credential(path: str) -> bool:
 
 
 def is_variable(name: str, value: str) -> bool:
-    """Whether a variable looks like a credential, by its name or by a password in its URL."""
+    """Whether a variable looks like a credential, by its name or by a password in its value."""
     if name.startswith("GIT_CONFIG_KEY_"):  # the name of one of git's settings
         return False
     words = name.upper().split("_")
     is_named = any(word in WORDS or word.endswith(ENDINGS) for word in words) or name.endswith(ENDINGS)
-    return is_named or publishes(name) or bool(url_password(value))
+    return is_named or publishes(name) or _holds_password(value)
+
+
+def _holds_password(value: str) -> bool:
+    """In any of its URLs, or as a field of a connection string or a URL's query."""
+    if any(url_password(f"://{rest}") for rest in value.split("://")[1:]):
+        return True
+    fields = value.upper().translate(FIELD_SEPARATORS).split()
+    settings = [field.partition("=") for field in fields]
+    return any(name.endswith(PASSWORD_FIELDS) and content for name, _, content in settings)
 
 
 def publishes(name: str) -> bool:
