@@ -28,6 +28,24 @@ SETTINGS = """
 .npmrc .yarnrc.yml .config/pnpm/rc .bunfig.toml .config/pip/pip.conf .pip/pip.conf .config/uv/uv.toml
 .m2/settings.xml .gradle/gradle.properties .bundle/config .docker/config.json .aws/config .my.cnf .terraformrc
 """
+# Variables that move one of those, or a folder above it.
+MOVED = {
+    "XDG_CONFIG_HOME": ".config",
+    "XDG_DATA_HOME": ".local/share",
+    "AWS_SHARED_CREDENTIALS_FILE": ".aws/credentials",
+    "AZURE_CONFIG_DIR": ".azure",
+    "CLOUDSDK_CONFIG": ".config/gcloud",
+    "KUBECONFIG": ".kube/config",
+    "DOCKER_CONFIG": ".docker",
+    "GH_CONFIG_DIR": ".config/gh",
+    "CARGO_HOME": ".cargo",
+    "GRADLE_USER_HOME": ".gradle",
+    "NPM_CONFIG_USERCONFIG": ".npmrc",
+    "NETRC": ".netrc",
+    "PGPASSFILE": ".pgpass",
+    "CLAUDE_CONFIG_DIR": ".claude",
+    "CODEX_HOME": ".codex",
+}
 HOLDS_CREDENTIAL = (
     r"""(?im)^[^#;\n]*(?:(?:token|passw(?:or)?d|secret\w*|auth|ident|key)["']?[ \t]*[=:>][ \t]*["']?[\w+/-]"""
     r"|://[^/\s:@]+:[^/\s@$]+@)"
@@ -59,11 +77,8 @@ class Stores:
     """The well-known credential files, under their names in the home folder and where links keep them."""
 
     def __init__(self) -> None:
-        folder = home()
-        self._names: dict[str, str] = {}  # by path, the name in the home folder
-        for name in STORES.split() + SETTINGS.split() + _ssh_links(folder):
-            path = os.path.join(folder, name)
-            self._names[path] = name
+        self._names = _places()
+        for path, name in list(self._names.items()):
             if os.path.exists(path):
                 self._names.setdefault(os.path.realpath(path), name)
         self._prefixes = tuple(f"{path}/" for path in self._names)
@@ -95,11 +110,23 @@ def is_public_key(path: str) -> bool:
 
 
 def files() -> list[str]:
-    """The credential files and folders that exist, by their names in the home folder."""
-    ssh = f"{home()}/.ssh"
-    stores = [f"{home()}/{name}" for name in STORES.split() + SETTINGS.split() if name != ".ssh"]
-    stores += paths.files_under(ssh)
+    """The credential files and folders that exist."""
+    stores = [path for path, name in _places().items() if not name.startswith(".ssh")]
+    stores += paths.files_under(f"{home()}/.ssh")
     return list(filter(Stores().include, filter(os.path.exists, stores)))
+
+
+def _places() -> dict[str, str]:
+    """Each path where a credential may be kept, with its usual name in the home folder."""
+    folder = home()
+    names = STORES.split() + SETTINGS.split() + _ssh_links(folder)
+    places = {os.path.join(folder, name): name for name in names}
+    for variable, usual in MOVED.items():
+        for moved in os.environ.get(variable, "").split(os.pathsep):
+            if os.path.isabs(moved) and moved != os.devnull:
+                within = [name for name in names if f"{name}/".startswith(f"{usual}/")]
+                places |= {os.path.normpath(moved + name.removeprefix(usual)): name for name in within}
+    return places
 
 
 def _ssh_links(folder: str) -> list[str]:

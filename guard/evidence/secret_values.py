@@ -55,8 +55,9 @@ class SecretValues:
             for value in secret_text.in_variable(name, os.environ[name]):
                 found.setdefault(value, f"the variable {name}")
         for path in _home_files():
+            at_home = paths.relative(path, credentials.home())
             for name, value in secret_text.in_file(_read(path), only_named=True):
-                found.setdefault(value, _origin(name, f"~/{paths.relative(path, credentials.home())}"))
+                found.setdefault(value, _origin(name, f"~/{at_home}" if at_home else path))
         return found
 
     def candidates(self, text: str) -> dict[str, int]:

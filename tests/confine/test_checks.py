@@ -39,6 +39,14 @@ def test_a_check_changes_nothing_outside_and_reads_no_credential(project):
     assert project.record("test-result.json")["checks"][0]["confinement"].startswith("guard's wrapper")
 
 
+def test_a_credential_that_a_variable_moves_is_hidden_too(project):
+    project.write({f"../{name}": "made-up\n" for name in ("xdg/gh/hosts.yml", "xdg/app/settings", "cluster")})
+    moved = {"XDG_CONFIG_HOME": f"{project.folder}/xdg", "KUBECONFIG": f"/dev/null:{project.folder}/cluster"}
+    reviewed(project, "! cat ../xdg/gh/hosts.yml && ! cat ../cluster && cat ../xdg/app/settings")
+
+    project.steps("test", env=moved)
+
+
 def test_a_link_leads_no_check_to_a_credential(project):
     (project.home / "dotfiles").mkdir()
     (project.home / ".aws").rename(project.home / "dotfiles/aws")
