@@ -48,6 +48,7 @@ class Shell:
 
     def __init__(self, task: Task, role: str, is_confined: bool = True) -> None:
         self._task = task
+        self._role = role
         self.env = process.environment(task, role)
         self.boundary = boundary.of_check(task.repo, task.settings)
         self.confinement = SWITCHED_OFF
@@ -65,7 +66,9 @@ class Shell:
         return f"{output}\n{self.advice(failed)}".strip()
 
     def advice(self, failed: process.Finished) -> str:
-        return denials.advice(failed.stdout, self.boundary) if self.confinement == choice.WRAPPER else ""
+        if self.confinement != choice.WRAPPER:
+            return ""
+        return denials.advice(failed.stdout, self.boundary, self._role)
 
     def was_denied(self, failed: process.Finished) -> bool:
         """Whether the output names a path that the wrapper keeps from it."""

@@ -17,6 +17,11 @@ PATH = re.compile(r"""['"`\u2018](/[^'"`\u2019\n]+)['"`\u2019]|(?<![\w/.])(/[^\s
 LINES_BEFORE = 3  # Cargo, for one, names the path some lines above the cause
 FAILED = re.compile(r"fail|cannot|can't|could ?n.t|unable", re.IGNORECASE)
 MAX_LINE = 2000
+# By role, how a project switches the sandbox off, and in which file. The worker's commit has no switch.
+SWITCHES = {
+    "tester": ("`Sandbox: off` under the check's heading", ".ai/context/test-commands.md"),
+    "setup": ("`worktree_setup: false`", FILE),
+}
 
 
 def line_to_add(output: str, boundary: Boundary) -> str | None:
@@ -37,17 +42,21 @@ def line_to_add(output: str, boundary: Boundary) -> str | None:
     return None
 
 
-def advice(output: str, boundary: Boundary) -> str:
+def advice(output: str, boundary: Boundary, role: str) -> str:
     """One sentence for a person, or nothing if the output shows no sign of the sandbox."""
-    then = f"in {FILE}, and pass that change with `guard allow {FILE}`."
     if line := line_to_add(output, boundary):
-        return f"The sandbox denied it a path. If it should have that, add `{line}` {then}"
+        return f"The sandbox denied it a path. If it should have that, add `{line}` {_in(FILE)}"
     if names := [name for name in boundary.variables if name in output]:
         line = f"variables: [{', '.join(names)}]"
-        return f"The sandbox withheld a variable. If it should have that, add `{line}` {then}"
-    if DENIED.search(output):
-        return "If the sandbox is the cause, `Sandbox: off` under the check's heading runs it unconfined."
+        return f"The sandbox withheld a variable. If it should have that, add `{line}` {_in(FILE)}"
+    if DENIED.search(output) and role in SWITCHES:
+        switch, file = SWITCHES[role]
+        return f"If the sandbox is the cause, run it unconfined: add {switch} {_in(file)}"
     return ""
+
+
+def _in(file: str) -> str:
+    return f"in {file}, and pass that change with `guard allow {file}`."
 
 
 def _paths_in(lines: list[str]) -> list[str]:

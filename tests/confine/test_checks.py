@@ -144,6 +144,15 @@ def test_a_denied_path_may_stand_above_the_cause(project):
     assert 'write: ["~/.x"]' in project.steps("test", code=1).output
 
 
+def test_a_denied_worktree_setup_is_told_its_own_switch(project):
+    project.route(worktree_setup="echo Operation not permitted; false")
+    project.approve()
+
+    said = project.steps("implement", "--worktree", code=1).output
+
+    assert f"add `worktree_setup: false` in {POLICY}" in said
+
+
 def test_no_fix_round_is_spent_on_a_denied_path(project):
     reviewed(project, "mkdir ~/.android")
 
