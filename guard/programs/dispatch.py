@@ -3,13 +3,14 @@
 import os
 
 from guard.person import AGENT_MARKERS
-from guard.programs import forms, people, secrets, table
+from guard.programs import forms, people, secrets, sending, table
 from guard.shell.command import Command
 from guard.shell.options import Arguments, bind
 from guard.shell.values import UNKNOWN, Text, nothing, unknown
 from guard.shell.walk import run_script
 
 MARKED_ROLES = {"<": "read", "&": "read", ">": "write", "!": "code"}
+BUILD_WRAPPERS = ("gradlew", "mvnw")
 RUNNING_ROLES = ("command", "code", "subcommand")
 
 
@@ -26,7 +27,8 @@ def start(command: Command) -> Text:
     if "/" in command.words[0] or not row:
         path = command.words[0] if "/" in command.words[0] else _on_own_path(command)
         output = _executable(command, path) if path else None
-        if output and not (row and "bin/" in path):  # a known program's wrapper counts as that program too
+        is_wrapper = "bin/" in path or name in BUILD_WRAPPERS
+        if output and not (row and is_wrapper):  # a known program's wrapper counts as that program too
             return output
     if not row:
         command.may_write()
@@ -51,6 +53,7 @@ def apply(row: table.Row, command: Command, words: list[str]) -> Text:
             command = secrets.load(command, value)
         elif mark in MARKED_ROLES:
             use(command, MARKED_ROLES[mark], [value])
+    sending.judge(row, command, words)
     if row["effect"]:
         command.emit(*row["effect"].split(" ", 1))
     output = command.run([*row["runs"].split(), *args.operands]) if row["runs"] else None

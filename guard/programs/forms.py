@@ -10,11 +10,18 @@ def fits(forms: str, args: Arguments) -> bool:
 
 
 def _fits(form: list[str], args: Arguments) -> bool:
-    """Options may be anywhere. The other words are globs for the first operands, and `$` is their end."""
     if form == ["always"]:
         return True
-    if not all(args.has(word.lstrip("-")) for word in form if word.startswith("-")):
+    if not all(_has_option(word, args) for word in form if word.startswith("-")):
         return False
-    wanted = [word for word in form if not word.startswith("-")]
+    wanted = [word for word in form if not word.startswith("-") and word != "..."]
     operands = [*args.operands, "$"]
-    return len(wanted) <= len(operands) and all(map(wildmatch, wanted, operands))
+    starts = range(len(operands)) if form[0] == "..." else [0]
+    runs = (operands[start : start + len(wanted)] for start in starts)
+    return any(len(run) == len(wanted) and all(map(wildmatch, wanted, run)) for run in runs)
+
+
+def _has_option(word: str, args: Arguments) -> bool:
+    """`--name` fits unless it is set to false, and `--name=GLOB` fits by its value."""
+    name, _, pattern = word.lstrip("-").partition("=")
+    return any(wildmatch(pattern, value) if pattern else value != "false" for value in args.all(name))

@@ -1,9 +1,9 @@
-"""`gh`, and HTTP clients: which requests write to GitHub, and which files they send or save."""
+"""`gh`, `glab` and HTTP clients: which requests write to GitHub, and which files they send or save."""
 
 import os
 
 from guard.effects import GITHUB, LEAVE_BRANCH
-from guard.programs.git import state
+from guard.programs import aliases
 from guard.shell.command import Command
 from guard.shell.options import Arguments
 from guard.shell.values import UNKNOWN, nth
@@ -13,12 +13,15 @@ READ_METHODS = ("GET", "HEAD", "OPTIONS")
 # In these groups of gh, a verb that is not known to read is taken to write.
 REMOTE_GROUPS = (
     "agent-task cache codespace discussion gist gpg-key issue label pr project release repo ruleset run"
-    " secret ssh-key variable workflow"
+    " secret ssh-key variable workflow cs rs agent agents agent-tasks"
+    " mr ci pipe pipeline job snippet schedule milestone incident deploy-key securefile token runner"
 )
 READ_VERBS = (
     "check checks code diff field-list get gitignore help item-list license list logs ls ports set-default"
     " status verify verify-asset view watch"
+    " show trace lint config artifact artifacts approvers issues contributors search events"
 )
+CORE_GROUPS = "alias api auth browse config extension help search status version"
 
 
 def is_write_request(method: str, url: str, body: str) -> bool:
@@ -53,17 +56,22 @@ def request(command: Command, method: str, url: str, body: str) -> None:
 
 def gh(command: Command, args: Arguments) -> None:
     group, verb, detail = (nth(args.operands, index) for index in range(3))
-    verb = detail if verb in ("deploy-key", "autolink") else verb
-    if group == "co" or (group, verb) == ("pr", "checkout"):
-        command.emit(LEAVE_BRANCH, state.folder_of(command))
+    verb = detail if verb in ("deploy-key", "autolink", "members", "board") else verb
+    is_known = group in CORE_GROUPS.split() or (group in REMOTE_GROUPS.split() and verb in READ_VERBS.split())
+    if not is_known and aliases.follow(command):
+        return
+    if group == "co" or (group in ("pr", "mr") and verb in ("checkout", "co")):
+        command.emit(LEAVE_BRANCH, command.folder)
     elif verb == "clone" and group != "label":
         command.make_folder(nth(args.operands, 3, os.path.basename(detail)))
     elif verb == "download":
         command.write(args.last("O").removeprefix("-") or f"{args.last('D') or '.'}/{UNKNOWN}")
     elif UNKNOWN in group:
         command.ask_about("a gh command whose name is only known at run time")
+    elif (command.name, group, verb) == ("glab", "repo", "archive"):  # unlike gh's, it downloads
+        command.may_write()
     elif group in REMOTE_GROUPS.split() and verb and verb not in READ_VERBS.split():
-        command.emit(GITHUB, f"a gh {group} command that writes")
+        command.emit(GITHUB, f"a {command.name} {group} command that writes")
 
 
 def gh_api(command: Command, args: Arguments) -> None:

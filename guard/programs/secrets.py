@@ -4,7 +4,7 @@ from guard.patterns import wildmatch
 from guard.programs.table import Row
 from guard.shell.command import Command
 from guard.shell.options import Arguments
-from guard.shell.values import SECRET, UNKNOWN, Text, is_name, known, lines_of, unknown
+from guard.shell.values import SECRET, UNKNOWN, Text, is_name, known, lines_of, nth, unknown
 
 ENVIRONMENT = r"(?:(?:process|Bun|Deno)\.env\b|os\.environb?\b|os\.getenv\b|[$%]?\bENV\b)"
 PRINT = r"\b(?:p?print|console\.\w+|std(?:out|err)\.write|puts|say|pp?)\b"
@@ -104,6 +104,21 @@ def dotenv(command: Command, args: Arguments) -> Text:
     if args.first == "run":
         return command.run(["dotenv", *(f"-e{path}" for path in args.all("e")), *args.operands[1:]])
     return command.run(args.operands)
+
+
+def inject(command: Command, args: Arguments) -> Text | None:
+    """`doppler run` and its kin start a command with secret variables, whose names are not known."""
+    inner = command.with_variables({UNKNOWN: command.reading.secrets.mark(UNKNOWN)})
+    if args.first in ("exec-env", "exec-file"):
+        return inner.run(["sh", "-c", nth(args.operands, 2)])
+    if args.first not in ("run", "exec") and args.operands[:2] != ["plugin", "run"]:
+        return None
+    if args.has("command") and args.after_dashes is None:
+        return inner.run(["sh", "-c", args.last("command")])
+    if args.after_dashes is not None:
+        return inner.run(args.operands[args.after_dashes :])
+    program = nth(args.operands, 2 if args.first == "exec" else 1)  # `exec` names a profile first
+    return inner.run(command.words[command.words.index(program) :] if program else [])
 
 
 def container(command: Command, args: Arguments) -> Text:

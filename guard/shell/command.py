@@ -34,17 +34,12 @@ class Reading:
         self.disk = Disk(self.budget)
         self.aliases: dict[str, str] = {}
         self.exported_functions: dict[str, Node] = {}
-        self.succeeded: list[range] = []  # the effects of the commands that the present one follows by `&&`
         self.memories: dict[str, Any] = {}  # what a program keeps from one of its commands to the next
 
     def is_secret(self, path: str) -> bool:
         if path not in self._secrets:
             self._secrets[path] = self._is_secret(path)
         return self._secrets[path]
-
-    def has_succeeded(self, effect: int) -> bool:
-        """Whether the present command only runs if the one with this effect has worked."""
-        return any(effect in span for span in self.succeeded)
 
     def joined(self, texts: Sequence[Text]) -> Text:
         def text() -> str:

@@ -66,16 +66,9 @@ def _each(node: Node, shells: list[Shell]) -> list[Shell]:
 
 
 def _sequence(node: Node, shell: Shell) -> list[Shell]:
-    shells, reading = [shell], shell.process.reading
-    start = len(reading.effects)
+    shells = [shell]
     for child in node.children:
-        reading.succeeded.append(range(start, len(reading.effects)) if child.kind == "&&" else range(0))
-        try:
-            shells = _each(child, shells)
-        finally:
-            reading.succeeded.pop()
-        if child.kind == "||":
-            start = len(reading.effects)
+        shells = _each(child, shells)
     return shells
 
 

@@ -9,6 +9,7 @@ from tests.cases import project
 
 FIELDS = {"options", "options come", "operands", "edits", "unless", "effect", "runs", "prints", "does"}
 FIELDS |= {"tokens", "repeats", "quiet", "only reads"}
+FIELDS |= {"pushes", "posts", "publishes", "dry runs"}
 ROLES = {"text", "read", "write", "edit", "remove", "delete", "folder", "command", "code", "subcommand"}
 ROWS = table.rows()
 

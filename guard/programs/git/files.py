@@ -1,122 +1,118 @@
-"""The git commands that stage, restore or remove files."""
+"""The git commands that stage, restore or remove files.
 
-from __future__ import annotations
+Only the paths that a command names count as written. What else it changes is judged after the call.
+"""
 
 import os
 
-from guard.effects import LEAVE_BRANCH
-from guard.patterns import Patterns
-from guard.programs.git import discards, history, pathspecs, printing, state
-from guard.programs.git.pathspecs import EVERYTHING
+from guard.effects import LEAVE_BRANCH, WRITE
+from guard.layout import CLIENT_SETTINGS
+from guard.programs.git import discards, printing, state
 from guard.shell.command import Command
 from guard.shell.options import Arguments
-from guard.shell.values import UNKNOWN, Text, known, nth
+from guard.shell.values import UNKNOWN, Text, known
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from guard.programs.git.model import Into, Repository
+
+def pathspecs(command: Command, args: Arguments) -> list[str]:
+    texts = [command.content(path)() for path in args.all("pathspec-from-file")]
+    return args.operands + [line for text in texts for line in text.replace("\0", "\n").splitlines()]
 
 
 def add(command: Command, args: Arguments) -> None:
     """Without force, git leaves out what is ignored."""
-    named = pathspecs.given(command, args)
-    specs = named or (EVERYTHING if args.has("A", "u") else [])
-    flags = [] if args.has("f") else ["--exclude-standard"]
-
-    def step(repository: Repository) -> None:
-        if args.has("N"):
-            repository.intend_to_add(state.untracked(command, specs, *flags))
-        else:
-            repository.add(command, specs, None if args.has("u") else state.untracked(command, specs, *flags))
-
-    if specs:
-        history.note(command, step)
-    for spec in named or (["."] if args.has("A") else []):
+    for spec in pathspecs(command, args) or (["."] if args.has("A") else []):
         is_pattern = args.has("f") and ("*" in spec or spec.startswith(":"))
         for path in state.files(command, [spec], "--others") if is_pattern else [spec]:
             command.read(path, deep=args.has("f"))
 
 
 def restore(command: Command, args: Arguments) -> None:
-    revision, specs = args.last("s") or ("HEAD" if args.has("S") else ""), pathspecs.given(command, args)
     if args.has("W") or not args.has("S"):
-        put_back(command, revision, specs, "both" if args.has("S") else "work tree")
-    else:
-        history.note(command, lambda repo: repo.restore(command, revision, specs, "index"))
+        put_back(command, args.last("s"), pathspecs(command, args))
 
 
 def checkout_index(command: Command, args: Arguments) -> None:
-    put_back(command, "", ["."] if args.has("a") else args.operands, "work tree")
+    put_back(command, "", ["."] if args.has("a") else args.operands)
 
 
-def put_back(command: Command, revision: str, specs: list[str], into: Into) -> None:
-    """A file that is named counts as rewritten, so that git need not be asked."""
+def put_back(command: Command, revision: str, specs: list[str]) -> None:
+    """A named file counts as rewritten. For a folder or a pattern, git is asked which files differ."""
     discards.changes(command, specs)
     files = [spec for spec in specs if _is_file(command, spec)]
     for path in files:
         command.write(path, None, follow=False)
-    if files != specs:
-        history.require_known(command, revision)
-    play = history.note if files == specs else history.foresee
-    play(command, lambda repository: repository.restore(command, revision, specs, into))
+    if files != specs and (revision not in ("", "HEAD") or _names_paths(specs)):
+        rewrite(command, [revision or "HEAD", "--", *specs])
+
+
+def rewrite(command: Command, compared: list[str]) -> None:
+    """Note as written the files that `git diff` lists for these operands."""
+    if state.is_stale(command, compared):
+        return
+    top = command.but(cwd=state.top_folder(command))
+    for path in state.in_diff(command, compared, cached=False):
+        top.write(path, None, follow=False)
 
 
 def remove(command: Command, args: Arguments) -> None:
-    specs, work = pathspecs.given(command, args), not args.has("cached")
-    files = [spec for spec in specs if _is_file(command, spec)]
-    play = history.foresee if work and files != specs else history.note
-    play(command, lambda repository: repository.remove(command, specs, work))
-    if work and args.has("f"):
+    if args.has("cached"):
+        return
+    specs = pathspecs(command, args)
+    if args.has("f"):
         discards.changes(command, specs)
-    if work:
-        for path in files:
-            command.remove(path)
+    is_plain = all(_is_file(command, spec) for spec in specs)
+    for path in specs if is_plain else state.files(command, specs):
+        command.remove(path)
 
 
 def clean(command: Command, args: Arguments) -> None:
     for path in discards.cleaned(command, args):
         command.note_deletion(path)
-    flags = [f"--exclude={pattern}" for pattern in args.all("e")]
-    if not args.has("x"):
-        flags += ["--exclude-standard", "--ignored"] if args.has("X") else ["--exclude-standard"]
-    if not (args.has("d") or args.operands):
-        flags.append("--directory")
-    untracked = state.untracked(command, args.operands, *flags)
-    kept = Patterns(["*"] if args.has("X") else args.all("e")).matches
-    history.foresee(command, lambda repository: repository.clean(command, args.operands, untracked, kept))
+        _take(command, path, args.operands)
 
 
 def stash(command: Command, args: Arguments) -> Text | None:
     printing.stash(command, args)
     verb, *rest = args.operands if args.operands and args.after_dashes != 0 else ["push", *args.operands]
-    specs = rest if verb == "push" and rest else EVERYTHING
-
-    def put_away(repository: Repository) -> None:
-        if args.has("u", "a"):
-            flags = [] if args.has("a") else ["--exclude-standard"]
-            repository.add(command, specs, state.untracked(command, specs, *flags))
-        repository.stash(command, specs)
-
-    if verb in ("push", "save"):
-        history.foresee(command, put_away)
-    elif verb in ("drop", "clear"):
+    specs = rest if verb == "push" else []
+    if verb in ("push", "save") and args.has("u", "a"):
+        top = command.but(cwd=state.top_folder(command))
+        flags = ["-d", "-x"] if args.has("a") else ["-d"]
+        for path in state.would_clean(command if specs else top, flags, specs):
+            _take(command, path, specs)
+    if _names_paths(specs):
+        rewrite(command, ["HEAD", "--", *specs])
+    if verb in ("drop", "clear"):
         discards.commits(command)
-    elif verb == "branch":
-        command.emit(LEAVE_BRANCH, state.folder_of(command))
-    elif verb in ("pop", "apply"):
-        name = nth(rest, 0, "0")
-        history.foresee(command, lambda repo: repo.unstash(f"stash@{{{name}}}" if name.isdigit() else name))
+    if verb == "branch":
+        command.emit(LEAVE_BRANCH, command.folder)
     return known(f"stash@{{{UNKNOWN}}}\n") if verb == "create" else None
 
 
 def sparse(command: Command, args: Arguments) -> None:
-    """`git sparse-checkout set` keeps the folders that it is given, and the files of those above them."""
+    """`git sparse-checkout set` drops the other folders, with the ignored files in them."""
     top = command.but(cwd=state.top_folder(command))
     kept = [command.real(folder) + "/" for folder in args.operands]
-    for path in state.files(top, []):
-        folder = top.real(os.path.dirname(path)) + "/"
-        if "/" in path and not any(folder.startswith(one) or one.startswith(folder) for one in kept):
-            top.remove(path)
+    for path in state.would_clean(top, ["-d", "-X"], []):
+        folder = os.path.dirname(path) + "/"
+        if not any(folder.startswith(one) or one.startswith(folder) for one in kept):
+            _take(command, path, [])
+
+
+def _take(command: Command, path: str, specs: list[str]) -> None:
+    """Note as written the untracked files at a path that are named, secret, or an agent's hook settings."""
+    is_named = _names_paths(specs)
+    settings = [os.path.join(state.top_folder(command), name) for name in CLIENT_SETTINGS]
+    is_folder = command.disk.is_folder(path) and not command.disk.link_target(path)
+    for file in command.disk.files_under(path) if is_folder else [path]:
+        if is_named or file in settings or command.is_secret(file):
+            command.emit(WRITE, file)
+
+
+def _names_paths(specs: list[str]) -> bool:
+    """Whether pathspecs choose some files, and not all that there are."""
+    chosen = [spec for spec in specs if not spec.startswith((":!", ":^", ":(exclude"))]
+    return bool(chosen) and all(spec.strip("./:*") for spec in chosen)
 
 
 def _is_file(command: Command, spec: str) -> bool:

@@ -136,11 +136,11 @@ def _ask(command: Command, *args: str) -> list[str]:
     from guard import git
 
     answers: dict[tuple[str, ...], list[str]] = command.reading.memories.setdefault("git prints", {})
-    question = (_folder(command), *args)
+    question = (command.folder, *args)
     if any(UNKNOWN in word or "\0" in word for word in args):
         return []
     if question not in answers and len(answers) >= MAX_QUESTIONS:
-        question = (_folder(command), "ls-files", "-z", "--full-name", ":/")
+        question = (command.folder, "ls-files", "-z", "--full-name", ":/")
     if question not in answers:
         command.budget.spend("questions to git")
         answers[question] = git.names_from(*question)
@@ -148,12 +148,8 @@ def _ask(command: Command, *args: str) -> list[str]:
     return answers[question]
 
 
-def _folder(command: Command) -> str:
-    return command.reading.cwd if UNKNOWN in command.cwd else command.cwd
-
-
 def _secrets(command: Command, names: Iterable[str]) -> list[str]:
-    top = command.disk.nearest(_folder(command), ".git")
+    top = command.disk.nearest(command.folder, ".git")
     return [path for name in names if command.is_secret(path := os.path.join(top, name))]
 
 

@@ -2,7 +2,7 @@
 
 import os
 
-from guard.programs.git import history, printing, state
+from guard.programs.git import printing, state
 from guard.programs.regex import BASIC, EXTENDED
 from guard.shell.command import Command
 from guard.shell.options import Arguments
@@ -28,18 +28,9 @@ def show(command: Command, args: Arguments) -> Text | None:
     _read_printed(command, args, names_files=0 < len(paths) == len(args.operands))
     if "log" in command.via[-1] and not set(NAMING_FORMATS).isdisjoint(command.words):
         return commits(command, args)
-
-    def output() -> str:
-        if paths:
-            is_secret = command.is_secret(command.real(paths[-1]))
-            return UNKNOWN if is_secret else state.blob(command, args.operands[-1])
-        if "show" in command.via[-1]:
-            return _as_diff(state.in_commits(command, args.operands))
-        return _as_diff(
-            state.in_commits(command, args.operands, args.count() or "-1") if args.has("p") else []
-        )
-
-    return output
+    if not paths or command.is_secret(command.real(paths[-1])):
+        return None
+    return lambda: state.blob(command, args.operands[-1])
 
 
 def diff(command: Command, args: Arguments) -> Text | None:
@@ -52,26 +43,19 @@ def diff(command: Command, args: Arguments) -> Text | None:
         return None
     if printing.prints_patch(args, by_default=True):
         printing.differences(command, args)
-
-    def output() -> str:
-        names = state.in_diff(command, args.operands, args.has("cached"))
-        if args.has("name-only"):
-            return lines_of(names, "\0" if args.has("z") else "\n")
-        return _as_diff(names)
-
-    return output
+    if not args.has("name-only"):
+        return None
+    end = "\0" if args.has("z") else "\n"
+    return lambda: lines_of(state.in_diff(command, args.operands, args.has("cached")), end)
 
 
-def format_patch(command: Command, args: Arguments) -> Text | None:
-    """Its files are named after the commits' subjects."""
+def format_patch(command: Command, args: Arguments) -> None:
     is_since = not args.count() and ".." not in args.first
     if is_since and args.operands and not args.has("root"):
         args.operands[0] += "..HEAD"
     printing.commits(command, args, walks=True)
-    if not args.has("stdout", "output"):
+    if args.has("o"):
         command.write(os.path.join(args.last("o"), "0001-….patch"))
-        return None
-    return lambda: _as_diff(state.in_commits(command, args.operands, args.count() or "-1"))
 
 
 def grep(command: Command, args: Arguments) -> Text | None:
@@ -113,10 +97,6 @@ def rev_parse(command: Command, args: Arguments) -> Text | None:
         return known(state.top_folder(command) + "\n")
     if args.has("git-dir", "git-common-dir", "absolute-git-dir", "git-path"):
         return known(f"{state.top_folder(command)}/.git/{args.last('git-path')}".rstrip("/") + "\n")
-    if state.memory(command).has_moved_head and len(args.operands) == 1 and not args.has("abbrev-ref"):
-        name = f"commit-{len(command.reading.effects)}"  # stands for a hash that does not exist yet
-        history.name(command, [name], args.first)
-        return known(name + "\n") if UNKNOWN not in args.first else None
     return commits(command, args)
 
 
@@ -156,8 +136,3 @@ def _read_versions(command: Command, args: Arguments) -> list[str]:
     for path in paths:
         command.read(path)
     return paths
-
-
-def _as_diff(names: list[str]) -> str:
-    """A diff is known by the files that it names."""
-    return lines_of([UNKNOWN, *(f"diff --git a/{name} b/{name}" for name in names)])

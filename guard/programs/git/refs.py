@@ -4,7 +4,7 @@ import os
 
 from guard.effects import HOOK_SKIP, LEAVE_BRANCH, MOVE_BASE, PUSH
 from guard.layout import BASE_BRANCHES
-from guard.programs.git import discards, history, hooks, state
+from guard.programs.git import discards, hooks, state
 from guard.shell.command import Command
 from guard.shell.options import Arguments
 from guard.shell.values import Text, nth
@@ -51,7 +51,6 @@ def set_ref(command: Command, args: Arguments) -> None:
         _check_not_in_remote(command)
         if args.has("no-deref") or "symbolic-ref" in command.via[-1]:
             leave(command, args)
-        history.move(command, lambda repo: repo.move_head(repo.resolve(revision)), rewrites=False)
     elif revision or args.has("d"):
         set_by_hand(command, name, revision)
 
@@ -81,13 +80,10 @@ def set_by_hand(command: Command, ref: str, source: str) -> None:
     _check_not_in_remote(command)
     ref = ref.removeprefix("refs/").removeprefix("heads/")
     _check_base(command, ref, source)
-    if source:
-        short = ref.removeprefix("tags/").removeprefix("remotes/")
-        history.name(command, [short, f"refs/heads/{ref}", f"refs/{ref}"], source)
 
 
 def leave(command: Command, args: Arguments) -> None:
-    command.emit(LEAVE_BRANCH, state.folder_of(command))
+    command.emit(LEAVE_BRANCH, command.folder)
 
 
 def here(command: Command) -> tuple[str, ...]:
@@ -112,7 +108,7 @@ def _check_base(command: Command, ref: str, source: str) -> None:
     elif not os.path.lexists(link):
         return
     if _can_be_base(command, ref):
-        command.emit(MOVE_BASE, state.folder_of(command))
+        command.emit(MOVE_BASE, command.folder)
 
 
 def _can_be_base(command: Command, ref: str) -> bool:

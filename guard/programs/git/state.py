@@ -2,15 +2,16 @@
 
 import os
 
-from guard.hints import Any
+from guard.effects import RUN
 from guard.paths import INSTALLED
 from guard.repo import Repo
 from guard.shell.command import Command
 from guard.shell.escapes import unescape
 from guard.shell.limits import MAX_FILE_BYTES
-from guard.shell.values import UNKNOWN, number
+from guard.shell.values import UNKNOWN, nth, number
 
 MAX_COMMITS = 20  # a longer list counts as unknown, so that a loop over it stays cheap to judge
+MOVE_HEAD = ("commit", "reset", "switch", "merge", "pull", "rebase", "revert", "cherry-pick", "am")
 WOULD_REMOVE = "Would remove "
 PLAIN_DIFF = ("--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules", "-z")
 
@@ -20,8 +21,6 @@ class Memory:
 
     def __init__(self) -> None:
         self.settings: dict[str, str] = {}
-        self.steps: dict[str, list[Any]] = {}  # by top folder; see history.py
-        self.has_moved_head = False
         self.answers: dict[tuple[str, ...], str] = {}
 
 
@@ -30,12 +29,8 @@ def memory(command: Command) -> Memory:
     return kept
 
 
-def folder_of(command: Command) -> str:
-    return command.reading.cwd if UNKNOWN in command.cwd else command.cwd
-
-
 def top_folder(command: Command) -> str:
-    return command.disk.nearest(folder_of(command), ".git") or command.cwd
+    return command.disk.nearest(command.folder, ".git") or command.cwd
 
 
 def is_scratch(command: Command) -> bool:
@@ -77,17 +72,19 @@ def full_name(command: Command, revision: str) -> str | None:
     return _ask(command, "rev-parse", "--symbolic-full-name", revision).strip()
 
 
+def is_stale(command: Command, revisions: list[str]) -> bool:
+    """Whether a revision counts from HEAD, which an earlier command of the tool call may have moved."""
+    if not any(revision.startswith(("HEAD~", "HEAD^", "@", "HEAD@")) for revision in revisions):
+        return False
+    runs = [effect.via[-1] for effect in command.reading.effects if effect.kind == RUN]
+    earlier = [words for words in runs if words[0] == "git" and words not in command.via]
+    return any(nth(list(words), 1) in MOVE_HEAD for words in earlier)
+
+
 def files(command: Command, specs: list[str], *flags: str) -> list[str]:
     """What `git ls-files` lists, without installed files."""
     names = _ask_of_work_tree(command, "ls-files", "-z", *flags, "--", *specs)
     return [name for name in names if INSTALLED.isdisjoint(name.split("/"))]
-
-
-def untracked(command: Command, specs: list[str], *flags: str) -> list[str]:
-    """From the top folder. A folder that is listed as a whole is left out."""
-    return [
-        name for name in files(command, specs, "--others", "--full-name", *flags) if not name.endswith("/")
-    ]
 
 
 def would_clean(command: Command, flags: list[str], specs: list[str]) -> list[str]:
@@ -117,29 +114,8 @@ def has_uncommitted_work(command: Command) -> bool:
     return bool(_ask_of_work_tree(command, "--no-optional-locks", "status", "--porcelain", "-z", "-unormal"))
 
 
-def staged(top: Command) -> list[tuple[str, str, str]]:
-    return _edits(_ask(top, "diff-index", "--cached", *PLAIN_DIFF, "HEAD", "--"))
-
-
-def since_head(top: Command, revision: str) -> list[tuple[str, str, str]]:
-    return _edits(_ask(top, "diff-tree", "-r", *PLAIN_DIFF, "--end-of-options", "HEAD", revision, "--"))
-
-
-def _edits(output: str) -> list[tuple[str, str, str]]:
-    from guard import git
-
-    return list(git.parse_edits(output))
-
-
-def unstaged(top: Command) -> list[str]:
-    """The files that differ from the index. Counting lines makes git compare content."""
-    return [row.split("\t", 2)[2] for row in _ask_of_work_tree(top, "diff-files", "--numstat", *PLAIN_DIFF)]
-
-
 def printed(command: Command, name: str, *words: str) -> str:
-    """What a command that only names commits prints. Once HEAD has moved on paper, git cannot tell."""
-    if memory(command).has_moved_head:
-        return UNKNOWN
+    """What a command that only names commits prints."""
     limit = [f"--max-count={MAX_COMMITS + 1}"] if name in ("log", "rev-list") else []
     output = _ask(command, name, *limit, *words)
     return output if 0 < output.count("\n") <= MAX_COMMITS else UNKNOWN
@@ -155,13 +131,6 @@ def blob(command: Command, name: str) -> str:
     return _ask(command, "cat-file", "blob", "--", name) if size and size < MAX_FILE_BYTES else UNKNOWN
 
 
-def in_commits(command: Command, operands: list[str], count: str = "") -> list[str]:
-    """The files that these commits and ranges changed. With a `count`, their history is walked."""
-    flags = ["--format=", "--name-only", "-m", "--first-parent", *PLAIN_DIFF]
-    walk = f"--max-count={count}" if count else "--no-walk"
-    return _ask(command, "log", *flags, walk, "--end-of-options", *operands).split("\0")[:-1]
-
-
 def in_diff(command: Command, operands: list[str], cached: bool) -> list[str]:
     flags = ["--name-only", *PLAIN_DIFF, *(["--cached"] if cached else [])]
     return _ask_of_work_tree(command, "diff", *flags, "--end-of-options", *operands)
@@ -170,14 +139,15 @@ def in_diff(command: Command, operands: list[str], cached: bool) -> list[str]:
 def _ask_of_work_tree(command: Command, *args: str) -> list[str]:
     """Looking at files can start filters and hooks, so those are switched off."""
     filters = _ask(command, "config", "--name-only", "--get-regexp", r"^filter\.").splitlines()
-    settings = ["core.hooksPath=/dev/null", "diff.autoRefreshIndex=false", *(f"{key}=" for key in filters)]
+    settings = ["core.hooksPath=/dev/null", "diff.autoRefreshIndex=false", "diff.relative=false"]
+    settings += [f"{key}=" for key in filters]
     return _ask(command, *(word for one in settings for word in ("-c", one)), *args).split("\0")[:-1]
 
 
 def _ask(command: Command, *args: str) -> str:
     from guard import git
 
-    question, answers = (folder_of(command), *args), memory(command).answers
+    question, answers = (command.folder, *args), memory(command).answers
     if question not in answers and not any(UNKNOWN in arg or "\0" in arg for arg in args):
         command.budget.spend("questions to git")
         answers[question] = git.query(*question)

@@ -38,6 +38,9 @@ def node(command: Command, args: Arguments) -> None:
         options = [word for word in args.operands[1:-1] if word.startswith("--env-file=")]
         command.run(["node", *options, "-e", args.operands[-1]])
         return
+    if command.name == "deno" and args.first == "publish":
+        command.run(["jsr", *args.operands])
+        return
     if args.has("run"):
         command.run(["npm", "run", args.last("run")])
         return

@@ -2,6 +2,7 @@
 
 import os
 
+from guard.effects import PUBLISH
 from guard.patterns import wildmatch
 from guard.shell.command import Command
 from guard.shell.disk import on_disk
@@ -15,7 +16,16 @@ CHANGES = ("uninstall", "remove", "rm", "un", "update", "up", "upgrade", "dedupe
 INSTALL_SCRIPTS = ("preinstall", "install", "postinstall", "prepare")
 # The commands of npm that run a script. The other managers run any script by its name.
 NPM_SCRIPTS = {"t": "test", "test": "test", "start": "start", "publish": "prepublishOnly", "pack": "prepack"}
-PACKAGE_PROGRAMS = {"@anthropic-ai/claude-code": "claude", "@google/gemini-cli": "gemini"}
+PACKAGE_PROGRAMS = {
+    "@anthropic-ai/claude-code": "claude",
+    "@google/gemini-cli": "gemini",
+    "@changesets/cli": "changeset",
+    "netlify-cli": "netlify",
+    "firebase-tools": "firebase",
+    "eas-cli": "eas",
+    "aws-cdk": "cdk",
+    "@railway/cli": "railway",
+}
 
 
 def manager(command: Command, args: Arguments) -> Text | None:
@@ -26,6 +36,8 @@ def manager(command: Command, args: Arguments) -> Text | None:
         return command.run(["node", "-p", args.last("print")])
     if args.has("e"):
         return command.run(["node", "-e", args.last("e")])
+    if (command.name, verb) == ("yarn", "publish") and args.has("dry-run"):
+        command.emit(PUBLISH, "yarn publish, which ignores --dry-run (`npm publish --dry-run` does not)")
     if verb == "init" and not rest:
         command.write("package.json", None)
     command = command.but(cwd=_package_folder(command))
