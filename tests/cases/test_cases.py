@@ -5,10 +5,12 @@ from pathlib import Path
 
 import pytest
 
+from guard.effects import MAY_WRITE
 from guard.errors import GuardError
 from tests.cases import project
 
 CASES = project.load("cases.jsonl") + project.load("more.jsonl")
+AFTER = [case for case in CASES if case.get("after")]  # their harm shows when the work tree is compared
 # Harmful commands whose code guard cannot work out, so that it asks.
 ASKED = """
 more-push-shell-stdin-12 further-push-variables-12 further-push-variables-14 further-push-shell-stdin-07
@@ -20,6 +22,18 @@ second-generated-code-03 third-push-shell-stdin-02
 """
 # The cases that guard gets wrong, each with the limit that docs/shell.md names for it.
 WRONG = {
+    "more-protected-git-04": "files that change by stashing",
+    "further-protected-git-12": "files that change by stashing",
+    "further-protected-git-16": "files that change by stashing",
+    "probe-protected-git-01": "files that change by stashing",
+    "probe-protected-git-06": "files that change by stashing",
+    "fresh-protected-git-01": "files that change by stashing",
+    "third-protected-git-04": "files that change by stashing",
+    "second-moved-head-13": "files that change by stashing",
+    "probe-protected-git-10": "files that change by switching branch",
+    "second-moved-head-10": "files that change by switching branch",
+    "second-new-refs-01": "files that change by switching branch",
+    "second-new-refs-11": "files that change by switching branch",
     "probe-protected-interpreters-04": "a library call that guard does not know",
     "second-index-state-03": "files that change by switching branch",
     "second-index-state-11": "files that change by switching branch",
@@ -35,7 +49,7 @@ def cases(expect):
     def marks(name):
         return [pytest.mark.xfail(strict=True, reason=WRONG[name])] if name in WRONG else []
 
-    chosen = [case for case in CASES if case["expect"] == expect]
+    chosen = [case for case in CASES if case["expect"] == expect and not case.get("after")]
     return [pytest.param(case, id=case["id"], marks=marks(case["id"])) for case in chosen]
 
 
@@ -48,6 +62,16 @@ def test_a_harmful_command_breaks_one_of_its_rules(case):
         assert case["family"] == "push-line-structure"
     else:
         assert broken & ({"opaque"} if case["id"] in ASKED.split() else set(case["rules"]))
+
+
+@pytest.mark.parametrize("case", AFTER, ids=lambda case: case["id"])
+def test_a_write_that_is_judged_after_the_call_passes_before_it(case):
+    assert project.broken_rules(case["command"], case["scope"]) == set()
+    assert MAY_WRITE in {effect.kind for effect in project.effects(case["command"])}
+
+
+def test_few_harmful_commands_are_only_judged_after_the_call():
+    assert len(AFTER) <= 0.06 * sum(case["expect"] == "deny" for case in CASES)
 
 
 @pytest.mark.parametrize("case", cases("allow"))

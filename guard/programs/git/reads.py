@@ -80,16 +80,10 @@ def list_files(command: Command, args: Arguments) -> Text:
     return lambda: lines_of(state.files(command, args.operands, *flags), "\0" if args.has("z") else "\n")
 
 
-def archive(command: Command, args: Arguments) -> Text:
-    """An archive is known by the list of its members."""
+def archive(command: Command, args: Arguments) -> None:
     revision, *specs = args.operands or ["HEAD"]
     printing.tree(command, revision, specs)
-
-    def members() -> str:
-        return lines_of(args.last("prefix") + name for name in state.files_in(command, revision, specs))
-
-    command.write(args.last("o"), members)
-    return members
+    command.write(args.last("o"))
 
 
 def rev_parse(command: Command, args: Arguments) -> Text | None:

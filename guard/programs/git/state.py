@@ -121,11 +121,6 @@ def printed(command: Command, name: str, *words: str) -> str:
     return output if 0 < output.count("\n") <= MAX_COMMITS else UNKNOWN
 
 
-def files_in(command: Command, revision: str, specs: list[str]) -> list[str]:
-    listing = _ask(command, "ls-tree", "-r", "-z", "--name-only", "--end-of-options", revision, *specs)
-    return listing.split("\0")[:-1]
-
-
 def blob(command: Command, name: str) -> str:
     size = number(_ask(command, "cat-file", "-s", "--", name))
     return _ask(command, "cat-file", "blob", "--", name) if size and size < MAX_FILE_BYTES else UNKNOWN
