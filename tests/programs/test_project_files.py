@@ -99,7 +99,7 @@ def folder(tmp_path_factory):
         ("python -m steps choose", ["human-only"]),
         ("npm run go", []),
         ("pnpm --filter @x/a go", ["push"]),
-        ("tar xf a.tgz --strip-components 1", ["write inner"]),
+        ("tar xf a.tgz --strip-components 1 top/inner", ["write inner"]),
         ("sh pipe; echo $(cat pipe); tar xf pipe", []),
     ],
 )
