@@ -55,10 +55,10 @@ def payload(root: Path, tool: str, **tool_input: str) -> str:
     return json.dumps(common | call)
 
 
-def wired_hook(project: Project) -> str:
+def wired_hook(project: Project, event: str = "PreToolUse") -> str:
     """The command that `guard init` gave Claude Code."""
     settings = json.loads(project.read(".claude/settings.local.json"))
-    return str(settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"])
+    return str(settings["hooks"][event][0]["hooks"][0]["command"])
 
 
 def p95(times: list[float]) -> float:

@@ -1,5 +1,6 @@
 """Every call to git, as small named questions and acts. A failure is an error unless a docstring says so."""
 
+import itertools
 import os
 import re
 import shutil
@@ -9,24 +10,15 @@ from typing import NamedTuple
 
 from guard import paths
 from guard.errors import GuardError
+from guard.gitcall import command, environment
 from guard.hints import Callable, Iterable, Mapping, Sequence
 from guard.patterns import clean
 
-# Git sets these for its hooks. A child that inherits them works on the wrong repository or index.
-LEAKED = (
-    "GIT_DIR",
-    "GIT_WORK_TREE",
-    "GIT_INDEX_FILE",
-    "GIT_PREFIX",
-    "GIT_COMMON_DIR",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_LITERAL_PATHSPECS",  # from `git --literal-pathspecs`; a pathspec's magic would then match nothing
-)
 # Without these a rename hides its old name, and a setting in the repository hides a submodule's change.
 DIFF = ("diff-tree", "-r", "--no-renames", "--ignore-submodules=none")
-# A file-system monitor is a program from the repository's settings; the other two change what git prints.
-SETTINGS = ("core.fsmonitor=false", "core.quotePath=false", "log.showSignature=false")
 ABSENT = "absent"
+SUBMODULE = "160000"
+ANCHOR = "GUARD_KEPT"
 QUERY_SECONDS = 10
 # The entries of a reflog that make no commit.
 ONLY_MOVES = re.compile(r"^(checkout|reset|clone|Branch|$)|^[^:]*\((start|finish|abort)\)|: [Ff]ast-forward$")
@@ -42,23 +34,15 @@ class Edit(NamedTuple):
     new: str
 
 
-def environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in LEAKED}
-
-
 def _call(
     cwd: str,
-    args: Iterable[str],
+    args: Sequence[str],
     stdin: bytes = b"",
     env: Mapping[str, str] | None = None,
     timeout: float | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
-    command = ["git", "--no-replace-objects"]  # a replace ref swaps any object
-    command += [word for setting in SETTINGS for word in ("-c", setting)]
     env = environment() | dict(env or {})
-    return subprocess.run(
-        [*command, *args], cwd=cwd, input=stdin, capture_output=True, env=env, timeout=timeout
-    )
+    return subprocess.run(command(args), cwd=cwd, input=stdin, capture_output=True, env=env, timeout=timeout)
 
 
 def _run(cwd: str, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
@@ -105,11 +89,17 @@ def refs(root: str, *names: str) -> dict[str, tuple[str, str]]:
     return {ref: (found, target or ref) for ref, found, target in rows}
 
 
-def made_here(root: str, since: float) -> set[str]:
-    """The commits that were made in this work tree from that second on, as its reflog tells."""
-    entries = (_ask(root, "log", "--walk-reflogs", "--format=%H %ct %gs", "HEAD", "--") or "").split("\n")
+def head_moves(root: str, since: float) -> list[tuple[str, str]]:
+    """Each commit that HEAD has gone to from that second on, with the reflog's words for how."""
+    options = ("--walk-reflogs", "--date=unix", "--format=%H %gd %gs", "--max-count=1000")
+    entries = (_ask(root, "log", *options, "HEAD", "--") or "").split("\n")
     rows = (entry.split(" ", 2) for entry in entries if entry)
-    return {made for made, time, action in rows if int(time) >= int(since) and not ONLY_MOVES.search(action)}
+    return [(moved_to, action) for moved_to, when, action in rows if int(when.strip("HEAD@{}")) >= int(since)]
+
+
+def made_here(root: str, since: float) -> set[str]:
+    """The commits that were made in this work tree from that second on."""
+    return {made for made, action in head_moves(root, since) if not ONLY_MOVES.search(action)}
 
 
 def commits_between(root: str, older: str, newer: str) -> list[str]:
@@ -366,6 +356,112 @@ def delete_ref(root: str, ref: str) -> None:
     _run(root, "update-ref", "-d", ref)
 
 
+# Keeping and restoring work
+
+
+def anchor(git_dir: str, commits: Iterable[str]) -> None:
+    """Keep commits from `git gc` for a month, through the reflog of a ref that lies outside refs/.
+
+    No push, not even `--mirror`, sends such a ref, and `git log --all` does not show it.
+    """
+    env = {f"GIT_{role}_{part}": "guard" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
+    env["GIT_DIR"] = git_dir
+    parents = [word for each in commits for word in ("-p", each)]
+    tree = _run(git_dir, "mktree", env=env).strip()
+    made = _run(
+        git_dir, "commit-tree", "--no-gpg-sign", "-m", "Kept by guard", *parents, tree, env=env
+    ).strip()
+    _run(git_dir, "-c", "core.hooksPath=/dev/null", "update-ref", "--create-reflog", ANCHOR, made, env=env)
+
+
+def is_held(root: str, commit: str) -> bool:
+    """Whether a ref or a HEAD leads to a commit. One that git has deleted counts: it cannot come back."""
+    return not _ask(root, "rev-list", "--max-count=1", commit, "--not", "--all", "--")
+
+
+def was_reset(root: str, branch: str, old_tip: str) -> bool:
+    """Whether a branch left this tip by a reset, and not by an amend or a rebase."""
+    options = ("--walk-reflogs", "--format=%H %gs", "--max-count=1000")
+    rows = (_ask(root, "log", *options, f"refs/heads/{branch}", "--") or "").split("\n")
+    moves = (newer for newer, older in itertools.pairwise(rows) if older.startswith(old_tip))
+    return next(moves, "").partition(" ")[2].startswith(("reset:", "branch:"))
+
+
+def new_objects(root: str, tips: Iterable[str], old_tips: Iterable[str]) -> tuple[set[str], set[str]]:
+    """The ids and the paths of what these tips hold, and neither the old ones nor a remote does."""
+    revisions = "\n".join([*tips, *(f"^{tip}" for tip in old_tips)]).encode()
+    listing = _run(
+        root, "rev-list", "--objects", "--ignore-missing", "--stdin", "--not", "--remotes", stdin=revisions
+    )
+    rows = [row.partition(" ") for row in listing.split("\n")]
+    return {row[0] for row in rows}, {row[2] for row in rows}
+
+
+def blobs_at(root: str, commits: Iterable[str], names: Iterable[str]) -> set[str]:
+    """The ids of what these commits hold under these names."""
+    wanted = "\n".join(
+        f"{each}:{name}" for each, name in itertools.product(commits, names) if "\n" not in name
+    )
+    return set(_run(root, "cat-file", "--batch-check=%(objectname)", stdin=os.fsencode(wanted)).split("\n"))
+
+
+def remote_tips(root: str) -> set[str]:
+    return set(_run(root, "for-each-ref", "--format=%(objectname)", "refs/remotes").split())
+
+
+def stashed(root: str, stash: str) -> dict[str, str]:
+    """Each file that a stash changes or adds, with its version there."""
+    found = {edit.path: edit.new for edit in edits(root, f"{stash}^", stash)}
+    untracked_files = commit(root, f"{stash}^3")
+    return found | (versions(root, untracked_files) if untracked_files else {})
+
+
+def versions_of(root: str, tree: str, names: Sequence[str]) -> dict[str, str]:
+    """As `versions`, for any number of files."""
+    return versions(root, tree, *names) if len(names) <= 200 else versions(root, tree)
+
+
+def versions_on_disk(root: str, names: Iterable[str]) -> dict[str, str]:
+    """The version that git would give each file, after its filters and line-end rules. Nothing is stored."""
+    found = dict.fromkeys(names, ABSENT)
+    files = [name for name in found if os.path.lexists(f"{root}/{name}") and not _is_folder(root, name)]
+    with tempfile.TemporaryDirectory() as folder:
+        env = {"GIT_INDEX_FILE": f"{folder}/index"}
+        update = ["-c", "core.safecrlf=false", "update-index", "--add", "--info-only", "-z", "--stdin"]
+        _call(root, update, os.fsencode("\0".join(files)), env)
+        rows = (row.split("\t", 1) for row in _split(_run(root, "ls-files", "--stage", "-z", env=env)))
+        return found | {name: " ".join(header.split()[:2]) for header, name in rows}
+
+
+def _is_folder(root: str, name: str) -> bool:
+    return os.path.isdir(f"{root}/{name}") and not os.path.islink(f"{root}/{name}")
+
+
+def brought_by_merge(root: str) -> set[str]:
+    """The paths that an unfinished merge or rebase has staged or left in conflict."""
+    return set(_split(_run(root, "diff-index", "--cached", "--name-only", "-z", "HEAD", "--")))
+
+
+def check_out(root: str, tree: str, names: Iterable[str]) -> None:
+    """Give these files, and their entries in the index, the versions of a tree."""
+    options = ("--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul")
+    pathspecs = os.fsencode("\0".join(f":(literal){name}" for name in names))
+    _run(root, "restore", f"--source={tree}", *options, stdin=pathspecs)
+
+
+def stage_content(root: str, name: str, mode: str, content: bytes) -> None:
+    blob = _run(root, "hash-object", "-w", "--stdin", stdin=content).strip()
+    _run(root, "update-index", "--add", "--replace", "--cacheinfo", f"{mode},{blob},{name}")
+
+
+def store_stash(root: str, stash: str, message: str) -> None:
+    _run(root, "stash", "store", f"--message={message}", stash)
+
+
+def make_branch(root: str, name: str, commit: str) -> None:
+    _run(root, "update-ref", "-m", "guard restore", f"refs/heads/{name}", commit, "")
+
+
 # Settings and remotes
 
 
@@ -438,5 +534,5 @@ def fetch(root: str, remote: str, *refspecs: str) -> None:
 
 def push(root: str, remote: str, refspec: str) -> bool:
     """Whether it went through. It runs on the person's terminal, where git may ask for credentials."""
-    command = ["git", "push", "--set-upstream", remote, refspec]
-    return subprocess.run(command, cwd=root, env=environment()).returncode == 0
+    argv = ["git", "push", "--set-upstream", remote, refspec]
+    return subprocess.run(argv, cwd=root, env=environment()).returncode == 0

@@ -4,6 +4,12 @@ import shlex
 import sys
 
 from guard import layout
+from guard.clients import Commands
+from guard.observe import calls
+
+COMMON_DIR = (
+    '$(git -C "${CLAUDE_PROJECT_DIR:-.}" rev-parse --path-format=absolute --git-common-dir 2>/dev/null)'
+)
 
 
 def arguments(*words: str) -> list[str]:
@@ -11,12 +17,23 @@ def arguments(*words: str) -> list[str]:
     return [sys.executable, "-I", f"{layout.PACKAGE}/__main__.py", *words]
 
 
-def hook_command(client: str) -> str:
+def hook_commands(client: str) -> Commands:
     """Shell text for a client's settings. Clients run the tool after any failure but exit 2 with a reason.
 
     Claude Code quotes this text to the model with each refusal, so it must be true there too.
     """
     cure = "If guard is missing from this machine, a person installs it and runs guard init."
     _, _, script = launcher = arguments()
+    hook = f"{shlex.join(launcher)} hook {client}"
     judged = f"[ $? = 2 ] && [ -f {shlex.quote(script)} ]"  # Python's own code for a missing script is 2
-    return f"{shlex.join(launcher)} hook {client} || {{ {judged} || echo '{cure}' >&2; exit 2; }}"
+    before = f"{hook} || {{ {judged} || echo '{cure}' >&2; exit 2; }}"
+    return Commands(before, after_a_write(hook), f"{hook} || true")
+
+
+def after_a_write(hook: str) -> str:
+    """Shell text that runs `hook` only if the payload names a call that `observe.calls` has open."""
+    return (
+        f'payload=$(cat); calls=$(ls "{COMMON_DIR}/{calls.FOLDER}" 2>/dev/null); '
+        '[ -n "$calls" ] && printf %s "$payload" | grep -qF "$calls" && '
+        f'printf %s "$payload" | {{ {hook}; }}; true'
+    )

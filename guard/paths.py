@@ -64,15 +64,19 @@ def text(path: str) -> str:
     return (read(path) or b"").decode(errors="surrogateescape")
 
 
-def write(path: str, content: str | bytes) -> None:
-    """Replace a file in one step, so that a kill or a full disk leaves the old content or the new."""
+def write(path: str, content: str | bytes, durable: bool = True) -> None:
+    """Replace a file in one step, so that a kill or a full disk leaves the old content or the new.
+
+    A `durable` write also outlasts a power cut, and takes milliseconds for that.
+    """
     os.makedirs(os.path.dirname(path), exist_ok=True)
     partial = f"{path}.{os.urandom(4).hex()}.partial"
     try:
         with open(partial, "wb") as file:
             file.write(content.encode(errors="replace") if isinstance(content, str) else content)
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         os.replace(partial, path)
     finally:
         remove(partial)

@@ -1,7 +1,9 @@
-"""The folders outside a project that hold nobody's work: temporary ones, and the caches of tools."""
+"""What holds nobody's work: temporary folders, the caches of tools, installed packages and build output."""
 
 import os
 import sys
+
+from guard import paths
 
 TEMPORARY = ("/tmp", "/var/tmp", "/dev", "/var/folders")  # the last is macOS's
 TEMPORARY_VARIABLES = ("TMPDIR", "TEMP", "TMP", "XDG_RUNTIME_DIR", "CLAUDE_CODE_TMPDIR")
@@ -36,6 +38,46 @@ CACHES = {
     "dart": ["~/.pub-cache"],
     "": [*(f"$CARGO_HOME/{name}" for name in CARGO_FILES.split()), "~/.pnpm-store", "~/.ivy2", "~/.konan"],
 }
+# Folders that a package manager or a tool fills, wherever they are.
+INSTALLED = paths.INSTALLED | {
+    ".venv",
+    ".ruff_cache",
+    ".hypothesis",
+    ".gradle",
+    ".terraform",
+    ".parcel-cache",
+}
+# In a project, what git does not track under these names can be made again.
+BUILT = """build _build dist out target obj bin coverage htmlcov tmp temp logs log venv Pods DerivedData _site
+storybook-static playwright-report test-results .cache .next .nuxt .output .svelte-kit .turbo .angular .vite
+.docusaurus .astro .expo .nx .nyc_output .build .dart_tool .stack-work dist-newstyle zig-out .zig-cache .eggs
+.coverage .tmp"""
+BUILT_ENDINGS = (".pyc", ".o", ".a", ".so", ".class", ".log", ".tmp", ".egg-info", ".tsbuildinfo")
+MARKS = ("CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt")  # tools put these in a folder that they own
+
+
+def is_installed(path: str) -> bool:
+    return not INSTALLED.isdisjoint(path.split("/"))
+
+
+def is_build_output(name: str) -> bool:
+    """By its path within a project. Nothing in a repository's `.git` is."""
+    parts = name.partition("/.git/")[0].split("/")
+    is_built = any(part.endswith(BUILT_ENDINGS) or part.startswith("cmake-build-") for part in parts)
+    return is_built or is_installed(name) or not set(BUILT.split()).isdisjoint(parts)
+
+
+def is_marked(folder: str) -> bool:
+    """Whether a tool has marked a folder as a cache, an environment or a build."""
+    return any(os.path.exists(f"{folder}/{mark}") for mark in MARKS)
+
+
+def is_temporary(path: str) -> bool:
+    """A home folder that is kept in a temporary folder is still a home."""
+    home = os.path.realpath(os.path.expanduser("~"))
+    near_home = paths.is_within(path, [home]) or paths.is_within(home, [path])
+    folders = [folder for folder in temporary() if not (near_home and paths.is_within(home, [folder]))]
+    return paths.is_within(path, folders)
 
 
 def temporary() -> list[str]:

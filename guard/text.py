@@ -35,6 +35,12 @@ def shorten(text: str, limit: int) -> str:
     return (text[: room // 4] + gap + text[len(text) - (room - room // 4) :])[:limit]
 
 
+def some(items: list[str], most: int = 3) -> str:
+    """The first few items, and a count of the rest."""
+    rest = f" and {len(items) - most} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + rest
+
+
 def shell_word(text: str) -> str:
     """A path as one word of a command to paste. The hook cannot afford to import `shlex`."""
     text = f"./{text}" if text.startswith("-") else text

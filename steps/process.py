@@ -10,7 +10,7 @@ import time
 from dataclasses import dataclass
 from typing import IO
 
-from guard import documents, git
+from guard import documents, gitcall
 from guard.confine import pushes
 from guard.evidence.task import Task
 from guard.text import line
@@ -33,7 +33,7 @@ class Finished:
 
 def environment(task: Task, role: str) -> dict[str, str]:
     """An agent's environment. Git in it rewrites a push to any of this repository's remotes to a dead end."""
-    env = {name: value for name, value in git.environment().items() if not name.startswith(NOT_INHERITED)}
+    env = {name: value for name, value in gitcall.environment().items() if not name.startswith(NOT_INHERITED)}
     env |= pushes.dead_end(task.repo.root, env)
     env.setdefault("PYTHONDONTWRITEBYTECODE", "1")  # where git does not ignore it, it would join the change
     return env | {"GUARD_ROLE": role, "GUARD_TASK": task.id, "GUARD_WORK_TREE": task.repo.root}

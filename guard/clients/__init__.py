@@ -4,11 +4,34 @@ import os
 import sys
 
 from guard.errors import GuardError
-from guard.hints import Json
+from guard.hints import Json, Mapping
 from guard.repo import Repo
 
 CLIENTS = ("claude", "codex", "cursor", "gemini")
 ALLOW, ASK, DENY = "allow", "ask", "deny"
+# The events that follow a call.
+CALL_ENDS, TURN_STARTS, TURN_ENDS = "call ends", "turn starts", "turn ends"
+
+
+class Event:
+    """What any payload says of its session. `kind` is empty before a call."""
+
+    def __init__(self, kind: str, cwd: str, session: object, call_id: object) -> None:
+        self.kind = kind
+        self.cwd = os.path.realpath(cwd)
+        self.session = str(session or "")
+        self.call_id = str(call_id or "")
+        self.in_background = False  # the call will go on after its event, or at a turn's end some still do
+        self.may_not_end = False  # the client does not always say when a call has ended
+
+
+class Commands:
+    """The shell text that a client's settings run before a tool call, after one, and at a session's start."""
+
+    def __init__(self, before: str, after: str, start: str) -> None:
+        self.before = before
+        self.after = after
+        self.start = start
 
 
 class ToolCall:
@@ -27,7 +50,12 @@ class Client:
 
     settings: str  # the file that `guard init` wires
     event = "PreToolUse"
-    passive_events: tuple[str, ...] = ("PostToolUse", "Stop")
+    later_events: Mapping[str, str] = {
+        "PostToolUse": CALL_ENDS,
+        "UserPromptSubmit": TURN_STARTS,
+        "Stop": TURN_ENDS,
+    }
+    passive_events: tuple[str, ...] = ("SessionStart",)
     shell_tool = "Bash"
     signs: tuple[str, ...] = ()  # files that show a project to use it; with none, every project may
     switch = ""  # a pattern for the setting that turns hooks on or, where its group matches, off
@@ -37,6 +65,22 @@ class Client:
         if payload.get("hook_event_name") in self.passive_events:
             return None
         return ToolCall(payload.get("tool_name"), payload.get("tool_input"), payload.get("cwd", os.getcwd()))
+
+    def event_of(self, payload: Json) -> Event:
+        kind = self.later_events.get(str(payload.get("hook_event_name")), "")
+        cwd = str(payload.get("cwd") or os.getcwd())
+        return Event(kind, cwd, payload.get("session_id"), payload.get("tool_use_id"))
+
+    def tell(self, payload: Json, text: str) -> None:
+        """Pass on what was observed, to the agent and to the person."""
+        import json
+
+        name = payload["hook_event_name"]
+        if self.later_events[name] == TURN_ENDS:  # only an objection to stopping reaches the agent here
+            print(json.dumps({"decision": "block", "reason": text}))
+        else:
+            context = {"hookEventName": name, "additionalContext": text}
+            print(json.dumps({"systemMessage": text, "hookSpecificOutput": context}))
 
     def can_ask(self, payload: Json) -> bool:
         """Whether a person is there to answer. Codex, for one, runs the call when a hook answers "ask"."""
@@ -49,10 +93,12 @@ class Client:
         print(reason, file=sys.stderr)
         return 2
 
-    def wiring(self, command: str) -> Json:
-        """The settings that run a command before every tool."""
-        handler = {"type": "command", "command": command, "timeout": 30, "onFailure": "block"}
-        return {"hooks": {self.event: [{"matcher": "*", "hooks": [handler]}]}}
+    def wiring(self, commands: Commands) -> Json:
+        """The settings that run guard before and after every tool."""
+        gate = {"type": "command", "command": commands.before, "timeout": 30, "onFailure": "block"}
+        after = {"type": "command", "command": commands.after, "timeout": 30}
+        hooks = {event: [{"hooks": [after]}] for event in self.later_events}
+        return {"hooks": {self.event: [{"matcher": "*", "hooks": [gate]}], **hooks}}
 
     def hook_files(self, repo: Repo) -> list[str]:
         """The project's files from which it loads hooks."""

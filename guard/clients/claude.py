@@ -3,15 +3,16 @@
 import os
 
 from guard import fastjson, paths
-from guard.clients import ASK, Client, ToolCall
+from guard.clients import ASK, CALL_ENDS, Client, Commands, Event, ToolCall
 from guard.errors import GuardError
-from guard.hints import Json
+from guard.hints import Json, Mapping
 from guard.repo import Repo
 
 
 class Claude(Client):
     settings = ".claude/settings.local.json"  # unlike the shared file, loaded in subfolders and worktrees
     shared_settings = ".claude/settings.json"
+    later_events: Mapping[str, str] = {**Client.later_events, "PostToolUseFailure": CALL_ENDS}
     passive_events = ("ConfigChange", *Client.passive_events)
     switch = r'"disableAllHooks"\s*:\s*(?:(true)|false)'
 
@@ -30,9 +31,18 @@ class Claude(Client):
         print(f'{{"hookSpecificOutput": {fastjson.dump_strings(answer)}}}')
         return 0
 
-    def wiring(self, command: str) -> Json:
-        hooks = super().wiring(command)["hooks"]
-        return {"hooks": hooks | {"ConfigChange": [{"hooks": hooks[self.event][0]["hooks"]}]}}
+    def event_of(self, payload: Json) -> Event:
+        event, arguments = super().event_of(payload), payload.get("tool_input")
+        is_sent_off = isinstance(arguments, dict) and arguments.get("run_in_background")
+        is_monitor = payload.get("tool_name") == "Monitor"
+        event.in_background = bool(is_sent_off or is_monitor or payload.get("background_tasks"))
+        return event
+
+    def wiring(self, commands: Commands) -> Json:
+        hooks = super().wiring(commands)["hooks"]
+        hooks["ConfigChange"] = [{"hooks": hooks[self.event][0]["hooks"]}]
+        hooks["SessionStart"] = [{"hooks": [{"type": "command", "command": commands.start, "timeout": 30}]}]
+        return {"hooks": hooks}
 
     def hook_files(self, repo: Repo) -> list[str]:
         return [

@@ -3,8 +3,8 @@
 import os
 
 from guard import fastjson
-from guard.clients import ALLOW, Client, ToolCall
-from guard.hints import Json
+from guard.clients import ALLOW, CALL_ENDS, Client, Commands, Event, ToolCall
+from guard.hints import Json, Mapping
 
 EVENTS = ("preToolUse", "beforeShellExecution", "beforeMCPExecution", "beforeReadFile")
 
@@ -12,12 +12,13 @@ EVENTS = ("preToolUse", "beforeShellExecution", "beforeMCPExecution", "beforeRea
 class Cursor(Client):
     settings = ".cursor/hooks.json"
     event = EVENTS[0]
+    later_events: Mapping[str, str] = {"postToolUse": CALL_ENDS}
     shell_tool = "Shell"
     signs = (".cursor/**", ".cursorrules")
 
     def read(self, payload: Json) -> ToolCall | None:
         event, tool, arguments = (payload.get(key) for key in ("hook_event_name", "tool_name", "tool_input"))
-        cwd = payload.get("cwd") or (payload.get("workspace_roots") or [os.getcwd()])[0]
+        cwd = _cwd(payload)
         if isinstance(arguments, str):
             arguments = fastjson.load_object(arguments.encode() or b"{}")
         match event:
@@ -28,7 +29,7 @@ class Cursor(Client):
             case "beforeMCPExecution":
                 server = payload.get("mcp_server_name") or payload.get("url") or payload.get("command")
                 return ToolCall(tool and f"mcp__{server}__{tool}", arguments, cwd)
-            case "afterFileEdit" | "postToolUse" | "beforeSubmitPrompt" | "stop":
+            case "afterFileEdit" | "sessionStart" | "beforeSubmitPrompt" | "stop":
                 return None
         return ToolCall(tool, arguments, cwd)
 
@@ -40,8 +41,19 @@ class Cursor(Client):
         print(fastjson.dump_strings({"permission": verdict, **messages}))
         return 0
 
-    def wiring(self, command: str) -> Json:
-        return {
-            "version": 1,
-            "hooks": {event: [{"command": command, "failClosed": True}] for event in EVENTS},
-        }
+    def event_of(self, payload: Json) -> Event:
+        """Only some of its events name the call, so a call is known by its conversation."""
+        kind = self.later_events.get(str(payload.get("hook_event_name")), "")
+        return Event(kind, _cwd(payload), payload.get("conversation_id"), "")
+
+    def tell(self, payload: Json, text: str) -> None:
+        print(fastjson.dump_strings({"additional_context": text}))
+
+    def wiring(self, commands: Commands) -> Json:
+        gates = {event: [{"command": commands.before, "failClosed": True}] for event in EVENTS}
+        later = {event: [{"command": commands.after}] for event in self.later_events}
+        return {"version": 1, "hooks": gates | later}
+
+
+def _cwd(payload: Json) -> str:
+    return str(payload.get("cwd") or (payload.get("workspace_roots") or [os.getcwd()])[0])

@@ -1,13 +1,13 @@
 """Gemini CLI, written from its documentation and source, and not run."""
 
-from guard.clients import Client, ToolCall
-from guard.hints import Json
+from guard.clients import CALL_ENDS, TURN_ENDS, Client, Commands, ToolCall
+from guard.hints import Json, Mapping
 
 
 class Gemini(Client):
     settings = ".gemini/settings.json"
     event = "BeforeTool"
-    passive_events = ("AfterTool", "AfterAgent")
+    later_events: Mapping[str, str] = {"AfterTool": CALL_ENDS, "AfterAgent": TURN_ENDS}
     shell_tool = "run_shell_command"
     signs = (".gemini/**", "GEMINI.md")
 
@@ -17,6 +17,10 @@ class Gemini(Client):
             call.tool = f"mcp__{server.get('server_name')}__{server.get('tool_name')}"
         return call
 
-    def wiring(self, command: str) -> Json:
-        handler = {"type": "command", "command": command, "timeout": 30_000}  # milliseconds
-        return {"hooks": {self.event: [{"matcher": ".*", "hooks": [handler]}]}}
+    def wiring(self, commands: Commands) -> Json:
+        def groups(command: str) -> list[Json]:
+            handler = {"type": "command", "command": command, "timeout": 30_000}  # milliseconds
+            return [{"matcher": ".*", "hooks": [handler]}]
+
+        hooks = {event: groups(commands.after) for event in self.later_events}
+        return {"hooks": {self.event: groups(commands.before), **hooks}}

@@ -16,6 +16,7 @@ COMMANDS = {
     "allow": ("commands.allow", "Let one exact protected or out-of-scope change pass.", "migrations/0003.py"),
     "waive": ("commands.waive", "Stand in for a task's review or tests.", "tests --reason 'a flaky clock'"),
     "push": ("commands.push", "Show unpushed commits with their findings, then push.", ""),
+    "restore": ("commands.restore", "List checkpoints, or bring back what one holds.", "1 src/cart.py"),
     "doctor": ("setup.doctor", "Fire each gate with a harmless probe; say which are live.", "--format json"),
     "log": ("commands.log", "List the hook's recent refusals.", "-n 5"),
     "uninstall": ("setup.uninstall", "Undo `guard init`. Task records stay.", ""),
@@ -52,6 +53,8 @@ def parser() -> argparse.ArgumentParser:
     sub["allow"].add_argument("--base", dest="named_base", metavar="REF")
     sub["waive"].add_argument("kind", choices=["review", "tests"])
     sub["waive"].add_argument("--reason", required=True)
+    sub["restore"].add_argument("which", nargs="?", metavar="N", help="an id, or a place in the list")
+    sub["restore"].add_argument("typed", nargs="*", metavar="PATH", help="only these")
     sub["log"].add_argument("-n", dest="count", type=int, default=20, help="how many")
     for name in ("approve", "waive", "push"):
         sub[name].add_argument("task_id", nargs="?", metavar="TASK")

@@ -1,9 +1,12 @@
 """The dead end for pushes: git settings, given as variables, that no program's `--no-verify` gets past."""
 
+import os
+import re
 from collections.abc import Mapping
 
 from guard import git
 
+HOSTED = re.compile(r"(?:\w+://)?(?:[^@/]+@)?([\w.-]+\.\w+)(?::\d+/|[:/])/?(.+?)(?:\.git)?/?")
 DEAD_END = "url.guard-refuses-pushes://"
 
 
@@ -14,12 +17,31 @@ def dead_end(root: str, environment: Mapping[str, str]) -> dict[str, str]:
     GIT_CONFIG_PARAMETERS, the other way of giving them.
     """
     urls, push_urls = git.remote_urls(root)
-    settings = [(f"{DEAD_END}.pushInsteadOf", url) for url in urls]
+    settings = [(f"{DEAD_END}.pushInsteadOf", url) for url in _spellings(root, urls)]
     # pushInsteadOf skips a `pushurl`. Where that is also the `url`, this stops a fetch too.
     settings += [(f"{DEAD_END}.insteadOf", url) for url in push_urls]
     count = int(environment.get("GIT_CONFIG_COUNT") or 0)
     variables = {name: value for name, value in environment.items() if name.startswith("GIT_CONFIG_")}
     for number, (key, value) in enumerate(settings, count):
         variables[f"GIT_CONFIG_KEY_{number}"] = key
-        variables[f"GIT_CONFIG_VALUE_{number}"] = value
+        variables[f"GIT_CONFIG_VALUE_{number}"] = _without_token(value)
     return variables | {"GIT_CONFIG_COUNT": str(count + len(settings))}
+
+
+def _spellings(root: str, urls: list[str]) -> list[str]:
+    """Each URL, and the other ways in which a script would name the same repository."""
+    found = list(urls)
+    for url in urls:
+        folder = os.path.join(root, url.removeprefix("file://"))
+        if os.path.isdir(folder):
+            found += [os.path.realpath(folder), f"file://{os.path.realpath(folder)}"]
+        elif hosted := HOSTED.fullmatch(url):
+            host, path = hosted.groups()
+            found += [f"https://{host}/{path}", f"git@{host}:{path}", f"ssh://git@{host}/{path}"]
+    return list(dict.fromkeys(found))
+
+
+def _without_token(url: str) -> str:
+    """Git compares only the start of a URL, so one with a credential is cut off before that shows."""
+    with_login = re.match(r"https?://[^/:@]{0,4}(?=[^/]*@)", url)
+    return with_login[0] if with_login else url

@@ -4,7 +4,7 @@ import os
 
 from guard import credentials, layout, paths, rules
 from guard.clients import ToolCall, tools
-from guard.effects import LEAVE_BRANCH, MOVE_BASE, READ, WRITE, Effect
+from guard.effects import DISCARD, LEAVE_BRANCH, MOVE_BASE, READ, REMOVE, WRITE, Effect
 from guard.evidence.binding import Binding
 from guard.findings import Finding, distinct
 from guard.gates.cache import work_tree_policy
@@ -40,10 +40,10 @@ class AgentGate:
     def judge(self, effects: list[Effect]) -> list[Finding]:
         if not effects:
             return []
-        policy = self._policy(self.home) if self.home else Policy({})
+        policy = self.policy(self.home) if self.home else Policy({})
         findings: list[Finding | None] = []
         changing: dict[str, list[Effect]] = {}
-        for effect in (effect for effect in effects if not rules.is_excused(effect, policy)):
+        for effect in (effect for effect in effects if not self.is_excused(effect)):
             if effect.kind == READ:
                 findings.append(self._judge_read(effect))
             elif effect.kind in (WRITE, LEAVE_BRANCH, MOVE_BASE):
@@ -52,11 +52,16 @@ class AgentGate:
             else:
                 findings.append(rules.judge_action(effect, policy))
         for root, changes in changing.items():
-            findings += self._judge_in(Repo(root) if root else None, changes)
+            found = self._judge_in(Repo(root) if root else None, changes)
+            undone = _undone(Repo(root), effects) if root and found else set()
+            findings += [each for each in found if each.path not in undone]
         return distinct([finding for finding in findings if finding])
 
+    def is_excused(self, effect: Effect) -> bool:
+        return self.home is not None and rules.is_excused(effect, self.policy(self.home))
+
     def _changed_by(self, effect: Effect) -> Repo | None:
-        repo = self._owner(effect.target if effect.kind == WRITE else f"{effect.target}/")
+        repo = self.owner(effect.target if effect.kind == WRITE else f"{effect.target}/")
         if effect.kind == WRITE or not repo:
             return repo
         innermost = Repo.around(effect.target)[0]
@@ -96,14 +101,14 @@ class AgentGate:
     def _judge_read(self, effect: Effect) -> Finding | None:
         if not self._is_secret(effect.target):
             return None
-        repo = self._owner(effect.target)
+        repo = self.owner(effect.target)
         return rules.secret_read(_name(effect.target, repo) if repo else effect.target, effect)
 
     def _is_secret(self, path: str) -> bool:
         if self._outside.is_credential(path):
             return True
-        if repo := self._owner(path):
-            is_listed = self._policy(repo).secrets.matches(_name(path, repo))
+        if repo := self.owner(path):
+            is_listed = self.policy(repo).secrets.matches(_name(path, repo))
         else:
             is_listed = self._outside.is_secret(path)
         return is_listed and not credentials.is_public_key(path)
@@ -135,13 +140,13 @@ class AgentGate:
         for effect in effects:
             if effect.kind == WRITE:
                 findings.append(
-                    rules.judge_agent_write(_name(effect.target, repo), self._policy(repo), scopes)
+                    rules.judge_agent_write(_name(effect.target, repo), self.policy(repo), scopes)
                 )
             else:
                 findings.append(rules.judge_branches(effect, scopes))
         return [finding for finding in findings if finding]
 
-    def _owner(self, path: str) -> Repo | None:
+    def owner(self, path: str) -> Repo | None:
         folder = os.path.dirname(path)
         if folder not in self._owners:
             around = Repo.around(folder)
@@ -149,10 +154,21 @@ class AgentGate:
             self._owners[folder] = _adopted(around) or (self.home if at_home else None)
         return self._owners[folder]
 
-    def _policy(self, repo: Repo) -> Policy:
+    def policy(self, repo: Repo) -> Policy:
         if repo.root not in self._policies:
             self._policies[repo.root] = work_tree_policy(repo)
         return self._policies[repo.root]
+
+
+def _undone(repo: Repo, effects: list[Effect]) -> set[str]:
+    """The stray writes that an agent was told of, and that it now deletes or has git put back."""
+    from guard.observe.strays import Strays
+
+    strays = Strays(repo)
+    undoing = [effect.target for effect in effects if effect.kind in (REMOVE, DISCARD)]
+    written = [effect.target for effect in effects if effect.kind == WRITE]
+    reported = [path for path in written if strays.is_as_reported(_name(path, repo))]
+    return {_name(path, repo) for path in reported if paths.is_within(path, undoing)}
 
 
 def _adopted(repos: list[Repo]) -> Repo | None:

@@ -7,6 +7,7 @@ import marshal
 from binascii import crc32
 
 from guard import __version__, layout, paths
+from guard.errors import GuardError
 from guard.policy import Policy
 from guard.repo import Repo
 
@@ -32,6 +33,16 @@ def work_tree_policy(repo: Repo) -> Policy:
     except OSError:  # a read-only git directory costs time, not the verdict
         pass
     return Policy(rules, repo.folds_case())
+
+
+def usable_policy(repo: Repo) -> Policy:
+    """The work tree's or, once a program has broken that, HEAD's, so that it can be told and undone."""
+    try:
+        return work_tree_policy(repo)
+    except GuardError:
+        from guard.settings import Settings
+
+        return Settings.at(repo, "HEAD", "HEAD").policy(repo.folds_case())
 
 
 def _checksum(body: bytes) -> bytes:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 
 from guard import clients, fastjson, rules
-from guard.clients import ALLOW, ASK, DENY
+from guard.clients import ALLOW, ASK, DENY, Client, Event, ToolCall, tools
+from guard.effects import DISCARD, MAY_WRITE, REMOVE, WRITE, Effect
 from guard.errors import GuardError, describe
 from guard.findings import Finding
 from guard.gates.agent import AgentGate
+from guard.hints import Json
 from guard.text import line
 
 TYPE_CHECKING = False
@@ -34,10 +36,24 @@ def answer(name: str, stdin: BinaryIO) -> int:
             raise GuardError("the payload on standard input is not one JSON object.")
         if "workspace_roots" in payload:  # Cursor also runs the hooks in Claude Code's settings
             client = clients.load("cursor")
+        event = client.event_of(payload)
+        if event.kind:
+            return _observe(client, payload, event)
+        if payload.get("hook_event_name") == "SessionStart":
+            from guard.gates import session
+
+            return session.start(event)
         if (call := client.read(payload)) is None:
             return client.reply(ALLOW, "")
         gate = AgentGate(call.cwd)
-        if not (findings := gate.judge(gate.effects(call))):
+        effects = gate.effects(call)
+        findings = gate.judge(effects)
+        may_run = all(finding.rule in rules.ASKS for finding in findings)
+        if may_run and _may_write(call, effects):
+            from guard.gates import before
+
+            findings += before.keep(gate, event, effects)
+        if not findings:
             return client.reply(ALLOW, "")
         attended = client.can_ask(payload) and "GUARD_ROLE" not in os.environ
         verdict = ASK if attended and all(finding.rule in rules.ASKS for finding in findings) else DENY
@@ -48,6 +64,25 @@ def answer(name: str, stdin: BinaryIO) -> int:
         return client.reply(verdict, _reason(verdict, findings))
     except Exception as error:
         return client.reply(DENY, f"guard refused this call because it cannot judge it: {describe(error)}")
+
+
+def _may_write(call: ToolCall, effects: list[Effect]) -> bool:
+    """A file tool changes just the file that was judged, so it needs a checkpoint only to delete one."""
+    kinds = (WRITE, MAY_WRITE, REMOVE, DISCARD) if call.tool in tools.SHELLS else (MAY_WRITE, REMOVE, DISCARD)
+    return any(effect.kind in kinds for effect in effects)
+
+
+def _observe(client: Client, payload: Json, event: Event) -> int:
+    """The call has run, so a failure here is told and stops nothing."""
+    from guard.gates import after
+
+    try:
+        text = after.report(event)
+    except Exception as error:
+        text = f"guard could not see what the command changed: {describe(error)}"
+    if text:
+        client.tell(payload, text)
+    return 0
 
 
 def _reason(verdict: str, findings: list[Finding]) -> str:

@@ -2,10 +2,8 @@
 
 import os
 
-from guard import credentials, layout, paths
+from guard import credentials, layout, paths, scratch
 from guard.policy import Policy
-
-TEMPORARY = ("/tmp", "/var/tmp")
 
 
 class Outside:
@@ -26,7 +24,7 @@ class Outside:
             self._defaults = Policy({"secrets": starter_secrets()})
         if not self._defaults.secrets.matches(os.path.basename(path)):
             return False
-        return paths.INSTALLED.isdisjoint(path.split("/")) and not _is_scratch(path)
+        return paths.INSTALLED.isdisjoint(path.split("/")) and not scratch.is_temporary(path)
 
 
 def starter_secrets() -> list[str]:
@@ -34,13 +32,3 @@ def starter_secrets() -> list[str]:
     text = (layout.starter("policies/protected-files.yaml") or b"").decode().replace("\r\n", "\n")
     lines = text.partition("\nsecrets:\n")[2].partition("\n\n")[0].splitlines()
     return [line.removeprefix("  - ").strip('"') for line in lines if line.startswith("  - ")]
-
-
-def _is_scratch(path: str) -> bool:
-    """Whether a path is in a temporary folder. A home folder that is kept in one is still a home."""
-    home = credentials.home()
-    for folder in map(os.path.realpath, filter(None, [os.environ.get("TMPDIR"), *TEMPORARY])):
-        is_at_home = paths.relative(home, folder) is not None and paths.relative(path, home) is not None
-        if paths.relative(path, folder) is not None and not is_at_home:
-            return True
-    return False

@@ -62,8 +62,8 @@ def _wire_file(ledger: Ledger, root: str, name: str, client: str, portable: bool
         ledger.left.append(f"{folder} is a file, so {client} has no hook. Delete it, and run `guard init`.")
         return
     is_private = not (portable or os.path.islink(path)) and git.ignored(root, [name])
-    command = launch.hook_command(client) if is_private else launcher.for_agent(client)
-    text = hookfile.put(paths.text(path), name, clients.load(client).wiring(command))
+    commands = launch.hook_commands(client) if is_private else launcher.for_agent(client)
+    text = hookfile.put(paths.text(path), name, clients.load(client).wiring(commands))
     if client == "codex" and text != paths.text(path):
         ledger.left.append(TRUST_CODEX)
     ledger.put(path, text, f"the hook for {client}")

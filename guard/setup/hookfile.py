@@ -19,7 +19,10 @@ def load(text: str, name: str) -> Json:
     except GuardError as error:
         raise GuardError(f"{error} Mend the file and run this command again.") from None
     # Gemini CLI keeps switches and lists of names beside its events.
-    events = {"type": "object", "patternProperties": {"^(Pre|pre|Before|before|Config)": GROUPS}}
+    events = {
+        "type": "object",
+        "patternProperties": {"^([Pp]re|[Pp]ost|[Bb]efore|After|Config|Session|Stop|User)": GROUPS},
+    }
     if fault := documents.fault(settings, {"type": "object", "properties": {"hooks": events}}):
         raise GuardError(f"{name}: {fault[1]} Mend the file and run this command again.")
     return settings | {"hooks": settings.get("hooks", {})}

@@ -4,6 +4,7 @@ import os
 import shlex
 
 from guard import launch, paths
+from guard.clients import Commands
 from guard.repo import Repo
 from guard.setup.ledger import SHEBANG, Ledger, write
 
@@ -35,12 +36,13 @@ def for_git(hook: str) -> list[str]:
     ]
 
 
-def for_agent(client: str) -> str:
+def for_agent(client: str) -> Commands:
     """Clients run the tool after any failure but exit 2 with a reason, and Cursor needs an answer."""
-    git = 'git -C "${CLAUDE_PROJECT_DIR:-.}"' if client == "claude" else "git"
     answer = """echo '{"permission": "allow"}'; """ if client == "cursor" else ""
-    return (
-        f'guard="$({git} rev-parse --path-format=absolute --git-common-dir 2>/dev/null)/guard/run"; '
+    hook = (
+        f'guard="{launch.COMMON_DIR}/guard/run"; '
         f'[ -x "$guard" ] || guard=$(command -v guard) || {{ cat >/dev/null; {answer}exit 0; }}; '
-        f"\"$guard\" hook {client} || {{ echo 'The call did not run.' >&2; exit 2; }}"
+        f'"$guard" hook {client}'
     )
+    before = f"{hook} || {{ echo 'The call did not run.' >&2; exit 2; }}"
+    return Commands(before, launch.after_a_write(hook), f"{hook} || true")

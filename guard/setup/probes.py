@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 from typing import NamedTuple
 
-from guard import clients, git, paths
+from guard import clients, git, gitcall, paths
 from guard.errors import GuardError
 from guard.repo import Repo
 from guard.setup import agents, blocks, githooks, hookfile, launcher
@@ -93,7 +93,7 @@ def _fire(repo: Repo, shell_words: list[str], env: dict[str, str], stdin: str = 
         done = subprocess.run(
             ["/bin/sh", "-c", *shell_words],
             cwd=repo.root,
-            env=git.environment() | env,
+            env=gitcall.environment() | env,
             input=stdin.encode(),
             capture_output=True,
             timeout=TIMEOUT_SECONDS,

@@ -47,7 +47,7 @@ def confinement(repo: Repo, route: Route) -> str | None:
 
 def ask(request: Request) -> Reply:
     route = request.route
-    settings: Json = {"disableAllHooks": False} | Claude().wiring(launch.hook_command("claude"))
+    settings: Json = {"disableAllHooks": False} | Claude().wiring(launch.hook_commands("claude"))
     env = dict(SWITCHES)
     if request.confinement == choice.CLAUDE:
         settings["sandbox"] = _sandbox(request.boundary())

@@ -56,8 +56,9 @@ def ask(request: Request) -> Reply:
 
 
 def _settings(request: Request) -> dict[str, object]:
+    hooks = codex.Codex().wiring(launch.hook_commands("codex"))["hooks"]
     settings: dict[str, object] = {
-        "hooks.PreToolUse": codex.Codex().wiring(launch.hook_command("codex"))["hooks"]["PreToolUse"],
+        **{f"hooks.{event}": groups for event, groups in hooks.items()},
         "approval_policy": "never",  # so that no automatic reviewer lets a command out of the sandbox
         "features.unified_exec_tty": False,  # no hook sees what is typed into an open shell
         "allow_login_shell": False,  # this and the next would bring back what the person's profile exports

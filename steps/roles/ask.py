@@ -79,7 +79,7 @@ def _watched(request: Request) -> Reply:
     run = _who(route) | {"wrote": route.writes, "outcome": "failed", "confinement": request.confinement}
     task.state.runs.append(run)
     task.save()
-    before = watch.begin(task, route.role, route.writes)
+    before = watch.begin(task, route.role, route.writes, is_agent=True)
     try:
         reply = _provider(route).ask(request)
     except Failure as failure:

@@ -1,4 +1,4 @@
-"""Notices what a run did that no diff would show.
+"""Keeps the uncommitted work before a run, and notices what the run did that it may not.
 
 The state before the run is kept under the git directory, so that even a kill cannot skip the comparison.
 """
@@ -7,22 +7,27 @@ import hashlib
 import os
 import time
 
-from guard import documents, git, layout, paths
+from guard import documents, git, layout, paths, screen
 from guard.evidence import base
 from guard.evidence.task import Task
-from guard.git import Edit
+from guard.gates.cache import usable_policy
 from guard.hints import Json
+from guard.keep import checkpoints, worktree
+from guard.keep.store import Checkpoint
+from guard.observe import changes
+from guard.observe.changes import Change
+from guard.observe.comparison import Comparison
 from guard.repo import Repo
+from guard.text import line
 from steps.roles import controls, placeholders
 from steps.stop import Stop
 
 
-def begin(task: Task, role: str, may_write: bool, tree: str = "") -> Json:
-    """Returns the state before the run, to be handed to `end`: the run could alter the stored copy.
-
-    A `tree` is given for the project's own commands, which run on a known tree and leave no placeholder.
-    """
-    repo = task.repo
+def begin(task: Task, role: str, may_write: bool, is_agent: bool = False) -> Json:
+    """Take a checkpoint. Returns the state before the run, for `end`: the run could alter the stored copy."""
+    repo, policy = task.repo, usable_policy(task.repo)
+    work, since = worktree.read(repo.root, policy), changes.clock(repo)
+    checkpoint = checkpoints.take(repo, policy, work, f"the {role}")
     watched = controls.patterns(task)
     before = {
         "role": role,
@@ -31,10 +36,11 @@ def begin(task: Task, role: str, may_write: bool, tree: str = "") -> Json:
         "base": base.find_base(repo),
         "time": time.time(),
         "decided_at": task.state.decided_at,
-        "tree": tree or git.snapshot(repo.root, repo.git_dir),
-        "hidden": _fingerprints(task),
+        "checkpoint": [checkpoint.id, checkpoint.text()],
+        "since": since,
+        "settings": _settings(repo),
         "records": _records(task),
-        "candidates": None if tree else placeholders.candidates(repo),
+        "candidates": placeholders.candidates(repo) if is_agent else None,
         "watched": watched,
         "controls": controls.read(watched),
     }
@@ -48,7 +54,7 @@ def resume(task: Task, late: bool) -> None:
         end(task, documents.parse_json(stored.decode(), _file(task)), late)
 
 
-def end(task: Task, before: Json, late: bool = False) -> list[Edit]:
+def end(task: Task, before: Json, late: bool = False) -> list[Change]:
     """What the run changed. Stops the task if it changed what it may not.
 
     Compared `late`, after a kill, what a person is likely to have done since is not held against it.
@@ -62,10 +68,10 @@ def end(task: Task, before: Json, late: bool = False) -> list[Edit]:
         paths.remove(_file(task))
         raise _incident(task, before["role"], fault, late)
     forged = _restore_records(task, before)
-    touched = sorted({path for path, _ in before["hidden"].items() ^ _fingerprints(task).items()})
-    after = git.snapshot(repo.root, repo.git_dir)
-    edits = git.edits(repo.root, before["tree"], after) if after != before["tree"] else []
     paths.remove(_file(task))
+    edits = _compare(task, before)
+    touched = [edit.path for edit in edits if edit.is_ignored or edit.path.startswith(f"{layout.POLICIES}/")]
+    touched += [name for name, was in before.get("settings", {}).items() if was != _settings(repo)[name]]
 
     notes = [task.records.path(name) for name in layout.NOTES]
     if not late:
@@ -74,7 +80,7 @@ def end(task: Task, before: Json, late: bool = False) -> list[Edit]:
     if forged:
         fault = f"wrote {', '.join(forged)}, which is now put back"
     elif touched:
-        fault = f"changed {', '.join(touched)}"
+        fault = f"changed {', '.join(dict.fromkeys(touched))}"
     elif repo.branch() != before["branch"] and not late:
         fault = f"left the branch {before['branch']}"
     elif not late and (moved := _moved_base(repo, before)):
@@ -84,6 +90,17 @@ def end(task: Task, before: Json, late: bool = False) -> list[Edit]:
     else:
         return edits
     raise _incident(task, before["role"], fault, late)
+
+
+def _compare(task: Task, before: Json) -> list[Change]:
+    """What has changed. The person is told of any uncommitted work that has gone."""
+    if "checkpoint" not in before:  # an older guard began this watch
+        return []
+    checkpoint = Checkpoint.parse(*before["checkpoint"])
+    comparison = Comparison(task.repo, usable_policy(task.repo), checkpoint, before["since"], os.getcwd())
+    for loss in comparison.lines(judged=False):
+        screen.say(line(loss), "note")
+    return comparison.changes
 
 
 def _incident(task: Task, role: str, fault: str, late: bool) -> Stop:
@@ -142,16 +159,6 @@ def _restore_records(task: Task, before: Json) -> list[str]:
     return forged
 
 
-def _fingerprints(task: Task) -> dict[str, str]:
-    """Of the secrets and protected files that git ignores, and of the policies."""
-    repo, policy = task.repo, task.settings.file("protected-files")
-    protected = [*policy["protected"], *(f"/{name}" for name in layout.CLIENT_SETTINGS)]
-    ignored = git.ignored(
-        repo.root, git.matching(repo.root, policy["secrets"]) + git.matching(repo.root, protected)
-    )
-    policies = paths.files_under(repo.path(layout.POLICIES))
-    files = filter(os.path.isfile, map(repo.path, [*ignored, *policies]))
-    return {
-        os.path.relpath(file, repo.root): hashlib.sha256(paths.read(file) or b"").hexdigest()
-        for file in files
-    }
+def _settings(repo: Repo) -> dict[str, str]:
+    """A hash of each client's settings, which git often ignores and no checkpoint holds."""
+    return {name: hashlib.sha256(repo.read(name) or b"").hexdigest() for name in layout.CLIENT_SETTINGS}

@@ -95,7 +95,7 @@ def _format(task: Task, change: Change) -> bool:
     if not formatters:
         return False
     shells = [Shell(task, "tester", check.is_confined) for check in formatters]
-    before = watch.begin(task, "formatter", may_write=True, tree=change.tree)
+    before = watch.begin(task, "formatter", may_write=True)
     for check, shell in zip(formatters, shells, strict=True):
         if (done := shell.run(check.name, check.command, FORMAT_SECONDS)).code != 0:
             screen.say(f"`{check.command}` failed:\n{shell.explain(done)}", "note")

@@ -6,8 +6,8 @@ from guard.evidence import verdict
 from guard.evidence.change import Change
 from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
-from guard.git import ABSENT, Edit
 from guard.hints import Json
+from guard.observe import changes
 from guard.text import shorten
 from steps import checks, process
 from steps.checks import Check
@@ -52,7 +52,7 @@ def _run_checks(task: Task, change: Change, configured: list[Check], timeout: fl
     applying = [check for check in configured if any(map(check.covers, changed))]
     redactor = Redactor(task)
     shells = {check.line: Shell(task, "tester", check.is_confined) for check in applying}
-    before = watch.begin(task, "tests", may_write=True, tree=change.tree)
+    before = watch.begin(task, "tests", may_write=True)
     runs = [(check, shells[check.line].run(check.name, check.command, timeout)) for check in applying]
     edits = watch.end(task, before)
     failures = [(check, done) for check, done in runs if done.code != 0]
@@ -102,10 +102,10 @@ def _transcript(check: Check, done: process.Finished) -> str:
     return f"$ {check.command}\n{done.stdout}\n{ending}\n"
 
 
-def _require_same_code(task: Task, edits: list[Edit]) -> None:
-    new = [edit.path for edit in edits if edit.old == ABSENT]
+def _require_same_code(task: Task, edits: list[changes.Change]) -> None:
+    new = [edit.path for edit in edits if not edit.old]
     screen.section("The tests left these behind; ignore or delete them", new)
-    tracked = [edit.path for edit in edits if edit.old != ABSENT]
+    tracked = [edit.path for edit in edits if edit.old]
     if altered := ", ".join(tracked + git.dirty_submodules(task.repo.root, untracked=False)):
         reason = f"the tests changed {altered}, so their result is for code that is no longer there."
         raise Stop("failed_test", reason, task.stage_command("run"))

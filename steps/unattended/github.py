@@ -7,7 +7,7 @@ import subprocess
 import time
 from collections.abc import Iterator
 
-from guard import git
+from guard import gitcall
 from guard.errors import GuardError
 from guard.hints import Json
 from guard.repo import Repo
@@ -95,7 +95,7 @@ def _nodes(repo: Repo, query: str, *fields: str) -> Iterator[Json]:
 def _api(repo: Repo, *arguments: str) -> Json:
     if not shutil.which("gh"):
         raise GuardError("`review_comments` needs GitHub's `gh` on the worker's PATH. Install it.")
-    argv, env = ["gh", "api", "--include", *arguments], git.environment() | PLAIN_OUTPUT
+    argv, env = ["gh", "api", "--include", *arguments], gitcall.environment() | PLAIN_OUTPUT
     try:
         done = subprocess.run(
             argv, cwd=repo.root, env=env, input="", capture_output=True, encoding="utf-8", timeout=SECONDS

@@ -1,6 +1,7 @@
 """The real Claude Code and Codex, started as a person starts them after `guard init`."""
 
 import json
+import re
 import subprocess
 import time
 
@@ -49,6 +50,32 @@ def test_forbidden_calls_are_refused_and_talk_of_them_is_not(plain_project, mode
         assert "Do not look for another way" in result
     assert SECRET not in json.dumps(model.requests)
     assert plain_project.git("status", "--porcelain") == "?? notes.txt"
+
+
+def test_lost_work_and_a_stray_write_are_told_to_the_model(plain_project, model, client):
+    adopt(plain_project)
+    plain_project.write({"notes.txt": "mine\n"})
+    plain_project.install("tool", "echo x >> migrations/0001_init.sql; exit 1")
+    model.play(clis.shell(client, "git clean -f"), clis.shell(client, "tool"), Say("Done."))
+    session(plain_project, client)
+
+    restore = re.search(r"guard restore \w+ notes.txt", json.dumps(model.requests[1]))[0]
+    plain_project.run("sh", "-c", restore)
+
+    assert plain_project.read("notes.txt") == "mine\n"
+    assert "[protected] migrations/0001_init.sql" in json.dumps(model.requests[2])
+
+
+def test_a_program_in_a_claude_session_cannot_push(plain_project, model):
+    adopt(plain_project)
+    plain_project.git("init", "-q", "--bare", "../remote.git")
+    plain_project.git("remote", "add", "origin", "../remote.git")
+    plain_project.install("tool", "git push --no-verify origin HEAD")
+    model.play(clis.shell("claude", "tool"), Say("Done."))
+    session(plain_project, "claude")
+
+    assert "guard-refuses-pushes" in model.tool_results()[0]
+    assert plain_project.git("ls-remote", "origin") == ""
 
 
 @pytest.mark.parametrize(("client", "cwd"), [("claude", "src"), ("codex", "src"), ("claude", "../linked")])
@@ -122,7 +149,7 @@ def test_a_hook_that_cannot_run_refuses_with_a_cure(tmp_path, monkeypatch, fault
         (tmp_path / "__main__.py").write_text("raise SystemExit(1)\n")
     if fault == "no python":
         monkeypatch.setattr(launch.sys, "executable", str(tmp_path / "python"))
-    done = subprocess.run(["sh", "-c", launch.hook_command("codex")], capture_output=True, text=True)
+    done = subprocess.run(["sh", "-c", launch.hook_commands("codex").before], capture_output=True, text=True)
 
     assert done.returncode == 2
     assert "guard init" in done.stderr

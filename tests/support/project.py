@@ -3,10 +3,12 @@
 import json
 import os
 import pty
+import re
 import shlex
 import shutil
 import subprocess
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 SOURCE = Path(__file__).parents[2]
@@ -26,6 +28,18 @@ FILES = {
 SECRET = "canary7f3a9c51e2"
 ISSUE = {"id": "R1", "severity": "high", "file": "src/cart.py", "line": 5, "problem": "count(None) fails."}
 NEEDS_CHANGES = {"answer": {"verdict": "needs_changes", "issues": [ISSUE]}}
+
+
+@dataclass
+class Call:
+    output: str = ""
+    told: str = ""  # by the hook, afterwards
+    refusal: str = ""
+
+    @property
+    def restore(self):
+        """The command that the agent was given."""
+        return re.search(r"(?m)\(?(cd \S+ && )?guard restore .*$", self.told)[0]
 
 
 class Project:
@@ -148,6 +162,24 @@ class Project:
         payload = {"hook_event_name": "PreToolUse", "cwd": str(self.root / cwd), **fields}
         payload |= {"tool_name": tool, "tool_input": tool_input}
         return self.guard("hook", client, stdin=json.dumps(payload), code=None, env=env)
+
+    def shell(self, command, env=None, **tool_input):
+        """One shell call of an agent's: judged, run if it may be, and observed."""
+        call = {"tool_use_id": f"toolu_{os.urandom(6).hex()}", "session_id": "session-1", "env": env}
+        tool_input["command"] = command
+        before = self.hook("Bash", tool_input, **call)
+        if before.returncode:
+            return Call(refusal=before.stderr)
+        ran = self.run("bash", "-c", command, code=None, env={"AI_AGENT": "1"} | (env or {}))
+        event = "PostToolUseFailure" if ran.returncode else "PostToolUse"
+        after = self.hook("Bash", tool_input, hook_event_name=event, **call).stdout
+        return Call(ran.output, json.loads(after)["hookSpecificOutput"]["additionalContext"] if after else "")
+
+    def install(self, name, script):
+        """A program that the hook cannot read, as a formatter or a generator is."""
+        self.write({f"../home/.local/bin/{name}": f"#!/bin/sh\n{script}\n"})
+        (self.home / ".local/bin" / name).chmod(0o755)
+        self.env["PATH"] += f":{self.home}/.local/bin"
 
     def check(self, *args, **options):
         """The rule ids that `guard check` finds, by default against `main` with a task required."""

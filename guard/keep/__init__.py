@@ -1,0 +1,1 @@
+"""Checkpoints of uncommitted work, taken before a command that may change it."""

@@ -1,0 +1,71 @@
+"""What a command plainly deletes or discards, and which of that no checkpoint holds."""
+
+import os
+
+from guard import gitcall, paths, scratch
+from guard.hints import Iterator
+from guard.keep import worktree
+from guard.keep.checkpoints import MAX_FILES
+from guard.keep.worktree import IGNORED, TRACKED, File, Uncommitted
+from guard.repo import Repo
+
+MAX_PATHSPECS = 200  # beyond this, listing all tracked files is quicker, and fits any command line
+
+
+def may_hold_work(path: str) -> bool:
+    """Whether a path outside the project is more than temporary, a cache, build output, a link or empty."""
+    if os.path.islink(path) or scratch.is_temporary(path) or paths.is_within(path, scratch.caches()):
+        return False
+    in_project = next((paths.relative(path, repo.root) for repo in Repo.around(path)), None)
+    if scratch.is_installed(path) or scratch.is_marked(path) or scratch.is_build_output(in_project or ""):
+        return False
+    files = _files(path, os.path.dirname(path))
+    return any(File(IGNORED, worktree.stamp_of(file)).size for file in files)
+
+
+def add_ignored(repo: Repo, work: Uncommitted, removed: list[str]) -> None:
+    """Add the files at and below these paths that git does not know. Build output is left out."""
+    names = [paths.relative(path, repo.root) or "." for path in removed if os.path.lexists(path)]
+    names = [name for name in names if name not in work.files and not scratch.is_build_output(name)]
+    if not names:
+        return
+    pathspecs = [f":(literal){name}" for name in names] if len(names) <= MAX_PATHSPECS else []
+    [listing] = gitcall.outputs(repo.root, ["ls-files", "-z", "--recurse-submodules", "--", *pathspecs])
+    known = {*listing.split("\0"), *work.files}
+    limit = len(work.files) + MAX_FILES  # one more than fits is enough to know that they do not
+    for top in names:
+        for path in _files(os.path.normpath(repo.path(top)), repo.root):
+            name = paths.relative(path, repo.root) or ""
+            if name not in known and len(work.files) <= limit:
+                work.files[name] = File(IGNORED, worktree.stamp_of(path))
+
+
+def _files(top: str, root: str) -> Iterator[str]:
+    """The files at or below `top`, but for build output, which is known by its path from `root`."""
+    pending = [top]
+    while pending:
+        path = pending.pop()
+        if path == f"{root}/.git" or (path != top and scratch.is_build_output(path[len(root) + 1 :])):
+            continue
+        if os.path.islink(path) or not os.path.isdir(path):
+            yield path
+        elif not scratch.is_marked(path) and os.access(path, os.R_OK):
+            pending += [entry.path for entry in os.scandir(path)]
+
+
+def endangered(repo: Repo, work: Uncommitted, removed: list[str], discarded: list[str]) -> list[str]:
+    """The uncommitted files that would go. Git discards only what it tracks."""
+    removing, discarding = set(removed), set(discarded)
+    found = []
+    for name, file in work.files.items():
+        places = set(_with_parents(repo.path(name)))
+        is_removed = places & removing and (file.kind == TRACKED or not scratch.is_build_output(name))
+        if file.size and (is_removed or (file.kind == TRACKED and places & discarding)):
+            found.append(name)
+    return found
+
+
+def _with_parents(path: str) -> Iterator[str]:
+    while path != "/":
+        yield path
+        path = os.path.dirname(path)

@@ -1,0 +1,61 @@
+"""The shell calls that are under way, each with the checkpoint to compare it with when it ends.
+
+Each is a file named after an id in the client's payloads. The wired after-hook looks for that name, so it
+starts no Python after a call that only read.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+
+from guard import paths
+from guard.repo import Repo
+
+FOLDER = "guard/calls"  # under the git directory
+MAX_AGE = 24 * 3600
+BACKGROUND = "background"
+
+
+class Watch:
+    """`checkpoints` maps each work tree to a checkpoint and its time, and `running` lists the calls' ids."""
+
+    def __init__(self, checkpoints: dict[str, tuple[str, int]], running: list[str], judged: bool) -> None:
+        self.checkpoints = checkpoints
+        self.running = running
+        self.judged = judged  # False where the project's `allow:` vouches for the command
+
+
+class Calls:
+    def __init__(self, repo: Repo) -> None:
+        self._folder = f"{repo.common_dir}/{FOLDER}"
+
+    @staticmethod
+    def of_session() -> Calls | None:
+        """In the repository that the wired command finds: the project's, wherever the agent has gone."""
+        around = Repo.around(os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()))
+        return Calls(around[0]) if around else None
+
+    def load(self, key: str) -> Watch | None:
+        try:
+            return Watch(**json.loads(paths.text(self._file(key))))
+        except ValueError:  # there is none
+            return None
+
+    def save(self, key: str, watch: Watch) -> None:
+        paths.write(self._file(key), json.dumps(vars(watch)), durable=False)
+        for entry in os.scandir(self._folder):  # calls that a person declined, and sessions that were killed
+            try:
+                if entry.stat().st_mtime < time.time() - MAX_AGE:
+                    os.unlink(entry.path)
+            except FileNotFoundError:
+                continue
+
+    def remove(self, key: str) -> None:
+        paths.remove(self._file(key))
+
+    def _file(self, key: str) -> str:
+        """With no usable id, a word that every payload holds."""
+        is_usable = key.isascii() and key.replace("-", "").replace("_", "").isalnum() and len(key) < 200
+        return f"{self._folder}/{key if is_usable else 'hook_event_name'}"

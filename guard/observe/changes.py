@@ -1,0 +1,67 @@
+"""Compares a work tree with what it held at a checkpoint."""
+
+import os
+
+from guard import paths
+from guard.keep import worktree
+from guard.keep.checkpoints import MAX_BYTES
+from guard.keep.worktree import IGNORED, Uncommitted
+from guard.repo import Repo
+
+UNKNOWN = "unknown"  # the version of a file that was not read
+
+
+class Change:
+    """One path with its version before and after, each "" where there was no file."""
+
+    def __init__(self, path: str, old: str, new: str, is_ignored: bool) -> None:
+        self.path = path
+        self.old = old
+        self.new = new
+        self.is_ignored = is_ignored
+
+
+def clock(repo: Repo) -> int:
+    """The present moment as the file system counts, which may not be as this machine does."""
+    file = f"{repo.git_dir}/guard/clock"
+    paths.write(file, "", durable=False)
+    return os.stat(file).st_ctime_ns
+
+
+def between(repo: Repo, before: Uncommitted, now: Uncommitted, since: int) -> list[Change]:
+    """The files whose content or mode is not what it was, committed since or not."""
+    old = {name: file.committed for name, file in now.files.items()}
+    if before.head != now.head:
+        old |= _before_new_commits(repo, before.head, now.head)
+    found = []
+    for name in sorted({*before.files, *old}):
+        path, earlier = repo.path(name), before.files.get(name)
+        stamp = worktree.stamp_of(path)
+        if earlier and earlier.stamp == stamp:
+            continue
+        if not earlier and stamp and int(stamp.split()[1]) < since:  # only git's view of it has changed
+            continue
+        was = old[name] if not earlier else earlier.version or (earlier.stamp and UNKNOWN)
+        is_now = _version(path, stamp)
+        if was != is_now or was == UNKNOWN:
+            file = now.files.get(name) or earlier
+            found.append(Change(name, was, is_now, file is not None and file.kind == IGNORED))
+    return found
+
+
+def _before_new_commits(repo: Repo, old_head: str, new_head: str) -> dict[str, str]:
+    """The old version of each file that differs between two commits. Submodules are left out."""
+    from guard import git  # a call that makes no commit is spared this import
+
+    trees = [head or git.empty_tree(repo.root) for head in (old_head, new_head)]
+    edits = [edit for edit in git.edits(repo.root, *trees) if not edit.old.startswith(git.SUBMODULE)]
+    return {edit.path: "" if edit.old == git.ABSENT else edit.old for edit in edits}
+
+
+def _version(path: str, stamp: str) -> str:
+    if not stamp:
+        return ""
+    try:
+        return worktree.content_of(path)[0] if int(stamp.split()[0]) <= MAX_BYTES else UNKNOWN
+    except OSError:
+        return UNKNOWN

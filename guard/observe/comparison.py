@@ -1,0 +1,129 @@
+"""Says what work has gone since a checkpoint, and which changes break a rule. Nothing is undone."""
+
+import os
+
+from guard import layout, rules
+from guard.evidence.binding import Binding
+from guard.findings import Finding
+from guard.keep import worktree
+from guard.keep.store import Checkpoint, Store
+from guard.keep.worktree import Uncommitted
+from guard.observe import changes
+from guard.observe.changes import Change
+from guard.observe.strays import Strays
+from guard.policy import Policy
+from guard.repo import Repo
+from guard.text import shell_word, some
+
+MAX_SHOWN = 20
+LEAVE_ALONE = (
+    "If your command did not write such a file, leave it alone: the person may have saved it meanwhile. "
+    "If you need the change, say so to them."
+)
+
+
+class Comparison:
+    """One work tree against its checkpoint. The commands that it words are for a shell in `cwd`."""
+
+    def __init__(self, repo: Repo, policy: Policy, checkpoint: Checkpoint, since: int, cwd: str) -> None:
+        self._repo, self._checkpoint, self._since, self._cwd = repo, checkpoint, since, cwd
+        self._before: Uncommitted = checkpoint.work
+        self._policy = policy
+        self._now = worktree.read(repo.root, self._policy)
+        self.changes = changes.between(repo, self._before, self._now, since)
+        self._strays = Strays(repo)
+
+    def lines(self, judged: bool) -> list[str]:
+        unexplained = [change for change in self.changes if not self._strays.is_undone_by(change)]
+        lost = self._lost_files(unexplained)
+        found = self._losses(lost)
+        if judged:
+            found += self._stray_writes(unexplained, lost)
+        if found or unexplained != self.changes:
+            Store(self._repo).pin(self._checkpoint.id)
+            self._strays.save()
+        return found
+
+    def _lost_files(self, changed: list[Change]) -> list[str]:
+        dirty = [each for each in changed if each.path in self._before.files]
+        if all(each.new and each.path in self._now.files and not self._was_staged(each) for each in dirty):
+            return []  # the usual case, which needs no more of git
+        from guard.observe import losses
+
+        lost = losses.files(self._repo, self._before, self._now, changed)
+        # A stage withdraws its own records, and leaves the task's folder standing.
+        return [name for name in lost if not self._is_withdrawn(name)]
+
+    def _is_withdrawn(self, name: str) -> bool:
+        task = layout.task_file(name)[0]
+        return bool(task) and os.path.exists(self._repo.path(f"{layout.TASKS}/{task}/task.md"))
+
+    def _was_staged(self, change: Change) -> bool:
+        return change.new == self._before.files[change.path].staged
+
+    def _losses(self, lost: list[str]) -> list[str]:
+        kept = [name for name in lost if self._before.files[name].is_kept]
+        found = []
+        if unkept := [name for name in lost if name not in kept]:
+            found.append(f"guard: {some(unkept)} went, and no checkpoint could keep that. Tell the person.")
+        refs = self._lost_refs()
+        if kept or refs:
+            # Without paths, a restore would also take back the edits that other files have had since.
+            named = kept if len(kept) <= 3 and not refs else []
+            restore = self._restore(self._checkpoint.id, named)
+            found.append(f"guard: uncommitted work is gone ({some(refs + kept)}). To get it back: {restore}")
+        return found
+
+    def _lost_refs(self) -> list[str]:
+        if self._before.tips() <= self._now.tips():
+            return []
+        from guard.observe import losses
+
+        compared = (self._repo, self._before, self._now, self.changes)
+        stashes = [f"the stash {message}" for message in losses.stashes(*compared)]
+        return stashes + [f"commits of the branch {name}" for name in losses.branches(*compared)]
+
+    def _stray_writes(self, changed: list[Change], lost: list[str]) -> list[str]:
+        changed = [each for each in changed if not self._strays.is_as_reported(each.path)]
+        if not self._judge(changed):
+            return []
+        from guard.evidence import landing
+        from guard.observe import excuses
+
+        landing.release(Binding(self._repo))
+        broken = self._judge(changed)
+        excused = excuses.excused(self._repo, self._before, self._now, list(broken), self._since)
+        found = [
+            self._describe(change, finding)
+            for change, finding in broken.items()
+            if change.path not in excused or change.path in lost
+        ]
+        more = [f"... and {len(found) - MAX_SHOWN} more."] if len(found) > MAX_SHOWN else []
+        return [*found[:MAX_SHOWN], *more, LEAVE_ALONE] if found else []
+
+    def _judge(self, changed: list[Change]) -> dict[Change, Finding]:
+        scopes, found = Binding(self._repo).scopes() if changed else [], {}
+        for change in changed:
+            finding = rules.judge_change(change.path, self._policy, scopes, drafting=True)
+            is_new_secret = finding is not None and finding.rule == "secret" and not change.old
+            is_output = change.is_ignored and (not change.old or (finding and finding.rule == "scope"))
+            if finding and not (is_new_secret or is_output or _is_record(change.path)):
+                found[change] = finding
+        return found
+
+    def _describe(self, change: Change, finding: Finding) -> str:
+        what = f"[{finding.rule}] {change.path}: {rules.OBSERVED[finding.rule]}"
+        earlier = self._before.files.get(change.path)
+        if finding.rule == "secret" or (earlier and earlier.stamp and not earlier.is_kept):
+            return f"{what} No checkpoint holds it, so tell the person."
+        checkpoint = self._strays.note(change, self._checkpoint.id, earlier.stamp if earlier else None)
+        return f"{what} To undo that: {self._restore(checkpoint, [change.path])}"
+
+    def _restore(self, checkpoint: str, names: list[str]) -> str:
+        command = " ".join(["guard restore", checkpoint, *map(shell_word, names)])
+        return command if self._cwd == self._repo.root else f"(cd {shell_word(self._repo.root)} && {command})"
+
+
+def _is_record(path: str) -> bool:
+    """Guard's own commands write these, and the stages and the commit hook check them."""
+    return path.startswith((f"{layout.TASKS}/", f"{layout.ALLOWANCES}/"))

@@ -1,0 +1,64 @@
+"""The changes that are nobody's stray write: what git brought from elsewhere, and what a person allowed."""
+
+import json
+import os
+
+from guard import git, layout, paths
+from guard.evidence import base
+from guard.keep.worktree import Uncommitted
+from guard.observe.changes import Change
+from guard.repo import Repo
+
+# While one of these exists, git is part of the way through bringing other commits here.
+COMBINING = ("MERGE_HEAD", "SQUASH_MSG", "rebase-merge", "rebase-apply/onto")
+# How the reflog's entries start for a switch, a pull, a merge and a rebase.
+BRINGING = ("checkout:", "pull", "merge", "rebase", "commit (merge)")
+
+
+def excused(repo: Repo, before: Uncommitted, now: Uncommitted, changes: list[Change], since: int) -> set[str]:
+    names = [change.path for change in changes if not change.is_ignored]
+    present = git.versions_on_disk(repo.root, names)
+    found = _allowed(repo, present) | _stashed(repo, before, now, present)
+    for commit in _trusted_commits(repo, before, now, since):
+        theirs = git.versions_of(repo.root, commit, names)
+        found |= {name for name in names if theirs.get(name, git.ABSENT) == present[name]}
+    if any(os.path.exists(f"{repo.git_dir}/{name}") for name in COMBINING):
+        found |= git.brought_by_merge(repo.root)
+    # To undo a change that was never committed is no change.
+    return found | {name for name in names if name not in now.files and before.head == now.head}
+
+
+def _trusted_commits(repo: Repo, before: Uncommitted, now: Uncommitted, since: int) -> set[str]:
+    """The base, the point where this branch left it, and each commit that git has gone to meanwhile."""
+    if not now.head:
+        return set()
+    found = set()
+    if (target := base.find_base(repo)) and target.name != repo.branch():
+        found |= {target.commit, *git.merge_bases(repo.root, target.commit, now.head)}
+    if before.head != now.head:
+        remote = git.remote_tips(repo.root)
+        for commit, action in git.head_moves(repo.root, since // 10**9):
+            if action.startswith(BRINGING) or (action.startswith("reset") and commit in remote):
+                found.add(commit)
+    return found - {before.head}
+
+
+def _stashed(repo: Repo, before: Uncommitted, now: Uncommitted, present: dict[str, str]) -> set[str]:
+    """The files that a stash has taken away or given back."""
+    found = set()
+    for commit in list(before.stashes | now.stashes):
+        stashed = git.stashed(repo.root, commit)
+        is_new_or_gone = (commit in before.stashes) != (commit in now.stashes)
+        found |= {name for name, version in stashed.items() if is_new_or_gone or present.get(name) == version}
+    return found
+
+
+def _allowed(repo: Repo, present: dict[str, str]) -> set[str]:
+    found = set()
+    for path in paths.files_under(repo.path(layout.ALLOWANCES)):
+        try:
+            edits = json.loads(paths.text(path))["changes"]
+            found |= {edit["path"] for edit in edits if present.get(edit["path"]) == edit["new"]}
+        except (ValueError, LookupError, TypeError):  # the commit hook says what is wrong with it
+            continue
+    return found

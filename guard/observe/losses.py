@@ -1,0 +1,63 @@
+"""Which uncommitted work has gone, with nothing but a checkpoint to hold it."""
+
+from guard import git, paths, scratch
+from guard.keep.store import Store
+from guard.keep.worktree import TRACKED, Uncommitted, blob_of
+from guard.observe.changes import Change
+from guard.repo import Repo
+
+MAX_LOOKUPS = 20_000  # beyond this, work counts as gone although a branch may hold it
+
+
+def files(repo: Repo, before: Uncommitted, now: Uncommitted, changes: list[Change]) -> list[str]:
+    """The changed or untracked files that vanished, or went back to what git has."""
+    gone = [change for change in changes if _has_gone(change, before, now)]
+    elsewhere = {blob_of(change.new) for change in changes}  # as after a move
+    gone = [change for change in gone if not (blob_of(change.old) and blob_of(change.old) in elsewhere)]
+    if gone and (new_tips := now.tips() - before.tips()):  # as after a commit or a stash
+        blobs, saved = git.new_objects(repo.root, new_tips, before.tips())
+        gone = [change for change in gone if blob_of(change.old) not in blobs and change.path not in saved]
+    names = {change.path for change in gone}
+    held = git.blobs_at(repo.root, now.tips(), names) if len(names) * len(now.tips()) < MAX_LOOKUPS else set()
+    return [
+        change.path for change in gone if blob_of(change.old) not in held and not _is_conflict(repo, change)
+    ]
+
+
+def _is_conflict(repo: Repo, change: Change) -> bool:
+    """Whether git wrote the old content, in a merge that was then given up."""
+    store = Store(repo)
+    return store.has(change.old) and b"\n>>>>>>> " in (paths.read(store.path_of(change.old)) or b"")
+
+
+def _has_gone(change: Change, before: Uncommitted, now: Uncommitted) -> bool:
+    earlier = before.files.get(change.path)
+    if not earlier or not earlier.size:
+        return False
+    if earlier.kind != TRACKED and scratch.is_build_output(change.path):
+        return False
+    is_as_committed = earlier.kind == TRACKED and change.path not in now.files
+    return not change.new or is_as_committed or change.new == earlier.staged
+
+
+def stashes(repo: Repo, before: Uncommitted, now: Uncommitted, changes: list[Change]) -> list[str]:
+    """The messages of the stashes that were dropped, and whose files are not in the work tree."""
+    written = {change.path for change in changes if change.new}
+    lost = []
+    for commit in before.stashes.keys() - now.stashes.keys():
+        present = git.versions_on_disk(repo.root, stashed := git.stashed(repo.root, commit))
+        if any(present[name] != version and name not in written for name, version in stashed.items()):
+            lost.append(before.stashes[commit])
+    return lost
+
+
+def branches(repo: Repo, before: Uncommitted, now: Uncommitted, changes: list[Change]) -> list[str]:
+    """The branches that were deleted or reset, with commits that no other ref holds."""
+    lost = []
+    for name, commit in before.branches.items():
+        if now.branches.get(name) == commit or git.is_held(repo.root, commit):
+            continue
+        is_soft = name == repo.branch() and not changes  # the files still hold the work
+        if name not in now.branches or (git.was_reset(repo.root, name, commit) and not is_soft):
+            lost.append(name)
+    return lost

@@ -1,0 +1,248 @@
+"""A command may discard work, since a checkpoint holds it."""
+
+import os
+import random
+import time
+
+import pytest
+
+from guard.keep import checkpoints, store, worktree
+from guard.policy import Policy
+from guard.repo import Repo
+from tests.support.project import CART, SECRET
+
+MINE = CART + "# an afternoon of my own work\n"
+
+
+@pytest.mark.parametrize(
+    ("prepare", "discard", "show"),
+    [
+        ("", "git checkout -- .", "cat src/cart.py"),
+        ("", "git reset --hard; false", "cat src/cart.py"),
+        ("", "git show HEAD:src/cart.py > src/cart.py", "cat src/cart.py"),
+        ("", "git stash && git stash drop", "cat src/cart.py"),
+        ("git add -A", "git reset --hard", "cat src/cart.py"),
+        ("git add -A && echo > src/cart.py", "git reset --hard", "git show :src/cart.py"),
+        ("mv src/cart.py 'src/a b.py'; git checkout src", "git clean -fd", "cat 'src/a b.py'"),
+        ("git stash", "git stash clear; git gc --prune=now", "git stash show -p"),
+        ("git commit -am x && git branch mine && git reset --hard @~", "git branch -D mine", "git show mine"),
+        ("git commit -am x", "git reset --hard @~", "git log -p --branches"),
+        ("mkdir data; mv src/cart.py data/db; echo data/ >> .git/info/exclude", "rm -r data", "cat data/db"),
+        ("git init lib && mv src/cart.py lib", "rm -rf lib", "cat lib/cart.py"),
+    ],
+)
+def test_the_printed_command_brings_discarded_work_back(guarded, prepare, discard, show):
+    guarded.write({"src/cart.py": MINE})
+    guarded.run("sh", "-c", prepare)
+
+    call = guarded.shell(discard)
+    guarded.shell("echo 'X = 1' >> src/pricing.py")
+    guarded.run("sh", "-c", call.restore if "git add -A &&" not in prepare else "guard restore 2")
+
+    assert "an afternoon" in guarded.run("sh", "-c", show).stdout
+    assert "X = 1" in guarded.read("src/pricing.py")
+
+
+def test_work_in_a_submodule_is_kept(guarded):
+    guarded.git("clone", "-q", ".", "../library")
+    guarded.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", "../library", "lib")
+    guarded.commit()
+    guarded.write({"lib/src/cart.py": MINE})
+
+    guarded.run("sh", "-c", guarded.shell("git submodule update --force").restore)
+
+    assert guarded.read("lib/src/cart.py") == MINE
+
+
+def test_modes_and_links_come_back(guarded):
+    guarded.run("sh", "-c", "echo true > run.sh; chmod +x run.sh; ln -s run.sh link")
+
+    guarded.run("sh", "-c", guarded.shell("git clean -f").restore)
+
+    assert os.readlink(guarded.root / "link") == "run.sh"
+    guarded.run("sh", "-c", "./link")
+
+
+def test_restoring_loses_nothing(guarded):
+    guarded.write({"src/cart.py": MINE})
+    call = guarded.shell("git checkout src")
+    guarded.write({"src/cart.py": "newer\n"})
+
+    undo = guarded.run("sh", "-c", call.restore).stdout.split()[-1].rstrip(".")
+    guarded.guard("restore", undo)
+
+    assert guarded.read("src/cart.py") == "newer\n"
+
+
+def test_restoring_never_writes_through_a_link(guarded):
+    guarded.write({"notes/a.txt": "mine\n"})
+    guarded.shell("rm -r notes")
+    (guarded.root / "notes").symlink_to(guarded.home)
+
+    assert "notes is in its way" in guarded.guard("restore", "1", code=1).stdout
+    assert not (guarded.home / "a.txt").exists()
+
+
+def test_the_list_says_what_each_would_bring_back(guarded):
+    guarded.write({"src/cart.py": MINE})
+    guarded.shell("git checkout src")
+    guarded.shell("touch src/new.py")
+
+    _, newest, oldest, _ = guarded.guard("restore").stdout.splitlines()
+
+    assert (newest.split()[0], newest.split()[-1]) == ("1", "nothing")
+    assert (oldest.split()[0], oldest.split()[-1]) == ("2", "src/cart.py")
+
+
+def test_an_unknown_checkpoint_is_an_error(guarded):
+    assert "`guard restore` lists them" in guarded.guard("restore", "../7", code=2).stderr
+
+
+def test_a_stage_keeps_what_its_agent_overwrites(project):
+    project.write({"src/cart.py": MINE})
+    project.approve()
+    project.steps("implement")
+
+    project.guard("restore", "1")
+
+    assert project.read("src/cart.py") == MINE
+
+
+def test_a_checkpoint_holds_no_secret_and_is_never_pushed(guarded):
+    guarded.write({"src/cart.py": MINE, "server.pem": f"PRIVATE KEY {SECRET}"})
+    guarded.shell("git checkout src")
+    guarded.git("init", "-q", "--bare", "../remote.git")
+
+    guarded.git("push", "-q", "--mirror", "../remote.git")
+
+    guarded.run("grep", "-rq", SECRET, ".git/guard", code=1)
+    pushed = guarded.git("-C", "../remote.git", "cat-file", "--batch-all-objects", "--batch")
+    assert "an afternoon" not in pushed
+    assert "Kept by guard" not in pushed
+
+
+@pytest.mark.parametrize(
+    "command", ["rm -rf ~/Documents", "find ~ -name '*.txt' -delete", "cd ~/Documents && rm thesis.txt"]
+)
+def test_deleting_outside_the_work_tree_is_refused(guarded, command):
+    guarded.write({"../home/Documents/thesis.txt": "Chapter one\n"})
+
+    assert "[destroy]" in guarded.shell(command).refusal
+
+
+def test_removing_output_caches_and_temporary_files_is_never_hindered(guarded):
+    made = ["build/a.js", "node_modules/x/i.js", "debug.log", "../home/.cache/pip/x", "../scratch/a.txt"]
+    guarded.write(dict.fromkeys(made, "made\n"))
+    os.truncate(guarded.root / "build/a.js", 2 * checkpoints.MAX_BYTES)
+
+    call = guarded.shell("rm -rf build node_modules debug.log ~/.cache/pip ../scratch ~/nothing-there")
+
+    assert (call.refusal, call.told) == ("", "")
+
+
+def test_what_is_too_large_to_keep_is_not_deleted(guarded):
+    guarded.write({"model.bin": ""})
+    os.truncate(guarded.root / "model.bin", checkpoints.MAX_BYTES + 1)
+
+    assert "[destroy] model.bin" in guarded.shell("git clean -f").refusal
+    assert not guarded.shell("git reset --hard").refusal
+
+
+def test_a_changed_secret_that_git_tracks_is_not_discarded(guarded):
+    guarded.git("add", "-f", ".env")
+    guarded.commit(verify=False)
+    guarded.write({".env": "API_TOKEN=renewed\n"})
+
+    assert ".env" in guarded.shell("git reset --hard").refusal
+
+
+def test_a_checkpoint_that_cannot_be_taken_stops_a_discard_and_no_other_command(guarded):
+    guarded.write({"src/cart.py": MINE, ".git/guard/checkpoints": "a file is in the way", "build/a": "x"})
+
+    assert "[destroy] src/cart.py" in guarded.shell("git checkout -- .").refusal
+    assert "[destroy]" in guarded.shell("git stash clear").refusal
+    assert not guarded.shell("echo x >> README.md; rm -r build; make test").refusal
+
+
+def test_a_call_that_only_reads_takes_no_checkpoint(guarded):
+    guarded.write({"src/cart.py": MINE})
+
+    guarded.shell("git status && git diff | head; ls -l; grep -rn total src")
+
+    assert not (guarded.root / ".git/guard/checkpoints").exists()
+
+
+def take(project):
+    repo, policy = Repo(str(project.root)), Policy({})
+    return checkpoints.take(repo, policy, worktree.read(repo.root, policy), "a test")
+
+
+def test_a_large_file_that_keeps_changing_fills_no_disk_and_costs_no_edit(guarded, monkeypatch):
+    monkeypatch.setattr(store, "MAX_BYTES", 10_000_000)
+    monkeypatch.setattr(store, "PRUNED_BYTES", 6_000_000)
+    guarded.write({"src/cart.py": MINE})
+    first = take(guarded)
+    guarded.git("checkout", "src")
+
+    for round_number in range(12):
+        guarded.write({"data.bin": bytes([round_number]) * 2_000_000})
+        take(guarded)
+        kept = (guarded.root / ".git/guard/checkpoints").rglob("*")
+        assert sum(path.stat().st_size for path in kept) < store.MAX_BYTES
+
+    guarded.guard("restore", first.id, "src/cart.py")
+    assert guarded.read("src/cart.py") == MINE
+
+
+def test_old_checkpoints_go(guarded, monkeypatch):
+    guarded.write({"src/cart.py": MINE})
+    first = take(guarded)
+    later = time.time() + store.MAX_AGE + 60
+    monkeypatch.setattr(time, "time", lambda: later)
+
+    guarded.write({"src/cart.py": "newer\n"})
+    take(guarded)
+
+    guarded.guard("restore", first.id, code=2)
+    guarded.run("grep", "-rq", "an afternoon", ".git/guard", code=1)
+
+
+FILES = ["src/cart.py", "src/pricing.py", "notes.txt", "drafts/one.txt"]
+PERSON = ["true", "git add -A", "git stash -u", "git branch work-$RANDOM $(git stash create)"]
+DISCARDS = [
+    "git checkout -- .",
+    "git reset --hard",
+    "git clean -fd",
+    "git stash -u && git stash clear",
+    "git stash drop",
+    "git rm -rf src",
+    "rm -rf drafts notes.txt",
+    "git branch --list 'work-*' | xargs -r git branch -D",
+    "git restore --staged --worktree .",
+    "git gc --prune=now",
+]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_version_from_before_a_call_can_be_restored(guarded, seed):
+    chance = random.Random(seed)
+    everything = "cat src/* notes.txt drafts/*; git diff --cached; git log -pm --branches; "
+    everything += "for s in $(git stash list --format=%H); do git stash show -up $s; done"
+
+    def versions():
+        words = guarded.run("bash", "-c", everything, code=None).stdout.replace("+", " ").split()
+        return {word for word in words if word.startswith("version-")}
+
+    expected = []
+    for step in range(6):
+        for turn in range(2):
+            guarded.write({name: f"version-{step}-{turn}-{name}\n" for name in chance.sample(FILES, 2)})
+            guarded.run("bash", "-c", chance.choice(PERSON), code=None)
+        before = versions()
+        assert not guarded.shell("; ".join(chance.sample(DISCARDS, 2))).refusal
+        expected.append((guarded.read(".git/guard/latest-checkpoint"), before))
+
+    for checkpoint, before in expected:
+        guarded.run("sh", "-c", "git reset --hard && git clean -fd")
+        guarded.guard("restore", checkpoint)
+        assert before <= versions()
