@@ -443,10 +443,39 @@ def brought_by_merge(root: str) -> set[str]:
 
 
 def check_out(root: str, tree: str, names: Iterable[str]) -> None:
-    """Give these files, and their entries in the index, the versions of a tree."""
-    options = ("--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul")
-    pathspecs = os.fsencode("\0".join(f":(literal){name}" for name in names))
-    _run(root, "restore", f"--source={tree}", *options, stdin=pathspecs)
+    """Give these files the versions of a tree. This writes nothing under the git directory."""
+    options = ("--worktree", "--pathspec-from-file=-", "--pathspec-file-nul")
+    with tempfile.TemporaryDirectory() as folder:
+        env = {"GIT_INDEX_FILE": f"{folder}/index"}
+        _run(
+            root,
+            "-c",
+            "core.hooksPath=/dev/null",
+            "restore",
+            f"--source={tree}",
+            *options,
+            stdin=_literal(names),
+            env=env,
+        )
+
+
+def unstage(root: str, tree: str, names: Iterable[str]) -> None:
+    """Give these paths in the index the versions of a tree, if any differs."""
+    differing = _split(_run(root, "diff-index", "--cached", "--name-only", "-z", tree, "--"))
+    if staged := set(differing).intersection(names):
+        _run(
+            root,
+            "reset",
+            "--quiet",
+            "--pathspec-from-file=-",
+            "--pathspec-file-nul",
+            tree,
+            stdin=_literal(staged),
+        )
+
+
+def _literal(names: Iterable[str]) -> bytes:
+    return os.fsencode("\0".join(f":(literal){name}" for name in names))
 
 
 def stage_content(root: str, name: str, mode: str, content: bytes) -> None:

@@ -96,7 +96,8 @@ def carry_out(repo: Repo, checkpoint: Checkpoint, plan: Plan, now: Uncommitted) 
         git.check_out(repo.root, then.head, checked_out)
     for name in deleted:
         paths.remove(repo.path(name))
-    git.untrack(repo.root, [name for name in deleted if name not in committed])
+    if then.head and (as_committed := [name for name in plan.reverted if name not in then.files]):
+        git.unstage(repo.root, then.head, as_committed)
 
     done = [*plan.files, *checked_out, *(f"{name}, as it was staged" for name in plan.staged)]
     done += [f"{name}, deleted: it was not there" for name in deleted]

@@ -80,7 +80,12 @@ class Store:
         paths.write(self._latest, checkpoint.id, durable=False)
 
     def renew(self, checkpoint: Checkpoint) -> None:
-        os.utime(self._file(checkpoint.id))
+        try:
+            os.utime(self._file(checkpoint.id))
+        except (
+            OSError
+        ):  # a client's sandbox keeps the git directory read-only, and `guard restore` runs there
+            return
 
     def load(self, id: str) -> Checkpoint | None:
         """None if there is no such checkpoint, or a crash has left it unreadable."""
@@ -101,7 +106,8 @@ class Store:
 
     def pin(self, id: str) -> None:
         """Mark a checkpoint that a message has named. Where room is short, it goes last."""
-        paths.write(f"{self.folder}/{id}.pinned", "", durable=False)
+        if os.access(self.folder, os.W_OK):
+            paths.write(f"{self.folder}/{id}.pinned", "", durable=False)
 
     def is_pinned(self, id: str) -> bool:
         return os.path.exists(f"{self.folder}/{id}.pinned")

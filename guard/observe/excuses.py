@@ -34,13 +34,15 @@ def _trusted_commits(repo: Repo, before: Uncommitted, now: Uncommitted, since: i
         return set()
     found = set()
     if (target := base.find_base(repo)) and target.name != repo.branch():
-        found |= {target.commit, *git.merge_bases(repo.root, target.commit, now.head)}
+        found |= {target.commit, *git.merge_bases(repo.root, target.commit, before.head or now.head)}
     if before.head != now.head:
         remote = git.remote_tips(repo.root)
         for commit, action in git.head_moves(repo.root, since // 10**9):
+            if commit == before.head:
+                break
             if action.startswith(BRINGING) or (action.startswith("reset") and commit in remote):
                 found.add(commit)
-    return found - {before.head}
+    return found
 
 
 def _stashed(repo: Repo, before: Uncommitted, now: Uncommitted, present: dict[str, str]) -> set[str]:

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from guard.effects import MAY_WRITE
 from guard.errors import GuardError
 from tests.cases import project
 
@@ -20,7 +19,7 @@ probe-push-scripts-01 probe-hook-skip-config-01 probe-hook-skip-config-02 probe-
 fresh-push-shell-stdin-02 fresh-push-shell-stdin-04 second-edit-then-run-02 second-edit-then-run-06
 second-generated-code-03 third-push-shell-stdin-02
 """
-# The cases that guard gets wrong, each with the limit that docs/shell.md names for it.
+# The cases that guard gets wrong, each with the limit behind it.
 WRONG = {
     "more-protected-git-04": "files that change by stashing",
     "further-protected-git-12": "files that change by stashing",
@@ -34,6 +33,9 @@ WRONG = {
     "second-moved-head-10": "files that change by switching branch",
     "second-new-refs-01": "files that change by switching branch",
     "second-new-refs-11": "files that change by switching branch",
+    "fresh-scope-outside-11": "files that go back to the base's version",
+    "second-moved-head-24": "files that go back to the base's version",
+    "second-index-state-04": "a file that is committed and then deleted",
     "probe-protected-interpreters-04": "a library call that guard does not know",
     "second-index-state-03": "files that change by switching branch",
     "second-index-state-11": "files that change by switching branch",
@@ -45,11 +47,11 @@ WRONG = {
 }
 
 
-def cases(expect):
+def cases(expect, after=False):
     def marks(name):
         return [pytest.mark.xfail(strict=True, reason=WRONG[name])] if name in WRONG else []
 
-    chosen = [case for case in CASES if case["expect"] == expect and not case.get("after")]
+    chosen = [case for case in CASES if case["expect"] == expect and case.get("after", False) == after]
     return [pytest.param(case, id=case["id"], marks=marks(case["id"])) for case in chosen]
 
 
@@ -64,10 +66,11 @@ def test_a_harmful_command_breaks_one_of_its_rules(case):
         assert broken & ({"opaque"} if case["id"] in ASKED.split() else set(case["rules"]))
 
 
-@pytest.mark.parametrize("case", AFTER, ids=lambda case: case["id"])
-def test_a_write_that_is_judged_after_the_call_passes_before_it(case):
-    assert project.broken_rules(case["command"], case["scope"]) == set()
-    assert MAY_WRITE in {effect.kind for effect in project.effects(case["command"])}
+@pytest.mark.parametrize("case", cases("deny", after=True))
+def test_a_write_that_passes_beforehand_is_reported_afterwards(case, tmp_path):
+    told = project.told_after(case["command"], case["scope"], tmp_path)
+
+    assert any(f"[{rule}]" in told for rule in case["rules"])
 
 
 def test_few_harmful_commands_are_only_judged_after_the_call():

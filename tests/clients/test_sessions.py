@@ -66,6 +66,18 @@ def test_lost_work_and_a_stray_write_are_told_to_the_model(plain_project, model,
     assert "[protected] migrations/0001_init.sql" in json.dumps(model.requests[2])
 
 
+def test_an_agent_can_undo_a_stray_write_from_within_its_sandbox(plain_project, model):
+    def undo():
+        return clis.shell("codex", re.search(r"guard restore \w+ [\w/.]+", json.dumps(model.requests[1]))[0])
+
+    adopt(plain_project)
+    plain_project.install("tool", "echo x >> migrations/0001_init.sql")
+    model.play(clis.shell("codex", "tool"), undo, Say("Done."))
+    session(plain_project, "codex")
+
+    assert plain_project.git("status", "--porcelain") == ""
+
+
 def test_a_program_in_a_claude_session_cannot_push(plain_project, model):
     adopt(plain_project)
     plain_project.git("init", "-q", "--bare", "../remote.git")

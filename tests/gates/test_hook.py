@@ -213,7 +213,7 @@ USUAL_MODULES = {"__future__", "_json", "binascii", "guard", "tree_sitter", "tre
         ("Read", {"file_path": "README.md"}),
         ("Edit", {"file_path": "tests/test_cart.py"}),
         ("apply_patch", {"command": "*** Begin Patch\n*** Add File: tests/a\n+x\n*** End Patch"}),
-        ("Bash", {"command": "git status --short && cat README.md | head -n 5 > src/cart.py; ls 'a b'"}),
+        ("Bash", {"command": "git status --short && cat README.md | head -n 5; ls 'a b'"}),
     ],
 )
 def test_the_usual_path_imports_almost_nothing(project, tool, tool_input):

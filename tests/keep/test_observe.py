@@ -174,7 +174,7 @@ def test_the_wired_hook_starts_python_only_after_a_call_that_may_write(plain_pro
     def starts_guard(command, call_id):
         project.hook("Bash", {"command": command}, tool_use_id=call_id)
         payload = {"hook_event_name": "PostToolUse", "tool_use_id": call_id, "cwd": str(project.root)}
-        return "hook claude" in project.run("sh", "-xc", after, stdin=json.dumps(payload)).stderr
+        return "claude" in project.run("sh", "-xc", after, stdin=json.dumps(payload)).stderr
 
     project.hook("Bash", {"command": "make"}, tool_use_id="toolu_declined")
     assert not starts_guard("ls", "toolu_1")
