@@ -59,6 +59,7 @@ class Client:
     shell_tool = "Bash"
     signs: tuple[str, ...] = ()  # files that show a project to use it; with none, every project may
     switch = ""  # a pattern for the setting that turns hooks on or, where its group matches, off
+    runs_git_hooks = True
 
     def read(self, payload: Json) -> ToolCall | None:
         """An event that gates nothing has no call."""
@@ -107,6 +108,11 @@ class Client:
     def switch_files(self, repo: Repo) -> list[str]:
         """The files that may hold the `switch`. The first that does decides."""
         return []
+
+
+def sender(name: str, payload: Json) -> Client:
+    """The client that sent a payload to the hook of `name`. Others also load Claude Code's settings."""
+    return load("cursor" if "workspace_roots" in payload else name)
 
 
 def load(name: str) -> Client:

@@ -9,6 +9,7 @@ class Gemini(Client):
     event = "BeforeTool"
     later_events: Mapping[str, str] = {"AfterTool": CALL_ENDS, "AfterAgent": TURN_ENDS}
     shell_tool = "run_shell_command"
+    runs_git_hooks = False  # it empties core.hooksPath for each command
     signs = (".gemini/**", "GEMINI.md")
 
     def read(self, payload: Json) -> ToolCall | None:

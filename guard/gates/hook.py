@@ -34,8 +34,7 @@ def answer(name: str, stdin: BinaryIO) -> int:
             raise GuardError(f"the payload is over {MAX_PAYLOAD_BYTES:,} bytes. Work in smaller pieces.")
         if (payload := fastjson.load_object(data)) is None:
             raise GuardError("the payload on standard input is not one JSON object.")
-        if "workspace_roots" in payload:  # Cursor also runs the hooks in Claude Code's settings
-            client = clients.load("cursor")
+        client = clients.sender(name, payload)
         event = client.event_of(payload)
         if event.kind:
             return _observe(client, payload, event)

@@ -20,7 +20,8 @@ from steps.providers import Failure, Reply, Request, Route, json_objects, option
 
 OUTAGE = re.compile(
     r"status:? (401|403|408|429|5\d\d)|high demand|at capacity|connection failed|error sending request"
-    r"|stream disconnected|usage limit|rate limit|quota|sign in|log ?in again|missing environment variable",
+    r"|stream disconnected|usage limit|rate limit|quota|sign in|log ?in again|missing environment variable"
+    r"|out of credits|spend cap|with your ChatGPT plan, upgrade",
     re.I,
 )
 
