@@ -10,7 +10,7 @@ from guard.errors import GuardError
 from guard.hints import Iterator
 from guard.repo import Repo
 from guard.settings import Settings
-from guard.setup import agents, kit, launcher, probes, suites
+from guard.setup import agents, githooks, kit, launcher, lfs, probes, suites
 from guard.setup.ledger import Ledger
 
 NOTHING = "nothing, so its stage stops"
@@ -24,6 +24,7 @@ def run(form: str) -> int:
     gates += [probes.agent_hook(ledger, client) for client in CLIENTS if agents.is_used(repo, client)]
     errors = _broken(policies)
     advice = [] if errors else [*_missing_providers(repo, policies), *_idle_patterns(repo, policies)]
+    errors += lfs.faults(repo, githooks.script(git.hooks_folder(repo.root), "pre-push"))
     sandboxes = _sandboxes(repo)
     advice += _sandbox_advice(repo, sandboxes)
     advice += [*_kit_faults(repo), *_split_instructions(repo)]

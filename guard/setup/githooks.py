@@ -7,7 +7,7 @@ import shutil
 
 from guard import git, paths
 from guard.repo import Repo
-from guard.setup import blocks, launcher
+from guard.setup import blocks, launcher, lfs
 from guard.setup.launcher import GIT_HOOKS
 from guard.setup.ledger import SHEBANG, Ledger, write
 
@@ -37,6 +37,7 @@ def script(hooks: str, hook: str) -> str:
 def wire(ledger: Ledger) -> None:
     repo, hooks = ledger.repo, git.hooks_folder(ledger.repo.root)
     scripts = {hook: script(hooks, hook) for hook in GIT_HOOKS}
+    lfs.remember_unsent(repo, scripts["pre-push"])
     take_lines = all(map(_takes_lines, scripts.values()))
     if hooks == f"{repo.common_dir}/hooks" and not os.path.islink(hooks):
         if not take_lines:

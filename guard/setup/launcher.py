@@ -6,6 +6,7 @@ import shlex
 from guard import launch, paths
 from guard.clients import Commands
 from guard.repo import Repo
+from guard.setup import lfs
 from guard.setup.ledger import SHEBANG, Ledger, write
 
 GIT_HOOKS = {"pre-commit": "check --staged", "pre-push": "hook pre-push"}
@@ -33,6 +34,7 @@ def for_git(hook: str) -> list[str]:
         'guard="$(git rev-parse --git-common-dir)/guard/run"',
         '[ -x "$guard" ] || guard=$(command -v guard || echo true)',
         f'"$guard" {GIT_HOOKS[hook]} </dev/null || exit',
+        *(lfs.UPLOAD if hook == "pre-push" else []),
     ]
 
 
