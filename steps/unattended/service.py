@@ -30,6 +30,8 @@ RestartPreventExitStatus=2
 [Install]
 WantedBy=default.target
 """
+# launchd restarts after any failure, so for it that exit must look like a success.
+GIVE_UP_AT_2 = '"$@"; code=$?; [ $code = 2 ] || exit $code'
 
 
 def run(repo: Repo, jobs: int, install: bool) -> bool:
@@ -75,10 +77,10 @@ def unit(name: str, repo: Repo, command: list[str], path: str) -> str:
 def plist(name: str, repo: Repo, command: list[str], path: str) -> str:
     agent = {
         "Label": name,
-        "ProgramArguments": command,
+        "ProgramArguments": ["/bin/sh", "-c", GIVE_UP_AT_2, "sh", *command],
         "WorkingDirectory": repo.root,
         "EnvironmentVariables": {"PATH": path},
-        "KeepAlive": True,
+        "KeepAlive": {"SuccessfulExit": False},
         "ThrottleInterval": 30,
         "StandardOutPath": f"{repo.common_dir}/guard-worker.log",
         "StandardErrorPath": f"{repo.common_dir}/guard-worker.log",

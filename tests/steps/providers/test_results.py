@@ -47,3 +47,20 @@ def test_a_program_that_ends_without_a_result_is_a_failure_with_its_own_words(na
         load(name).read(Finished(2, "", "error: unknown option\n", 0))
 
     assert not caught.value.outage
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Your workspace is out of credits.",
+        "You hit your spend cap.",
+        "To use Codex with your ChatGPT plan, upgrade to Plus.",
+    ],
+)
+def test_codex_without_credit_is_an_outage(message):
+    event = json.dumps({"type": "turn.failed", "error": {"message": message}})
+
+    with pytest.raises(Failure) as caught:
+        load("codex").read(Finished(1, event, "", 0))
+
+    assert caught.value.outage

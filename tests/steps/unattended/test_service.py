@@ -53,3 +53,13 @@ def test_a_folder_name_that_would_add_a_line_is_refused(tmp_path):
     project = Project(tmp_path, "shop\nRestart=no").start()
     assert "Rename that folder" in project.steps("service", "--install", code=2).stderr
     assert not list(project.home.iterdir())
+
+
+def test_launchd_does_not_restart_a_wrong_setup(tmp_path):
+    def is_restarted(code):
+        text = service.plist("guard-shop", Repo(str(tmp_path)), ["sh", "-c", f"exit {code}"], "/bin")
+        agent = plistlib.loads(text.encode())
+        assert agent["KeepAlive"] == {"SuccessfulExit": False}
+        return subprocess.run(agent["ProgramArguments"]).returncode != 0
+
+    assert (is_restarted(2), is_restarted(137)) == (False, True)
