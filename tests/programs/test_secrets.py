@@ -90,6 +90,9 @@ git log -p
 git log -p -S API_KEY
 git log --date iso -p -2
 git log -L1,1:.env
+git log -s -p
+git log --remerge-diff
+git reflog -p
 git show HEAD~1
 git show stash
 git diff HEAD stash
@@ -124,6 +127,9 @@ git grep total
 git grep -l API_KEY
 git grep API_KEY -- '*.py'
 git log --stat
+git log -p -s
+git reflog
+git status -vv
 git log -p -1
 git log -p -- cart.py
 git log -p -S total
@@ -154,6 +160,12 @@ def test_the_file_tools_cannot_read_credentials(app):
 def test_credentials_are_secret_in_a_home_that_is_a_repository(app):
     subprocess.run(["git", "init", "-q"], cwd=app.parent, check=True)
     assert rules(app.parent, "cat .aws/credentials") == {"secret"}
+
+
+@pytest.mark.parametrize("command", ["git status -vv", "yes n | git add -p"])
+def test_the_changes_of_a_tracked_secret_are_not_shown(app, command):
+    (app / ".env").write_text("API_KEY=renewed\n")
+    assert rules(app, command) == {"secret"}
 
 
 def test_a_secret_is_known_by_its_hash(app):

@@ -20,6 +20,8 @@ def pathspecs(command: Command, args: Arguments) -> list[str]:
 
 def add(command: Command, args: Arguments) -> None:
     """Without force, git leaves out what is ignored."""
+    if args.has("p"):
+        printing.differences(command, args)
     for spec in pathspecs(command, args) or (["."] if args.has("A") else []):
         is_pattern = args.has("f") and ("*" in spec or spec.startswith(":"))
         for path in state.files(command, [spec], "--others") if is_pattern else [spec]:

@@ -17,15 +17,19 @@ MAX_QUESTIONS = 30  # in a longer loop, each command counts as printing every tr
 CHOOSING = """all branches tags remotes reflog walk-reflogs first-parent no-merges merges skip since until
 author grep regexp-ignore-case diff-filter full-diff cached merge-base m c cc root"""
 MATCHING = "E F P i v w cached untracked recurse-submodules"
-PATCHES = ("p", "U", "cc", "c", "patch-with-stat", "patch-with-raw", "word-diff", "color-words", "binary")
+PATCHES: tuple[str, ...] = ("p", "U", "cc", "c", "dd", "remerge-diff", "patch-with-stat", "patch-with-raw")
+PATCHES += ("word-diff", "color-words", "binary")
 SUMMARIES = ("stat", "numstat", "shortstat", "dirstat", "summary", "compact-summary", "raw")
 NO_CONTENT = ("name-only", "name-status", "s", "quiet")
 
 
 def prints_patch(args: Arguments, by_default: bool) -> bool:
-    if args.has(*NO_CONTENT):
+    """A later option for a patch takes back `-s`."""
+    if args.has("name-only", "name-status"):
         return False
-    return args.has(*PATCHES) or (by_default and not args.has(*SUMMARIES))
+    if given := args.in_order("s", "quiet", *PATCHES):
+        return given[-1][0] in PATCHES
+    return by_default and not args.has(*SUMMARIES)
 
 
 def commits(command: Command, args: Arguments, walks: bool) -> None:
@@ -46,6 +50,19 @@ def commits(command: Command, args: Arguments, walks: bool) -> None:
 
 def differences(command: Command, args: Arguments) -> None:
     _read(command, _changed(command, ["diff", *_options(args, CHOOSING)], _operands(args)))
+
+
+def status(command: Command, args: Arguments) -> None:
+    """`git status -v` prints the staged changes, and with a second `-v` the others too."""
+    for question in [["diff", "--cached"], ["diff"]][: len(args.all("v"))]:
+        _read(command, _changed(command, question, []))
+
+
+def reflog(command: Command, args: Arguments) -> None:
+    if prints_patch(args, by_default=False):
+        operands = _operands(args, skip=1 if args.first == "show" else 0)
+        question = ["log", "--format=", "--walk-reflogs", f"--max-count={MAX_COMMITS}"]
+        _read(command, _changed(command, question, operands))
 
 
 def plumbing(command: Command, args: Arguments) -> None:
