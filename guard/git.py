@@ -405,6 +405,13 @@ def blobs_at(root: str, commits: Iterable[str], names: Iterable[str]) -> set[str
     return set(_run(root, "cat-file", "--batch-check=%(objectname)", stdin=os.fsencode(wanted)).split("\n"))
 
 
+def sizes_of(root: str, files: Mapping[str, str]) -> dict[str, int]:
+    """The size of each path's version. One that git lacks is left out."""
+    blobs = "\n".join(version.split()[1] for version in files.values()).encode()
+    rows = _run(root, "cat-file", "--batch-check=%(objectsize)", stdin=blobs).splitlines()
+    return {name: int(row) for name, row in zip(files, rows, strict=True) if row.isdecimal()}
+
+
 def remote_tips(root: str) -> set[str]:
     return set(_run(root, "for-each-ref", "--format=%(objectname)", "refs/remotes").split())
 

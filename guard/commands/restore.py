@@ -87,7 +87,9 @@ def _restore(repo: Repo, checkpoint: Checkpoint, names: list[str]) -> int:
 
     store = Store(repo)
     store.pin(checkpoint.id)
-    removals.add_ignored(repo, now, [repo.path(name) for name in plan.files + plan.reverted])
+    replaced = [repo.path(name) for name in plan.files + plan.reverted]
+    removals.add_ignored(repo, now, replaced)
+    removals.add_hidden(repo, now, replaced, [])
     present = checkpoints.take(repo, policy, now, "a restore")
     store.pin(present.id)
     unsafe = _unsafe(repo, plan.files + plan.reverted, now)

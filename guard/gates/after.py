@@ -3,6 +3,7 @@
 import os
 
 from guard.clients import TURN_ENDS, Event
+from guard.errors import GuardError, describe
 from guard.gates.cache import usable_policy
 from guard.keep import checkpoints, worktree
 from guard.keep.store import Store
@@ -30,7 +31,10 @@ def report(event: Event) -> str:
                 )
         watch.running = [call for call in watch.running if call != event.call_id]
         if watch.running and (event.kind != TURN_ENDS or event.in_background):
-            open_calls.save(key, _from_now_on(watch))
+            try:
+                open_calls.save(key, _from_now_on(watch))
+            except (OSError, GuardError) as error:
+                lines.append(f"guard can no longer see what background commands change: {describe(error)}")
     return "\n".join(dict.fromkeys(map(line, lines)))
 
 

@@ -48,10 +48,12 @@ def _work_tree_of(gate: AgentGate, effect: Effect) -> Repo | None:
 def _take(gate: AgentGate, repo: Repo, effects: list[Effect]) -> tuple[tuple[str, int] | None, list[Finding]]:
     """The checkpoint with its time, and what the effects would destroy. A failure stops only a discard."""
     removed = [effect.target for effect in effects if effect.kind == REMOVE]
+    discarded = [effect.target for effect in effects if effect.kind == DISCARD]
     policy, work, taken, why = gate.policy(repo), None, None, "it is too large, or cannot be read"
     try:
         work = worktree.read(repo.root, policy)
         removals.add_ignored(repo, work, removed)
+        removals.add_hidden(repo, work, removed, discarded)
         since = changes.clock(repo)
         taken = checkpoints.take(repo, policy, work, "a command").id, since
     except (OSError, GuardError) as error:

@@ -37,6 +37,9 @@ def take(repo: Repo, policy: Policy, work: Uncommitted, reason: str) -> Checkpoi
                 _read(repo.path(name), file)
         staged = {name: file.staged for name, file in work.files.items() if not policy.secrets.matches(name)}
         staged = {name: version for name, version in staged.items() if version and not store.has(version)}
+        room = MAX_BYTES - sum(work.files[name].size for name in wanted)
+        staged_sizes = _staged_within(repo, staged, room) if staged else {}
+        staged = {name: staged[name] for name in staged_sizes}
         _anchor(repo, store, work.tips())
 
         checkpoint = Checkpoint(f"k{os.urandom(3).hex()}", repo.root, reason, work)
@@ -44,7 +47,7 @@ def take(repo: Repo, policy: Policy, work: Uncommitted, reason: str) -> Checkpoi
             store.renew(latest)
             return latest
         sizes = [ENTRY_BYTES * (len(work.files) + len(work.branches))]
-        sizes += [work.files[name].size for name in [*new, *staged]]
+        sizes += [work.files[name].size for name in new] + list(staged_sizes.values())
         store.make_room(sizes, needed=checkpoint.blobs())
         for name in new:
             _keep_file(store, repo.path(name), work.files[name])
@@ -62,11 +65,23 @@ def _within_limits(files: dict[str, File], policy: Policy) -> list[str]:
     """The files that fit into one checkpoint: tracked ones first, and the small before the large."""
     names = [name for name in files if not policy.secrets.matches(name)]
     names.sort(key=lambda name: (files[name].kind != TRACKED, files[name].size))
-    fitting, room = [], MAX_BYTES
-    for name in names[:MAX_FILES]:
-        if files[name].size <= room:
-            fitting.append(name)
-            room -= files[name].size
+    return list(_fitting({name: files[name].size for name in names}, MAX_BYTES))
+
+
+def _staged_within(repo: Repo, versions: dict[str, str], room: int) -> dict[str, int]:
+    """The size of each staged version that fits, which may be far from that of its file."""
+    from guard import git
+
+    sizes = git.sizes_of(repo.root, versions)
+    return _fitting(dict(sorted(sizes.items(), key=lambda item: item[1])), room)
+
+
+def _fitting(sizes: dict[str, int], room: int) -> dict[str, int]:
+    fitting = {}
+    for name, size in list(sizes.items())[:MAX_FILES]:
+        if size <= room:
+            fitting[name] = size
+            room -= size
     return fitting
 
 

@@ -29,8 +29,9 @@ def add_ignored(repo: Repo, work: Uncommitted, removed: list[str]) -> None:
     names = [name for name in names if name not in work.files and not scratch.is_build_output(name)]
     if not names:
         return
-    pathspecs = [f":(literal){name}" for name in names] if len(names) <= MAX_PATHSPECS else []
-    [listing] = gitcall.outputs(repo.root, ["ls-files", "-z", "--recurse-submodules", "--", *pathspecs])
+    [listing] = gitcall.outputs(
+        repo.root, ["ls-files", "-z", "--recurse-submodules", "--", *_pathspecs(names)]
+    )
     known = {*listing.split("\0"), *work.files}
     limit = len(work.files) + MAX_FILES  # one more than fits is enough to know that they do not
     for top in names:
@@ -38,6 +39,35 @@ def add_ignored(repo: Repo, work: Uncommitted, removed: list[str]) -> None:
             name = paths.relative(path, repo.root) or ""
             if name not in known and len(work.files) <= limit:
                 work.files[name] = File(IGNORED, worktree.stamp_of(path))
+
+
+def add_hidden(repo: Repo, work: Uncommitted, removed: list[str], discarded: list[str]) -> None:
+    """Add the edits at and below these paths that `git status` was told to overlook.
+
+    Git discards those of a file that is marked assume-unchanged, and spares those of a skip-worktree one.
+    """
+    names = [paths.relative(path, repo.root) or "." for path in removed + discarded if os.path.lexists(path)]
+    if not names:
+        return
+    [listing] = gitcall.outputs(repo.root, ["ls-files", "-z", "-v", "--stage", "--", *_pathspecs(names)])
+    hidden = {}
+    for row in listing.split("\0"):
+        if not row.startswith(("h", "s", "S")):
+            continue
+        header, _, name = row.partition("\t")
+        tag, mode, blob, _ = header.split()
+        is_reached = paths.is_within(repo.path(name), removed + discarded if tag == "h" else removed)
+        if is_reached and name not in work.files and (stamp := worktree.stamp_of(repo.path(name))):
+            hidden[name] = File(TRACKED, stamp, committed=f"{mode} {blob}")
+    if hidden:
+        from guard import git
+
+        present = git.versions_on_disk(repo.root, hidden)
+        work.files |= {name: file for name, file in hidden.items() if present[name] != file.committed}
+
+
+def _pathspecs(names: list[str]) -> list[str]:
+    return [f":(literal){name}" for name in names] if len(names) <= MAX_PATHSPECS else []
 
 
 def _files(top: str, root: str) -> Iterator[str]:

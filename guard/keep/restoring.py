@@ -7,7 +7,7 @@ from guard import git, paths
 from guard.errors import GuardError
 from guard.keep import worktree
 from guard.keep.store import Checkpoint, Store
-from guard.keep.worktree import LINK, PROGRAM, Uncommitted
+from guard.keep.worktree import LINK, File, Uncommitted
 from guard.repo import Repo
 
 
@@ -85,7 +85,7 @@ def carry_out(repo: Repo, checkpoint: Checkpoint, plan: Plan, now: Uncommitted) 
     """Returns a line for each thing that was done."""
     store, then = Store(repo), checkpoint.work
     for name in plan.files:
-        _write(repo.path(name), then.files[name].version, store)
+        _write(repo.path(name), then.files[name], store)
     for name in plan.staged:
         version = then.files[name].staged
         git.stage_content(repo.root, name, version.split()[0], _content(store, version))
@@ -111,18 +111,15 @@ def carry_out(repo: Repo, checkpoint: Checkpoint, plan: Plan, now: Uncommitted) 
     return done
 
 
-def _write(path: str, version: str, store: Store) -> None:
-    content = _content(store, version)
-    permissions = os.stat(path).st_mode & 0o666 if os.path.isfile(path) else None
-    if version.startswith(LINK):
+def _write(path: str, file: File, store: Store) -> None:
+    content = _content(store, file.version)
+    if file.version.startswith(LINK):
         paths.remove(path)
         os.makedirs(os.path.dirname(path), exist_ok=True)
         os.symlink(content, path)
         return
     paths.write(path, content, durable=False)
-    permissions = permissions or os.stat(path).st_mode & 0o666
-    executable = (permissions & 0o444) >> 2 if version.startswith(PROGRAM) else 0
-    os.chmod(path, permissions | executable)
+    os.chmod(path, file.permissions)
 
 
 def _content(store: Store, version: str) -> bytes:

@@ -19,6 +19,7 @@ MAX_BYTES = 500_000_000  # of a clone's checkpoints together
 PRUNED_BYTES = 300_000_000  # what pruning leaves at most, so that it is seldom needed
 LARGE_BYTES = 1_000_000
 BLOCK_BYTES = 4096  # even the smallest file takes this much of a disk
+EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
 
 
 class Checkpoint:
@@ -69,7 +70,10 @@ class Store:
         return f"{self.folder}/contents/{blob_of(version)}"
 
     def has(self, version: str) -> bool:
-        return bool(blob_of(version)) and os.path.exists(self.path_of(version))
+        """A power cut can leave a content's file empty, and that does not count."""
+        if not (blob_of(version) and os.path.exists(self.path_of(version))):
+            return False
+        return os.path.getsize(self.path_of(version)) > 0 or blob_of(version) == EMPTY_BLOB
 
     def add(self, version: str, content: bytes) -> None:
         if not self.has(version):
@@ -82,9 +86,7 @@ class Store:
     def renew(self, checkpoint: Checkpoint) -> None:
         try:
             os.utime(self._file(checkpoint.id))
-        except (
-            OSError
-        ):  # a client's sandbox keeps the git directory read-only, and `guard restore` runs there
+        except OSError:  # `guard restore` also runs in sandboxes, where the git directory is read-only
             return
 
     def load(self, id: str) -> Checkpoint | None:
@@ -106,8 +108,10 @@ class Store:
 
     def pin(self, id: str) -> None:
         """Mark a checkpoint that a message has named. Where room is short, it goes last."""
-        if os.access(self.folder, os.W_OK):
+        try:
             paths.write(f"{self.folder}/{id}.pinned", "", durable=False)
+        except OSError:  # on a full or read-only disk, the message matters more than the mark
+            return
 
     def is_pinned(self, id: str) -> bool:
         return os.path.exists(f"{self.folder}/{id}.pinned")

@@ -41,6 +41,10 @@ class File:
     def size(self) -> int:
         return int(self.stamp.partition(" ")[0] or 0)
 
+    @property
+    def permissions(self) -> int:
+        return int(self.stamp.rpartition(" ")[2], 8)
+
 
 class Uncommitted:
     """`branches` maps names to commits, and `stashes` commits to their messages, the newest first."""
@@ -112,13 +116,14 @@ def _is_clutter(name: str) -> bool:
 
 
 def stamp_of(path: str) -> str:
-    """A file's or link's size, time of last change and inode. Anything else has no stamp."""
+    """A file's or link's size, time of last change, inode and permissions. Anything else has no stamp."""
     try:
         status = os.lstat(path)
     except OSError:
         return ""
-    is_file = stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)
-    return f"{status.st_size} {status.st_ctime_ns} {status.st_ino}" if is_file else ""
+    if not (stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)):
+        return ""
+    return f"{status.st_size} {status.st_ctime_ns} {status.st_ino} {status.st_mode & 0o777:o}"
 
 
 def content_of(path: str) -> tuple[str, bytes]:

@@ -120,8 +120,17 @@ class Comparison:
         return f"{what} To undo that: {self._restore(checkpoint, [change.path])}"
 
     def _restore(self, checkpoint: str, names: list[str]) -> str:
-        command = " ".join(["guard restore", checkpoint, *map(shell_word, names)])
-        return command if self._cwd == self._repo.root else f"(cd {shell_word(self._repo.root)} && {command})"
+        command = " ".join(["guard restore", checkpoint, *map(_word, names)])
+        return command if self._cwd == self._repo.root else f"(cd {_word(self._repo.root)} && {command})"
+
+
+def _word(path: str) -> str:
+    """A path as a shell's word that still names it in a message, where no invisible character may stand."""
+    if path.isprintable():
+        return shell_word(path)
+    spelt = [chr(byte) if bytes([byte]).isalnum() else f"\\{byte:03o}" for byte in os.fsencode(path)]
+    start = "" if os.path.isabs(path) else "./"
+    return f"\"$(printf '{start}{''.join(spelt)}')\""
 
 
 def _is_record(path: str) -> bool:

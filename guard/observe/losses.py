@@ -2,7 +2,7 @@
 
 from guard import git, paths, scratch
 from guard.keep.store import Store
-from guard.keep.worktree import TRACKED, Uncommitted, blob_of
+from guard.keep.worktree import TRACKED, UNTRACKED, Uncommitted, blob_of
 from guard.observe.changes import Change
 from guard.repo import Repo
 
@@ -12,6 +12,8 @@ MAX_LOOKUPS = 20_000  # beyond this, work counts as gone although a branch may h
 def files(repo: Repo, before: Uncommitted, now: Uncommitted, changes: list[Change]) -> list[str]:
     """The changed or untracked files that vanished, or went back to what git has."""
     gone = [change for change in changes if _has_gone(change, before, now)]
+    output = _build_output(repo, before, [change.path for change in gone])
+    gone = [change for change in gone if change.path not in output]
     elsewhere = {blob_of(change.new) for change in changes}  # as after a move
     gone = [change for change in gone if not (blob_of(change.old) and blob_of(change.old) in elsewhere)]
     if gone and (new_tips := now.tips() - before.tips()):  # as after a commit or a stash
@@ -24,6 +26,24 @@ def files(repo: Repo, before: Uncommitted, now: Uncommitted, changes: list[Chang
     ]
 
 
+def _build_output(repo: Repo, before: Uncommitted, names: list[str]) -> set[str]:
+    """Those that can be made again. Among sources, a name such as `bin` counts only if git ignores it."""
+    built = [name for name in names if before.files[name].kind != TRACKED and scratch.is_build_output(name)]
+    folders = {name: _output_folder(name) for name in built if before.files[name].kind == UNTRACKED}
+    named = sorted(set(folders.values()) - {""})
+    committed = git.versions_of(repo.root, before.head, named) if named and before.head else {}
+    sources = set(map(_output_folder, committed))
+    sources |= {folder for folder in named if "src" in folder.split("/")}
+    return {name for name in built if not folders.get(name) or folders[name] not in sources}
+
+
+def _output_folder(name: str) -> str:
+    """The outermost folder of a file that is named like build output, or nothing."""
+    parts = name.split("/")
+    folders = ("/".join(parts[:end]) for end in range(1, len(parts)))
+    return next(filter(scratch.is_build_output, folders), "")
+
+
 def _is_conflict(repo: Repo, change: Change) -> bool:
     """Whether git wrote the old content, in a merge that was then given up."""
     store = Store(repo)
@@ -33,8 +53,6 @@ def _is_conflict(repo: Repo, change: Change) -> bool:
 def _has_gone(change: Change, before: Uncommitted, now: Uncommitted) -> bool:
     earlier = before.files.get(change.path)
     if not earlier or not earlier.size:
-        return False
-    if earlier.kind != TRACKED and scratch.is_build_output(change.path):
         return False
     is_as_committed = earlier.kind == TRACKED and change.path not in now.files
     return not change.new or is_as_committed or change.new == earlier.staged

@@ -16,7 +16,7 @@ class Strays:
         self._file = f"{repo.git_dir}/guard/strays.json"
         try:
             self._entries: dict[str, dict[str, str]] = json.loads(paths.text(self._file) or "{}")
-        except ValueError:
+        except (OSError, ValueError):
             self._entries = {}
 
     def is_as_reported(self, name: str) -> bool:
@@ -36,7 +36,10 @@ class Strays:
     def save(self) -> None:
         """Those that have changed since they were reported are forgotten."""
         current = {name: entry for name, entry in self._entries.items() if self.is_as_reported(name)}
-        paths.write(self._file, json.dumps(current), durable=False)
+        try:
+            paths.write(self._file, json.dumps(current), durable=False)
+        except OSError:  # on a full disk the agent must still be told
+            return
 
     def _stamp(self, name: str) -> str:
         return worktree.stamp_of(self._repo.path(name))

@@ -246,3 +246,69 @@ def test_every_version_from_before_a_call_can_be_restored(guarded, seed):
         guarded.run("sh", "-c", "git reset --hard && git clean -fd")
         guarded.guard("restore", checkpoint)
         assert before <= versions()
+
+
+@pytest.mark.parametrize(
+    ("mark", "discard"), [("assume-unchanged", "git reset --hard"), ("skip-worktree", "rm -r src")]
+)
+def test_an_edit_that_git_overlooks_is_kept(guarded, mark, discard):
+    guarded.git("update-index", f"--{mark}", "src/cart.py", "src/pricing.py")
+    guarded.write({"src/cart.py": MINE})
+
+    call = guarded.shell(discard)
+    guarded.run("sh", "-c", call.restore)
+
+    assert guarded.read("src/cart.py") == MINE
+    assert "pricing" not in call.told
+
+
+@pytest.mark.parametrize("name", ["a\nb", "-at 9.41\u202fAM 100%.png", "src/bin/new.rs", "bin/new.sh"])
+def test_the_printed_command_brings_back_a_new_file_of_any_name(guarded, name):
+    guarded.write({"bin/old.sh": "true\n"})
+    guarded.commit()
+    guarded.write({name: MINE, "build/made.js": "x"})
+
+    call = guarded.shell("git clean -fd")
+    guarded.shell(call.restore)
+
+    assert guarded.read(name) == MINE
+    assert "made.js" not in call.told
+
+
+def test_a_private_file_comes_back_private(guarded):
+    guarded.write({"notes.txt": MINE})
+    (guarded.root / "notes.txt").chmod(0o600)
+
+    guarded.run("sh", "-c", guarded.shell("rm notes.txt").restore)
+
+    assert (guarded.root / "notes.txt").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_content_that_a_power_cut_emptied_is_kept_again(guarded):
+    guarded.write({"src/cart.py": MINE})
+    take(guarded)
+    for content in (guarded.root / ".git/guard/checkpoints/contents").iterdir():
+        content.write_bytes(b"")
+
+    guarded.run("sh", "-c", guarded.shell("git checkout .").restore)
+
+    assert guarded.read("src/cart.py") == MINE
+
+
+def test_a_staged_version_counts_against_the_limit(guarded, monkeypatch):
+    monkeypatch.setattr(checkpoints, "MAX_BYTES", 100_000)
+    guarded.write({"data.bin": b"x" * 200_000})
+    guarded.git("add", "data.bin")
+    guarded.write({"data.bin": "small"})
+
+    take(guarded)
+
+    kept = (guarded.root / ".git/guard/checkpoints").rglob("*")
+    assert sum(path.stat().st_size for path in kept) < 100_000
+
+
+def test_a_loss_is_told_although_nothing_more_can_be_stored(guarded):
+    guarded.write({"src/cart.py": MINE})
+    (guarded.root / ".git/guard/strays.json").mkdir(parents=True)
+
+    assert "guard restore" in guarded.shell("git checkout .").told
