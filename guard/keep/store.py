@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import fcntl
-import json
 import os
 import time
 
-from guard import paths
+from guard import fastjson, paths
 from guard.errors import GuardError
+from guard.keep import codec
 from guard.keep.worktree import File, Uncommitted, blob_of
 from guard.repo import Repo
 
@@ -37,11 +37,12 @@ class Checkpoint:
 
     def text(self) -> str:
         work = vars(self.work) | {"files": {name: vars(file) for name, file in self.work.files.items()}}
-        return json.dumps({"version": VERSION, "root": self.root, "reason": self.reason, **work})
+        return codec.dump({"version": VERSION, "root": self.root, "reason": self.reason, **work})
 
     @staticmethod
     def parse(id: str, text: str) -> Checkpoint:
-        stored = json.loads(text)
+        if not (stored := fastjson.load_object(text.encode())):
+            raise ValueError(f"the checkpoint {id} is damaged")
         if stored["version"] > VERSION:
             raise GuardError(f"the checkpoint {id} is from a newer guard. Upgrade guard.")
         files = {name: File(**fields) for name, fields in stored["files"].items()}
