@@ -80,6 +80,10 @@ class Repo:
                 return ref.removeprefix("refs/heads/")
         return DETACHED + os.path.basename(self.git_dir)
 
+    def is_sparse(self) -> bool:
+        """Whether the work tree is, or has been, a sparse checkout."""
+        return os.path.exists(f"{self.git_dir}/info/sparse-checkout")
+
     def folds_case(self) -> bool:
         """Whether the file system takes `.ENV` for `.env`."""
         return os.path.exists(f"{self.root}/.GIT")

@@ -25,6 +25,17 @@ class Settings:
         self._loaded: dict[str, Json] = {}
 
     @staticmethod
+    def of_work_tree(repo: Repo) -> Settings:
+        """The work tree's settings, with HEAD's for the files that a sparse checkout leaves out."""
+        at_head = files_at_head(repo) if repo.is_sparse() else {}
+
+        def read(name: str) -> bytes | None:
+            content = repo.read(name)
+            return at_head.get(name) if content is None else content
+
+        return Settings(read)
+
+    @staticmethod
     def at(repo: Repo, tree: str, label: str) -> Settings:
         """The settings of a commit that guard goes by, which error messages call `label`."""
         cure = " Guard goes by that version, so commit its repair with `git commit --no-verify`."
@@ -92,6 +103,11 @@ class Settings:
 
     def ci_runs_tests(self) -> bool:
         return bool(self.file("stop-conditions")["ci_runs_tests"])
+
+
+def files_at_head(repo: Repo) -> dict[str, bytes]:
+    head = git.commit(repo.root, "HEAD")
+    return git.read_folder(repo.root, head, layout.POLICIES) if head else {}
 
 
 @functools.cache

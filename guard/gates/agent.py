@@ -7,7 +7,7 @@ from guard.clients import ToolCall, tools
 from guard.effects import DISCARD, LEAVE_BRANCH, MOVE_BASE, READ, REMOVE, WRITE, Effect
 from guard.evidence.binding import Binding
 from guard.findings import Finding, distinct
-from guard.gates.cache import work_tree_policy
+from guard.gates.cache import is_adopted, work_tree_policy
 from guard.gates.outside import Outside
 from guard.policy import Policy, Scope
 from guard.repo import Repo
@@ -15,6 +15,8 @@ from guard.repo import Repo
 # Settings in the home folder that can switch hooks off or redirect them.
 USER_SETTINGS = (
     *layout.CLIENT_SETTINGS,
+    ".copilot/config.json",
+    ".copilot/settings.json",
     ".gitconfig",
     ".config/git/config",
     ".config/husky/init.sh",
@@ -38,12 +40,17 @@ class AgentGate:
         return tools.effects_of(call, self._is_secret)
 
     def judge(self, effects: list[Effect]) -> list[Finding]:
+        findings = self._judge([effect for effect in effects if not self.is_excused(effect)])
+        excused_writes = [effect for effect in effects if effect.kind == WRITE and self.is_excused(effect)]
+        return distinct([*findings, *filter(rules.is_inexcusable, self._judge(excused_writes))])
+
+    def _judge(self, effects: list[Effect]) -> list[Finding]:
         if not effects:
             return []
         policy = self.policy(self.home) if self.home else Policy({})
         findings: list[Finding | None] = []
         changing: dict[str, list[Effect]] = {}
-        for effect in (effect for effect in effects if not self.is_excused(effect)):
+        for effect in effects:
             if effect.kind == READ:
                 findings.append(self._judge_read(effect))
             elif effect.kind in (WRITE, LEAVE_BRANCH, MOVE_BASE):
@@ -55,7 +62,7 @@ class AgentGate:
             found = self._judge_in(Repo(root) if root else None, changes)
             undone = _undone(Repo(root), effects) if root and found else set()
             findings += [each for each in found if each.path not in undone]
-        return distinct([finding for finding in findings if finding])
+        return [finding for finding in findings if finding]
 
     def is_excused(self, effect: Effect) -> bool:
         return self.home is not None and rules.is_excused(effect, self.policy(self.home))
@@ -86,6 +93,8 @@ class AgentGate:
             layout.PACKAGE,
             *(os.path.realpath(os.path.expanduser(f"~/{name}")) for name in USER_SETTINGS),
         ]
+        if moved := os.environ.get("COPILOT_HOME"):
+            places += [os.path.realpath(f"{moved}/{name}.json") for name in ("config", "settings")]
         for each in filter(None, (repo, self.home)):
             places += [each.path(".git"), each.common_dir]
         if repo:  # a client's settings, where a link keeps them under another name
@@ -172,7 +181,7 @@ def _undone(repo: Repo, effects: list[Effect]) -> set[str]:
 
 
 def _adopted(repos: list[Repo]) -> Repo | None:
-    return next((repo for repo in repos if os.path.isdir(repo.path(layout.POLICIES))), None)
+    return next(filter(is_adopted, repos), None)
 
 
 def _name(path: str, repo: Repo) -> str:

@@ -4,35 +4,77 @@ The cache starts with a checksum and holds the very text that it was made from. 
 """
 
 import marshal
+import os
 from binascii import crc32
 
 from guard import __version__, layout, paths
 from guard.errors import GuardError
+from guard.hints import Any, Callable, Json
 from guard.policy import Policy
 from guard.repo import Repo
 
 FILES = [f"{layout.POLICIES}/{name}.yaml" for name in ("protected-files", "tool-allowlist")]
 
 
+def is_adopted(repo: Repo) -> bool:
+    return os.path.isdir(repo.path(layout.POLICIES)) or bool(_left_out(repo))
+
+
 def work_tree_policy(repo: Repo) -> Policy:
     texts = {path: repo.read(path) for name in FILES for path in (name, name.replace(".yaml", ".yml"))}
-    key = [__version__, texts, [layout.starter(name) for name in FILES]]
-    cache = f"{repo.git_dir}/guard/policy.cache"
+    if missing := [name for name in FILES if texts[name] is None]:
+        at_head = _left_out(repo)
+        texts |= {name: at_head.get(name) for name in missing}
+
+    def parse() -> Json:
+        from guard.settings import Settings
+
+        return Settings(texts.get).rules()
+
+    key = [texts, [layout.starter(name) for name in FILES]]
+    return Policy(_cached(repo, "policy", key, parse), repo.folds_case())
+
+
+def _left_out(repo: Repo) -> Json:
+    """HEAD's policy files, where a sparse checkout may have left them out. Git is asked once per commit."""
+    if not repo.is_sparse():
+        return {}
+
+    def read() -> Json:
+        from guard.settings import files_at_head
+
+        return files_at_head(repo)
+
+    head = paths.text(f"{repo.git_dir}/HEAD").removeprefix("ref: ").strip()
+    ref_files = (head, "packed-refs", "reftable/tables.list")
+    stamps = [_stamp(f"{folder}/{name}") for folder in (repo.common_dir, repo.git_dir) for name in ref_files]
+    return _cached(repo, "head-policy", [head, stamps], read)
+
+
+def _stamp(path: str) -> tuple[int, int] | None:
+    """What changes when git replaces a file."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_ino, status.st_mtime_ns
+
+
+def _cached(repo: Repo, name: str, key: object, make: Callable[[], Json]) -> Json:
+    cache = f"{repo.git_dir}/guard/{name}.cache"
+    full_key: Any = [__version__, key]
     stored = paths.read(cache) or b""
     if stored[:4] == _checksum(stored[4:]) and stored[4:]:
-        stored_key, rules = marshal.loads(stored[4:])
-        if stored_key == key:
-            return Policy(rules, repo.folds_case())
-
-    from guard.settings import Settings
-
-    rules = Settings(texts.get).rules()
-    body = marshal.dumps((key, rules), 2)  # a format that every supported Python reads
+        stored_key, value = marshal.loads(stored[4:])
+        if stored_key == full_key:
+            return dict(value)
+    value = make()
+    body = marshal.dumps((full_key, value), 2)  # a format that every supported Python reads
     try:
         paths.write(cache, _checksum(body) + body)
     except OSError:  # a read-only git directory costs time, not the verdict
         pass
-    return Policy(rules, repo.folds_case())
+    return dict(value)
 
 
 def usable_policy(repo: Repo) -> Policy:

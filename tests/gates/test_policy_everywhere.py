@@ -1,0 +1,53 @@
+"""The project's policy holds in a sparse checkout, and its `allow:` means the same at each gate."""
+
+import pytest
+
+ALLOWLIST = ".ai/policies/tool-allowlist.yaml"
+PROTECTED = ".ai/policies/protected-files.yaml"
+
+
+def test_a_sparse_checkout_follows_the_policy_of_head(project):
+    def refuses(path):
+        return project.hook("Write", {"file_path": path}).returncode == 2
+
+    project.configure({PROTECTED: "protected: [src/cart.py]\n"})
+    project.configure({PROTECTED: "protected: [src/pricing.py]\n"})
+    project.git("sparse-checkout", "set", "--cone", "src")
+    assert (refuses("src/cart.py"), refuses("src/pricing.py")) == (False, True)
+
+    project.git("reset", "-q", "--hard", "HEAD~")
+    assert (refuses("src/cart.py"), refuses("src/pricing.py")) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("lists", "command", "passes"),
+    [
+        ("allow: [git push]", "git push origin feature", True),
+        ("allow: [git push origin feature]", "git push origin main", False),
+        ("allow: [./release.sh]", "./release.sh", True),
+        ("allow: [./release.sh]", "git push origin feature", False),
+        ("allow: [git push]\ndeny: [git push --force]", "git push --force origin feature", False),
+    ],
+)
+def test_both_gates_agree_on_a_push(project, lists, command, passes):
+    project.configure({ALLOWLIST: f"{lists}\n"})
+    project.write({"release.sh": "#!/bin/sh\ngit push origin feature || exit 1\n"})
+    (project.root / "release.sh").chmod(0o755)
+    project.git("init", "-q", "--bare", "../remote.git")
+    project.git("remote", "add", "origin", "../remote.git")
+    pushed = project.run("sh", "-c", command, env={"OPENCODE": "1"}, code=None)
+
+    assert (project.hook("Bash", {"command": command}).returncode == 0) == passes
+    assert (pushed.returncode == 0) == passes
+
+
+def test_allow_never_excuses_switching_a_gate_off(project):
+    def refuses(command):
+        return project.hook("Bash", {"command": command}).returncode == 2
+
+    project.configure({ALLOWLIST: "allow: [git push, cp]\n"})
+
+    assert refuses("git push --no-verify origin feature")
+    assert refuses("cp README.md .git/hooks/pre-commit")
+    assert refuses("cp README.md .claude/settings.local.json")
+    assert not refuses("cp README.md migrations/2.sql")
