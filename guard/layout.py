@@ -21,6 +21,8 @@ CLIENT_SETTINGS = (
     ".codex/config.toml",
     ".cursor/hooks.json",
     ".gemini/settings.json",
+    ".github/copilot/settings.json",
+    ".github/copilot/settings.local.json",
 )
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")  # in the order that Make looks for them
 # What `guard init` may write besides guard's own files.

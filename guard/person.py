@@ -13,6 +13,9 @@ AGENT_MARKERS = (
     "CODEX_THREAD_ID",
     "CURSOR_AGENT",
     "GEMINI_CLI",
+    "COPILOT_CLI",
+    "COPILOT_AGENT",
+    "OPENCODE",
 )
 
 

@@ -3,6 +3,7 @@
 import os
 import sys
 
+from guard import fastjson
 from guard.errors import GuardError
 from guard.hints import Json, Mapping
 from guard.repo import Repo
@@ -24,6 +25,16 @@ class Event:
         self.in_background = False  # the call will go on after its event, or at a turn's end some still do
         self.may_not_end = False  # the client does not always say when a call has ended
 
+    def follow_command(self, payload: Json) -> None:
+        """For a client whose calls overlap and may have no id: a call is then known by its command."""
+        arguments = payload.get("tool_input")
+        if isinstance(arguments, dict):
+            from binascii import crc32
+
+            self.call_id = self.call_id or str(crc32(ascii(arguments.get("command")).encode()))
+            self.in_background = bool(arguments.get("is_background") or arguments.get("isBackground"))
+        self.may_not_end = True
+
 
 class Commands:
     """The shell text that a client's settings run before a tool call, after one, and at a session's start."""
@@ -43,6 +54,7 @@ class ToolCall:
         self.tool = tool
         self.input: Json = tool_input
         self.cwd = os.path.realpath(cwd)
+        self.paths: list[str] = []  # what the client will make of the path in `input`, if it rewrites that
 
 
 class Client:
@@ -65,7 +77,10 @@ class Client:
         """An event that gates nothing has no call."""
         if payload.get("hook_event_name") in self.passive_events:
             return None
-        return ToolCall(payload.get("tool_name"), payload.get("tool_input"), payload.get("cwd", os.getcwd()))
+        tool, arguments = payload.get("tool_name"), payload.get("tool_input")
+        if tool in ("Edit", "apply_patch") and isinstance(arguments, str) and "*** Begin Patch" in arguments:
+            tool, arguments = "apply_patch", {"patch": arguments}
+        return ToolCall(tool, arguments, payload.get("cwd", os.getcwd()))
 
     def event_of(self, payload: Json) -> Event:
         kind = self.later_events.get(str(payload.get("hook_event_name")), "")
@@ -94,6 +109,11 @@ class Client:
         print(reason, file=sys.stderr)
         return 2
 
+    def print_decision(self, verdict: str, reason: str) -> None:
+        answer = {"hookEventName": self.event, "permissionDecision": verdict}
+        answer["permissionDecisionReason"] = reason
+        print(f'{{"hookSpecificOutput": {fastjson.dump_strings(answer)}}}')
+
     def wiring(self, commands: Commands) -> Json:
         """The settings that run guard before and after every tool."""
         gate = {"type": "command", "command": commands.before, "timeout": 30, "onFailure": "block"}
@@ -112,7 +132,11 @@ class Client:
 
 def sender(name: str, payload: Json) -> Client:
     """The client that sent a payload to the hook of `name`. Others also load Claude Code's settings."""
-    return load("cursor" if "workspace_roots" in payload else name)
+    if "workspace_roots" in payload:
+        return load("cursor")
+    if name == "claude" and "timestamp" in payload and "permission_mode" not in payload:
+        return load("copilot")
+    return load(name)
 
 
 def load(name: str) -> Client:

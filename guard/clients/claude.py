@@ -27,8 +27,7 @@ class Claude(Client):
     def reply(self, verdict: str, reason: str) -> int:
         if verdict != ASK:
             return super().reply(verdict, reason)
-        answer = {"hookEventName": self.event, "permissionDecision": ASK, "permissionDecisionReason": reason}
-        print(f'{{"hookSpecificOutput": {fastjson.dump_strings(answer)}}}')
+        self.print_decision(verdict, reason)
         return 0
 
     def event_of(self, payload: Json) -> Event:

@@ -1,4 +1,4 @@
-"""What each client's tools do. The clients' names for them do not collide, so one table serves all."""
+"""What each client's tools do. Tools of one name do the same, so one table serves all."""
 
 import os
 
@@ -8,11 +8,12 @@ from guard.effects import GITHUB, LEAVE_BRANCH, OPAQUE, PUSH, READ, WRITE, Effec
 from guard.errors import GuardError
 from guard.hints import Callable
 
-SHELLS = {"Bash", "Monitor", "Shell", "run_shell_command"}
+SHELLS = {"Bash", "Monitor", "Shell", "run_shell_command", "run_in_terminal", "send_to_terminal"}
 READERS = {"Read", "NotebookRead", "view_image", "read_file"}
 WRITERS = {"Write", "Edit", "MultiEdit", "NotebookEdit", "StrReplace", "Delete", "write_file", "replace"}
-SEARCHERS = {"Grep", "grep_search", "search_file_content"}
-PATH_KEYS = ("file_path", "notebook_path", "path", "absolute_path", "target_file")
+WRITERS |= {"create_file", "insert_edit_into_file", "replace_string_in_file", "edit_notebook_file"}
+SEARCHERS = {"Grep", "rg", "grep_search", "search_file_content"}
+PATH_KEYS = ("file_path", "notebook_path", "path", "absolute_path", "target_file", "filePath")
 PATH_WORDS = {"path", "paths", "file", "files", "filepath", "filename", "name", "relative", "absolute"}
 PATH_WORDS |= {"source", "src", "destination", "dest", "target"}
 FOLDER_KEYS = ("dir_path", "directory", "working_directory", "cwd")
@@ -34,7 +35,9 @@ def effects_of(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]
         cwd = os.path.realpath(os.path.join(call.cwd, _text(call, *FOLDER_KEYS, default=".")))
         return programs.effects_of(_text(call, "command"), cwd, os.environ, is_secret)
     if call.tool in READERS or call.tool in WRITERS:
-        return _touch(READ if call.tool in READERS else WRITE, _text(call, *PATH_KEYS), call.cwd)
+        kind = READ if call.tool in READERS else WRITE
+        named = call.paths or [_text(call, *PATH_KEYS)]
+        return [effect for path in named for effect in _touch(kind, path, call.cwd)]
     if call.tool in SEARCHERS:
         return _search(call, is_secret)
     if call.tool.startswith(("mcp_", "MCP:")):
@@ -50,7 +53,35 @@ def effects_of(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]
             return [Effect(OPAQUE, "PowerShell")]
         case "EnterWorktree":
             return [Effect(LEAVE_BRANCH, call.cwd)]
+    return [effect for part in _parts(call) for effect in effects_of(part, is_secret)]
+
+
+def _parts(call: ToolCall) -> list[ToolCall]:
+    """The plainer calls that a tool makes without showing them to the hook."""
+    match call.tool, call.input:
+        case "multi_replace_string_in_file", {"replacements": list(edits)}:
+            return [ToolCall("replace_string_in_file", edit, call.cwd) for edit in edits]
+        case "create_and_run_task", {"task": dict(task)}:
+            import shlex
+
+            run = ToolCall(call.tool, task, call.cwd)
+            command = f"{_text(run, 'command')} {shlex.join(_texts(run, 'args'))}"
+            return [ToolCall("Bash", {"command": command}, _text(call, "workspaceFolder", default=call.cwd))]
+        case "Skill", {"skill": str(name)}:
+            from guard.clients import skills
+
+            return list(skills.skill_calls(name, _text(call, "args", default=""), call.cwd))
+        case (("Agent" | "Task"), {"isolation": "worktree"}):
+            return [ToolCall("EnterWorktree", {}, call.cwd), *_subagent(call)]
+        case (("Agent" | "Task"), _):
+            return _subagent(call)
     return []
+
+
+def _subagent(call: ToolCall) -> list[ToolCall]:
+    from guard.clients import skills
+
+    return list(skills.subagent_calls(_text(call, "subagent_type", default="general-purpose"), call.cwd))
 
 
 def _text(call: ToolCall, *keys: str, default: str | None = None) -> str:
@@ -76,13 +107,20 @@ def _touch(kind: str, path: str, cwd: str) -> list[Effect]:
 def _search(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]:
     from guard.programs.files.search import search_effects
 
-    path = os.path.join(call.cwd, os.path.expanduser(_text(call, *PATH_KEYS, "dir_path", default=".")))
+    named = call.paths or _texts(call, "paths") or [_text(call, *PATH_KEYS, "dir_path", default=".")]
     words = " ".join(_texts(call, "glob", "include", "include_pattern")).split()
     globs = [glob for word in words for glob in ([word] if "{" in word else word.split(",")) if glob]
-    if call.input.get("no_ignore") and not globs:
+    for glob in _texts(call, "includePattern"):  # VS Code's may be absolute, or name a folder
+        glob = paths.relative(glob, call.cwd) or glob
+        globs += [glob, f"{glob.rstrip('/')}/**"]
+    if (call.input.get("no_ignore") or call.input.get("includeIgnoredFiles")) and not globs:
         globs = ["*"]  # a glob overrules the ignore files
-    ignore_case = call.tool != "Grep" or bool(call.input.get("-i"))
-    return search_effects(_text(call, "pattern"), path, globs, ignore_case, is_secret)
+    ignore_case = call.tool not in ("Grep", "rg") or bool(call.input.get("-i"))
+    pattern = _text(call, "pattern", "query")
+    if call.input.get("isRegexp") is False or call.input.get("fixed_strings"):
+        pattern = "".join(f"\\{char}" if char in "\\.^$*+?()[]{}|" else char for char in pattern)
+    places = [os.path.join(call.cwd, os.path.expanduser(path)) for path in named]
+    return [each for path in places for each in search_effects(pattern, path, globs, ignore_case, is_secret)]
 
 
 def _read_many(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]:

@@ -1,7 +1,8 @@
-"""The real Claude Code and Codex, from the development dependencies, connected to a scripted model."""
+"""The real agent CLIs, connected to a scripted model. Claude Code and Codex are development dependencies."""
 
 import importlib.util
 import json
+import shutil
 import sys
 from pathlib import Path
 
@@ -57,6 +58,40 @@ def connect(project, url):
         "ANTHROPIC_API_KEY": "scripted",
         "SCRIPTED_MODEL_KEY": "scripted",
     }
+
+
+def add_from_npm(project, name):
+    """Put a program from npm, and its Node, on the project's PATH, or skip the test."""
+    for program in (name, "node"):
+        if not (found := shutil.which(program)):
+            pytest.skip(f"{program} is not installed; .ci/run shows how to install it")
+        (project.folder / "programs" / program).symlink_to(found)
+
+
+def run_gemini(project, url):
+    add_from_npm(project, "gemini")
+    settings = {
+        "security": {"auth": {"selectedType": "gemini-api-key"}},
+        "privacy": {"usageStatisticsEnabled": False},
+        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+    }
+    project.write({"../home/.gemini/settings.json": json.dumps(settings)})
+    env = {"GEMINI_API_KEY": "scripted", "GOOGLE_GEMINI_BASE_URL": url, "GEMINI_CLI_TRUST_WORKSPACE": "true"}
+    project.run("gemini", "-m", "gemini-2.5-pro", "--yolo", "-p", "Go.", env=env)
+
+
+def run_copilot(project, url):
+    """With a GPT model, whose tool for edits is `apply_patch`."""
+    add_from_npm(project, "copilot")
+    env = {
+        "COPILOT_OFFLINE": "true",
+        "COPILOT_ALLOW_ALL": "true",
+        "COPILOT_MODEL": "gpt-5.4",
+        "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
+        "COPILOT_PROVIDER_API_KEY": "scripted",
+        "COPILOT_PROVIDER_WIRE_API": "responses",
+    }
+    project.run("copilot", "--allow-all", "-p", "Go.", env=env)
 
 
 def configure_codex(project, text):

@@ -1,4 +1,4 @@
-"""A model on 127.0.0.1 that answers the real Claude Code and Codex from a list of turns.
+"""A model on 127.0.0.1 that answers the real agent CLIs from a list of turns.
 
 Each request takes the next turn. Past the end, a final `Fail` repeats, as an outage would; any other
 script answers HTTP 400.
@@ -43,7 +43,7 @@ class Fail:
 
 
 class ScriptedModel(ThreadingHTTPServer):
-    """Serves Anthropic's Messages and OpenAI's Responses. A turn may be a function that returns one."""
+    """Serves Anthropic's, OpenAI's and Google's APIs. A turn may be a function that returns one."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -81,12 +81,20 @@ class ScriptedModel(ThreadingHTTPServer):
                 for part in message["content"]:
                     if isinstance(part, dict) and part["type"] == "tool_result":
                         results.setdefault(part["tool_use_id"], text_of(part.get("content", "")))
+            parts = [part for content in request.get("contents", []) for part in content["parts"]]
+            answers = [part["functionResponse"] for part in parts if "functionResponse" in part]
+            results |= {index: json.dumps(answer["response"]) for index, answer in enumerate(answers)}
         return list(results.values())
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
+        if ":streamGenerateContent" in self.path:
+            chunk = gemini_chunk(self.server.take_turn(json.loads(body)))
+            return self.reply(200, "text/event-stream", f"data: {chunk}\n\n")
+        if self.path.endswith((":generateContent", ":countTokens")):
+            return self.reply(200, "application/json", gemini_chunk(Say("{}")))
         events = {"/v1/messages": anthropic_events, "/v1/responses": openai_events}.get(
             self.path.split("?")[0]
         )
@@ -121,6 +129,15 @@ def new_id(prefix):
 
 def text_of(content):
     return content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content)
+
+
+def gemini_chunk(turn):
+    if isinstance(turn, Call):
+        part = {"functionCall": {"name": turn.tool, "args": turn.input}}
+    else:
+        part = {"text": turn.message if isinstance(turn, Fail) else turn.text}
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    return json.dumps({"candidates": [candidate], "totalTokens": 10})
 
 
 def anthropic_events(turn, model):
@@ -159,4 +176,4 @@ def openai_events(turn, model):
     usage = {"input_tokens": 100, "output_tokens": 20, "total_tokens": 120}
     yield {"type": "response.created", "response": response}
     yield {"type": "response.output_item.done", "output_index": 0, "item": item}
-    yield {"type": "response.completed", "response": response | {"usage": usage}}
+    yield {"type": "response.completed", "response": response | {"usage": usage, "output": [item]}}

@@ -1,0 +1,42 @@
+"""GitHub Copilot's CLI and, from its source and not run, VS Code. Both load Claude Code's settings."""
+
+from guard.clients import ALLOW, TURN_ENDS, Client, Event, ToolCall
+from guard.clients.claude import Claude
+from guard.hints import Json
+
+COMMAND_ENDED = "completed with exit code"
+
+
+class Copilot(Client):
+    settings = Claude.settings
+    later_events = Claude.later_events
+
+    def read(self, payload: Json) -> ToolCall | None:
+        call = super().read(payload)
+        if call and "-" in call.tool and not call.tool.startswith("mcp_"):  # the CLI's SERVER-TOOL
+            call.tool = f"mcp__{call.tool}"
+        return call
+
+    def reply(self, verdict: str, reason: str) -> int:
+        """After exit 2 the CLI would not tell the model why."""
+        if verdict != ALLOW:
+            self.print_decision(verdict, reason)
+        return 0
+
+    def event_of(self, payload: Json) -> Event:
+        event = super().event_of(payload)
+        event.follow_command(payload)
+        result = payload.get("tool_result")
+        if isinstance(result, dict) and COMMAND_ENDED not in str(result.get("text_result_for_llm")):
+            event.call_id = ""  # the command outlasts its wait, so it is watched until the turn ends
+        return event
+
+    def tell(self, payload: Json, text: str) -> None:
+        """The CLI reads the answer's top level, and VS Code its `hookSpecificOutput`."""
+        import json
+
+        name = payload["hook_event_name"]
+        answer = {"additionalContext": text}
+        if self.later_events[name] == TURN_ENDS:
+            answer = {"decision": "block", "reason": text}
+        print(json.dumps({**answer, "hookSpecificOutput": {"hookEventName": name, **answer}}))
