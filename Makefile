@@ -6,7 +6,7 @@ check: .venv/installed
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
-	.venv/bin/pytest -q -n auto
+	.venv/bin/pytest -q -rs -n auto
 
 demo: .venv-user/installed
 	.venv-user/bin/python demo/run.py
