@@ -12,6 +12,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
+REINSTALL = (
+    "A person installs guard again (pipx reinstall guard-steps, uv tool install --reinstall, "
+    "or a new venv) and runs guard init."
+)
+
 
 class GuardError(Exception):
     """Guard cannot judge or cannot go on. The message names the cause and the cure."""
@@ -25,6 +30,9 @@ def describe(error: BaseException) -> str:
     """One message for any failure, without a traceback."""
     if isinstance(error, (GuardError, OSError)):
         return plain(str(error))
+    if isinstance(error, ImportError):
+        cause = f"guard's installation is incomplete, as after an upgrade of Python ({error})."
+        return plain(f"{cause} {REINSTALL}")
     return plain(f"internal error ({type(error).__name__}: {error}). GUARD_DEBUG=1 shows where.")
 
 

@@ -19,7 +19,6 @@ DIFF = ("diff-tree", "-r", "--no-renames", "--ignore-submodules=none")
 ABSENT = "absent"
 SUBMODULE = "160000"
 ANCHOR = "GUARD_KEPT"
-QUERY_SECONDS = 10
 # The entries of a reflog that make no commit.
 ONLY_MOVES = re.compile(r"^(checkout|reset|clone|Branch|$)|^[^:]*\((start|finish|abort)\)|: [Ff]ast-forward$")
 # It starts the project's hooks, so the worker runs it like any command of the project's, with a time limit.
@@ -39,10 +38,9 @@ def _call(
     args: Sequence[str],
     stdin: bytes = b"",
     env: Mapping[str, str] | None = None,
-    timeout: float | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
     env = environment() | dict(env or {})
-    return subprocess.run(command(args), cwd=cwd, input=stdin, capture_output=True, env=env, timeout=timeout)
+    return subprocess.run(command(args), cwd=cwd, input=stdin, capture_output=True, env=env)
 
 
 def _run(cwd: str, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> str:
@@ -52,9 +50,9 @@ def _run(cwd: str, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None
     return os.fsdecode(done.stdout)
 
 
-def _ask(cwd: str, *args: str, timeout: float | None = None) -> str | None:
+def _ask(cwd: str, *args: str) -> str | None:
     """Git's output, or None where it says no."""
-    done = _call(cwd, args, timeout=timeout) if os.path.isdir(cwd) else None
+    done = _call(cwd, args) if os.path.isdir(cwd) else None
     return os.fsdecode(done.stdout) if done and not done.returncode else None
 
 
@@ -63,11 +61,8 @@ def _split(output: str) -> list[str]:
 
 
 def query(cwd: str, *args: str) -> str:
-    """A question that the hook puts to foresee a command. Some clients run the tool if the hook hangs."""
-    try:
-        return _ask(cwd, *args, timeout=QUERY_SECONDS) or ""
-    except subprocess.TimeoutExpired:
-        raise GuardError(f"git gave no answer within {QUERY_SECONDS} s. Try the command again.") from None
+    """A question that the hook puts about a command. Where git says no, the answer is empty."""
+    return _ask(cwd, *args) or ""
 
 
 # Commits and refs
@@ -219,9 +214,9 @@ def names_from(cwd: str, *args: str) -> list[str]:
 # The index and the work tree
 
 
-def staged_tree(root: str) -> str:
+def staged_tree(root: str, index: str | None = None) -> str:
     """What a commit would hold. `git commit -a` stages into the index that GIT_INDEX_FILE names."""
-    index = os.environ.get("GIT_INDEX_FILE")
+    index = index or os.environ.get("GIT_INDEX_FILE")
     return _run(root, "write-tree", env={"GIT_INDEX_FILE": index} if index else None).strip()
 
 
@@ -241,6 +236,11 @@ def snapshot(root: str, git_dir: str) -> str:
                 )
         _run(root, "add", "--all", env=env)
         return _run(root, "write-tree", env=env).strip()
+
+
+def on_index(cwd: str, index: str, *args: str) -> bool:
+    """Whether a command worked on another index file. No hook of the project runs."""
+    return not _call(cwd, ["-c", "core.hooksPath=/dev/null", *args], env={"GIT_INDEX_FILE": index}).returncode
 
 
 def index_with_empty_file(root: str, index: str, name: str) -> None:

@@ -20,7 +20,13 @@ SETTINGS = ("core.fsmonitor=false", "core.quotePath=false", "log.showSignature=f
 
 
 def environment() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in LEAKED}
+    env = {name: value for name, value in os.environ.items() if name not in LEAKED}
+    # Gemini CLI empties core.hooksPath for each command. The keys are numbered, so this one is renamed.
+    for name, key in env.items():
+        is_hooks_path = name.startswith("GIT_CONFIG_KEY_") and key.lower() == "core.hookspath"
+        if is_hooks_path and not env.get(name.replace("KEY", "VALUE")):
+            env[name] = "guard.unused"
+    return env
 
 
 def command(args: Sequence[str]) -> list[str]:

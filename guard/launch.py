@@ -22,7 +22,9 @@ def hook_commands(client: str) -> Commands:
 
     Claude Code quotes this text to the model with each refusal, so it must be true there too.
     """
-    cure = "If guard is missing from this machine, a person installs it and runs guard init."
+    cure = (
+        "If guard is missing from this machine, or its Python is, a person reinstalls it and runs guard init."
+    )
     _, _, script = launcher = arguments()
     hook = f"{shlex.join(launcher)} hook {client}"
     judged = f"[ $? = 2 ] && [ -f {shlex.quote(script)} ]"  # Python's own code for a missing script is 2

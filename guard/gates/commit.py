@@ -20,7 +20,11 @@ COMBINING = ("MERGE_HEAD", "SQUASH_MSG", "CHERRY_PICK_HEAD", "rebase-merge", "re
 
 def check_staged(repo: Repo) -> Outcome:
     """What is staged, by the policy of HEAD."""
-    tree = git.staged_tree(repo.root)
+    return check_tree(repo, git.staged_tree(repo.root))
+
+
+def check_tree(repo: Repo, tree: str) -> Outcome:
+    """A commit of this tree, by the policy of HEAD."""
     head = git.commit(repo.root, "HEAD")
     staged = Change(repo, head or git.empty_tree(repo.root), tree)
     binding = Binding(repo)

@@ -9,8 +9,10 @@ from guard.clients import ALLOW, ASK, DENY, Client, Event, ToolCall, tools
 from guard.effects import DISCARD, MAY_WRITE, REMOVE, WRITE, Effect
 from guard.errors import GuardError, describe
 from guard.findings import Finding
+from guard.gates import deadline, wiring
 from guard.gates.agent import AgentGate
 from guard.hints import Json
+from guard.repo import Repo
 from guard.text import line
 
 TYPE_CHECKING = False
@@ -28,7 +30,12 @@ STAND_DOWN = (
 
 def answer(name: str, stdin: BinaryIO) -> int:
     client = clients.load(name)
+
+    def refuse(error: Exception) -> int:
+        return client.reply(DENY, f"guard refused this call because it cannot judge it: {describe(error)}")
+
     try:
+        deadline.start(refuse)
         data = stdin.read(MAX_PAYLOAD_BYTES + 1)
         if len(data) > MAX_PAYLOAD_BYTES:
             raise GuardError(f"the payload is over {MAX_PAYLOAD_BYTES:,} bytes. Work in smaller pieces.")
@@ -45,10 +52,14 @@ def answer(name: str, stdin: BinaryIO) -> int:
         if (call := client.read(payload)) is None:
             return client.reply(ALLOW, "")
         gate = AgentGate(call.cwd)
+        if gate.home and event.session and name in wiring.NEED_TRUST:
+            wiring.note_call(gate.home, name, client.settings)
         effects = gate.effects(call)
         findings = gate.judge(effects)
         may_run = all(finding.rule in rules.ASKS for finding in findings)
-        if may_run and _may_write(call, effects):
+        if may_run and (refused := _guard_commits(client, effects)):
+            findings += refused
+        elif may_run and _may_write(call, effects):
             from guard.gates import before
 
             findings += before.keep(gate, event, effects)
@@ -62,7 +73,22 @@ def answer(name: str, stdin: BinaryIO) -> int:
             log.record(gate.home, f"{name} {call.tool}", verdict, findings[:MAX_SHOWN])
         return client.reply(verdict, _reason(verdict, findings))
     except Exception as error:
-        return client.reply(DENY, f"guard refused this call because it cannot judge it: {describe(error)}")
+        return refuse(error)
+    finally:
+        deadline.cancel()
+
+
+def _guard_commits(client: Client, effects: list[Effect]) -> list[Finding]:
+    """Put git's hooks back wherever a program may commit or push, and judge the commits they may miss."""
+    running = [effect for effect in effects if effect.kind == MAY_WRITE]
+    for folder in {effect.target for effect in running}:
+        for repo in Repo.around(folder)[:1]:
+            wiring.keep_git_hooks(repo)
+    if not any(words[:2] == ("git", "commit") for effect in running for words in effect.via[-1:]):
+        return []
+    from guard.gates import unhooked
+
+    return unhooked.judge(effects, client.runs_git_hooks)
 
 
 def _may_write(call: ToolCall, effects: list[Effect]) -> bool:
@@ -75,10 +101,17 @@ def _observe(client: Client, payload: Json, event: Event) -> int:
     """The call has run, so a failure here is told and stops nothing."""
     from guard.gates import after
 
+    def excuse(error: Exception) -> int:
+        client.tell(payload, f"guard could not see what the command changed: {describe(error)}")
+        return 0
+
+    deadline.start(excuse)
     try:
         text = after.report(event)
+        for repo in Repo.around(event.cwd)[:1]:
+            wiring.keep_git_hooks(repo)
     except Exception as error:
-        text = f"guard could not see what the command changed: {describe(error)}"
+        return excuse(error)
     if text:
         client.tell(payload, text)
     return 0

@@ -11,7 +11,6 @@ from guard.hints import Iterator
 from guard.repo import Repo
 from guard.settings import Settings
 from guard.setup import agents, githooks, kit, launcher, lfs, probes, suites
-from guard.setup.ledger import Ledger
 
 NOTHING = "nothing, so its stage stops"
 PROGRAMS = {"cursor": ["cursor-agent"]}  # any other provider starts the program of its own name
@@ -19,17 +18,15 @@ PROGRAMS = {"cursor": ["cursor-agent"]}  # any other provider starts the program
 
 def run(form: str) -> int:
     repo = Repo.here()
-    ledger, policies = Ledger(repo), Settings(repo.read)
-    gates = [probes.git_hook(ledger, hook) for hook in launcher.GIT_HOOKS]
-    gates += [probes.agent_hook(ledger, client) for client in CLIENTS if agents.is_used(repo, client)]
+    policies = Settings(repo.read)
+    gates = [probes.git_hook(repo, hook) for hook in launcher.GIT_HOOKS]
+    gates += [probes.agent_hook(repo, client) for client in CLIENTS if agents.is_used(repo, client)]
     errors = _broken(policies)
     advice = [] if errors else [*_missing_providers(repo, policies), *_idle_patterns(repo, policies)]
     errors += lfs.faults(repo, githooks.script(git.hooks_folder(repo.root), "pre-push"))
     sandboxes = _sandboxes(repo)
     advice += _sandbox_advice(repo, sandboxes)
     advice += [*_kit_faults(repo), *_split_instructions(repo)]
-    if agents.is_installed("codex") and any(gate[:2] == ("codex", probes.LIVE) for gate in gates):
-        advice.append(agents.TRUST_CODEX)
     is_well = not errors and all(gate.status != probes.DEAD for gate in gates)
 
     if form == "json":

@@ -14,6 +14,7 @@ from guard.text import shell_word
 
 def run(shared: bool, ci: bool) -> int:
     repo = Repo.here()
+    launcher.require_lasting()
     settings_files = agents.settings_files(repo, shared)
     Settings(repo.read).rules()  # with a broken policy, the hooks would refuse everything
     ledger = Ledger(repo)

@@ -2,9 +2,12 @@
 
 import os
 import shlex
+import sys
+from pathlib import Path
 
 from guard import launch, paths
 from guard.clients import Commands
+from guard.errors import REINSTALL, GuardError
 from guard.repo import Repo
 from guard.setup import lfs
 from guard.setup.ledger import SHEBANG, Ledger, write
@@ -16,10 +19,29 @@ def path(repo: Repo) -> str:
     return f"{repo.store}/run"
 
 
+def is_installed(repo: Repo) -> bool:
+    """Whether `guard init` has run in this clone."""
+    return os.path.exists(path(repo))
+
+
+def require_lasting() -> None:
+    """Refuse an installation in a cache, which uv and pipx mark with the standard tag."""
+    for folder in Path(sys.prefix).resolve().parents:
+        if (folder / "CACHEDIR.TAG").exists():
+            raise GuardError(
+                f"this guard runs from the cache {folder}, as under `uvx` or `pipx run`. Once that is "
+                "cleaned, its hooks would stop every commit and agent. "
+                "Install guard with `uv tool install` or `pipx install`, then run `guard init`."
+            )
+
+
 def install(ledger: Ledger) -> None:
     python, _, script = words = launch.arguments()
     present = f"[ -f {shlex.quote(script)} ] && [ -x {shlex.quote(python)} ]"
-    lost = "guard is missing from this machine. A person installs it and runs guard init, or deletes $0."
+    lost = (
+        "guard is missing from this machine, or its Python is, as after an upgrade or a cleaned cache. "
+        f"{REINSTALL} To go on without guard, a person deletes $0."
+    )
     text = f'{SHEBANG}{present} && exec {shlex.join(words)} "$@"\necho "{lost}" >&2\nexit 2\n'
     file = path(ledger.repo)
     if paths.text(file) != text or not os.access(file, os.X_OK):

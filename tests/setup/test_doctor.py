@@ -1,7 +1,9 @@
+import json
 import shutil
 
 CLAUDE, CODEX = ".claude/settings.local.json", ".codex/hooks.json"
 GATES = ("pre-commit", "pre-push", "claude", "codex")
+WIRED = dict.fromkeys(GATES, "live") | {"codex": "unproven"}
 
 
 def test_a_project_without_guard_gets_advice(shop):
@@ -13,14 +15,14 @@ def test_every_gate_is_live_and_the_probes_leave_no_trace(shop):
     shop.guard("init")
     shop.git("add", "Makefile")
     before = shop.files(), (shop.root / ".git/index").read_bytes()
-    assert shop.doctor(cwd="src")["status"] == dict.fromkeys(GATES, "live")
+    assert shop.doctor(cwd="src")["status"] == WIRED
     assert (shop.files(), (shop.root / ".git/index").read_bytes()) == before
     assert "No refusals" in shop.guard("log").stdout
 
 
 def test_gates_fire_before_the_first_commit(unborn):
     unborn.guard("init")
-    assert unborn.doctor()["status"] == dict.fromkeys(GATES, "live")
+    assert unborn.doctor()["status"] == WIRED
 
 
 def test_disabled_hooks_are_dead_until_init_mends_them(shop):
@@ -31,7 +33,7 @@ def test_disabled_hooks_are_dead_until_init_mends_them(shop):
     shop.write({CODEX: "{}", CLAUDE: shop.read(CLAUDE).replace('"*"', '"Read"')})
     assert shop.doctor(code=1)["status"] == dict.fromkeys(GATES, "dead")
     shop.guard("init")
-    assert shop.doctor()["status"] == dict.fromkeys(GATES, "live")
+    assert shop.doctor()["status"] == WIRED
 
 
 def test_a_deleted_git_hook_is_dead(shop):
@@ -60,7 +62,7 @@ def test_a_new_work_tree_is_told_that_codex_needs_init(shop):
     shop.install("claude", "codex")
     shop.init()
     shop.git("worktree", "add", "-q", "../other")
-    assert shop.doctor(cwd="../other")["status"] == dict.fromkeys(GATES, "live") | {"codex": "absent"}
+    assert shop.doctor(code=1, cwd="../other")["status"] == WIRED | {"codex": "dead"}
 
 
 def test_a_broken_policy_is_named_with_its_line(shop):
@@ -83,3 +85,24 @@ def test_advice_names_what_is_worth_mending_and_is_silent_once_it_is_mended(shop
     advice = "\n".join(shop.doctor()["advice"])
     assert all(part in advice for part in ("provider claude", "`migartions/`", ".ai/steps.mk", "AGENTS.md"))
     assert "`src/`" not in advice
+
+
+def test_codex_is_live_only_once_it_has_called_the_present_wiring(shop):
+    shop.init()
+    call = {"session_id": "1", "tool_name": "Bash", "tool_input": {"command": "ls"}, "cwd": str(shop.root)}
+    shop.guard("hook", "codex", stdin=json.dumps(call))
+    assert shop.doctor()["status"]["codex"] == "live"
+    shop.write({CODEX: shop.read(CODEX).replace("30", "300")})
+    assert shop.doctor()["status"]["codex"] == "unproven"
+
+
+def test_a_new_clone_of_an_adopted_project_fails(shop):
+    shop.init()
+    assert shop.teammate().doctor(code=1)["status"]["pre-commit"] == "dead"
+
+
+def test_a_client_without_the_events_after_a_call_is_dead(shop):
+    shop.install("claude")
+    shop.guard("init")
+    shop.write({CLAUDE: shop.read(CLAUDE).replace('"PostToolUse"', '"Notification"')})
+    assert shop.doctor(code=1)["status"]["claude"] == "dead"

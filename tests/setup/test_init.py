@@ -110,7 +110,7 @@ def test_cursor_and_gemini_are_wired_once_they_are_seen_to_be_used(shop):
     shop.write({".cursor/rules/style.mdc": "Be brief.\n", "../home/.gemini/settings.json": "{}"})
     shop.guard("init")
     assert json.loads(shop.read(".cursor/hooks.json"))["version"] == 1
-    assert shop.doctor()["status"].items() >= {("cursor", "live"), ("gemini", "live")}
+    assert shop.doctor()["status"].items() >= {("cursor", "unproven"), ("gemini", "unproven")}
 
 
 def test_hooks_block_when_guard_is_gone_until_init_renews_them_in_every_work_tree(shop):

@@ -1,0 +1,129 @@
+"""Runs the commit gate from the agent's hook, for a commit that git's own hook may not see."""
+
+import os
+import shutil
+import tempfile
+from typing import NamedTuple
+
+from guard import git, paths
+from guard.effects import DISCARD, MAY_WRITE, Effect
+from guard.findings import Finding, distinct
+from guard.gates import commit
+from guard.repo import Repo
+from guard.setup import githooks, health
+
+UNKNOWN = "…"  # in an effect's words, a part that exists only at run time
+SHORT_WITH_VALUE, SHORT_WITH_ATTACHED_VALUE = "mFCct", "Su"
+LONG_WITH_VALUE = """--message --file --reuse-message --reedit-message --template --author --date --cleanup
+--fixup --squash --trailer --chmod --source --pathspec-from-file"""
+ADD_OPTIONS = {"-u", "--update", "-f", "--force", "--sparse", "--no-all", "--ignore-removal"}
+
+
+class GitCall(NamedTuple):
+    folder: str
+    name: str
+    options: set[str]
+    paths: list[str]
+
+
+def judge(effects: list[Effect], runs_git_hooks: bool) -> list[Finding]:
+    """What the commit gate would say of each commit in a tool call that git's hook may miss."""
+    findings = []
+    for position, effect in enumerate(effects):
+        call = _git_call(effect)
+        if not call or call.name != "commit" or not (repo := _repo(call)) or not health.uses_guard(repo):
+            continue
+        earlier = effects[:position]
+        is_hooked = runs_git_hooks and githooks.starter(git.hooks_folder(repo.root), "pre-commit")
+        if not is_hooked or any(map(_may_replace_hooks, earlier)):
+            findings += commit.check_tree(repo, _tree(repo, earlier, call)).findings
+    return distinct(findings)
+
+
+def _may_replace_hooks(effect: Effect) -> bool:
+    """Any program that guard cannot see into may install a hook manager, as `npm install` does."""
+    call = _git_call(effect)
+    return effect.kind == MAY_WRITE and (call is None or call.name == "lfs")
+
+
+def _repo(call: GitCall) -> Repo | None:
+    return next(iter(Repo.around(call.folder)), None) if os.path.isdir(call.folder) else None
+
+
+def _git_call(effect: Effect) -> GitCall | None:
+    if effect.kind != MAY_WRITE or not effect.via or len(effect.via[-1]) < 2 or effect.via[-1][0] != "git":
+        return None
+    words = iter(effect.via[-1][2:])
+    options: set[str] = set()
+    operands: list[str] = []
+    for word in words:
+        if word == "--":
+            operands += words
+        elif word.startswith("--"):
+            options.add(word.partition("=")[0])
+            if word in LONG_WITH_VALUE.split():
+                next(words, None)
+        elif word.startswith("-"):
+            for at, letter in enumerate(word[1:], start=2):
+                options.add(f"-{letter}")
+                if letter in SHORT_WITH_VALUE and at == len(word):
+                    next(words, None)
+                is_attached = effect.via[-1][1] == "commit" and letter in SHORT_WITH_ATTACHED_VALUE
+                if letter in SHORT_WITH_VALUE or is_attached:
+                    break
+        else:
+            operands.append(word)
+    if "--pathspec-from-file" in options or any(UNKNOWN in word for word in operands):
+        operands = [":/"]
+    return GitCall(effect.target, effect.via[-1][1], options, operands)
+
+
+def _tree(repo: Repo, earlier: list[Effect], call: GitCall) -> str:
+    """The tree that a commit would hold, made by staging the same things in a copy of the index."""
+    with tempfile.TemporaryDirectory() as folder:
+        index = f"{folder}/index"
+        if os.path.exists(f"{repo.git_dir}/index"):
+            shutil.copy2(f"{repo.git_dir}/index", index)
+        discarded: list[str] = []
+        is_merging = git.has_conflicts(repo.root)  # then a checkout picks a side, which is still to be added
+        for effect in earlier:
+            if effect.kind == DISCARD and not is_merging and paths.is_within(effect.target, [repo.root]):
+                discarded.append(f":(exclude,literal){effect.target}")
+            elif (step := _git_call(effect)) and (its := _repo(step)) and its.root == repo.root:
+                _stage(index, step, discarded)
+        if call.paths or call.options & {"-a", "--all", "-p", "--patch"}:
+            _stage(index, GitCall(call.folder, "add", {"-u"}, call.paths), discarded)
+        if call.paths and not call.options & {"-i", "--include"}:
+            others = [":/", *(_excluded(path) for path in call.paths)]
+            git.on_index(call.folder, index, "reset", "--quiet", "--", *others)
+        return git.staged_tree(repo.root, index)
+
+
+def _excluded(pathspec: str) -> str:
+    if pathspec.startswith(":("):
+        return f":(exclude,{pathspec[2:]}"
+    return f":!{pathspec[1:]}" if pathspec.startswith(":") else f":(exclude){pathspec}"
+
+
+def _stage(index: str, call: GitCall, discarded: list[str]) -> None:
+    """Do to `index` what this call would do to the real one. No other option of the agent's reaches git."""
+    named = call.paths or [":/"]
+    if call.name in ("add", "stage", "update-index"):
+        options = sorted(call.options & ADD_OPTIONS)
+        if call.options & {"-p", "--patch"} or (call.name == "update-index" and "--add" not in call.options):
+            options = ["-u"]
+        if not git.on_index(call.folder, index, "add", *options, "--", *named, *discarded):
+            # One path that the call has yet to make fails them all.
+            for path in named:
+                git.on_index(call.folder, index, "add", *options, "--", path, *discarded)
+    elif call.name == "rm" and call.paths:
+        git.on_index(call.folder, index, "rm", "--cached", "-rfq", "--ignore-unmatch", "--", *call.paths)
+    elif _unstages(call):
+        named = [path for path in call.paths if path != "HEAD"] or [":/"]
+        git.on_index(call.folder, index, "reset", "--quiet", "--", *named)
+
+
+def _unstages(call: GitCall) -> bool:
+    if call.name == "reset":
+        return "--soft" not in call.options
+    return call.name == "restore" and bool(call.options & {"-S", "--staged"})

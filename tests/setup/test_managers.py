@@ -1,0 +1,107 @@
+"""The real hook managers, installed before guard and after it."""
+
+import json
+import os
+import shutil
+
+import pytest
+
+from guard.repo import Repo
+from guard.setup import health
+from tests.setup.conftest import PRE_COMMIT_CONFIG
+from tests.support.project import BIN
+
+CLAUDE = ".claude/settings.local.json"
+LEFTHOOK = "pre-commit:\n  commands:\n    a:\n      run: echo framework >> ../ran\n"
+MANAGERS = {
+    "lefthook install": {"lefthook.yml": LEFTHOOK},
+    "prek install -f": {".pre-commit-config.yaml": PRE_COMMIT_CONFIG},
+    "pre-commit install -f": {".pre-commit-config.yaml": PRE_COMMIT_CONFIG},
+    "husky": {".husky/pre-commit": "echo framework >> ../ran\n"},
+}
+
+
+def find(shop, program):
+    """Put a program on the project's PATH, or skip the test."""
+    path = shutil.which(program, path=f"{BIN}{os.pathsep}{os.environ['PATH']}")
+    if not path:
+        pytest.skip(f"{program} is not installed")
+    shop.env["PATH"] += os.pathsep + os.path.dirname(path)
+
+
+def install(shop, command):
+    find(shop, command.split()[0])
+    if command == "husky":
+        find(shop, "node")
+    shop.write(MANAGERS[command])
+    shop.git("add", "-A")
+    shop.git("commit", "-qnm", "Configure")
+    shop.run(*command.split())
+
+
+@pytest.mark.parametrize("command", MANAGERS)
+@pytest.mark.parametrize("guard_first", [True, False], ids=["guard first", "manager first"])
+def test_guard_and_a_manager_both_run_at_an_agents_next_commit(shop, command, guard_first):
+    if guard_first:
+        shop.init()
+    install(shop, command)
+    if not guard_first:
+        shop.init()
+        shop.run(*command.split())
+    shop.fire(CLAUDE, command="git commit -m x")
+    assert shop.git("status", "--porcelain") == ""
+    assert shop.refuses_a_protected_commit()
+    shop.ran()
+    shop.write({"README.md": "# Changed\n"})
+    shop.commit()
+    assert shop.ran() == ["framework"]
+
+
+def test_the_push_gate_is_back_before_any_program_runs_after_a_forced_lfs_install(shop):
+    find(shop, "git-lfs")
+    shop.init()
+    shop.fire(CLAUDE, command="some-tool")
+    shop.git("lfs", "install", "--force")
+    shop.fire(CLAUDE, command="some-tool")
+    assert "[push]" in shop.push(agent=True).output
+
+
+def test_a_new_work_tree_of_a_husky_project_gets_the_gate(shop):
+    install(shop, "husky")
+    shop.init()
+    shop.git("worktree", "add", "-q", "../other")
+    shop.fire(CLAUDE, command="cd ../other && git commit -m x")
+    assert shop.refuses_a_protected_commit(cwd="../other")
+    shop.person("guard uninstall")
+    assert shop.git("config", "core.hooksPath") == ".husky/_"
+
+
+def test_a_commit_in_the_call_that_installs_a_manager_is_judged_at_once(shop):
+    shop.init()
+    shop.write({"migrations/0001_init.sql": "DROP TABLE items;\n"})
+    assert "[protected]" in shop.fire(CLAUDE, command="lefthook install && git commit -am x").stderr
+
+
+def test_uninstall_leaves_nothing_of_guard_after_lefthook_replaced_it(shop):
+    shop.init()
+    install(shop, "lefthook install")
+    shop.fire(CLAUDE, command="some-tool")
+    shop.person("guard uninstall")
+    assert not [path for path in (shop.root / ".git/hooks").iterdir() if "guard init" in path.read_text()]
+    assert "lefthook" in shop.read(".git/hooks/pre-commit")
+
+
+def test_dead_names_a_lost_hook_and_mend_puts_it_back(shop):
+    shop.guard("init")
+    repo = Repo(str(shop.root))
+    (shop.root / ".git/hooks/pre-push").unlink()
+    assert "pre-push gate is off" in health.dead(repo)[0]
+    assert "renewed .git/hooks/pre-push" in health.mend(repo)[0]
+    assert "pre-push" not in json.dumps(health.mend(repo))
+
+
+def test_mend_changes_nothing_where_init_never_ran(shop):
+    shop.write({".ai/policies/protected-files.yaml": "protected: []\n"})
+    before = shop.files()
+    assert "guard init" in health.mend(Repo(str(shop.root)))[0]
+    assert shop.files() == before
