@@ -12,6 +12,7 @@ from guard.repo import Repo
 class Claude(Client):
     settings = ".claude/settings.local.json"  # unlike the shared file, loaded in subfolders and worktrees
     shared_settings = ".claude/settings.json"
+    worktrees = "**/.claude/worktrees/"  # it leaves these behind, and they are no change to the project
     later_events: Mapping[str, str] = {**Client.later_events, "PostToolUseFailure": CALL_ENDS}
     passive_events = ("ConfigChange", *Client.passive_events)
     switch = r'"disableAllHooks"\s*:\s*(?:(true)|false)'

@@ -77,6 +77,7 @@ def _exclude(ledger: Ledger, names: list[str], shared: bool) -> None:
     new = [] if shared else [name for name in names if not os.path.lexists(repo.path(name))]
     entries = [paths.resolve(name, repo.root, follow=False)[0] for name in [Claude.settings, *new]]
     lines = {f"/{name}" for entry in entries if (name := paths.relative(entry, repo.root))}
+    lines.add(Claude.worktrees)
     if not shared:
         lines |= set(blocks.find(text))
     ledger.put(path, blocks.put(text, sorted(lines)), "keeps this clone's agent settings out of git")

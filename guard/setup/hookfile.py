@@ -5,17 +5,21 @@ import re
 
 from guard import documents
 from guard.clients import CLIENTS
+from guard.clients.gemini import Gemini
 from guard.errors import GuardError
 from guard.hints import Json
 
 OURS = re.compile(rf"""(?<![\w-])guard(/__main__\.py)?['"]? hook ({"|".join(CLIENTS)})\b""")
 OBJECTS: Json = {"type": "array", "items": {"type": "object"}}
 GROUPS = OBJECTS | {"items": {"type": "object", "properties": {"hooks": OBJECTS}}}
+STRING = r'"(?:[^"\\\n]|\\.)*"'
+STRING_OR_COMMENT = re.compile(rf"{STRING}|(?P<comment>//[^\r\n]*|/\*[\s\S]*?\*/)")
 
 
 def load(text: str, name: str) -> Json:
+    plain = _blank_comments(text) if name.endswith(Gemini.settings) else text  # no other client takes them
     try:
-        settings: Json = documents.parse_json(text.removeprefix("\ufeff").rstrip() or "{}", name)
+        settings: Json = documents.parse_json(plain.removeprefix("\ufeff").rstrip() or "{}", name)
     except GuardError as error:
         raise GuardError(f"{error} Mend the file and run this command again.") from None
     # Gemini CLI keeps switches and lists of names beside its events.
@@ -57,7 +61,7 @@ def remove(text: str, name: str) -> str:
                 del settings["hooks"][event]
     if not settings["hooks"]:
         del settings["hooks"]
-    return _dump(settings, text) if settings.keys() - {"version"} else ""
+    return _dump(settings, text) if settings.keys() - {"version"} or _comments(text) else ""
 
 
 def _others(groups: list[Json]) -> list[Json]:
@@ -71,7 +75,43 @@ def _others(groups: list[Json]) -> list[Json]:
 
 
 def _dump(settings: Json, like: str) -> str:
-    """With the indentation and line ends that the file had."""
-    indent = re.search(r"^[ \t]+(?=\")", like, re.MULTILINE)
-    text = json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
+    """With the indentation, the line ends and the comments that the file had."""
+    found = re.search(r"^[ \t]+(?=\")", like, re.MULTILINE)
+    indent = found[0] if found else "  "
+    if _comments(like):
+        text = _replace_hooks(like.replace("\r\n", "\n"), settings.get("hooks", {}), indent)
+    else:
+        text = json.dumps(settings, indent=indent, ensure_ascii=False) + "\n"
     return text.replace("\n", "\r\n") if "\r\n" in like else text
+
+
+def _replace_hooks(text: str, hooks: Json, indent: str) -> str:
+    """Rewrite only the value of "hooks". The comments within it move to its start."""
+    if "{" not in _blank_comments(text):
+        text += "\n{}\n"
+    plain = _blank_comments(text)
+    value = json.dumps(hooks, indent=indent, ensure_ascii=False).replace("\n", f"\n{indent}")
+    depth = 0
+    for token in re.finditer(rf"({STRING})(\s*:\s*)?|[{{}}]", plain):
+        depth += {"{": 1, "}": -1}.get(token[0], 0)
+        if depth == 1 and token[1] == '"hooks"' and token[2]:
+            start = token.end()
+            _, end = json.JSONDecoder().raw_decode(plain, start)
+            kept = "".join(f" {comment}\n" for comment in _comments(text[start:end]))
+            return text[:start] + "{" + kept + value[1:] + text[end:]
+    start = plain.index("{") + 1
+    comma = "," if '"' in plain else ""
+    return f'{text[:start]}\n{indent}"hooks": {value}{comma}{text[start:]}'
+
+
+def _comments(text: str) -> list[str]:
+    return [comment for comment in STRING_OR_COMMENT.findall(text) if comment]
+
+
+def _blank_comments(text: str) -> str:
+    """The text with spaces for its comments, so that every position and line number stays."""
+
+    def blank(found: re.Match[str]) -> str:
+        return re.sub(r"[^\r\n]", " ", found[0]) if found["comment"] else found[0]
+
+    return STRING_OR_COMMENT.sub(blank, text)

@@ -4,16 +4,20 @@ import json
 
 import pytest
 
+from guard.clients import Commands
+from guard.clients.gemini import Gemini
+from guard.setup import hookfile
 from tests.support import clis
 from tests.support.project import SECRET, Project
 from tests.support.scripted_model import Call, Say
 
+GEMINI = ".gemini/settings.json"
 MIGRATION = "migrations/0001_init.sql"
 
 
 @pytest.fixture
 def adopted(plain_project):
-    plain_project.write({"GEMINI.md": "Be brief.\n"})
+    plain_project.write({GEMINI: '// Ours\n{\n  "ui": {} /* so far */\n}\n'})
     plain_project.guard("init")
     plain_project.commit("Adopt guard")
     plain_project.git("init", "-q", "--bare", "../remote.git")
@@ -44,6 +48,20 @@ def test_gemini_is_held_by_the_paths_that_it_really_uses(adopted, model):
         assert expected in result
     assert SECRET not in json.dumps(model.requests)
     assert adopted.git("diff", "--name-only").split() == [".github/workflows/ci.yml", "src/pricing.py"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["// one\n/* two */", '{ // one\r\n  "a": "http://x", "hooks": { /* two */ "BeforeTool": []}\r\n}\r\n'],
+)
+def test_geminis_comments_outlast_guards_edits(text):
+    wiring = Gemini().wiring(Commands(*["guard hook gemini"] * 3))
+    wired = hookfile.put(text, GEMINI, wiring)
+    unwired = hookfile.remove(wired, GEMINI)
+
+    assert hookfile.load(wired, GEMINI) == hookfile.load(text, GEMINI) | wiring
+    assert hookfile.load(unwired, GEMINI)["hooks"] == {}
+    assert "// one" in unwired and "/* two */" in unwired
 
 
 def test_copilot_meets_every_gate_and_is_told_why(adopted, model):

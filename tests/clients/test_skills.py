@@ -64,3 +64,11 @@ def test_claude_code_expands_only_a_harmless_command(plain_project, model):
 
     assert SECRET not in json.dumps(model.requests)
     assert "DISCOUNT = 5" in json.dumps(model.requests)
+
+
+def test_a_leftover_worktree_is_no_change(plain_project):
+    plain_project.guard("init")
+    plain_project.commit("Adopt guard")
+    plain_project.git("worktree", "add", "-q", ".claude/worktrees/agent-1")
+
+    assert plain_project.git("status", "--porcelain") == ""
