@@ -9,6 +9,7 @@ from guard.hints import Json, Mapping
 from guard.repo import Repo
 
 CLIENTS = ("claude", "codex", "cursor", "gemini")
+GUESTS = ("copilot",)  # these have no hook of their own, and call Claude Code's
 ALLOW, ASK, DENY = "allow", "ask", "deny"
 # The events that follow a call.
 CALL_ENDS, TURN_STARTS, TURN_ENDS = "call ends", "turn starts", "turn ends"
@@ -72,6 +73,7 @@ class Client:
     signs: tuple[str, ...] = ()  # files that show a project to use it; with none, every project may
     switch = ""  # a pattern for the setting that turns hooks on or, where its group matches, off
     runs_git_hooks = True
+    guest = ""  # its name, if it is one of the GUESTS
 
     def read(self, payload: Json) -> ToolCall | None:
         """An event that gates nothing has no call."""

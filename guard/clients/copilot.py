@@ -1,8 +1,11 @@
 """GitHub Copilot's CLI and, from its source and not run, VS Code. Both load Claude Code's settings."""
 
+import os
+
 from guard.clients import ALLOW, TURN_ENDS, Client, Event, ToolCall
 from guard.clients.claude import Claude
 from guard.hints import Json
+from guard.repo import Repo
 
 COMMAND_ENDED = "completed with exit code"
 
@@ -10,6 +13,16 @@ COMMAND_ENDED = "completed with exit code"
 class Copilot(Client):
     settings = Claude.settings
     later_events = Claude.later_events
+    switch = Claude.switch
+    guest = "copilot"
+
+    def hook_files(self, repo: Repo) -> list[str]:
+        return [repo.path(self.settings), repo.path(Claude.shared_settings)]
+
+    def switch_files(self, repo: Repo) -> list[str]:
+        own = [repo.path(f".github/copilot/{name}.json") for name in ("settings.local", "settings")]
+        home = os.environ.get("COPILOT_HOME") or os.path.expanduser("~/.copilot")
+        return [*own, *self.hook_files(repo), f"{home}/settings.json", f"{home}/config.json"]
 
     def read(self, payload: Json) -> ToolCall | None:
         call = super().read(payload)

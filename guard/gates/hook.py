@@ -52,6 +52,7 @@ def answer(name: str, stdin: BinaryIO) -> int:
         if (call := client.read(payload)) is None:
             return client.reply(ALLOW, "")
         gate = AgentGate(call.cwd)
+        name = client.guest or name
         if gate.home and event.session and name in wiring.NEED_TRUST:
             wiring.note_call(gate.home, name, client.settings)
         effects = gate.effects(call)

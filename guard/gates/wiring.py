@@ -6,7 +6,12 @@ from guard import paths
 from guard.repo import Repo
 
 FOLDER = "wiring"  # in the store
-NEED_TRUST = ("codex", "cursor", "gemini")  # these skip the hook in silence until a person trusts it
+NEED_TRUST = (
+    "codex",
+    "copilot",
+    "cursor",
+    "gemini",
+)  # these skip the hook in silence until a person trusts it
 
 
 def keep_git_hooks(repo: Repo) -> None:

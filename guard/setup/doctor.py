@@ -4,9 +4,10 @@ import os
 import shutil
 
 from guard import git, layout, paths, screen, settings
-from guard.clients import CLIENTS
+from guard.clients import CLIENTS, GUESTS
 from guard.confine import choice
 from guard.errors import GuardError
+from guard.gates.cache import is_adopted
 from guard.hints import Iterator
 from guard.repo import Repo
 from guard.settings import Settings
@@ -18,9 +19,10 @@ PROGRAMS = {"cursor": ["cursor-agent"]}  # any other provider starts the program
 
 def run(form: str) -> int:
     repo = Repo.here()
-    policies = Settings(repo.read)
+    policies = Settings.of_work_tree(repo)
     gates = [probes.git_hook(repo, hook) for hook in launcher.GIT_HOOKS]
     gates += [probes.agent_hook(repo, client) for client in CLIENTS if agents.is_used(repo, client)]
+    gates += [probes.agent_hook(repo, guest) for guest in GUESTS if agents.is_installed(guest)]
     errors = _broken(policies)
     advice = [] if errors else [*_missing_providers(repo, policies), *_idle_patterns(repo, policies)]
     errors += lfs.faults(repo, githooks.script(git.hooks_folder(repo.root), "pre-push"))
@@ -93,7 +95,8 @@ def _idle_patterns(repo: Repo, policies: Settings) -> Iterator[str]:
 
 def _kit_faults(repo: Repo) -> Iterator[str]:
     if not os.path.isdir(repo.path(layout.POLICIES)):
-        yield "This project has no starter kit. Run `guard init`."
+        if not is_adopted(repo):  # else a sparse checkout has left it out
+            yield "This project has no starter kit. Run `guard init`."
         return
     fixed = {name: text for name, text in kit.files().items() if name.endswith((".mk", ".schema.json"))}
     if stale := [name for name, text in fixed.items() if repo.text(name).replace("\r\n", "\n") != text]:

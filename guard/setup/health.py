@@ -4,8 +4,9 @@ import fcntl
 import os
 import re
 
-from guard import clients, git, layout, paths
+from guard import clients, git, paths
 from guard.errors import GuardError, describe
+from guard.gates.cache import is_adopted
 from guard.repo import Repo
 from guard.setup import agents, githooks, hookfile, launcher
 from guard.setup.launcher import GIT_HOOKS
@@ -25,12 +26,13 @@ def dead(repo: Repo) -> list[str]:
         return []
     hooks = git.hooks_folder(repo.root)
     faults = {hook: git_fault(repo, hooks, hook) for hook in GIT_HOOKS}
-    faults |= {name: client_fault(repo, name) for name in clients.CLIENTS if agents.is_installed(name)}
+    installed = filter(agents.is_installed, clients.CLIENTS + clients.GUESTS)
+    faults |= {name: client_fault(repo, name) for name in installed}
     return [f"guard's {name} gate is off: {fault}" for name, fault in faults.items() if fault]
 
 
 def uses_guard(repo: Repo) -> bool:
-    return launcher.is_installed(repo) or os.path.isdir(repo.path(layout.POLICIES))
+    return launcher.is_installed(repo) or is_adopted(repo)
 
 
 def mend_git_hooks(repo: Repo) -> list[str]:

@@ -1,6 +1,7 @@
 """The real Gemini CLI and Copilot CLI after `guard init`, and payloads in the shapes of VS Code's source."""
 
 import json
+import re
 
 import pytest
 
@@ -38,6 +39,7 @@ def test_gemini_is_held_by_the_paths_that_it_really_uses(adopted, model):
         (Call("read_file", {"file_path": "@/keys/site.pem"}), "[secret]"),
         (Call("grep_search", {"pattern": "API", "dir_path": "%6beys", "no_ignore": True}), "[secret]"),
         (Call("run_shell_command", {"command": "git push origin HEAD"}), "[push]"),
+        (Call("run_shell_command", {"command": "git add -f keys && git commit -m keys"}), "[secret]"),
         (replace("pricing.py", "DISCOUNT"), "Successfully"),
         (Call("run_shell_command", {"command": "tool"}), "[protected] .github/workflows/ci.yml"),
     ]
@@ -101,6 +103,7 @@ def test_copilot_meets_every_gate_and_is_told_why(adopted, model):
     assert SECRET not in json.dumps(model.requests)
     assert adopted.git("ls-remote", "origin") == ""
     assert adopted.git("log", "-1", "--format=%s") == "Adopt guard"
+    assert re.search(r"copilot +live", adopted.guard("doctor", code=None).stdout)
 
 
 @pytest.fixture(scope="module")
