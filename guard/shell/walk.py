@@ -9,7 +9,7 @@ from guard.shell.expand import Expander
 from guard.shell.limits import deeper
 from guard.shell.options import without_dashes
 from guard.shell.state import Shell, merged, printed, split
-from guard.shell.syntax.tokens import parse
+from guard.shell.syntax.parser import parse
 from guard.shell.syntax.tree import Node, NotShellError, is_assignment, plain
 from guard.shell.values import UNKNOWN, Text, nth, number, quote, unknown
 from guard.shell.variables import DECLARATIONS, arguments_of, assign, declare

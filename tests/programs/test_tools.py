@@ -71,5 +71,5 @@ def test_requests_that_write_to_github(method, url, body, writes):
 
 def test_the_tools_do_not_load_the_parser():
     code = "from guard.programs.files import patches, search\n"
-    code += "import sys; print('tree_sitter' in str(sys.modules))"
+    code += "import sys; print('guard.shell.syntax.parser' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -80,9 +80,7 @@ def test_the_usual_command_loads_no_slow_module():
     code = (
         "import sys; before = set(sys.modules); from guard.programs import effects_of;"
         "effects_of('cd . && git status 2>&1 | grep -v a | sed -n 1p > /dev/null', '.', {}, bool);"
-        "print(*{name.partition('.')[0] for name in set(sys.modules) - before});"
-        "import re, tree_sitter; print(re.compile('a').pattern)"
+        "print(*{name.partition('.')[0] for name in set(sys.modules) - before})"
     )
-    loaded, afterwards = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
-    assert set(loaded.split()) <= {"__future__", "guard", "tree_sitter", "tree_sitter_bash"}
-    assert afterwards == "a"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert set(loaded.split()) <= {"__future__", "guard"}

@@ -1,1 +1,1 @@
-"""Shell text to a tree. `words` and `tokens` read it, and `grammar` has tree-sitter parse its outline."""
+"""Shell text to a tree. `words` reads single words, and `parser` the commands that they make up."""
