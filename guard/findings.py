@@ -2,7 +2,7 @@
 
 
 class Finding:
-    """A broken rule. A notice has the same shape, with `allowance`, `waiver` or `advice` for a rule."""
+    """A broken rule, or a notice, whose rule is `allowance`, `waiver`, `checks` or `advice`."""
 
     def __init__(self, rule: str, path: str, message: str) -> None:
         self.rule = rule

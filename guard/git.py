@@ -1,11 +1,13 @@
 """Every call to git, as small named questions and acts. A failure is an error unless a docstring says so."""
 
+import contextlib
 import itertools
 import os
 import re
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from guard import paths
@@ -18,6 +20,7 @@ from guard.patterns import clean
 DIFF = ("diff-tree", "-r", "--no-renames", "--ignore-submodules=none")
 ABSENT = "absent"
 SUBMODULE = "160000"
+OVERRIDES: dict[str, str] = {}  # variables for every call; see `storing_nothing`
 ANCHOR = "GUARD_KEPT"
 # The entries of a reflog that make no commit.
 ONLY_MOVES = re.compile(r"^(checkout|reset|clone|Branch|$)|^[^:]*\((start|finish|abort)\)|: [Ff]ast-forward$")
@@ -39,7 +42,7 @@ def _call(
     stdin: bytes = b"",
     env: Mapping[str, str] | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
-    env = environment() | dict(env or {})
+    env = environment() | OVERRIDES | dict(env or {})
     return subprocess.run(command(args), cwd=cwd, input=stdin, capture_output=True, env=env)
 
 
@@ -141,9 +144,13 @@ def edits(root: str, old: str, new: str) -> list[Edit]:
     return parse_edits(_run(root, *DIFF, "-z", old, new))
 
 
-def edits_by_commit(root: str, *revisions: str, within: Sequence[str] = ()) -> list[Edit]:
+def edits_by_commit(
+    root: str, *revisions: str, within: Sequence[str] = (), leaving_out: Collection[str] = ()
+) -> list[Edit]:
     """What each commit of a range changed. For a merge, that is what differs from all of its parents."""
-    commits = _run(root, "rev-list", "--full-history", *revisions, "--", *within).encode()
+    listed = _run(root, "rev-list", "--full-history", *revisions, "--", *within).split()
+    if not (commits := "".join(f"{each}\n" for each in listed if each not in leaving_out).encode()):
+        return []
     options = ("-z", "-c", "--root", "--no-commit-id", "--stdin")
     return parse_edits(_run(root, *DIFF, *options, "--", *within, stdin=commits))
 
@@ -234,13 +241,38 @@ def snapshot(root: str, git_dir: str) -> str:
                 _run(
                     root, "update-index", flag, "-z", "--stdin", stdin=os.fsencode("\0".join(hidden)), env=env
                 )
-        _run(root, "add", "--all", env=env)
+        settings = ("-c", "core.safecrlf=false", "-c", "core.sparseCheckout=false")
+        editors = [f":(top,exclude,glob)**/{pattern}" for pattern in paths.EDITOR_FILES]
+        _run(root, *settings, "add", "--all", "--", ".", *editors, env=env)
         return _run(root, "write-tree", env=env).strip()
 
 
 def on_index(cwd: str, index: str, *args: str) -> bool:
     """Whether a command worked on another index file. No hook of the project runs."""
     return not _call(cwd, ["-c", "core.hooksPath=/dev/null", *args], env={"GIT_INDEX_FILE": index}).returncode
+
+
+@contextlib.contextmanager
+def storing_nothing(common_dir: str) -> Iterator[None]:
+    """Meanwhile, the objects that git makes go to a temporary folder."""
+    with tempfile.TemporaryDirectory() as folder:
+        paths.write(f"{folder}/info/alternates", os.fsencode(f"{common_dir}/objects\n"), durable=False)
+        OVERRIDES["GIT_OBJECT_DIRECTORY"] = folder
+        try:
+            yield
+        finally:
+            OVERRIDES.clear()
+
+
+def add_to_commit(root: str, name: str) -> None:
+    """From git's pre-commit hook: stage a file in the index that is being committed."""
+    index = os.environ.get("GIT_INDEX_FILE")
+    _run(root, "add", "--force", "--", name, env={"GIT_INDEX_FILE": index} if index else None)
+
+
+def work_trees(root: str) -> list[str]:
+    rows = _run(root, "worktree", "list", "--porcelain").split("\n")
+    return [root, *(row.removeprefix("worktree ") for row in rows if row.startswith("worktree "))]
 
 
 def index_with_empty_file(root: str, index: str, name: str) -> None:
@@ -555,6 +587,11 @@ def remote_for(root: str, branch: str) -> str:
     if len(known) == 1:
         return known[0]
     raise GuardError("there is no remote to push to. Run `git remote add origin URL`.")
+
+
+def is_pushed(root: str) -> bool:
+    """Whether a remote has all of HEAD."""
+    return not _run(root, "rev-list", "--max-count=1", "HEAD", "--not", "--remotes", "--")
 
 
 def unpushed(root: str, head: str, remote: str) -> list[str]:

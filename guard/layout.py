@@ -12,6 +12,7 @@ STARTER = f"{PACKAGE}/starter" if os.path.isdir(f"{PACKAGE}/starter") else f"{os
 POLICIES = ".ai/policies"
 TASKS = ".ai/tasks"
 ALLOWANCES = ".ai/allowances"
+WIRING = "wiring"  # in the store: what the hook has seen of the gates' files
 BASE_BRANCHES = ("main", "master")  # in the order that they are tried
 WORKFLOW = ".github/workflows/guard.yml"
 CLIENT_SETTINGS = (

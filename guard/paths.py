@@ -11,6 +11,8 @@ MAX_PATH = 4096
 INSTALLED = frozenset(
     {"node_modules", "site-packages", "__pycache__", ".tox", ".nox", ".mypy_cache", ".pytest_cache"}
 )
+# Editors make and remove these while a person works.
+EDITOR_FILES = (".*.sw[a-p]", ".*.swx", "*~", ".#*", "#*#", ".DS_Store", "*___jb_*___", ".*.kate-swp")
 
 
 def resolve(path: str, cwd: str, follow: bool = True) -> list[str]:

@@ -1,15 +1,18 @@
 """The entry point of `guard-steps`, which each Make target calls."""
 
 import argparse
+import os
 import signal
 
-from guard import person, screen
+from guard import environment, git, layout, person, screen
 from guard.commands.approve import approve
 from guard.errors import GuardError, exit_code, leave
 from guard.evidence import registry
 from guard.evidence.secret_values import MASK, SecretValues
 from guard.evidence.task import Task
 from guard.repo import Repo
+from guard.setup import health
+from guard.text import line
 from steps import arguments, stage, worktrees
 from steps.commands import attempts, close, create, status
 from steps.position import position
@@ -29,6 +32,12 @@ def main() -> int:
 
 def _dispatch(options: argparse.Namespace) -> bool:
     repo = Repo.here()
+    environment.adopt(repo)
+    if options.command not in ("status", *arguments.WITHOUT_TASK):
+        _require_guards_folder(repo)
+        environment.remember(repo)
+        for note in health.mend(repo):
+            screen.say(line(note), "note")
     if options.command in arguments.WITHOUT_TASK:
         from steps.unattended import service, worker
 
@@ -37,7 +46,8 @@ def _dispatch(options: argparse.Namespace) -> bool:
         return worker.run(repo, options.jobs, options.once)
     _mask_secrets(repo, options)
     if options.command == "status":
-        status.run(repo, _task(repo, options) if options.task else None, options.format == "json")
+        with git.storing_nothing(repo.common_dir):
+            status.run(repo, _task(repo, options) if options.task else None, options.format == "json")
         return True
 
     task = _task(repo, options)
@@ -49,6 +59,13 @@ def _dispatch(options: argparse.Namespace) -> bool:
         passed = _work_on(task, options)
         stage.announce(task, position(task) if task.state.closed else stage.settle(task))
     return passed
+
+
+def _require_guards_folder(repo: Repo) -> None:
+    """A sparse checkout may leave it out, and git would then commit no record."""
+    if not os.path.isdir(repo.path(layout.POLICIES)) and git.has_object(repo.root, f"HEAD:{layout.POLICIES}"):
+        cure = "Run `git sparse-checkout add .ai` or, if it was deleted, `git restore .ai`."
+        raise GuardError(f"{layout.POLICIES} is committed, but missing from this checkout. {cure}")
 
 
 def _mask_secrets(repo: Repo, options: argparse.Namespace) -> None:
@@ -66,11 +83,10 @@ def _mask_secrets(repo: Repo, options: argparse.Namespace) -> None:
 
 def _work_on(task: Task, options: argparse.Namespace) -> bool:
     if options.lane:
-        task.state.lane = options.lane
-        routing.routes(task, "implementer")  # an unknown lane is an error now, before it is stored
+        routing.require_lane(task, options.lane)
+        task.log("lane chosen", lane=options.lane)
     if options.feedback:
-        task.state.feedback, task.state.draft = options.feedback, None
-        task.state.agent_plans = bool(person.agent_marker())
+        task.log("feedback", feedback=options.feedback, draft=None, agent_plans=bool(person.agent_marker()))
     names = [*dict.fromkeys((options.attempts or "").replace(",", " ").split())]
     match options.command:
         case "task" | "approve":
@@ -80,8 +96,7 @@ def _work_on(task: Task, options: argparse.Namespace) -> bool:
         case "queue":
             task.reopen()
             stage.require_leave_to_resume(task)
-            task.state.queued = True
-            task.state.resume(task.state.state)
+            task.log("queued", queued=True)
         case "done":
             close.done(task)
         case "abandon":

@@ -22,19 +22,23 @@ class Position:
     is_gate: bool = False  # all is well, and the next move is a person's
 
 
-def position(task: Task, change: Change | None = None) -> Position:
+def position(task: Task) -> Position:
     """As `derive`, unless the last stage stopped in a way that the records do not show."""
-    if stop := task.state.stop:
+    if (stop := task.state.stop) and not task.has_landed:
         return Position(stop["state"], "", stop["reason"], stop["cure"], stop.get("is_gate", False))
-    return derive(task, change)
+    return derive(task)
 
 
-def derive(task: Task, change: Change | None = None) -> Position:
+def derive(task: Task) -> Position:
     state, records = task.state, task.records
     if state.closed:
         return Position(state.state, "", "", ["guard-steps plan 'the next thing to do'"], is_gate=True)
+    if merged := landed(task):
+        return merged
     if not records.has("task.md") or task.belongs_elsewhere():
-        return landed(task) or _away(task)
+        return _away(task)
+    if found := with_forged_record(task):
+        return found
     if state.feedback or state.draft or not records.has("plan.json"):
         return _ready(task, "planning" if state.runs else "created", "plan")
     if fault := task.approval_fault():
@@ -43,12 +47,27 @@ def derive(task: Task, change: Change | None = None) -> Position:
         choices = [task.stage_command("choose", attempts=name) for name in state.attempts]
         again = task.stage_command("implement", attempts=",".join(state.attempts))
         return Position("waiting_human", "", "choose an attempt.", [*choices, again], is_gate=True)
-    if not state.implemented:
+    if not task.is_implemented():
         return _ready(task, "implementing", "implement")
     if state.fixing:
         return _ready(task, "fixing", "fix")
-    change = change or task.change()
-    return _in_review(task, change) or _in_test(task, change) or _at_the_end(task, change)
+    return _in_review(task, task.change) or _in_test(task, task.change) or _at_the_end(task, task.change)
+
+
+def with_forged_record(task: Task, mended_by: str = "") -> Position | None:
+    """The stop for a record that no step wrote, unless the stage `mended_by` is about to replace it."""
+    for name in task.forged():
+        stage = {"plan.json": "plan", "review.json": "review", "test-result.json": "test"}.get(name)
+        if stage == mended_by:
+            continue
+        if name in ("task.md", "plan.json", "plan-approved"):
+            cure = f"guard approve {task.id}"
+        else:
+            cure = task.stage_command(stage) if stage else task.command("rm", task.records.path(name))
+        return Position(
+            "blocked_policy", "", f"no step wrote {task.records.path(name)} as it is now.", [cure]
+        )
+    return None
 
 
 def _away(task: Task) -> Position:
@@ -66,17 +85,15 @@ def _ready(task: Task, state: str, stage: str, reason: str = "", *instead: str) 
 
 
 def landed(task: Task) -> Position | None:
-    if not (target := task.merged_into()):
+    if not (task.base and task.has_landed):
         return None
-    return Position("completed", "", f"it has reached {target.name}.", [task.stage_command("done")], True)
+    return Position("completed", "", f"it has reached {task.base.name}.", [task.stage_command("done")], True)
 
 
 def _in_review(task: Task, change: Change) -> Position | None:
     standing = verdict.review_standing(task.records, change)
     if standing in verdict.GOOD:
         return None
-    if standing == "stale" and (merged := landed(task)):
-        return merged
     if standing != "failed" or "rejected" in (task.state.last_review or {}):
         return _ready(
             task, "reviewing", "review" if task.state.formatted == change.digest else "capture-diff"
@@ -115,7 +132,10 @@ def _at_the_end(task: Task, change: Change) -> Position:
     if task.state.reported != evidence_digest(task, change) or not task.records.has("final-report.md"):
         return _ready(task, "final_review", "report")
     cure = [f"guard push {task.id}", task.stage_command("done")]
-    if git.edits(task.repo.root, "HEAD", change.tree) and not task.state.queued:
+    is_committed = not git.edits(task.repo.root, "HEAD", change.tree)
+    if is_committed and git.is_pushed(task.repo.root):
+        return Position("waiting_human", "", "it is pushed, and waits to be merged.", cure[1:], is_gate=True)
+    if not is_committed and not task.state.queued:
         cure.insert(0, f"{task.command('git', 'add', '-A')} && git commit -m {shlex.quote(subject(task))}")
     needs_person = task.demands()["require_human_approval"]
     needs_person = needs_person or (task.state.opinion or {}).get("verdict", "pass") != "pass"

@@ -36,7 +36,8 @@ def environment(task: Task, role: str) -> dict[str, str]:
     env = {name: value for name, value in gitcall.environment().items() if not name.startswith(NOT_INHERITED)}
     env |= pushes.dead_end(task.repo.root, env)
     env.setdefault("PYTHONDONTWRITEBYTECODE", "1")  # where git does not ignore it, it would join the change
-    return env | {"GUARD_ROLE": role, "GUARD_TASK": task.id, "GUARD_WORK_TREE": task.repo.root}
+    place = {"GUARD_WORK_TREE": task.repo.root, "GUARD_BRANCH": task.state.branch}
+    return env | place | {"GUARD_ROLE": role, "GUARD_TASK": task.id}
 
 
 def end_leftovers(task: Task) -> None:
@@ -74,6 +75,7 @@ def run(
             reaper.end(token, child.pid)
             watcher.kill()
             child.wait()
+            task.refresh()
         return Finished(code, _tail(out), _tail(err), round(time.monotonic() - started, 1))
 
 

@@ -8,7 +8,7 @@ from guard.evidence.binding import Binding
 from guard.evidence.task import Task
 from guard.text import line
 from steps import process, worktrees
-from steps.position import Position, derive, landed, position
+from steps.position import Position, derive, landed, position, with_forged_record
 from steps.roles import watch
 from steps.stop import Stop
 
@@ -27,13 +27,11 @@ MAX_STAGES_IN_A_RUN = 100
 
 def perform(task: Task, name: str) -> bool:
     """Run one stage of a task whose lock the caller holds, and say if it passed. `settle` follows it."""
-    state = task.state
-    earlier = state.state, state.stop
+    earlier = {"state": task.state.state, "stop": task.state.stop}
     try:
         enter(task, name)
         if name != "report":  # which describes a stop, and does not end it
-            state.state, state.stop, state.parked = STAGES[name], None, False
-            task.save()
+            task.log("stage started", stage=name, state=STAGES[name])
         worktrees.set_up(task)
         try:
             return bool(importlib.import_module(f"steps.stages.{name.replace('-', '_')}").run(task))
@@ -41,15 +39,14 @@ def perform(task: Task, name: str) -> bool:
             watch.resume(task, late=False)
             raise
     except Stop as stop:
-        state.stop = stop.record | {"stage": name, "cure": stop.record["cure"] or [task.stage_command(name)]}
-        state.state = state.stop["state"]
+        cure = stop.record["cure"] or [task.stage_command(name)]
+        task.log("stopped", stop=stop.record | {"stage": name, "cure": cure})
         return False
     except GuardError as error:
-        if isinstance(error, Declined) or earlier[1]:
-            state.state, state.stop = earlier
+        has_started = task.state.state != earlier["state"] or task.state.stop != earlier["stop"]
+        if has_started and (isinstance(error, Declined) or earlier["stop"]):
+            task.log("stage declined", **earlier)
         raise
-    finally:
-        task.save()
 
 
 def enter(task: Task, name: str) -> None:
@@ -59,10 +56,11 @@ def enter(task: Task, name: str) -> None:
         raise Declined(f"task {task.id} belongs to the branch {task.state.branch}. {cure}")
     process.end_leftovers(task)
     watch.resume(task, late=True)
+    if found := with_forged_record(task, mended_by=name):
+        raise Declined(f"{found.reason}\nNext: {found.cure[0]}")
     if name == "report":
         return
-    would_begin = name in ("plan", "implement") or not _is_bound(task)
-    if would_begin and (merged := landed(task)):
+    if merged := landed(task):
         raise Declined(f"{task.id} is used up: {merged.reason}\nNext: {merged.cure[0]}")
     task.reopen()
     require_leave_to_resume(task)
@@ -106,25 +104,28 @@ def require_leave_to_resume(task: Task) -> None:
 def advance(task: Task, until: tuple[str, ...] = ()) -> Position:
     """Run every stage up to the next gate, a stop, or a stage in `until`. An earlier stop is tried again."""
     require_leave_to_resume(task)
-    task.state.stop = None
+    if task.state.stop:
+        task.log("retried", stop=None)
     if task.is_open_here():  # it binds even with no stage left to run
         task.bind()
-        if task.state.implemented and not (_is_bound(task) or task.approval_fault() or task.merged_into()):
+        if task.state.implemented and not (_is_bound(task) or task.approval_fault() or task.has_landed):
             _bind_scope(task)
     for _ in range(MAX_STAGES_IN_A_RUN):
         found = settle(task)
         if not found.stage or found.stage in until:
             return found
         perform(task, found.stage)
-    task.state.stop = Stop("blocked_policy", "the files keep changing.", task.stage_command("run")).record
+    task.log(
+        "stopped", stop=Stop("blocked_policy", "the files keep changing.", task.stage_command("run")).record
+    )
     return settle(task)
 
 
 def settle(task: Task) -> Position:
     """Work out where the task stands, and store that."""
     found = position(task)
-    task.state.state = found.state
-    task.save()
+    if found.state != task.state.state or not task.records.has("state.json"):
+        task.log("settled", state=found.state)
     return found
 
 

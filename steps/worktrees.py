@@ -34,14 +34,13 @@ def isolate(task: Task) -> Task:
             raise Declined(f"task {task.id} has already changed files in this checkout. {cure}")
         if Binding(repo, task.state.branch).tasks.get(task.id):
             person.require("moving a task, and its scope, off this branch", terminal=False)
-        task.save()
         with new(repo, task.id, _starting_point(repo)) as home:
             moved = _copy_into(home, task)
-            moved.state.start = git.commit(home.root, "HEAD")
-            moved.save()
+            moved.log("isolated", start=git.commit(home.root, "HEAD"), earlier_work=[])
             registry.register(moved)
             Binding(repo, task.state.branch).drop(task.id)
             paths.remove(task.file("state.json"))  # a task lives where its state is
+            paths.remove(task.log_file)
         git.delete_untracked(repo.root, task.folder)  # records that are committed here stay
     screen.say(f"Task {task.id} now lives in {home.root}, on the branch {moved.state.branch}.")
     return moved
@@ -103,9 +102,8 @@ def copy(task: Task, name: str, commit: str) -> Task:
 def _copy_into(home: Repo, task: Task) -> Task:
     shutil.copytree(task.folder, home.path(task.records.path("")), dirs_exist_ok=True)
     made = Task(home, task.id)
-    made.state.branch, made.state.needs_setup = home.branch(), True
     Binding(home).set(task.id, Binding(task.repo, task.state.branch).tasks.get(task.id))
-    made.save()
+    made.take_over(task.state, branch=home.branch(), needs_setup=True)
     return made
 
 
@@ -115,7 +113,8 @@ def set_up(task: Task) -> None:
         shell = Shell(task, "setup", task.settings.file("sandbox")["worktree_setup"])
         if (done := shell.run("worktree setup", command, SETUP_SECONDS)).code != 0:
             raise Stop("failed_agent", f"`{command}` failed in {task.repo.root}:\n{shell.explain(done)}")
-    task.state.needs_setup = False
+    if task.state.needs_setup:
+        task.log("set up", needs_setup=False)
 
 
 def commit(task: Task) -> None:

@@ -3,10 +3,9 @@
 from guard import documents, git, paths, person, screen
 from guard.commands.next_step import say_next
 from guard.errors import GuardError
-from guard.evidence import base, records, registry, signing
+from guard.evidence import base, records, registry, signing, written
 from guard.evidence.change import Change, allowance_path
 from guard.evidence.secret_values import SecretValues
-from guard.evidence.task import Task
 from guard.gates import leaks
 from guard.git import ABSENT, Edit
 from guard.repo import Repo
@@ -21,7 +20,7 @@ def run(typed: list[str], named_base: str | None) -> int:
     task = registry.current(repo)
     pinned = task.state.start if task else None
     usual = base.start_of_commit(repo, pinned)
-    start = base.start_of_work(repo, pinned, named_base) if named_base else usual
+    start = base.start_of_work(repo, base.find_base(repo, named_base), pinned) if named_base else usual
     change = Change.of_work_tree(repo, start.commit)
     settings = Settings.of_base(repo, start.policy)
     values = SecretValues(repo, settings, lambda: start)
@@ -36,21 +35,16 @@ def run(typed: list[str], named_base: str | None) -> int:
     allowance = {"version": documents.FORMAT_VERSION, "kind": "allowance", "time": records.now()}
     allowance["changes"] = [edit._asdict() for edit in edits]
     name = allowance_path(allowance)
-    paths.write(repo.path(name), documents.dump(signing.sign(repo, allowance, settings.approvers())))
+    content = documents.dump(signing.sign(repo, allowance, settings.approvers())).encode()
+    written.note(repo, name, content)
+    paths.write(repo.path(name), content)
     git.stage(repo.root, name)
     screen.say(f"Recorded and staged {name}. Stage the change too, and commit them together.", "good")
     if task and task.state.stop:
-        _resume(task)
+        with task.locked():
+            task.log("allowed")
         say_next(task)
     return 0
-
-
-def _resume(task: Task) -> None:
-    with task.locked():
-        state = task.state
-        going_on = "final_review" if state.state == "waiting_human" else "reviewing"
-        state.resume(going_on if state.implemented else "implementing")
-        task.save()
 
 
 def _edits_within(changed: list[Edit], name: str) -> list[Edit]:

@@ -1,9 +1,9 @@
 """`guard approve`: shows a task's plan, and records a person's approval of it."""
 
-from guard import documents, person, screen
+from guard import documents, environment, person, screen
 from guard.commands.next_step import say_next
 from guard.errors import Declined
-from guard.evidence import records, registry, verdict
+from guard.evidence import failures, records, registry, verdict, written
 from guard.evidence.task import Task
 from guard.hints import Json
 from guard.policy import Scope
@@ -23,10 +23,12 @@ def approve(task: Task, add: list[str]) -> None:
     """Record the plan's hash and a copy of its scope, bind the branch to it, and start a new count."""
     person.require("`guard approve`")
     with task.locked():
+        if task.has_landed:
+            raise Declined(f"task {task.id} has landed.\nNext: {task.stage_command('done')}")
         task.reopen()
         if not (plan := task.records.get("plan.json")):
             raise Declined(f"task {task.id} has no plan yet. Run `guard-steps plan {task.id}`.")
-        earlier = task.records.get("plan-approved")
+        earlier = None if "plan-approved" in task.forged() else task.records.get("plan-approved")
         kept = earlier["added"] if earlier and earlier["plan"] == documents.digest(plan) else []
         added = list(dict.fromkeys(kept + add))
         policy = task.settings.policy()
@@ -34,15 +36,18 @@ def approve(task: Task, add: list[str]) -> None:
         scope = records.scope_of(plan) | {"added": added, "drafts": drafts}
         approval = {"kind": "approval", "plan": documents.digest(plan), "risk": task.records.risk(), **scope}
         _show_plan(task, plan, approval)
-        person.confirm("Approve this plan?")
+        try:
+            person.confirm("Approve this plan?")
+        except Declined as declined:
+            replan = task.stage_command("plan", feedback="what to do differently")
+            raise Declined(f"{declined}\nOr: {task.stage_command('abandon')}\nNext: {replan}") from None
+        for name in ("task.md", "plan.json"):  # a person may have edited these, and has now seen them
+            written.note(task.repo, task.records.path(name), task.repo.read(task.records.path(name)) or b"")
         task.record_decision("plan-approved", approval)
         task.bind(scope)
-        state = task.state
-        state.approved_size = (state.stop or {}).get("size", state.approved_size)
-        state.feedback, state.draft, state.agent_plans = "", None, False
-        state.rounds, state.approved_at_run = 0, len(state.runs)
-        state.resume("reviewing" if state.implemented else "implementing")
-        task.save()
+        environment.remember(task.repo)
+        failures.clear(task.repo, task.state.failed)
+        task.log("approved")
 
 
 def _show_plan(task: Task, plan: Json, approval: Json) -> None:

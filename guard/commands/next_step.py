@@ -8,5 +8,5 @@ def say_next(task: Task) -> None:
     if task.state.queued:
         screen.say("The worker goes on from here.")
     elif not task.state.closed:
-        stage = "implement" if task.state.state == "implementing" else "run"
-        screen.say(f"Next: {task.stage_command(stage)}")
+        is_next = task.state.state == "implementing" and not task.is_implemented()
+        screen.say(f"Next: {task.stage_command('implement' if is_next else 'run')}")

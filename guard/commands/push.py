@@ -2,9 +2,9 @@
 
 import shlex
 
-from guard import git, person, screen
+from guard import git, layout, person, screen
 from guard.errors import Declined, GuardError
-from guard.evidence import base, registry
+from guard.evidence import base, registry, written
 from guard.gates import ci, output
 from guard.repo import Repo
 from guard.text import line
@@ -30,6 +30,7 @@ def _push(repo: Repo, branch: str, onto: str) -> None:
     if git.commit(repo.root, f"refs/remotes/{remote}/{onto or branch}") == head:
         screen.say(f"{remote} already has all of {branch}.")
         return
+    _require_real_records(repo, head, remote)
     _show_unpushed(repo, head, remote)
     refspec = f"{branch}:{onto}" if onto else branch
     person.confirm(f"Push {line(refspec)} to {line(remote)}?")
@@ -38,6 +39,16 @@ def _push(repo: Repo, branch: str, onto: str) -> None:
     if not git.push(repo.root, remote, f"{ref}:refs/heads/{onto or branch}"):
         again = shlex.join(["git", "push", "--force-with-lease", remote, refspec])
         raise GuardError(f"git could not push. After a rebase or an amend, push with `{again}`.")
+
+
+def _require_real_records(repo: Repo, head: str, remote: str) -> None:
+    """A commit that was made here vouches for no record, since a program may have skipped the hook."""
+    edits = git.edits_by_commit(repo.root, head, "--not", f"--remotes={remote}", within=[".ai"])
+    names = sorted({edit.path for edit in edits if layout.is_record(edit.path)})
+    contents = git.contents(repo.root, git.versions_of(repo.root, head, names)) if names else {}
+    if forged := written.forged(repo, contents, distrusted=git.made_here(repo.root, 0)):
+        cure = "Run its stage again and commit the result or, if you vouch for it, use `git push`."
+        raise Declined(f"no step wrote {', '.join(forged)}. {cure}")
 
 
 def _show_unpushed(repo: Repo, head: str, remote: str) -> None:

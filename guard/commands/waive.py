@@ -19,7 +19,7 @@ def run(kind: str, task_id: str | None, reason: str) -> int:
     with task.locked():
         if fault := task.approval_fault():
             raise Declined(f"task {task.id} {fault}. Run `guard approve {task.id}` first.")
-        change = task.change()
+        change = task.change
         if not change.edits:
             raise Declined(f"task {task.id} has changed nothing, so there is nothing to waive.")
         _show_set_aside(task, kind, change)
@@ -29,9 +29,7 @@ def run(kind: str, task_id: str | None, reason: str) -> int:
         person.confirm(f"Waive the {kind} for exactly this content?")
         task.record_decision(f"{kind}-waived", {"kind": kind, "reason": reason, **content})
         if not task.state.closed:
-            task.state.implemented, task.state.fixing = True, None
-            task.state.resume("testing" if kind == "review" else "final_review")
-            task.save()
+            task.log("waived", state="testing" if kind == "review" else "final_review")
     say_next(task)
     return 0
 

@@ -10,7 +10,7 @@ HOSTED = re.compile(r"(?:\w+://)?(?:[^@/]+@)?([\w.-]+\.\w+)(?::\d+/|[:/])/?(.+?)
 DEAD_END = "url.guard-refuses-pushes://"
 
 
-def dead_end(root: str, environment: Mapping[str, str]) -> dict[str, str]:
+def dead_end(root: str, environment: Mapping[str, str], must_fetch: bool = False) -> dict[str, str]:
     """The variables that make git rewrite a push to any of this repository's remotes, from any clone.
 
     They go on from the settings that the environment has. Claude Code's sandbox would overwrite
@@ -19,7 +19,7 @@ def dead_end(root: str, environment: Mapping[str, str]) -> dict[str, str]:
     urls, push_urls = git.remote_urls(root)
     settings = [(f"{DEAD_END}.pushInsteadOf", url) for url in _spellings(root, urls)]
     # pushInsteadOf skips a `pushurl`. Where that is also the `url`, this stops a fetch too.
-    settings += [(f"{DEAD_END}.insteadOf", url) for url in push_urls]
+    settings += [(f"{DEAD_END}.insteadOf", url) for url in push_urls if not (must_fetch and url in urls)]
     count = int(environment.get("GIT_CONFIG_COUNT") or 0)
     variables = {name: value for name, value in environment.items() if name.startswith("GIT_CONFIG_")}
     for number, (key, value) in enumerate(settings, count):

@@ -110,9 +110,9 @@ def merge_head(repo: Repo) -> str | None:
     return git.commit(repo.root, "MERGE_HEAD") if os.path.exists(f"{repo.git_dir}/MERGE_HEAD") else None
 
 
-def start_of_work(repo: Repo, pinned: str | None, named: str | None = None) -> Start:
+def start_of_work(repo: Repo, base: Base | None, pinned: str | None) -> Start:
     """The merge base, or for a task that was made on the base branch itself, the commit `pinned` then."""
-    base, head = find_base(repo, named), require_head(repo)
+    head = require_head(repo)
     if pinned:  # it may have been amended or rebased since
         pinned = git.merge_base(repo.root, pinned, head)
     if base is None or base.name == repo.branch():
@@ -131,4 +131,4 @@ def start_of_commit(repo: Repo, pinned: str | None) -> Start:
     base = find_base(repo)
     if base and not git.merge_base(repo.root, base.commit, head):
         return Start(head, head)
-    return start_of_work(repo, pinned)
+    return start_of_work(repo, base, pinned)

@@ -1,4 +1,4 @@
-"""Which tasks a branch has, and the copy of each one's scope that binds it.
+"""The pointer from a branch to its task, with the copy of the scope that binds it.
 
 This lives under the git directory: no checkout, stash or edit of a record moves it, and the hook finds it
 without looking through task folders.
@@ -18,22 +18,21 @@ RENAMED = "\tBranch: renamed refs/heads/"
 
 
 class Binding:
-    """`tasks` maps each open task, oldest first, to its scope, or to None while it binds nothing."""
+    """`tasks` is a stack: the last is the branch's task, and each has its scope, or None until it binds.
+
+    A task takes over from the one below once it binds, and gives way to it again when it is closed.
+    """
 
     def __init__(self, repo: Repo, branch: str = "") -> None:
         self.repo = repo
-        self.branch = branch or repo.branch()
-        self.tasks: dict[str, Json | None] = {}
+        self.branch = branch or _branch_of_stage(repo) or repo.branch()
         self.file = self._file_of(self.branch)
-        if not os.path.exists(self.file):
-            self._follow_rename()
-        if (data := paths.read(self.file)) is not None:
-            stored = fastjson.load_object(data) or {}
-            if stored.get("version") != 1 or not isinstance(stored.get("tasks"), dict):
-                cure = "Upgrade guard, or delete it and run `guard approve TASK` again."
-                raise GuardError(f"{self.file} is broken or from a newer guard. {cure}")
-            if not self._was_made_anew(stored.get("created")):
-                self.tasks = stored["tasks"]
+        self.tasks: dict[str, Json | None] = {}
+        self._found_in = ""
+        for file in (self.file, *self._files_before_renaming()):
+            if (stored := _load(file)) and self._is_ours(file, stored.get("created")):
+                self.tasks, self._found_in = stored["tasks"], file
+                break
 
     def _file_of(self, branch: str) -> str:
         return f"{self.repo.store}/branches/{branch.replace('%', '%25').replace('/', '%2F')}.json"
@@ -46,25 +45,31 @@ class Binding:
         first = self._reflog().partition("\n")[0]
         return first if CREATED in first else None
 
-    def _was_made_anew(self, creation: str | None) -> bool:
-        """A new branch does not inherit the tasks of a deleted one that had its name."""
-        return creation is not None and self._creation() not in (None, creation)
+    def _is_ours(self, file: str, creation: str | None) -> bool:
+        """A new branch does not inherit the task of a deleted or renamed one that had its name."""
+        if file == self.file:
+            return creation is None or self._creation() in (None, creation)
+        return creation == self._creation()
 
-    def _follow_rename(self) -> None:
-        """A renamed branch keeps its tasks. Git notes the old name in the branch's reflog."""
-        for entry in self._reflog().split(RENAMED)[1:]:
-            old_name = entry.partition(" ")[0]
-            if (data := paths.read(self._file_of(old_name))) is None:
-                continue
-            reused = os.path.isfile(f"{self.repo.common_dir}/logs/refs/heads/{old_name}")
-            if not reused or (fastjson.load_object(data) or {}).get("created", "") == self._creation():
-                os.replace(self._file_of(old_name), self.file)
+    def _files_before_renaming(self) -> list[str]:
+        """A renamed branch keeps its task. Git notes the old name in the branch's reflog."""
+        files = [self._file_of(entry.partition(" ")[0]) for entry in self._reflog().split(RENAMED)[1:]]
+        return [name for file in reversed(files) for name in (file, f"{file}.old")]
+
+    def bound(self) -> str | None:
+        """The task whose scope is in force."""
+        return next((task for task in reversed(self.tasks) if self.tasks[task] is not None), None)
 
     def scopes(self) -> list[Scope]:
-        return [Scope(task, entries) for task, entries in self.tasks.items() if entries is not None]
+        """That task's, and for a pull request's fix those of the tasks that it is `beside`."""
+        if not (task := self.bound()):
+            return []
+        entries = self.tasks[task] or {}
+        return [*(Scope(*each) for each in entries.get("beside", {}).items()), Scope(task, entries)]
 
     def set(self, task: str, entries: Json | None) -> None:
-        if task not in self.tasks or self.tasks[task] != entries:
+        if list(self.tasks.items())[-1:] != [(task, entries)] or self._found_in != self.file:
+            self.tasks.pop(task, None)
             self.tasks[task] = entries
             self._save()
 
@@ -76,4 +81,24 @@ class Binding:
     def _save(self) -> None:
         import json
 
+        if self._found_in != self.file and os.path.exists(self.file):  # a renamed branch may still need it
+            os.replace(self.file, f"{self.file}.old")
         paths.write(self.file, json.dumps({"version": 1, "created": self._creation(), "tasks": self.tasks}))
+        if self._found_in not in ("", self.file):
+            paths.remove(self._found_in)
+        self._found_in = self.file
+
+
+def _branch_of_stage(repo: Repo) -> str:
+    """A stage's agent keeps its scope although the person switches branch."""
+    return os.environ.get("GUARD_BRANCH", "") if os.environ.get("GUARD_WORK_TREE") == repo.root else ""
+
+
+def _load(file: str) -> Json | None:
+    if (data := paths.read(file)) is None:
+        return None
+    stored = fastjson.load_object(data) or {}
+    if stored.get("version") != 1 or not isinstance(stored.get("tasks"), dict):
+        cure = "Upgrade guard, or delete it and run `guard approve TASK` again."
+        raise GuardError(f"{file} is broken or from a newer guard. {cure}")
+    return stored

@@ -1,44 +1,58 @@
-"""Whether a task has reached the base, by whatever kind of merge."""
+"""Whether a task has landed: the base holds its passing review, or the waiver of it, by any kind of merge."""
 
-from guard import fastjson, git, layout
-from guard.evidence.base import Base, find_base
+from guard import git, layout
+from guard.errors import GuardError
+from guard.evidence import records, verdict
+from guard.evidence.base import find_base
 from guard.evidence.binding import Binding
+from guard.hints import Json, Mapping
+from guard.policy import Scope
 from guard.repo import Repo
 
 
-def reviewed_in(repo: Repo, base: Base, folder: str = layout.TASKS) -> set[str]:
-    """The tasks, of all or of one task's folder, whose review the base holds."""
-    files = map(layout.task_file, git.versions(repo.root, base.commit, folder))
-    return {task for task, name in files if name in layout.REVIEWS}
+def landed(repo: Repo, tasks: Mapping[str, str], *history: str, with_tests: bool = False) -> set[str]:
+    """Those of these tasks, each given with its `Records.identity`, that have landed in the base's history.
+
+    Records that the base has deleted or reverted since still count. Where work is done on the base branch
+    itself, every commit is in the base at once, so there a task lands only `with_tests`.
+    """
+    folders = [f"{layout.TASKS}/{task}" for task in tasks] if len(tasks) < 50 else [layout.TASKS]
+    edits = git.edits_by_commit(repo.root, *history, within=folders) if tasks else []
+    edits = [edit for edit in edits if layout.task_file(edit.path)[0] in tasks and edit.new != git.ABSENT]
+    contents = git.contents(repo.root, {edit.new: edit.new for edit in edits})
+    named, reviewed, tested = set(), set(), set()
+    for edit in edits:
+        (task, name), content = layout.task_file(edit.path), contents.get(edit.new, b"")
+        if tasks[task].encode() in content:
+            named.add(task)
+        record = _parsed(name, content)
+        if not record or (tasks[task] and record.get("uid", tasks[task]) != tasks[task]):
+            continue
+        if name == "review-waived" or (name == "review.json" and verdict.review_passes(record)):
+            reviewed.add(task)
+        if name == "tests-waived" or record.get("status") == "passed":
+            tested.add(task)
+    return named & reviewed & tested if with_tests else named & reviewed
 
 
-def release(binding: Binding) -> None:
-    """A task that has reached the base binds nothing any more."""
-    bound = {task: scope for task, scope in binding.tasks.items() if scope is not None}
-    if not bound or not (base := find_base(binding.repo)):
-        return
-    root = binding.repo.root
-    landed = list(git.versions(root, base.commit, *(f"{layout.TASKS}/{task}" for task in bound)).items())
-    # The base may have dropped the records again since. Its older history may hold another task of that id.
-    for task, scope in bound.items():
-        when_bound = scope.get("base")
-        if when_bound and when_bound != base.commit and git.commit(root, when_bound):
-            since = git.edits_by_commit(
-                root, base.commit, f"^{when_bound}", within=[f"{layout.TASKS}/{task}"]
-            )
-            landed += [(edit.path, edit.new) for edit in since if edit.new != git.ABSENT]
-    for path, version in landed:
-        task, name = layout.task_file(path)
-        # On the base branch itself every commit is in the base, so there the task must have been finished.
-        is_on_base = base.name == binding.branch
-        has_landed = _shows_finished(root, path, version) if is_on_base else name == "task.md"
-        if has_landed:
-            binding.set(task, None)
+def _parsed(name: str, content: bytes) -> Json | None:
+    if name not in (*layout.REVIEWS, "test-result.json", "tests-waived"):
+        return None
+    try:
+        return records.parse(content, name, records.KINDS[name][0], "")
+    except GuardError:
+        return None
 
 
-def _shows_finished(root: str, path: str, version: str) -> bool:
-    name = layout.task_file(path)[1]
-    if name != "test-result.json":
-        return name == "tests-waived"
-    result = fastjson.load_object(git.contents(root, {path: version}).get(path, b"")) or {}
-    return result.get("status") == "passed"
+def scopes(binding: Binding) -> list[Scope]:
+    """The branch's scopes, unless their task has landed. Nothing is written."""
+    base = find_base(binding.repo) if binding.scopes() else None
+    while base and (task := binding.bound()):
+        scope = binding.tasks[task] or {}
+        since = [f"^{scope['base']}"] if scope.get("base") else []
+        history = ("--ignore-missing", base.commit, *since)
+        identity = {task: scope.get("identity", "")}
+        if not landed(binding.repo, identity, *history, with_tests=base.name == binding.branch):
+            break
+        del binding.tasks[task]
+    return binding.scopes()

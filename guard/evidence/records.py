@@ -1,6 +1,7 @@
 """A task's committed records, read from the work tree or from a commit and checked against their schemas."""
 
 import re
+import uuid
 from datetime import datetime, timezone
 
 from guard import documents, layout
@@ -17,7 +18,6 @@ KINDS = {
     "test-result.json": ("tests", "guard-steps test"),
     "review-waived": ("waiver", "guard waive review --reason TEXT"),
     "tests-waived": ("waiver", "guard waive tests --reason TEXT"),
-    "state.json": ("state", "guard-steps status"),
 }
 
 
@@ -38,6 +38,7 @@ def parse(data: bytes, path: str, kind: str, cure: str) -> Json:
 
 def task_text(task: str, risk: str, goal: str) -> str:
     head = f'version: {documents.FORMAT_VERSION}\ntask: "{task}"\nrisk: {risk}\ncreated: "{now()}"'
+    head += f'\nuid: "{uuid.uuid4().hex}"'
     return f"---\n{head}\n---\n\n{goal.strip()}\n"
 
 
@@ -62,7 +63,7 @@ class Records:
 
     def check(self) -> None:
         """Raise if any record is broken or from a newer guard."""
-        for name in filter(layout.COMMITTED.__contains__, KINDS):
+        for name in KINDS:
             self.get(name)
         if self.has("task.md"):
             self.header()
@@ -82,6 +83,11 @@ class Records:
             raise GuardError(f"a record is broken: {path} lacks its `---` header. Restore the file.")
         header = documents.parse_yaml(parts[1], path, documents.schema("records#task"))
         return {"risk": RISKS[-1], "created": ""} | header | {"goal": parts[2].strip()}
+
+    def identity(self) -> str:
+        """What tells this task from another of its name. Where it has no `uid`, a moment serves."""
+        header = self.header()
+        return str(header.get("uid") or (self.get("plan-approved") or {}).get("time") or header["created"])
 
     def plan_hash(self) -> str:
         return documents.digest(self.get("plan.json"))

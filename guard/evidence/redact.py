@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from guard.evidence.secret_text import SETTING
-from guard.evidence.secret_values import MASK, SecretValues
+from guard.evidence.secret_values import MASK
 from guard.evidence.task import Task
 
 PATH_FIELDS = ("files_to_edit", "do_not_edit", "changed_files", "needs_files", "file")
@@ -14,7 +14,7 @@ PATH_FIELDS = ("files_to_edit", "do_not_edit", "changed_files", "needs_files", "
 class Redactor:
     def __init__(self, task: Task) -> None:
         self._root = task.repo.root
-        self._values = SecretValues.of_work_tree(task.repo, task.state.start)
+        self._values = task.secret_values
 
     def prompt(self, text: str) -> str:
         return self._values.mask(text)

@@ -33,8 +33,8 @@ class SecretValues:
         self._is_secret: dict[str, bool] = {}
 
     @staticmethod
-    def of_work_tree(repo: Repo, pinned: str | None = None) -> SecretValues:
-        return SecretValues(repo, Settings(repo.read), lambda: base.start_of_commit(repo, pinned))
+    def of_work_tree(repo: Repo) -> SecretValues:
+        return SecretValues(repo, Settings.of_work_tree(repo), lambda: base.start_of_commit(repo, None))
 
     @cached_property
     def files(self) -> dict[str, str]:

@@ -5,14 +5,17 @@ import fcntl
 import os
 import shlex
 from contextlib import contextmanager
+from functools import cached_property
 
-from guard import documents, git, invocation, layout, paths
+from guard import documents, fastjson, git, invocation, layout, paths
 from guard.errors import Declined
-from guard.evidence import base, landing, signing, verdict
+from guard.evidence import base, history, landing, signing, verdict, written
+from guard.evidence.base import Base, Start
 from guard.evidence.binding import Binding
 from guard.evidence.change import Change
+from guard.evidence.history import State
 from guard.evidence.records import Records, now
-from guard.evidence.state import State
+from guard.evidence.secret_values import SecretValues
 from guard.hints import Iterator, Json
 from guard.repo import Repo
 from guard.settings import Settings
@@ -27,24 +30,47 @@ class Busy(Declined):
 
 
 class Task:
+    """The base and the change are looked up once, and again only after `refresh`."""
+
     def __init__(self, repo: Repo, task_id: str) -> None:
         self.repo = repo
         self.id = task_id
         self.folder = repo.path(f"{layout.TASKS}/{task_id}")
+        self.log_file = f"{repo.git_dir}/guard/tasks/{task_id}.jsonl"
         self.records = Records(task_id, repo.read)
-        self.settings = Settings(repo.read)
-        self.state = self._load_state()
+        self.settings = Settings.of_work_tree(repo)
+        self._replay()
 
-    def _load_state(self) -> State:
-        """Records that came from another clone have no state; the stages work from the records."""
-        if (stored := self.records.get("state.json")) is None:
-            return State(self.id, self.repo.branch(), implemented=self.records.has("review.json"))
-        known = {field.name for field in dataclasses.fields(State)}
-        stored["id"] = self.id
-        return State(**{key: value for key, value in stored.items() if key in known})
+    def _replay(self) -> None:
+        events = history.read(self.log_file)
+        self._has_log = bool(events)
+        self.state = State(self.repo.branch())
+        for event in events or [self._without_a_log()]:
+            self.state.apply(event)
 
-    def save(self) -> None:
-        self.write("state.json", dataclasses.asdict(self.state))
+    def _without_a_log(self) -> Json:
+        """The state.json of an older guard or another work tree, or else what the records show."""
+        stored = fastjson.load_object(self.repo.read(self.records.path("state.json")) or b"") or {}
+        documents.check_version(stored, self.records.path("state.json"))
+        if documents.fault(stored, documents.schema("records#state")):
+            stored = {"implemented": self.records.has("review.json")}
+        return stored | {"event": "taken over"}
+
+    def log(self, kind: str, **fields: object) -> None:
+        """Note what has happened. This is the one writer of the log, and of state.json, its view."""
+        if not self._has_log:
+            history.append(self.log_file, dataclasses.asdict(self.state) | {"event": "taken over"})
+            self._has_log = True
+        event = {"event": kind, "time": now(), **fields}
+        history.append(self.log_file, event)
+        self.state.apply(event)
+        view = {"version": documents.FORMAT_VERSION, "id": self.id}
+        self.write("state.json", view | dataclasses.asdict(self.state))
+
+    def take_over(self, state: State, **fields: object) -> None:
+        """Start from a whole state: a new one, or that of the same task in another work tree."""
+        self._has_log = True
+        self.log("taken over", **dataclasses.asdict(state) | fields)
 
     def file(self, name: str) -> str:
         return f"{self.folder}/{name}"
@@ -52,7 +78,16 @@ class Task:
     def write(self, name: str, content: str | Json) -> None:
         if not os.path.exists(self.file(".gitignore")):
             paths.write(self.file(".gitignore"), GITIGNORE)
-        paths.write(self.file(name), content if isinstance(content, str) else documents.dump(content))
+        data = (content if isinstance(content, str) else documents.dump(content)).encode(errors="replace")
+        if name in layout.COMMITTED:
+            written.note(self.repo, self.records.path(name), data)
+        paths.write(self.file(name), data, durable=name in layout.COMMITTED)
+
+    def forged(self) -> list[str]:
+        """The names of the records that no step wrote."""
+        found = {path: self.repo.read(path) for path in map(self.records.path, layout.COMMITTED)}
+        present = {path: content for path, content in found.items() if content is not None}
+        return [os.path.basename(path) for path in written.forged(self.repo, present)]
 
     def withdraw(self, name: str) -> None:
         """Remove a record that is about to be made again, and the report that rests on it."""
@@ -64,10 +99,9 @@ class Task:
 
     def record_decision(self, name: str, fields: Json) -> None:
         """Signed, where the base lists approvers."""
-        approvers = Settings.of_base(self.repo, self.start().policy).approvers()
+        approvers = Settings.of_base(self.repo, self.start.policy).approvers()
         decision = self.stamped(fields | {"time": now()})
         self.write(name, signing.sign(self.repo, decision, approvers))
-        self.state.decided_at = decision["time"]
 
     def record_plain_plan(self, summary: str, risk: str, scope: Json) -> None:
         """A plan that no planner wrote, and that is only a scope."""
@@ -76,21 +110,50 @@ class Task:
 
     def stamped(self, fields: Json) -> Json:
         """A record, with the fields that every record has and that no answer can give."""
-        return fields | {"version": documents.FORMAT_VERSION, "task": self.id}
+        uid = {key: value for key, value in self.records.header().items() if key == "uid"}
+        return fields | {"version": documents.FORMAT_VERSION, "task": self.id, **uid}
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Hold the task. The operating system keeps the lock, and frees it however the holder ends."""
         with lock(self.repo, self.id):
-            self.state = self._load_state()
+            self._replay()
+            self.refresh(base_too=True)
             yield
 
-    def start(self) -> base.Start:
-        return base.start_of_work(self.repo, self.state.start)
+    @cached_property
+    def base(self) -> Base | None:
+        return base.find_base(self.repo)
 
+    @cached_property
+    def start(self) -> Start:
+        return base.start_of_work(self.repo, self.base, self.state.start)
+
+    @cached_property
     def change(self) -> Change:
         """All that the work tree holds beyond the task's start."""
-        return Change.of_work_tree(self.repo, self.start().commit)
+        return Change.of_work_tree(self.repo, self.start.commit)
+
+    @cached_property
+    def secret_values(self) -> SecretValues:
+        return SecretValues(self.repo, self.settings, lambda: self.start)
+
+    @cached_property
+    def has_landed(self) -> bool:
+        if not self.base or not self.records.has("task.md"):
+            return False
+        when_bound = (Binding(self.repo, self.state.branch).tasks.get(self.id) or {}).get("base")
+        commits = ["--ignore-missing", self.base.commit, *([f"^{when_bound}"] if when_bound else [])]
+        on_base = self.base.name == self.state.branch
+        return bool(
+            landing.landed(self.repo, {self.id: self.records.identity()}, *commits, with_tests=on_base)
+        )
+
+    def refresh(self, base_too: bool = False) -> None:
+        """Forget what was looked up, since a program has run."""
+        names = ["change", "secret_values", *(["base", "start", "has_landed"] if base_too else [])]
+        for name in names:
+            vars(self).pop(name, None)
 
     def demands(self) -> Json:
         """The routing's row for this task's risk."""
@@ -98,6 +161,17 @@ class Task:
 
     def approval_fault(self) -> str | None:
         return verdict.approval_fault(self.records, self.settings)
+
+    def is_implemented(self) -> bool:
+        """By its implementer or, if none has begun, by a person's or an interactive agent's edits."""
+        state, scope = self.state, self.records.scope()
+        if state.implemented or not scope or state.earlier_work is None:
+            return state.implemented
+        if any(run["wrote"] for run in state.runs):
+            return False
+        new = [edit for edit in self.change.edits if [edit.path, edit.new] not in state.earlier_work]
+        policy = self.settings.policy()
+        return any(scope.covers(edit.path, policy) for edit in new)
 
     def is_open_here(self) -> bool:
         return self.records.has("task.md") and not self.state.closed and not self.belongs_elsewhere()
@@ -107,30 +181,25 @@ class Task:
         home = self.state.branch
         if home == self.repo.branch() or self.state.closed:
             return False
-        target = base.find_base(self.repo)
-        if target and target.is_branch(home):
+        if self.base and self.base.is_branch(home):
             return False
-        return bool(git.commit(self.repo.root, f"refs/heads/{home}"))
-
-    def merged_into(self) -> base.Base | None:
-        """The base, if it holds this task's review and is not the task's own branch."""
-        target = base.find_base(self.repo)
-        if not target or target.name == self.state.branch:
-            return None
-        return target if landing.reviewed_in(self.repo, target, self.records.path("")) else None
+        return self.id not in Binding(self.repo).tasks and bool(
+            git.commit(self.repo.root, f"refs/heads/{home}")
+        )
 
     def bind(self, scope: Json | None = None) -> None:
         """Make this the current branch's task, with a new scope or the one that it has."""
-        old = Binding(self.repo, self.state.branch)
-        binding = Binding(self.repo)
+        old, binding = Binding(self.repo, self.state.branch), Binding(self.repo)
+        kept = binding.tasks.get(self.id) or old.tasks.get(self.id)
         if scope:
-            landing.release(binding)
-            target = base.find_base(self.repo)
-            scope = scope | {"base": target and target.commit}
-        binding.set(self.id, scope or binding.tasks.get(self.id) or old.tasks.get(self.id))
+            beside = {key: value for key, value in (kept or {}).items() if key == "beside"}
+            scope = (
+                beside | scope | {"base": self.base and self.base.commit, "identity": self.records.identity()}
+            )
+        binding.set(self.id, scope or kept)
         if old.branch != binding.branch:
             Binding(self.repo, old.branch).drop(self.id)
-            self.state.branch = binding.branch
+            self.log("moved", branch=binding.branch)
 
     def reopen(self) -> None:
         """Work on a task that is done opens it again, since a rebase can make its evidence stale."""
@@ -139,7 +208,8 @@ class Task:
         if not self.records.has("task.md"):
             cure = f"Go to the branch that has them, or run `guard-steps abandon {self.id}`."
             raise Declined(f"the records of {self.id} are not here. {cure}")
-        self.state.closed = False
+        if self.state.closed:
+            self.log("reopened", closed=False)
 
     def stage_command(self, stage: str, **variables: str) -> str:
         return invocation.of_stage(self.repo, stage, self.id, variables)

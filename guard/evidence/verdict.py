@@ -30,10 +30,12 @@ def approval_fault(records: Records, settings: Settings) -> str | None:
     if not (approval := records.get("plan-approved")):
         if plan.get("rescoped"):
             return "has a scope that an agent changed, and no approval"
+        if plan.get("broad"):
+            return "has a plan that claims most of the project, and no approval"
         if settings.risk(records.risk())["require_plan_approval"] or settings.approvers():
             return "has no approval"
         return "has a plan that its reviewer objects to" if plan_objections(records) else None
-    if approval["task"] != records.task:
+    if (approval["task"], approval.get("uid")) != (records.task, records.header().get("uid")):
         return "holds another task's approval"
     seen = approval["plan"], scope_of(approval), approval["risk"]
     if seen != (records.plan_hash(), scope_of(plan), records.risk()):

@@ -2,7 +2,7 @@
 
 import os
 
-from guard import credentials, layout, paths, rules
+from guard import credentials, layout, paths, rules, scratch
 from guard.clients import ToolCall, tools
 from guard.effects import DISCARD, LEAVE_BRANCH, MOVE_BASE, READ, REMOVE, WRITE, Effect
 from guard.evidence.binding import Binding
@@ -129,15 +129,11 @@ class AgentGate:
             return self._apply(repo, effects, [Scope(os.environ["GUARD_TASK"], NOTHING)])
         scopes = binding.scopes()
         findings = self._apply(repo, effects, scopes)
-        if not scopes or list(map(str, findings)) == list(map(str, self._apply(repo, effects, []))):
-            return findings
-        from guard import git
-        from guard.evidence import landing
+        if scopes and list(map(str, findings)) != list(map(str, self._apply(repo, effects, []))):
+            from guard.evidence import landing
 
-        ignored = git.ignored(repo.root, [f.path for f in findings if f.rule == "scope" and f.path])
-        landing.release(binding)
-        findings = self._apply(repo, effects, binding.scopes())
-        return [finding for finding in findings if not (finding.rule == "scope" and finding.path in ignored)]
+            findings = self._apply(repo, effects, landing.scopes(binding))
+        return _without_ignored(repo, findings)
 
     def _is_trespassing(self, repo: Repo) -> bool:
         """Whether a stage's agent reaches from its task's work tree into another of the same clone."""
@@ -167,6 +163,20 @@ class AgentGate:
         if repo.root not in self._policies:
             self._policies[repo.root] = work_tree_policy(repo)
         return self._policies[repo.root]
+
+
+def _without_ignored(repo: Repo, findings: list[Finding]) -> list[Finding]:
+    """A file that git ignores is in every scope, and may have any name if it is build output."""
+    free = [each.path for each in findings if each.rule == "scope" and each.path]
+    free += [
+        each.path for each in findings if each.rule in rules.OBSERVED and scratch.is_build_output(each.path)
+    ]
+    if not free:
+        return findings
+    from guard import git
+
+    ignored = git.ignored(repo.root, free)
+    return [finding for finding in findings if finding.path not in ignored]
 
 
 def _undone(repo: Repo, effects: list[Effect]) -> set[str]:

@@ -2,8 +2,8 @@
 
 import os
 
-from guard import git, layout
-from guard.evidence import base, landing, registry
+from guard import fastjson, git, layout
+from guard.evidence import base, landing, registry, written
 from guard.evidence.binding import Binding
 from guard.evidence.change import Change
 from guard.evidence.records import Records
@@ -20,7 +20,19 @@ COMBINING = ("MERGE_HEAD", "SQUASH_MSG", "CHERRY_PICK_HEAD", "rebase-merge", "re
 
 def check_staged(repo: Repo) -> Outcome:
     """What is staged, by the policy of HEAD."""
+    _bring_allowances(repo)
     return check_tree(repo, git.staged_tree(repo.root))
+
+
+def _bring_allowances(repo: Repo) -> None:
+    """`git commit PATH` commits from an index of its own, which lacks what `guard allow` has staged."""
+    if "next-index" not in os.environ.get("GIT_INDEX_FILE", "") or not git.commit(repo.root, "HEAD"):
+        return
+    touched = {edit.path for edit in git.edits(repo.root, "HEAD", git.staged_tree(repo.root))}
+    for name in filter(layout.is_allowance, git.uncommitted(repo.root, layout.ALLOWANCES)):
+        allowance = fastjson.load_object(repo.read(name) or b"") or {}
+        if any(edit["path"] in touched for edit in allowance.get("changes", [])):
+            git.add_to_commit(repo.root, name)
 
 
 def check_tree(repo: Repo, tree: str) -> Outcome:
@@ -28,7 +40,7 @@ def check_tree(repo: Repo, tree: str) -> Outcome:
     head = git.commit(repo.root, "HEAD")
     staged = Change(repo, head or git.empty_tree(repo.root), tree)
     binding = Binding(repo)
-    landing.release(binding)
+    in_force = landing.scopes(binding)
     task = registry.current(repo)
     start = base.start_of_commit(repo, task.state.start if task else None)
     whole = staged if start.commit == staged.start else Change(repo, start.commit, tree)
@@ -36,10 +48,10 @@ def check_tree(repo: Repo, tree: str) -> Outcome:
 
     on_branch = whole.tasks()
     staged_ids = {layout.task_file(edit.path)[0] for edit in staged.record_edits if edit.new != git.ABSENT}
-    brought = [each for each in on_branch if each.task in staged_ids and each.task not in binding.tasks]
+    brought = [each for each in on_branch if each.task in staged_ids and each.task != binding.bound()]
     visitors = _visitors(repo, brought)
     observer.findings += [_stranger(each) for each in visitors if each.belongs_elsewhere()]
-    scopes = binding.scopes() + [scope for each in visitors for scope in _scopes_at_home(each)]
+    scopes = in_force + [scope for each in visitors for scope in _scopes_at_home(each)]
     if scopes:
         scopes += observer.scopes_in_force(brought)
 
@@ -47,6 +59,7 @@ def check_tree(repo: Repo, tree: str) -> Outcome:
     observer.judge([edit for edit in whole.edits if edit.path in touched], scopes)
     staged_records = {edit.path for edit in staged.record_edits}
     observer.judge_values(edit for edit in whole.record_edits if edit.path in staged_records)
+    observer.findings += _forged(staged)
     observer.require_usable_policy(touched)
     if touched:
         bound = [task.records] if task and binding.tasks.get(task.id) else []
@@ -58,6 +71,13 @@ def check_tree(repo: Repo, tree: str) -> Outcome:
     names = ", ".join(dict.fromkeys(scope.task for scope in scopes))
     plan = f"Plan checked: {names}." if names else "No task was checked."
     return Outcome(observer.findings, observer.notices, f"Checked {len(touched)} staged path(s). {plan}")
+
+
+def _forged(staged: Change) -> list[Finding]:
+    records = git.contents(staged.repo.root, {edit.path: edit.new for edit in staged.record_edits})
+    cure = "Run its stage again, or delete it; `guard approve` takes over a plan that a person has edited."
+    forged = written.forged(staged.repo, records)
+    return [Finding("evidence", path, f"no step wrote this record as it is now. {cure}") for path in forged]
 
 
 def _touched(staged: Change) -> set[str]:
@@ -74,7 +94,7 @@ def _visitors(repo: Repo, brought: list[Records]) -> list[Task]:
         return []
     known = filter(None, (registry.lookup(repo, records.task) for records in brought))
     open_here = [task for task in known if task.repo.root == repo.root and not task.state.closed]
-    return [task for task in open_here if task.state.branch != repo.branch() and not task.merged_into()]
+    return [task for task in open_here if task.state.branch != repo.branch() and not task.has_landed]
 
 
 def _scopes_at_home(task: Task) -> list[Scope]:
@@ -85,7 +105,6 @@ def _move_here(task: Task) -> None:
     """A task that was made on the base branch goes with the branch that commits its records."""
     with task.locked():
         task.bind()
-        task.save()
 
 
 def _stranger(task: Task) -> Finding:

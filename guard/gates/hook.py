@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 
-from guard import clients, fastjson, rules
+from guard import clients, fastjson, paths, rules
 from guard.clients import ALLOW, ASK, DENY, Client, Event, ToolCall, tools
 from guard.effects import DISCARD, MAY_WRITE, REMOVE, WRITE, Effect
 from guard.errors import GuardError, describe
+from guard.evidence import edited
 from guard.findings import Finding
 from guard.gates import deadline, wiring
 from guard.gates.agent import AgentGate
@@ -64,6 +65,8 @@ def answer(name: str, stdin: BinaryIO) -> int:
             from guard.gates import before
 
             findings += before.keep(gate, event, effects)
+        if not findings and gate.home and call.tool not in tools.SHELLS:
+            _note_edits(gate.home, type(client).__name__.lower(), effects)
         if not findings:
             return client.reply(ALLOW, "")
         attended = client.can_ask(payload) and "GUARD_ROLE" not in os.environ
@@ -77,6 +80,12 @@ def answer(name: str, stdin: BinaryIO) -> int:
         return refuse(error)
     finally:
         deadline.cancel()
+
+
+def _note_edits(repo: Repo, client: str, effects: list[Effect]) -> None:
+    names = (paths.relative(effect.target, repo.root) for effect in effects if effect.kind == WRITE)
+    if written := [name for name in names if name]:
+        edited.note(repo, client, written)
 
 
 def _guard_commits(client: Client, effects: list[Effect]) -> list[Finding]:

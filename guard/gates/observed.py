@@ -3,7 +3,7 @@
 import os
 from functools import cached_property
 
-from guard import git, layout, rules
+from guard import blocks, git, layout, rules
 from guard.evidence import signing, verdict
 from guard.evidence.change import Change, allowance_path
 from guard.evidence.records import Records
@@ -56,6 +56,16 @@ class Observer:
         if self.adoption:
             return layout.is_own(path) or path in layout.ADOPTION or path in self._linked_settings
         return self._unguarded and path.startswith(".ai/") and layout.is_own(path)
+
+    def comes_with_guard(self, edit: Edit) -> bool:
+        """Whether an edit is the adoption's own. In a file of the project's, only guard's block is."""
+        if not self.adoption:
+            return False
+        if self.is_adopted(edit.path) and edit.path not in layout.MAKEFILES:
+            return True
+        contents = git.contents(self.change.repo.root, {"old": edit.old, "new": edit.new})
+        old, new = (_without_guard(contents.get(side, b"")) for side in ("old", "new"))
+        return "new" in contents and contents["new"] != contents.get("old") and new == old
 
     def judge(
         self, edits: Sequence[Edit], scopes: Sequence[Scope], drafting: bool = False, final: bool = True
@@ -141,3 +151,9 @@ class Observer:
 
     def scopes_in_force(self, tasks: Iterable[Records]) -> list[Scope]:
         return [scope for each in tasks if not self.approval_fault(each) and (scope := each.scope())]
+
+
+def _without_guard(content: bytes) -> list[str]:
+    """The lines of a Makefile or a hook that are the project's."""
+    rows = (row.strip() for row in blocks.remove(os.fsdecode(content)).split("\n"))
+    return [row for row in rows if row not in ("", "#!/bin/sh") and not row.endswith("include .ai/steps.mk")]

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from guard import git, layout
-from guard.evidence import verdict
+from guard.evidence import harness, landing, verdict
 from guard.evidence.records import Records
 from guard.findings import Finding
 from guard.gates.observed import Observer
@@ -34,7 +34,10 @@ class Proof:
             self._check_approval(records)
         if described := [records for records in live if records.has("task.md")]:
             self._check_review_and_tests(described)
-        if not tasks and require_task and not self._observer.adoption:
+            self._observer.notices += [
+                Finding("checks", path, harness.MESSAGE) for path in harness.changed(self._change, described)
+            ]
+        if not tasks and require_task and not all(map(self._observer.comes_with_guard, self._change.edits)):
             cure = "Run it as a task, or give a person's own pull request the label `no-task`."
             self._find("", f"this change has no task. {cure}")
 
@@ -50,8 +53,8 @@ class Proof:
 
     @cached_property
     def _past(self) -> list[Edit]:
-        """Each version of a record that the base has ever held."""
-        return git.edits_by_commit(self._root, self._base, within=[layout.TASKS, layout.ALLOWANCES])
+        """Each version of an allowance that the base has ever held."""
+        return git.edits_by_commit(self._root, self._base, within=[layout.ALLOWANCES])
 
     @cached_property
     def _unmerged(self) -> set[str]:
@@ -71,27 +74,8 @@ class Proof:
         return {edit for edit in self._change.edits if edit.path in self._unmerged}
 
     def _spent(self, tasks: list[Records]) -> set[str]:
-        """The tasks that were once reviewed in the base.
-
-        An id may be used again, so a task is known by the moment of its approval or its making.
-        """
-        if not tasks:
-            return set()
-        held = {edit.path for edit in self._past}
-        moments = {}
-        for records in tasks:
-            if records.has("task.md") and held & set(map(records.path, layout.REVIEWS)):
-                if approval := records.get("plan-approved"):
-                    moments[records.path("plan-approved")] = approval["time"]
-                else:
-                    moments[records.path("task.md")] = records.header()["created"]
-        earlier = [edit for edit in self._past if edit.path in moments]
-        texts = git.contents(self._root, {edit.new: edit.new for edit in earlier})
-        return {
-            layout.task_file(edit.path)[0]
-            for edit in earlier
-            if moments[edit.path].encode() in texts.get(edit.new, b"")
-        }
+        described = {records.task: records.identity() for records in tasks if records.has("task.md")}
+        return landing.landed(self._change.repo, described, self._base)
 
     def _check_approval(self, records: Records) -> None:
         path = records.path("plan-approved")

@@ -13,7 +13,7 @@ def start(event: Event) -> int:
     """Claude Code runs the lines of this file before each command. No other client has such a file."""
     file, gate = os.environ.get("CLAUDE_ENV_FILE"), AgentGate(event.cwd)
     if file and gate.home and "GUARD_ROLE" not in os.environ and not _may_push(gate, gate.home.root):
-        variables = pushes.dead_end(gate.home.root, os.environ)
+        variables = pushes.dead_end(gate.home.root, os.environ, must_fetch=True)
         with open(file, "a", errors="surrogateescape") as lines:
             lines.writelines(f"export {name}={shlex.quote(value)}\n" for name, value in variables.items())
     return 0

@@ -2,10 +2,9 @@
 
 import os
 
-from guard import paths
+from guard import layout, paths
 from guard.repo import Repo
 
-FOLDER = "wiring"  # in the store
 NEED_TRUST = (
     "codex",
     "copilot",
@@ -44,7 +43,7 @@ def was_called(repo: Repo, client: str, settings: str) -> bool:
 
 
 def _record(repo: Repo, name: str) -> str:
-    return f"{repo.store}/{FOLDER}/{name}-{os.path.basename(repo.git_dir)}"
+    return f"{repo.store}/{layout.WIRING}/{name}-{os.path.basename(repo.git_dir)}"
 
 
 def _stamp(files: list[str]) -> str:

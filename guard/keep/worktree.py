@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import stat
 
-from guard import gitcall, scratch
+from guard import gitcall, paths, scratch
+from guard.patterns import wildmatch
 from guard.policy import Policy
 
 TRACKED, UNTRACKED, IGNORED = "tracked", "untracked", "ignored"
@@ -14,8 +15,6 @@ STATUS = ["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--
 STATUS += ["--untracked-files=all", "--ignored=matching", "--ignore-submodules=none"]
 BRANCHES = ["for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "refs/heads"]
 STASHES = ["log", "--walk-reflogs", "--ignore-missing", "--format=%H %gs", "refs/stash", "--"]
-# Editors make and remove these while a person works.
-EDITOR_ENDINGS = (".swp", ".swo", ".swx", "~", ".DS_Store", "___jb_tmp___", "___jb_old___", ".kate-swp")
 
 
 class File:
@@ -112,7 +111,8 @@ def _changed(root: str, row: str) -> dict[str, File]:
 def _is_clutter(name: str) -> bool:
     """A folder (ignored, or another repository), an editor's own file, or an installed or cached one."""
     base_name = os.path.basename(name)
-    return name.endswith(("/", *EDITOR_ENDINGS)) or base_name.startswith(".#") or scratch.is_installed(name)
+    is_editors = any(wildmatch(pattern, base_name) for pattern in paths.EDITOR_FILES)
+    return name.endswith("/") or is_editors or scratch.is_installed(name)
 
 
 def stamp_of(path: str) -> str:

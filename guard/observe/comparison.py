@@ -11,7 +11,7 @@ from guard.keep.worktree import Uncommitted
 from guard.observe import changes
 from guard.observe.changes import Change
 from guard.observe.strays import Strays
-from guard.policy import Policy
+from guard.policy import Policy, Scope
 from guard.repo import Repo
 from guard.text import shell_word, some
 
@@ -85,13 +85,12 @@ class Comparison:
 
     def _stray_writes(self, changed: list[Change], lost: list[str]) -> list[str]:
         changed = [each for each in changed if not self._strays.is_as_reported(each.path)]
-        if not self._judge(changed):
+        if not changed or not self._judge(changed, Binding(self._repo).scopes()):
             return []
         from guard.evidence import landing
         from guard.observe import excuses
 
-        landing.release(Binding(self._repo))
-        broken = self._judge(changed)
+        broken = self._judge(changed, landing.scopes(Binding(self._repo)))
         excused = excuses.excused(self._repo, self._before, self._now, list(broken), self._since)
         found = [
             self._describe(change, finding)
@@ -101,8 +100,8 @@ class Comparison:
         more = [f"... and {len(found) - MAX_SHOWN} more."] if len(found) > MAX_SHOWN else []
         return [*found[:MAX_SHOWN], *more, LEAVE_ALONE] if found else []
 
-    def _judge(self, changed: list[Change]) -> dict[Change, Finding]:
-        scopes, found = Binding(self._repo).scopes() if changed else [], {}
+    def _judge(self, changed: list[Change], scopes: list[Scope]) -> dict[Change, Finding]:
+        found = {}
         for change in changed:
             finding = rules.judge_change(change.path, self._policy, scopes, drafting=True)
             is_new_secret = finding is not None and finding.rule == "secret" and not change.old

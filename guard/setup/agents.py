@@ -4,10 +4,10 @@ import glob
 import os
 import shutil
 
-from guard import clients, git, launch, paths
+from guard import blocks, clients, git, launch, paths
 from guard.clients.claude import Claude
 from guard.repo import Repo
-from guard.setup import blocks, hookfile, kit, launcher
+from guard.setup import hookfile, kit, launcher
 from guard.setup.ledger import Ledger
 
 TRUST_CODEX = "Codex skips a new or changed hook in silence: start `codex`, trust this project, then /hooks."

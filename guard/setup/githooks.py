@@ -5,10 +5,9 @@ import re
 import shlex
 import shutil
 
-from guard import git, paths
-from guard.gates import wiring
+from guard import blocks, git, layout, paths
 from guard.repo import Repo
-from guard.setup import blocks, launcher, lfs
+from guard.setup import launcher, lfs
 from guard.setup.launcher import GIT_HOOKS
 from guard.setup.ledger import SHEBANG, Ledger, write
 
@@ -192,5 +191,5 @@ def give_back(repo: Repo) -> None:
             git.set_config(repo.root, HOOKS_PATH, previous)
         git.unset_config(repo.root, PREVIOUS)
     shutil.rmtree(f"{repo.store}/hooks", ignore_errors=True)
-    shutil.rmtree(f"{repo.store}/{wiring.FOLDER}", ignore_errors=True)
+    shutil.rmtree(f"{repo.store}/{layout.WIRING}", ignore_errors=True)
     paths.remove(launcher.path(repo))

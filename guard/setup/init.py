@@ -4,7 +4,8 @@ import os
 import shutil
 import sys
 
-from guard import git, layout, screen
+from guard import environment, git, layout, screen
+from guard.evidence import written
 from guard.repo import Repo
 from guard.settings import Settings
 from guard.setup import agents, githooks, kit, launcher, proposals, suites
@@ -19,6 +20,8 @@ def run(shared: bool, ci: bool) -> int:
     Settings(repo.read).rules()  # with a broken policy, the hooks would refuse everything
     ledger = Ledger(repo)
     launcher.install(ledger)
+    environment.remember(repo)
+    written.start(repo)
     githooks.wire(ledger)  # first, so that no proposed pattern refuses the hook scripts that this edits
     _copy_kit(ledger)
     kit.include_steps(ledger)

@@ -5,9 +5,8 @@ import os
 import re
 from importlib import metadata
 
-from guard import layout, paths
+from guard import blocks, layout, paths
 from guard.repo import Repo
-from guard.setup import blocks
 from guard.setup.ledger import Ledger
 
 CURSOR_RULE = ".cursor/rules/guard-final-review.mdc"

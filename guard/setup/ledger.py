@@ -4,10 +4,10 @@ import json
 import os
 import stat
 
-from guard import documents, layout, paths
+from guard import blocks, documents, layout, paths
 from guard.hints import Json
 from guard.repo import Repo
-from guard.setup import blocks, hookfile
+from guard.setup import hookfile
 
 SHEBANG = "#!/bin/sh\n"
 

@@ -2,9 +2,9 @@
 
 import os
 
-from guard import git, layout, paths, person, screen
+from guard import blocks, git, layout, paths, person, screen
 from guard.repo import Repo
-from guard.setup import blocks, githooks, kit, launcher
+from guard.setup import githooks, kit, launcher
 from guard.setup.ledger import Ledger, without_guard, write
 
 

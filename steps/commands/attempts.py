@@ -20,15 +20,13 @@ def run(task: Task, names: list[str]) -> bool:
     stage.enter(task, "implement")
     if task.state.implemented:
         raise Declined(f"task {task.id} is implemented already. Attempts start from a new plan.")
-    task.state.stop = None
+    task.log("stage started", stage="implement")
     for name in names:
         routing.stand_in(task, "implementer", name)
     for name in (name for name in names if name not in task.state.attempts):
         made = worktrees.copy(task, f"{task.id}-{name}", "HEAD")
-        made.state.attempt, made.state.attempts, made.state.queued = name, {}, False
-        made.save()
-        task.state.attempts[name] = made.repo.root
-        task.save()
+        made.log("made an attempt", attempt=name, attempts={}, queued=False)
+        task.log("attempted", attempts=task.state.attempts | {name: made.repo.root})
     with ThreadPoolExecutor(len(names)) as pool:
         try:
             tried = list(pool.map(_try, (_open(task, name) for name in names)))
@@ -42,7 +40,7 @@ def run(task: Task, names: list[str]) -> bool:
         screen.section(each.state.attempt, [f"in {each.repo.root}", *map(describe, issues)])
     if not any(each.state.implemented for each in tried):
         again = task.stage_command("implement", attempts=",".join(names))
-        task.state.stop = Stop("failed_agent", "no attempt was finished.", again).record
+        task.log("stopped", stop=Stop("failed_agent", "no attempt was finished.", again).record)
     return not task.state.stop
 
 
@@ -60,7 +58,7 @@ def _try(attempt: Task) -> Task:
 
 
 def _column(attempt: Task) -> list[str]:
-    records, change = attempt.records, attempt.change()
+    records, change = attempt.records, attempt.change
     severities = [issue["severity"] for issue in (records.get("review.json") or {}).get("issues", [])]
     return [
         attempt.state.attempt,
@@ -81,14 +79,14 @@ def choose(task: Task, name: str) -> None:
             raise Declined(f"the attempt {name} was not finished. Choose another.")
         fork = base.fork_of(task.repo, attempt.state.branch)
         try:
-            git.apply(task.repo.root, fork, attempt.change().tree, leaving_out=layout.TASKS)
+            git.apply(task.repo.root, fork, attempt.change.tree, leaving_out=layout.TASKS)
         except GuardError as error:
             raise Declined(f"{error}\nThose files have changed here. Stash or undo that first.") from None
         for file in ("implementation.json", "review.json", "test-result.json", "test.log"):
             if attempt.records.has(file):
                 shutil.copy(attempt.file(file), task.file(file))
-    theirs, state = attempt.state, task.state
-    state.runs = [run | {"session": ""} for run in theirs.runs]  # a session belongs to its folder
-    state.attempt, state.last_review, state.implemented = name, theirs.last_review, True
-    state.incidents = theirs.incidents
-    state.resume("reviewing")
+    task.refresh()
+    theirs = attempt.state
+    runs = [run | {"session": ""} for run in theirs.runs]  # a session belongs to its folder
+    taken = {"last_review": theirs.last_review, "incidents": theirs.incidents, "failed": theirs.failed}
+    task.log("chosen", attempt=name, implemented=True, runs=runs, **taken)

@@ -3,7 +3,7 @@
 import os
 
 from guard import git, layout, person, screen
-from guard.evidence import registry
+from guard.evidence import edited, registry
 from guard.evidence.binding import Binding
 from guard.evidence.task import Task
 from guard.repo import Repo
@@ -36,15 +36,12 @@ def abandon(task: Task) -> None:
 
 def _close(task: Task, outcome: str) -> None:
     process.end_leftovers(task)
-    task.state.resume(outcome)
-    task.state.closed, task.state.queued = True, False
-    task.save()
+    task.log("closed", state=outcome)
+    edited.forget(task.repo)
     Binding(task.repo, task.state.branch).drop(task.id)
     for root in task.state.attempts.values():
         worktrees.remove(task.repo, root)
     here = Repo.here()
     if outcome == "completed" and registry.has_own_worktree(task) and worktrees.remove(here, task.repo.root):
         registry.unregister(here, task.id)
-        remembered = Task(here, task.id)
-        remembered.state = task.state
-        remembered.save()
+        Task(here, task.id).take_over(task.state)

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from guard import git, layout, person, screen
 from guard.errors import GuardError
 from guard.evidence import base, records, registry
+from guard.evidence.history import State
 from guard.evidence.task import Task
 from guard.repo import Repo
 
@@ -81,12 +82,12 @@ def create(repo: Repo, name: str, goal: str, risk: str, files: list[str] | None)
         person.require(f"making a {risk}-risk task", terminal=False)
     on_base = target is None or target.is_branch(repo.branch())
     with task.locked():
-        task.state.start = head if on_base else None
         task.write("task.md", records.task_text(task.id, risk, goal))
+        task.take_over(State(repo.branch(), start=head if on_base else None))
+        task.log("made", earlier_work=[[edit.path, edit.new] for edit in task.change.edits])
         if files is not None:
             task.record_plain_plan(goal, risk, {"files_to_edit": files})
         task.bind()
-        task.save()
     screen.say(f"Made task {task.id} on the branch {repo.branch()}.")
     if target:
         _advise_on_the_base(repo, target)

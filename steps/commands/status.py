@@ -6,39 +6,50 @@ from guard.evidence.change import Change
 from guard.evidence.task import Task
 from guard.hints import Json
 from guard.repo import Repo
+from guard.setup import health
+from guard.text import line
 from steps import stage
 from steps.position import position
 
 
 def run(repo: Repo, named: Task | None, as_json: bool) -> None:
     """With no task named: every task as its last stage left it, and this branch's own as it stands now."""
-    listed = {} if named else {each.id: each.state for each in registry.every(repo)}
-    if listed and (target := base.find_base(repo)):
-        for task_id in landing.reviewed_in(repo, target) & listed.keys():
-            listed[task_id].state = "completed"
+    every = [] if named else registry.every(repo)
+    rows = {
+        each.id: {"task": each.id, "state": each.state.state, "branch": each.state.branch} for each in every
+    }
+    still_open = [each for each in every if not each.state.closed and each.records.has("task.md")]
+    for task_id in _landed(repo, still_open):
+        rows[task_id]["state"] = "completed"
     whole: Json = {"task": None, "state": None}
     if task := named or registry.current(repo):
-        is_here = task.is_open_here()
-        change = task.change() if is_here else None
-        found = position(task, change)
-        if task.id in listed:
-            listed[task.id].state = found.state
+        found = position(task)
+        if task.id in rows:
+            rows[task.id]["state"] = found.state
         whole = {"task": task.id, "state": found.state, "reason": found.reason, "next": found.cure}
         whole |= {"branch": task.state.branch, "worktree": task.repo.root}
-        whole["stages"] = _stages(task, change) if change else {}
-    rows = [{"task": each.id, "state": each.state, "branch": each.branch} for each in listed.values()]
+        whole["stages"] = _stages(task, task.change) if task.is_open_here() else {}
 
     if as_json:
-        screen.data(whole if named else whole | {"tasks": rows})
+        screen.data(whole if named else whole | {"tasks": list(rows.values())})
         return
+    for fault in health.dead(repo):
+        screen.say(line(fault), "bad")
     if rows:
-        screen.table([("TASK", "STATE", "BRANCH"), *(tuple(row.values()) for row in rows)])
+        screen.table([("TASK", "STATE", "BRANCH"), *(tuple(row.values()) for row in rows.values())])
         screen.say()
     if task:
         screen.table(list(whole["stages"].items()))
         stage.announce(task, found)
     else:
         screen.say('This branch has no task.\nNext: guard-steps plan "what to do"')
+
+
+def _landed(repo: Repo, tasks: list[Task]) -> set[str]:
+    if not (target := tasks and base.find_base(repo)):
+        return set()
+    identities = {each.id: each.records.identity() for each in tasks}
+    return landing.landed(repo, identities, target.commit, with_tests=target.name == repo.branch())
 
 
 def _stages(task: Task, change: Change) -> dict[str, str]:

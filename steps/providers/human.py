@@ -33,7 +33,7 @@ def ask(request: Request) -> Reply:
     stale = task.records.has(f"{role}.answer.json")
     _set_aside(task, role)
     task.write(f"{role}.prompt.md", request.prompt_with_schema())
-    task.state.prompts[role] = request.about
+    task.log("prompted", prompts=task.state.prompts | {role: request.about})
     prompt, answer = (os.path.relpath(task.file(f"{role}.{name}")) for name in ("prompt.md", "answer.json"))
     note = " The answer that was there was not for this content, so it was set aside." if stale else ""
     raise Stop(
@@ -51,7 +51,7 @@ def accept(task: Task, role: str, answer: Json) -> None:
         )
         person.confirm(f"Accept this as the {EVIDENCE[role]} of {task.id}?")
     _set_aside(task, role)
-    del task.state.prompts[role]
+    task.log("answered", prompts=task.state.prompts | {role: ""})
 
 
 def _set_aside(task: Task, role: str) -> None:

@@ -61,14 +61,14 @@ def _by_hand(request: Request, check: Demand | None) -> tuple[Json, Reply]:
     reply = human.ask(request)
     answer = _checked(request, reply, check, task.records.path(f"{route.role}.answer.json"))
     human.accept(task, route.role, answer)
-    task.state.runs.append(_who(route) | {"wrote": route.writes, "outcome": "answered"})
+    task.log("run started", run=_who(route) | {"wrote": route.writes, "outcome": "answered"})
     return answer, reply
 
 
 def _by_agent(request: Request, check: Demand | None) -> tuple[Json, Reply]:
     reply = _watched(request)
     answer = _checked(request, reply, check, "its answer")
-    request.task.state.runs[-1]["outcome"] = "answered"
+    request.task.log("run ended", run={"outcome": "answered"})
     return answer, reply
 
 
@@ -77,19 +77,22 @@ def _watched(request: Request) -> Reply:
     started = time.monotonic()
     # Saved first, so that after a kill the half-made change still has its author.
     run = _who(route) | {"wrote": route.writes, "outcome": "failed", "confinement": request.confinement}
-    task.state.runs.append(run)
-    task.save()
+    task.log("run started", run=run)
     before = watch.begin(task, route.role, route.writes, is_agent=True)
+    account: Json = {}
     try:
-        reply = _provider(route).ask(request)
-    except Failure as failure:
-        run |= {"cost_usd": failure.cost_usd, "outcome": "outage" if failure.outage else "failed"}
-        run["wrote"] = bool(watch.end(task, before))
-        raise
-    run |= {"model": reply.model, "session": reply.session, "cost_usd": reply.cost_usd}
-    run["seconds"] = round(time.monotonic() - started)
-    run["wrote"] = bool(watch.end(task, before)) or route.role == "implementer"
-    return reply
+        try:
+            reply = _provider(route).ask(request)
+        except Failure as failure:
+            account = {"cost_usd": failure.cost_usd, "outcome": "outage" if failure.outage else "failed"}
+            account["wrote"] = bool(watch.end(task, before))
+            raise
+        account = {"model": reply.model, "session": reply.session, "cost_usd": reply.cost_usd}
+        account["wrote"] = bool(watch.end(task, before)) or route.role == "implementer"
+        return reply
+    finally:
+        if account:
+            task.log("run ended", run=account | {"seconds": round(time.monotonic() - started)})
 
 
 def _checked(request: Request, reply: Reply, check: Demand | None, source: str) -> Json:

@@ -26,7 +26,7 @@ HARMLESS = re.compile(
 def patterns(task: Task) -> list[str]:
     repo = task.repo
     common, own = glob.escape(repo.common_dir), glob.escape(repo.git_dir)
-    files = [repo.path(".git"), task.file("state.json"), Binding(repo).file]
+    files = [repo.path(".git"), task.log_file, Binding(repo).file]
     in_git = [f"{common}/{name}" for name in ("config", "info/attributes", "hooks", "hooks/*")]
     in_git += [f"{own}/config.worktree", f"{own}/commondir"]
     in_store = [f"{common}/guard/{name}" for name in ("run", "hooks/*", "unconfined")]

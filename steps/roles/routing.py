@@ -51,12 +51,16 @@ def _independent(task: Task, found: list[Route]) -> list[Route]:
     return fit if fit == found else [*fit, Route("reviewer", "human", "human")]
 
 
+def require_lane(task: Task, lane: str) -> None:
+    if lane not in (lanes := task.settings.file("routing")["lanes"]):
+        raise GuardError(f"{FILE} has no lane `{lane}`. Its lanes are: {', '.join(lanes)}.")
+
+
 def _named(task: Task, role: str) -> Json:
     routing = task.settings.file("routing")
     named = routing["roles"].get(role) or settings.starter("routing")["roles"][role]
     if lane := task.state.lane:
-        if lane not in routing["lanes"]:
-            raise GuardError(f"{FILE} has no lane `{lane}`. Its lanes are: {', '.join(routing['lanes'])}.")
+        require_lane(task, lane)
         return _overlay(named, routing["lanes"][lane].get(role, {}))
     return dict(named)
 

@@ -3,11 +3,11 @@
 The state before the run is kept under the git directory, so that even a kill cannot skip the comparison.
 """
 
-import hashlib
 import os
+import shlex
 import time
 
-from guard import documents, git, layout, paths, screen
+from guard import documents, fastjson, git, layout, paths, scratch, screen
 from guard.evidence import base
 from guard.evidence.task import Task
 from guard.gates.cache import usable_policy
@@ -33,9 +33,8 @@ def begin(task: Task, role: str, may_write: bool, is_agent: bool = False) -> Jso
         "role": role,
         "may_write": may_write,
         "branch": repo.branch(),
-        "base": base.find_base(repo),
+        "base": task.base,
         "time": time.time(),
-        "decided_at": task.state.decided_at,
         "checkpoint": [checkpoint.id, checkpoint.text()],
         "since": since,
         "settings": _settings(repo),
@@ -50,46 +49,71 @@ def begin(task: Task, role: str, may_write: bool, is_agent: bool = False) -> Jso
 
 def resume(task: Task, late: bool) -> None:
     """End a watch that an interruption or, if `late`, a kill left open."""
-    if (stored := paths.read(_file(task))) is not None:
-        end(task, documents.parse_json(stored.decode(), _file(task)), late)
+    if before := fastjson.load_object(paths.read(_file(task)) or b""):
+        end(task, before, late)
 
 
 def end(task: Task, before: Json, late: bool = False) -> list[Change]:
-    """What the run changed. Stops the task if it changed what it may not.
+    """What changed during the run. Stops the task if that may not change, and does not guess who did it.
 
-    Compared `late`, after a kill, what a person is likely to have done since is not held against it.
+    Compared `late`, after a kill, what a person is likely to have done since is left alone.
     """
-    repo = task.repo
+    repo, role = task.repo, before["role"]
+    paths.remove(_file(task))
     fault = _restore_controls(task, before, late)
     if before.get("candidates") is not None and not (fault and late):
         placeholders.remove(repo, before["candidates"])
     if fault:
-        _restore_records(task, before)
-        paths.remove(_file(task))
-        raise _incident(task, before["role"], fault, late)
-    forged = _restore_records(task, before)
-    paths.remove(_file(task))
-    edits = _compare(task, before)
-    touched = [edit.path for edit in edits if edit.is_ignored or edit.path.startswith(f"{layout.POLICIES}/")]
-    touched += [name for name, was in before.get("settings", {}).items() if was != _settings(repo)[name]]
-
-    notes = [task.records.path(name) for name in layout.NOTES]
+        raise _incident(task, role, fault, late)
     if not late:
-        touched += [edit.path for edit in edits if layout.is_allowance(edit.path) or edit.path in notes]
-    edits = [edit for edit in edits if not layout.is_record(edit.path)]
+        _require_still_here(task, before)
+    forged = _restore_records(task, before, late)
+    edits = _compare(task, before)
+    touched = _off_limits(task, before, edits, late)
+    edits = [edit for edit in edits if not (edit.is_ignored or layout.is_record(edit.path))]
     if forged:
-        fault = f"wrote {', '.join(forged)}, which is now put back"
+        fault = f"{', '.join(forged)} changed, which is now put back"
     elif touched:
-        fault = f"changed {', '.join(dict.fromkeys(touched))}"
-    elif repo.branch() != before["branch"] and not late:
-        fault = f"left the branch {before['branch']}"
+        fault = f"{', '.join(touched)} changed"
     elif not late and (moved := _moved_base(repo, before)):
-        fault = f"moved the base, {moved}, onto its own commits"
+        fault = f"the base, {moved}, moved onto this branch's commits"
     elif edits and not before["may_write"]:
-        fault = f"may only read, but changed {', '.join(edit.path for edit in edits)}"
+        fault = f"{', '.join(edit.path for edit in edits)} changed, though that role only reads"
     else:
         return edits
-    raise _incident(task, before["role"], fault, late)
+    raise _incident(task, role, fault, late)
+
+
+def _require_still_here(task: Task, before: Json) -> None:
+    """After a switch or a stash, nothing is written to a work tree that is no longer the task's."""
+    run = task.stage_command("run")
+    if task.repo.branch() != before["branch"]:
+        fault, cure = (
+            f"the branch became {task.repo.branch()}",
+            shlex.join(["git", "switch", before["branch"]]),
+        )
+    elif not task.records.has("task.md"):
+        fault, cure = "the task's records were taken away, as by a stash", "git stash pop"
+    else:
+        return
+    reason = f"while the {before['role']} ran, {fault}. Nothing of that run was recorded."
+    raise Stop("blocked_policy", reason, f"{cure} && {run}", for_a_person=True)
+
+
+def _off_limits(task: Task, before: Json, edits: list[Change], late: bool) -> list[str]:
+    """The changes that no diff would stop: of policies, settings, notes and ignored files."""
+    ignored = [edit for edit in edits if edit.is_ignored and not scratch.is_build_output(edit.path)]
+    is_agent = before.get("candidates") is not None
+    if not is_agent and (made := [edit.path for edit in ignored if not edit.old]):
+        task.log("built", built=[*task.state.built, *made])
+    found = [edit.path for edit in ignored if edit.path not in task.state.built]
+    found += [edit.path for edit in edits if edit.path.startswith(f"{layout.POLICIES}/")]
+    now = _settings(task.repo)
+    found += [name for name, was in before.get("settings", {}).items() if was != now.get(name)]
+    notes = [task.records.path(name) for name in layout.NOTES]
+    if not late:
+        found += [edit.path for edit in edits if layout.is_allowance(edit.path) or edit.path in notes]
+    return list(dict.fromkeys(found))
 
 
 def _compare(task: Task, before: Json) -> list[Change]:
@@ -104,9 +128,9 @@ def _compare(task: Task, before: Json) -> list[Change]:
 
 
 def _incident(task: Task, role: str, fault: str, late: bool) -> Stop:
-    incident = f"the {role}{', or someone after it was killed,' if late else ''} {fault}."
-    task.state.incidents.append(incident)
-    return Stop("blocked_policy", f"{incident} Check that, and undo it.", for_a_person=True)
+    incident = f"{'since the' if late else 'while the'} {role} {'was killed' if late else 'ran'}, {fault}."
+    task.log("incident", text=incident)
+    return Stop("blocked_policy", f"{incident} If you did not do that, undo it.", for_a_person=True)
 
 
 def _restore_controls(task: Task, before: Json, late: bool) -> str | None:
@@ -117,7 +141,7 @@ def _restore_controls(task: Task, before: Json, late: bool) -> str | None:
         changed = [path for path in changed if not path.startswith((task.folder, f"{task.repo.store}/"))]
     if not changed:
         return None
-    fault = f"changed {', '.join(os.path.relpath(path, task.repo.root) for path in changed)}"
+    fault = f"{', '.join(os.path.relpath(path, task.repo.root) for path in changed)} changed"
     if late:
         return fault
     kept = f"{task.repo.store}/set-aside"
@@ -146,11 +170,13 @@ def _records(task: Task) -> dict[str, str | None]:
     return {name: None if data is None else data.hex() for name, data in found.items()}
 
 
-def _restore_records(task: Task, before: Json) -> list[str]:
+def _restore_records(task: Task, before: Json, late: bool) -> list[str]:
     """What stood in a record's place is kept beside it, as NAME.log."""
-    genuine = layout.DECISIONS if task.state.decided_at != before["decided_at"] else ()
     now = _records(task)
-    forged = [name for name, data in before["records"].items() if data != now[name] and name not in genuine]
+    forged = [name for name, data in before["records"].items() if data != now[name]]
+    if late and forged:  # a person may have decided since, or stashed the records
+        real = {"task.md", "plan.json", *layout.DECISIONS}.difference(task.forged())
+        forged = [name for name in forged if name not in real and now[name] is not None]
     for name in forged:
         if now[name] is not None:
             os.replace(task.file(name), task.file(f"{name}.log"))
@@ -161,4 +187,10 @@ def _restore_records(task: Task, before: Json) -> list[str]:
 
 def _settings(repo: Repo) -> dict[str, str]:
     """A hash of each client's settings, which git often ignores and no checkpoint holds."""
-    return {name: hashlib.sha256(repo.read(name) or b"").hexdigest() for name in layout.CLIENT_SETTINGS}
+    found = {}
+    for name in layout.CLIENT_SETTINGS:
+        settings = fastjson.load_object(repo.read(name) or b"{}")
+        if settings is not None:
+            settings.pop("permissions", None)  # a person's "always allow" writes these
+        found[name] = documents.digest(repo.text(name) if settings is None else settings)
+    return found

@@ -35,13 +35,18 @@ def capture(task: Task, formatting: bool = True) -> Diff:
             f"the diff is empty: nothing is implemented yet.\nNext: {task.stage_command('implement')}"
         )
     if not observer.change.edits:
-        task.state.implemented = False
+        task.log("found empty", implemented=False)
         raise Stop("failed_agent", "the diff is empty: nothing has changed.", task.stage_command("implement"))
-    task.state.implemented = True
+    if not task.state.implemented:
+        task.log("implemented", implemented=True)
     # Only once the change has passed: the formatter's command is in a file that it could have altered.
     if formatting and not observer.findings and task.state.formatted != observer.change.digest:
-        observer = observe(task) if _format(task, observer.change) else observer
-        task.state.formatted = "" if observer.findings else observer.change.digest
+        failed = _format(task, observer.change)
+        if task.change is not observer.change:
+            observer = observe(task)
+        task.log(
+            "formatted", formatted="" if observer.findings else task.change.digest, failed_formatters=failed
+        )
 
     diff = Diff(observer)
     task.write("diff.patch", diff.text)
@@ -57,11 +62,10 @@ def capture(task: Task, formatting: bool = True) -> Diff:
 
 def observe(task: Task, drafting: bool = True) -> Observer:
     """The work tree's change, judged as `guard check` will judge it."""
-    start = task.start()
-    change = Change.of_work_tree(task.repo, start.commit)
-    observer = Observer(change, start.policy, "the base")
+    change = task.change
+    observer = Observer(change, task.start.policy, "the base")
     binding = Binding(task.repo)
-    others = [each for each in change.tasks() if not binding.tasks.get(each.task)]
+    others = [each for each in change.tasks() if each.task != task.id]
     ours = [each for each in others if not _has_strayed(Task(task.repo, each.task))]
     observer.judge(change.edits, binding.scopes() + observer.scopes_in_force(ours), drafting)
     return observer
@@ -87,21 +91,21 @@ def widening(task: Task, names: list[str]) -> str:
     return shlex.join(["guard", "approve", task.id, "--add", *map(Repo.here().typed, names)])
 
 
-def _format(task: Task, change: Change) -> bool:
-    """Run each formatter that the change calls for. One that fails is run again, as a check, by `test`."""
+def _format(task: Task, change: Change) -> list[str]:
+    """Run each formatter that the change calls for. Returns those that failed, which `test` runs again."""
     formatters = [check for check in checks.load(task.repo) if check.is_format]
     formatters = [check for check in formatters if any(check.covers(edit.path) for edit in change.edits)]
-    task.state.failed_formatters = []
+    failed: list[str] = []
     if not formatters:
-        return False
+        return failed
     shells = [Shell(task, "tester", check.is_confined) for check in formatters]
     before = watch.begin(task, "formatter", may_write=True)
     for check, shell in zip(formatters, shells, strict=True):
         if (done := shell.run(check.name, check.command, FORMAT_SECONDS)).code != 0:
             screen.say(f"`{check.command}` failed:\n{shell.explain(done)}", "note")
-            task.state.failed_formatters.append(check.name)
+            failed.append(check.name)
     watch.end(task, before)
-    return True
+    return failed
 
 
 def _require_size(task: Task, diff: Diff) -> None:

@@ -19,7 +19,8 @@ def run(task: Task) -> bool:
     if (found := position(task)).stage != "fix":
         raise Declined(f"fix is out of order: {task.id} is at {found.state}.\nNext: {found.cure[0]}")
     diff = Diff(capture_diff.observe(task))
-    job = state.fixing = state.fixing or _job(task, diff)
+    job = state.fixing or _job(task, diff)
+    task.log("fix started", fixing=job)
     task.withdraw("fix-report.json")
 
     failure = task.records.text("test.log") if job["failure"] else ""
@@ -28,15 +29,16 @@ def run(task: Task) -> bool:
     screen.section("The fixer says", [answer["summary"]])
     require_no_more_files(task, "fixer", answer)
 
+    last_review = state.last_review
     if job["issues"]:
         given = {str(issue["id"]) for issue in job["issues"]}
         rejected = [each for each in answer["rejected"] if str(each["id"]) in given]
         screen.section("Rejected", (f"{each['id']}: {each['reason']}" for each in rejected))
         earlier = state.last_review or {"tree": diff.change.tree, "issues": job["issues"]}
-        state.last_review = earlier | {"rejected": rejected}
+        last_review = earlier | {"rejected": rejected}
     if job["failure"]:
         paths.remove(task.file("test-result.json"))
-    state.fixing, state.rounds = None, state.rounds + 1
+    task.log("fixed", last_review=last_review)
     return True
 
 

@@ -16,12 +16,12 @@ def run(task: Task) -> bool:
     outside = [finding.path for finding in before.findings]
     screen.section("Already changed outside the plan; these stay, but will stop the review", outside)
     commands = [check.command for check in checks.load(task.repo)]
-    task.state.implemented, task.state.fixing = False, None
+    task.log("implementation started", implemented=False, fixing=None)
     task.withdraw("implementation.json")
 
     prompt = packet.implementer(task, commands)
     answer = ask(task, "implementer", prompt, about=prompt)
-    edits = task.change().edits
+    edits = task.change.edits
     claimed = answer["changed_files"]
     fresh = sorted(edit.path for edit in set(edits) - set(before.change.edits))
     unreported = [path for path in fresh if not any(entry_covers(entry, path) for entry in claimed)]
@@ -30,7 +30,7 @@ def run(task: Task) -> bool:
     screen.section("Implemented", [answer["summary"]])
     screen.section("The implementer is uncertain of", answer["uncertain"])
     require_no_more_files(task, "implementer", answer)
-    task.state.implemented = True
+    task.log("implemented", implemented=True)
     return True
 
 

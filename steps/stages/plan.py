@@ -1,10 +1,11 @@
 """`plan`: the planner writes a plan; a plan reviewer, if there is one, has it revised at most twice."""
 
-from guard import documents, person, screen
+from guard import documents, git, person, screen
 from guard.evidence import verdict
 from guard.evidence.records import scope_of
 from guard.evidence.task import Task
 from guard.hints import Json
+from guard.patterns import entry_covers
 from guard.settings import RISKS
 from steps.roles import packet, routing
 from steps.roles.ask import ask
@@ -17,26 +18,23 @@ def run(task: Task) -> bool:
     if last_plan and "provider" not in last_plan and not state.feedback:
         screen.say("The plan is the list of files that you gave. Feedback would have the planner write one.")
         return True
-    state.agent_plans |= bool(person.agent_marker())
-    draft = state.draft = state.draft or {"plan": None, "review": None, "revisions": -1}
+    draft = state.draft or {"plan": None, "review": None, "revisions": -1}
+    task.log("drafted", draft=draft, agent_plans=state.agent_plans or bool(person.agent_marker()))
     while _needs_planner(draft) or (routing.has_role(task, "plan_reviewer") and not draft["review"]):
         if _needs_planner(draft):
             prompt = packet.planner(task, draft["plan"] or last_plan, draft["review"])
             plan = _plan_from(task, ask(task, "planner", prompt, about=prompt), last_plan)
-            draft |= {"plan": plan, "review": None, "revisions": draft["revisions"] + 1}
+            draft = {"plan": plan, "review": None, "revisions": draft["revisions"] + 1}
         else:
             prompt = packet.plan_reviewer(task, draft["plan"])
-            draft["review"] = ask(task, "plan_reviewer", prompt, about=prompt)
-        task.save()
+            draft = draft | {"review": ask(task, "plan_reviewer", prompt, about=prompt)}
+        task.log("drafted", draft=draft)
 
     task.withdraw("plan-review.json")
     if draft["review"]:
         task.record("plan-review.json", draft["review"] | {"plan": documents.digest(draft["plan"])})
     task.write("plan.json", draft["plan"])
-    state.draft, state.feedback, state.implemented, state.fixing = None, "", False, None
-    if not state.agent_plans:  # a person's new plan starts afresh
-        state.rounds, state.attempts, state.last_review = 0, {}, None
-    state.agent_plans = False
+    task.log("planned")
     screen.section("Plan", [draft["plan"]["summary"]])
     screen.section("Its reviewer still objects", verdict.plan_objections(task.records))
     return True
@@ -54,4 +52,14 @@ def _plan_from(task: Task, answer: Json, last: Json | None) -> Json:
     plan = task.stamped(answer | {"risk": max(answer["risk"], task.records.risk(), key=RISKS.index)})
     if last and task.state.agent_plans and (last.get("rescoped") or scope_of(last) != scope_of(plan)):
         plan["rescoped"] = True
+    if _claims_most(task, plan):
+        plan["broad"] = True
     return plan
+
+
+def _claims_most(task: Task, plan: Json) -> bool:
+    """Whether the plan's folders and patterns cover more than half of the project's files."""
+    files = {name for name in git.tracked(task.repo.root) if not name.startswith(".ai/")}
+    patterns = [entry for entry in plan["files_to_edit"] if entry not in files]
+    covered = [name for name in files if any(entry_covers(entry, name) for entry in patterns)]
+    return len(covered) > len(files) / 2

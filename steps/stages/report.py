@@ -21,18 +21,18 @@ def run(task: Task) -> bool:
     observer = capture_diff.observe(task, drafting=False)
     report, evidence = Report(task, observer), evidence_digest(task, observer.change)
     if state.opinion and state.opinion["evidence"] != evidence:
-        state.opinion = None
+        task.log("opinion outdated", opinion=None)
     if not report.faults and not state.opinion and routing.has_role(task, "final_judge"):
         _ask_the_judge(task, observer, evidence)
     task.write("final-report.md", report.text())
     screen.say(f"Wrote {os.path.relpath(task.file('final-report.md'))}")
     screen.section("Still uncertain", report.uncertain)
     if not observer.findings:
-        state.reported = evidence
+        task.log("reported", reported=evidence)
     elif not report.faults:  # such as a migration that was drafted
         reason = "\n".join(["a person must allow this before it is committed.", *map(str, observer.findings)])
         cure = capture_diff.cures(task, observer) or [task.stage_command("run")]
-        state.stop = Stop("waiting_human", reason, *cure, is_gate=True).record
+        task.log("stopped", stop=Stop("waiting_human", reason, *cure, is_gate=True).record)
     return True
 
 
@@ -43,9 +43,10 @@ def _ask_the_judge(task: Task, observer: Observer, evidence: str) -> None:
         screen.say("The diff is too large for the final judge.", "note")
         return
     try:
-        task.state.opinion = ask(task, "final_judge", prompt, about=evidence) | {"evidence": evidence}
-        task.state.stop = None
+        opinion = ask(task, "final_judge", prompt, about=evidence) | {"evidence": evidence}
+        task.log("judged", opinion=opinion, stop=None)
     except Stop as stop:  # the facts stand without an opinion, but the judge may have changed them
-        task.state.stop = stop.record
-        task.write("final-report.md", Report(task, capture_diff.observe(task, drafting=False)).text())
+        task.log("stopped", stop=stop.record)
+        if task.is_open_here():
+            task.write("final-report.md", Report(task, capture_diff.observe(task, drafting=False)).text())
         raise

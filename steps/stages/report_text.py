@@ -27,7 +27,7 @@ class Report:
         self.faults += [f"{kind}: {how}" for kind, how in self._standings.items() if how not in verdict.GOOD]
         implementation = records.working("implementation.json")
         if (task.state.stop or {}).get("for_a_person"):
-            self.faults.append("a run changed what it may not")
+            self.faults.append("something changed during a run that may not")
         self.uncertain = self._plan.get("uncertain", []) + implementation.get("uncertain", [])
 
     def text(self) -> str:
@@ -70,7 +70,7 @@ class Report:
         risks += [f"Issue {describe(issue)}" for issue in review.get("issues", [])]
         risks += [f"Policy violation: {each}" for each in review.get("policy_violations", [])]
         risks += [f"Missing test: {each}" for each in review.get("missing_tests", [])]
-        risks += [f"No check covers {path}" for path in self._tests.get("uncovered", [])]
+        risks += [f"No check names {path}, so all were run" for path in self._tests.get("uncovered", [])]
         risks += [f"Uncertain: {each}" for each in self.uncertain]
         disputes = [(each["id"], each["problem"], each["reason"]) for each in review.get("disputed", [])]
         sides = _table(("DISPUTED", "The reviewer says", "The fixer says"), disputes)

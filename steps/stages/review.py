@@ -1,16 +1,16 @@
 """`review`: a fresh, read-only session from another vendor judges the whole change."""
 
 from guard import person, screen
-from guard.errors import Declined
-from guard.evidence import verdict
+from guard.evidence import failures, harness, verdict
 from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
 from guard.hints import Json
-from steps import issues
+from steps import checks, issues
 from steps.providers import Failure
 from steps.roles import packet, routing
 from steps.roles.ask import ask
 from steps.stages import capture_diff, review_flags
+from steps.stop import Stop
 
 
 def run(task: Task) -> bool:
@@ -18,14 +18,17 @@ def run(task: Task) -> bool:
     diff = capture_diff.capture(task)
     bound = {"plan": task.records.plan_hash(), "change": diff.change.digest}
     earlier = state.last_review or {}
-    is_unchanged = earlier.get("failed") == bound and "rejected" not in earlier
-    if person.agent_marker() and (is_unchanged or earlier.get("for_a_person")):
-        raise Declined("the last review failed, and an agent may not just ask again. A person decides.")
+    if person.agent_marker():
+        _require_leave_to_ask(task, diff.change.digest)
     task.withdraw("review.json")
-    state.fixing = None
+    task.log("review started", fixing=None)
 
     comments = review_flags.comment_lines(diff)
     flagged = review_flags.flags(diff, task.records.working("implementation.json"))
+    commands = [check.command for check in checks.load(task.repo)]
+    flagged += [
+        f"Changes what the checks run or collect: {path}" for path in harness.among(diff.change, commands)
+    ]
 
     def judges_every_comment(answer: Json) -> None:
         if skipped := sorted(set(range(1, len(comments) + 1)) - {each["n"] for each in answer["comments"]}):
@@ -43,10 +46,39 @@ def run(task: Task) -> bool:
     }
     passes = verdict.review_passes(review)
     task.record("review.json", review)
-    state.last_review = {"tree": diff.change.tree, "issues": review["issues"], "disputed": review["disputed"]}
-    state.last_review |= {"failed": None if passes else bound, "for_a_person": review["verdict"] == "blocked"}
+    last_review = {"tree": diff.change.tree, "issues": review["issues"], "disputed": review["disputed"]}
+    last_review |= {"change": bound["change"], "for_a_person": review["verdict"] == "blocked"}
+    failed = state.failed if passes else [*state.failed, bound["change"]]
+    task.log("reviewed", last_review=last_review, failed=failed)
+    if passes:
+        failures.clear(task.repo, [bound["change"]])
+    else:
+        failures.note(task.repo, bound["change"])
     _show(review)
     return passes
+
+
+def _require_leave_to_ask(task: Task, change: str) -> None:
+    """An agent may not ask until the answer is a pass. It gets one second look after a rejected finding."""
+    earlier, cap = task.state.last_review or {}, task.demands()["max_fix_rounds"]
+    is_second_look = "rejected" in earlier and earlier.get("change", change) == change
+    if earlier.get("for_a_person") and task.state.failed:
+        state, reason = "rejected_review", "the reviewer left this to a person"
+    elif failures.has_failed(task.repo, change) and not is_second_look:
+        state, reason = (
+            "rejected_review",
+            "this very change has failed a review. Mend it, or a person decides",
+        )
+    elif len(task.state.failed) > cap:
+        state, reason = (
+            "max_retry_exceeded",
+            f"{len(task.state.failed)} reviews have failed, so a person decides",
+        )
+    else:
+        return
+    waive = f"guard waive review {task.id} --reason 'I judged the findings myself'"
+    cures = [f"guard approve {task.id}", waive] if task.state.failed else [waive]
+    raise Stop(state, f"an agent may not just ask again: {reason}.", *cures)
 
 
 def _show(review: Json) -> None:

@@ -1,15 +1,19 @@
 """`test`: runs the project's checks, and binds the result to the tree that they ran on."""
 
-from guard import git, screen
+import os
+import re
+import shlex
+
+from guard import git, scratch, screen
 from guard.errors import Declined, GuardError
-from guard.evidence import verdict
+from guard.evidence import edited, verdict
 from guard.evidence.change import Change
 from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
 from guard.hints import Json
 from guard.observe import changes
 from guard.text import shorten
-from steps import checks, process
+from steps import checks, counts, process
 from steps.checks import Check
 from steps.position import derive
 from steps.roles import packet, routing, watch
@@ -18,6 +22,7 @@ from steps.sandbox import Shell
 from steps.stages import capture_diff
 from steps.stop import Stop
 
+NO_CODE = re.compile(r"^\.(ai|claude|codex|cursor|gemini)/|\.md$")  # an agent's notes and settings
 NOT_FOUND = 127  # the shell's exit code for a missing program
 
 
@@ -26,7 +31,7 @@ def run(task: Task) -> bool:
     if (review := verdict.review_standing(task.records, diff.change)) in ("missing", "failed"):
         raise Declined(f"test is out of order: the review is {review}.\nNext: {derive(task).cure[0]}")
     task.withdraw("test-result.json")
-    task.state.fixing = None
+    task.log("tests started", fixing=None)
     bound = {"change": diff.change.digest, "tree": diff.change.tree_digest}
     every = checks.load(task.repo)
     configured = [check for check in every if not check.is_format]
@@ -49,7 +54,9 @@ def run(task: Task) -> bool:
 
 def _run_checks(task: Task, change: Change, configured: list[Check], timeout: float) -> Json:
     changed = [edit.path for edit in change.edits]
-    applying = [check for check in configured if any(map(check.covers, changed))]
+    testing = [check for check in configured if not check.is_format]
+    uncovered = [path for path in changed if not any(check.covers(path) for check in testing)]
+    applying = [check for check in configured if uncovered or any(map(check.covers, changed))]
     redactor = Redactor(task)
     shells = {check.line: Shell(task, "tester", check.is_confined) for check in applying}
     before = watch.begin(task, "tests", may_write=True)
@@ -62,38 +69,62 @@ def _run_checks(task: Task, change: Change, configured: list[Check], timeout: fl
         screen.say(shorten(log, 4000))
     _require_same_code(task, edits)
 
-    testing = [check for check in applying if not check.is_format]
     # No fixer can mend these two.
     is_missing = any(done.code == NOT_FOUND for _, done in failures)
     is_denied = any(shells[check.line].was_denied(done) for check, done in failures)
-    if not testing:
-        summary = f"no check in {checks.FILE} covers this change."
-    elif failures:
+    results = [_result(check, done, shells[check.line]) for check, done in runs]
+    doubt = _doubt(task, results)
+    if failures:
         names = ", ".join(f"`{check.name}`" for check, _ in failures)
         summary = f"{names} needs a program that is not on PATH." if is_missing else f"{names} did not pass."
         advice = dict.fromkeys(shells[check.line].advice(done) for check, done in failures)
         summary = redactor.record(" ".join([summary, *filter(None, advice)]))
     else:
-        summary = f"{len(runs)} of {len(configured)} check(s) applied, and passed."
-    results = [_result(check, done, shells[check.line]) for check, done in runs]
+        summary = doubt or f"{len(runs)} of {len(configured)} check(s) applied, and passed."
     return {
-        "status": "passed" if testing and not failures else "failed",
+        "status": "failed" if failures or doubt else "passed",
         "summary": summary,
         "checks": redactor.record(results),
         "skipped": [check.name for check in configured if check not in applying],
-        "uncovered": [path for path in changed if not any(check.covers(path) for check in testing)],
+        "uncovered": uncovered,
         "fixable": bool(failures) and not is_missing and not is_denied,
         "provider": "local",
     }
 
 
+def _doubt(task: Task, results: list[Json]) -> str | None:
+    """Why checks that all passed would still prove nothing."""
+    if ignored := _ignored_work(task):
+        cure = f"Run `git add -f -- {shlex.join(ignored)}`, or delete what is not needed."
+        return f"the change has files that git ignores, so no other clone would have them. {cure}"
+    counted = [result["tests"] for result in results if result["tests"]]
+    if counted and not any(each["ran"] for each in counted):
+        return "the checks found no test, or skipped them all."
+    return None
+
+
+def _ignored_work(task: Task) -> list[str]:
+    """The ignored files that the plan names, or that an agent wrote with an edit tool or reported."""
+    records, policy = task.records, task.settings.policy()
+    scope = records.scope_entries() or {}
+    names = [*scope.get("files_to_edit", []), *scope.get("added", []), *edited.read(task.repo)]
+    for report in ("implementation.json", "fix-report.json"):
+        names += records.working(report).get("changed_files", [])
+    names = [os.path.normpath(name) for name in names if os.path.isfile(task.repo.path(name))]
+    names = [name for name in names if not name.startswith(("/", "../")) and not NO_CODE.search(name)]
+    names = [name for name in names if not (scratch.is_build_output(name) or policy.secrets.matches(name))]
+    return sorted(git.ignored(task.repo.root, names)) if names else []
+
+
 def _result(check: Check, done: process.Finished, shell: Shell) -> Json:
+    counted = counts.read(done.stdout)
     return {
         "name": check.name,
         "command": check.command,
         "exit_code": done.code,
         "seconds": done.seconds,
         "confinement": shell.confinement,
+        "tests": counted._asdict() if counted else None,
     }
 
 
@@ -104,8 +135,10 @@ def _transcript(check: Check, done: process.Finished) -> str:
 
 def _require_same_code(task: Task, edits: list[changes.Change]) -> None:
     new = [edit.path for edit in edits if not edit.old]
-    screen.section("The tests left these behind; ignore or delete them", new)
+    screen.section("These appeared while the tests ran; if they are output, ignore or delete them", new)
     tracked = [edit.path for edit in edits if edit.old]
     if altered := ", ".join(tracked + git.dirty_submodules(task.repo.root, untracked=False)):
-        reason = f"the tests changed {altered}, so their result is for code that is no longer there."
+        reason = (
+            f"{altered} changed while the tests ran, so their result is for code that is no longer there."
+        )
         raise Stop("failed_test", reason, task.stage_command("run"))

@@ -6,8 +6,8 @@ import re
 from guard import git, layout, screen
 from guard.errors import GuardError
 from guard.evidence import base, records, registry, verdict
-from guard.evidence.binding import Binding
 from guard.evidence.change import Change
+from guard.evidence.history import State
 from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
 from guard.hints import Json
@@ -31,7 +31,7 @@ def hand_over(repo: Repo, pull: Json, issues: list[Json]) -> list[str]:
         name = _free_name(repo, pull, head)
         with worktrees.new(repo, name, head) as home:
             task = Task(home, name)
-            task.state.push_to, task.state.needs_setup = pull["headRefName"], True
+            task.take_over(State(home.branch(), push_to=pull["headRefName"], needs_setup=True))
             goal = f"Address review comments on pull request #{pull['number']}"
             task.write("task.md", records.task_text(name, "low", goal))
             _start_round(task, pull, issues)
@@ -82,15 +82,15 @@ def _start_round(task: Task, pull: Json, issues: list[Json]) -> None:
     """One write both takes the comments and marks them as taken."""
     state = task.state
     if state.push_to:
-        state.start = base.fork_of(task.repo, pull["baseRefOid"])
-        _write_plan(task, pull, Change(task.repo, state.start, "HEAD"))
+        fork = base.fork_of(task.repo, pull["baseRefOid"])
+        task.log("fetched", start=fork)
+        _write_plan(task, pull, Change(task.repo, fork, "HEAD"))
+    task.refresh(base_too=True)
     issues = Redactor(task).record(issues)
-    state.fixing = {"change": task.change().digest, "round": 0, "issues": issues, "failure": False}
-    state.comments += [issue["id"] for issue in issues]
-    state.last_review, state.reported, state.rounds = None, "", 0
-    state.implemented = state.queued = True
-    state.resume("fixing")
-    task.save()
+    job = {"change": task.change.digest, "round": 0, "issues": issues, "failure": False}
+    task.log(
+        "commented", state="fixing", fixing=job, comments=state.comments + [each["id"] for each in issues]
+    )
     screen.say(f"{task.id}: {len(issues)} new comment(s) on pull request #{pull['number']}.")
 
 
@@ -101,7 +101,6 @@ def _write_plan(task: Task, pull: Json, change: Change) -> None:
         if fault := verdict.approval_fault(each, task.settings):
             cure = f"Run `guard approve {each.task}`, commit and push."
             raise GuardError(f"its task {each.task} {fault}. {cure}")
-        Binding(task.repo).set(each.task, each.scope_entries())  # no one plan says all that several permit
     scopes = [scope for each in theirs if (scope := each.scope())]
     planned = [entry for scope in scopes for entry in (*scope.files_to_edit, *scope.added)]
     literal = [re.sub(r"[*?[\\]", r"\\\g<0>", edit.path) for edit in change.edits]
@@ -111,4 +110,5 @@ def _write_plan(task: Task, pull: Json, change: Change) -> None:
     }
     task.record_plain_plan(task.records.header()["goal"], "low", entries)
     if not task.records.has("plan-approved"):  # else the copy that the person saw binds
-        task.bind(entries)
+        # No one plan says all that several permit.
+        task.bind(entries | {"beside": {each.task: each.scope_entries() for each in theirs}})

@@ -25,21 +25,20 @@ def take(task: Task, preferences: Preferences) -> None:
             return
         if not isinstance(error, Stop):
             error = Stop("failed_agent", describe(error), task.stage_command("queue"))
-        state.stop = error.record
+        task.log("stopped", stop=error.record)
         found = stage.settle(task)
 
-    if any(run["outcome"] == "answered" for run in state.runs[runs_before:]):
-        state.retries = 0
-    if (state.stop or {}).get("outage") and state.retries < preferences.retries:
-        wait = min(preferences.retry_seconds * 4**state.retries, MAX_WAIT_SECONDS)
-        state.retries, state.retry_at = state.retries + 1, time.time() + wait
+    has_moved = any(run["outcome"] == "answered" for run in state.runs[runs_before:])
+    retries = 0 if has_moved else state.retries
+    if (state.stop or {}).get("outage") and retries < preferences.retries:
+        wait = min(preferences.retry_seconds * 4**retries, MAX_WAIT_SECONDS)
+        task.log("put off", retries=retries + 1, retry_at=time.time() + wait)
         screen.say(f"{task.id}: {found.reason}\nTrying again in {wait:g} s.", "note")
     else:
         if found.is_gate and state.implemented:
             _deliver_report(task, preferences)
         notify.call(preferences, task.id, found)  # before parking: a kill may repeat a call, but loses none
-        state.parked = True
-    task.save()
+        task.log("parked", parked=True)
 
 
 def _deliver_report(task: Task, preferences: Preferences) -> None:
@@ -64,4 +63,4 @@ def is_finished(task: Task, found: Position) -> bool:
     """Whether the task stands at the final decision, with a clean report of its present content."""
     if task.state.stop or found.state not in ("waiting_human", "completed"):
         return False
-    return task.state.reported == evidence_digest(task, task.change())
+    return task.state.reported == evidence_digest(task, task.change)

@@ -72,7 +72,7 @@ class Worker:
             stored = _stored_state(root, task_id)
             if task_id in leaving_out or stored in (None, self._broken.get(task_id)):
                 continue
-            state = fastjson.load_object(stored or b"") or {"queued": True}  # its turn reports a broken one
+            state = fastjson.load_object(stored or b"") or {"queued": True}  # its turn goes by the log
             if state.get("queued") and not state.get("parked"):
                 when = state.get("retry_at")
                 queue.append(Entry(task_id, root, when if isinstance(when, float) else 0))

@@ -223,8 +223,8 @@ def test_push_shows_a_secret_that_only_the_history_holds(guarded):
 
 
 def test_push_says_what_it_could_not_check_and_leaves_the_choice(undecided):
-    undecided.slip({f"{CART}/review.json": ""})
-    assert "Not checked: a record is broken" in undecided.decide("push").stdout
+    undecided.git("update-ref", "refs/remotes/origin/main", "HEAD")
+    assert "Not checked: nothing differs" in undecided.decide("push").stdout
 
 
 def test_push_judges_the_named_tasks_branch_from_any_other(finished):

@@ -221,7 +221,7 @@ def test_a_run_cannot_widen_its_own_sandbox(project):
     project.script("implementer", {"write": {POLICY: "write: ['~']\n", "src/cart.py": COUNTED}})
     project.approve()
 
-    assert f"changed {POLICY}" in project.steps("implement", code=1).output
+    assert f"{POLICY} changed" in project.steps("implement", code=1).output
 
 
 def test_a_person_may_set_an_upstream_during_a_run(project):

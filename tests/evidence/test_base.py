@@ -4,6 +4,7 @@ import pytest
 
 from guard.evidence.base import CI_TARGETS, USUAL
 from tests.support.evidence import CART, WORKFLOW
+from tests.support.project import COUNTED
 
 
 def base_of(clone, *args, **options):
@@ -62,7 +63,10 @@ def on_main(guarded):
 
 @pytest.mark.parametrize(("status", "rules"), [("failed", {"scope"}), ("passed", set())])
 def test_on_the_base_branch_a_task_binds_until_its_tests_have_passed(on_main, status, rules):
-    on_main.slip({f"{CART}/test-result.json": f'{{"status": "{status}"}}'})
+    on_main.write({"src/cart.py": COUNTED})
+    on_main.steps("run")
+    on_main.alter("test-result.json", status=status)
+    on_main.slip()
     on_main.git("rm", "-q", "--cached", "README.md")
     assert on_main.check("--staged") == rules
 

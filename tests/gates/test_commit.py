@@ -103,7 +103,7 @@ def test_a_finished_tasks_work_can_be_committed_with_the_next_tasks(approved):
     approved.approve("docs", ["README.md"])
     assert approved.staged() == set()
     approved.alter("plan.json", summary="Not what was approved.")
-    assert approved.staged() == {"scope"}
+    assert approved.staged() == {"scope", "evidence"}
 
 
 def test_a_merge_is_judged_by_what_neither_side_had(approved):
@@ -175,7 +175,7 @@ def test_a_push_is_refused_to_an_agent_and_not_to_a_person(guarded, refs):
 def test_an_edited_approval_does_not_widen_the_scope_that_binds(approved):
     approved.alter("plan-approved", added=["README.md"])
     approved.write({"README.md": "x\n"})
-    assert approved.staged() == {"scope"}
+    assert approved.staged() == {"scope", "evidence"}
 
 
 def test_a_task_that_is_done_and_committed_lends_the_next_no_scope(finished):

@@ -24,7 +24,7 @@ def test_a_finished_task_passes_and_is_named(finished):
 
 def test_a_pass_may_leave_a_low_issue(finished):
     finished.alter("review.json", issues=[ISSUE | {"severity": "low"}])
-    finished.commit()
+    finished.slip()
     assert finished.check() == set()
 
 
@@ -196,7 +196,7 @@ def test_the_adoption_may_take_several_commits(guarded):
     guarded.sh(
         "git add .ai/steps.mk Makefile; git commit -qm Kit; git add .ai/policies; git commit -qm Policy"
     )
-    guarded.write({POLICY: "protected: [migrations/]\n", "README.md": "# Guarded\n"})
+    guarded.write({POLICY: "protected: [migrations/]\n"})
     assert guarded.staged() == {"protected"}
     guarded.decide("allow .ai")
     guarded.commit()

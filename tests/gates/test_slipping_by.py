@@ -395,7 +395,7 @@ def test_no_allowance_lets_a_secret_in(guarded):
 def test_the_adoption_is_judged_by_the_policy_that_it_adds(guarded, path, rule):
     guarded.git("branch", "-f", "main", "main~")
     guarded.slip({path: "x\n"})
-    assert guarded.check() == {rule}
+    assert guarded.check(*NO_TASK) == {rule}
 
 
 def test_with_no_policy_anywhere_the_starter_kits_holds(guarded):

@@ -100,7 +100,7 @@ def test_tests_that_change_the_code_prove_nothing(project):
     project.configure({FILE: "## Unit\necho x >> src/cart.py\n"})
     project.approve()
 
-    assert "the tests changed src/cart.py" in project.steps("run", code=1).stdout
+    assert "src/cart.py changed while the tests ran" in project.steps("run", code=1).stdout
     assert not (project.root / ".ai/tasks/cart/test-result.json").exists()
 
 

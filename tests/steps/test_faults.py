@@ -1,6 +1,7 @@
 """Agents that misbehave, and stages that are killed."""
 
 import os
+import re
 import signal
 import subprocess
 import time
@@ -198,7 +199,7 @@ def test_a_kill_does_not_hide_what_a_role_did(project, kill, path):
         "missing",
     )
     project.steps("report")
-    assert "Incident: the reviewer" in project.read(".ai/tasks/cart/final-report.md")
+    assert re.search("Incident: (while|since) the reviewer", project.read(".ai/tasks/cart/final-report.md"))
 
 
 def test_a_persons_decision_after_a_kill_stands(project):
@@ -244,7 +245,7 @@ def test_an_agent_cannot_hide_a_change_by_moving_the_base_onto_it(project, betwe
     project.script("implementer", WRITE | {"sh": hide})
     project.approve()
 
-    assert "moved the base, main" in project.steps("run", code=1).output
+    assert "the base, main, moved" in project.steps("run", code=1).output
 
 
 def test_an_agent_may_bring_a_newer_base_in(project):

@@ -76,7 +76,7 @@ STOPS = {
     ),
     "a crash": ("failed_agent", {"implementer": [{"exit": 1}, WRITE]}, {}),
     "no change": ("failed_agent", {"implementer": [{}, WRITE]}, {}),
-    "no check covers it": ("failed_test", {}, {CHECKS: "## Web\nPaths: web/\n\n    true\n"}),
+    "no test is found": ("failed_test", {}, {CHECKS: "## Unit\n\n    echo no tests ran in 0.1s\n"}),
     "a blocked review": ("rejected_review", {"reviewer": [{"answer": {"verdict": "blocked"}}]}, {}),
     "a dispute": (
         "rejected_review",

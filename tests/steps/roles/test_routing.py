@@ -1,10 +1,10 @@
 """Fallbacks, lanes, and the reviewer's independence."""
 
-import json
 import os
 
 import pytest
 
+from guard.evidence import history
 from tests.support.project import COUNTED, next_command
 
 OUTAGE = {"exit": os.EX_TEMPFAIL}
@@ -87,7 +87,9 @@ def test_a_routing_that_cannot_be_honoured_is_an_error(project, planner):
 def test_a_task_stops_at_its_cost_limit_until_a_person_starts_a_new_count(project):
     project.approve()
     spent = [{"role": "planner", "provider": "one", "vendor": "one", "wrote": False, "cost_usd": 30}]
-    project.write({".ai/tasks/cart/state.json": json.dumps(project.record("state.json") | {"runs": spent})})
+    history.append(
+        str(project.root / ".git/guard/tasks/cart.jsonl"), {"event": "run started", "run": spent[0]}
+    )
 
     stopped = project.steps("implement", code=1)
 

@@ -83,7 +83,7 @@ def test_tests_that_change_a_submodule_prove_nothing(project):
     project.configure({".ai/context/test-commands.md": "## Unit\n\n    echo >> 'vendor/a b/README.md'\n"})
     approve_with_a_submodule(project)
 
-    assert "the tests changed vendor/a b" in project.steps("run", code=1).output
+    assert "vendor/a b changed while the tests ran" in project.steps("run", code=1).output
 
 
 def test_a_submodule_can_be_set_to_ignore_what_a_build_leaves(project):

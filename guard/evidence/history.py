@@ -1,0 +1,131 @@
+"""What has happened to a task in this work tree: an append-only log of events, and the state they add up to.
+
+`State.apply` is the only place that changes a state. Whether a task has passed is in its records.
+"""
+
+import json
+import os
+from dataclasses import dataclass, field, fields
+
+from guard import documents, paths
+from guard.hints import Json
+
+
+@dataclass
+class State:
+    branch: str
+    state: str = "created"  # as last worked out; `steps.position` derives it from the records
+    closed: bool = False  # by `done` or `abandon`
+    start: str | None = None  # the commit it was made at, if that was on the base branch
+    earlier_work: list[list[str]] | None = None  # each path and version that had changed before it was made
+    stop: Json | None = None  # `state`, `reason` and `cure` of a stop that the records do not show
+
+    feedback: str = ""  # the person's note for the next plan
+    draft: Json | None = None  # a `plan` that no person has seen yet, its `review`, and its `revisions`
+    agent_plans: bool = False  # an agent had a hand in asking for the next plan
+    lane: str = ""
+    attempt: str = ""  # the provider that this copy of a task was made to try
+    attempts: dict[str, str] = field(default_factory=dict)  # the work tree of each such copy
+    implemented: bool = False
+    formatted: str = ""  # the change as the formatter left it
+    failed_formatters: list[str] = field(default_factory=list)  # on that change; `test` runs them again
+    last_review: Json | None = None  # its `tree` and `issues`; the fixer's `rejected` once it has answered
+    fixing: Json | None = None  # the `issues` and test `failure` of the round that is under way
+    opinion: Json | None = None  # the final judge's, with the `evidence` that it was given
+    reported: str = ""  # the evidence that final-report.md describes
+    prompts: dict[str, str] = field(default_factory=dict)  # the content that each human prompt is for
+    built: list[str] = field(default_factory=list)  # the ignored files that its checks have made
+
+    rounds: int = 0
+    failed: list[str] = field(default_factory=list)  # the change of each failed review since a person's word
+    runs: list[Json] = field(default_factory=list)  # who took which role, and at what cost
+    incidents: list[str] = field(default_factory=list)  # what changed during a run that may not
+    approved_at_run: int = 0  # cost counts from here
+    approved_size: list[int] = field(default_factory=lambda: [0, 0])  # files and lines count from here
+
+    needs_setup: bool = False  # its worktree is new
+    queued: bool = False
+    parked: bool = False  # the worker has called a person, and waits for them
+    retries: int = 0
+    retry_at: float = 0
+    push_to: str = ""  # the pull request's branch, where the task's own has another name
+    comments: list[str] = field(default_factory=list)  # the review comments that it was given
+
+    def apply(self, event: Json) -> None:
+        """An event sets the fields that it names. Some kinds also have consequences, which are these."""
+        match event["event"]:
+            case "stage started":
+                self.stop, self.parked = None, False
+            case "stopped":
+                self.stop = event["stop"]
+                self.state = event["stop"]["state"]
+            case "run started":
+                self.runs.append(event["run"])
+            case "run ended":
+                self.runs[-1] = self.runs[-1] | event["run"]
+            case "incident":
+                self.incidents.append(event["text"])
+            case "planned":
+                self._planned()
+            case "approved":
+                self._approved()
+            case "allowed" | "queued" | "chosen":
+                self._resume()
+            case "waived":
+                self._resume()
+                self.implemented, self.fixing, self.failed = True, None, []
+            case "fixed":
+                self.fixing = None
+                self.rounds += 1
+            case "commented":
+                self._resume()
+                self.last_review, self.reported, self.rounds = None, "", 0
+                self.implemented = self.queued = True
+            case "closed":
+                self._resume()
+                self.closed, self.queued = True, False
+        for name in FIELDS & event.keys():
+            setattr(self, name, event[name])
+
+    def _planned(self) -> None:
+        if not self.agent_plans:  # a person's new plan starts afresh
+            self.rounds, self.attempts, self.last_review = 0, {}, None
+        self.draft, self.feedback, self.agent_plans = None, "", False
+        self.implemented, self.fixing = False, None
+
+    def _approved(self) -> None:
+        """An approval starts every count again."""
+        self.approved_size = (self.stop or {}).get("size", self.approved_size)
+        self.approved_at_run, self.rounds, self.failed = len(self.runs), 0, []
+        self.draft, self.feedback, self.agent_plans = None, "", False
+        self.state = "reviewing" if self.implemented else "implementing"
+        self._resume()
+
+    def _resume(self) -> None:
+        """A person has dealt with whatever held the task up."""
+        self.stop, self.parked, self.retries, self.retry_at = None, False, 0, 0
+
+
+FIELDS = {each.name for each in fields(State)}
+
+
+def read(file: str) -> list[Json]:
+    """The events since the last that holds a whole state. A line that a kill has cut short is skipped."""
+    events: list[Json] = []
+    for row in paths.text(file).split("\n"):
+        try:
+            event = json.loads(row)
+        except ValueError:
+            continue
+        documents.check_version(event, file)
+        if isinstance(event, dict) and "event" in event:
+            if event["event"] == "taken over":
+                events.clear()
+            events.append(event)
+    return events
+
+
+def append(file: str, event: Json) -> None:
+    os.makedirs(os.path.dirname(file), exist_ok=True)
+    with open(file, "a") as log:
+        log.write(f"\n{json.dumps(event | {'version': documents.FORMAT_VERSION})}")

@@ -1,0 +1,50 @@
+"""How many tests a check ran and skipped, read from the closing lines of the common runners."""
+
+import re
+from typing import NamedTuple
+
+COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+# Each pattern gives `ran` or `total`, and may give `skipped`. All that match are added up.
+SUMMARIES = [
+    r"^Ran (?P<total>\d+) tests? in .*\n\n(?:.*skipped=(?P<skipped>\d+))?",  # unittest, Django
+    r"^[#\u2139] tests (?P<total>\d+)\n(?:.*\n){1,5}?[#\u2139] skipped (?P<skipped>\d+)",  # node --test
+    r"^ +(?P<ran>\d+) passing \(.*\n(?: +(?P<skipped>\d+) pending)?",  # Mocha
+    r"^test result: \w+\. (?P<ran>\d+) passed; \d+ failed; (?P<skipped>\d+) ignored",  # Cargo
+    r"^(?:\[\w+\] )?Tests run: (?P<total>\d+),.*Skipped: (?P<skipped>\d+)$",  # Maven
+    # RSpec, Minitest, ExUnit
+    r"^(?P<total>\d+) (?:examples?|runs|tests?),.* failures?(?:.*, (?P<skipped>\d+) (?:pending|skip))?",
+    r"^OK \((?P<ran>\d+) tests?,",  # PHPUnit
+    r"Failed: +\d+, Passed: +(?P<ran>\d+), Skipped: +(?P<skipped>\d+)",  # dotnet
+]
+# pytest, Jest and Vitest list a count for each outcome.
+OUTCOMES = re.compile(
+    r"(?m)^(?:=* ?(?=\d+ (?:x?passed|x?failed|skipped|deselected).* in [\d.]+s)"
+    r"| *Tests:? +(?=\d+ [a-z]))(.*)$"
+)
+NONE_FOUND = re.compile(
+    r"(?m)^=* ?no tests ran in |^No tests? (?:files )?found|No tests to run|^No tests executed"
+    r"|^(?:\?|ok) +\t.*\[no test(?: files|s to run)\]$"
+)
+GO_PACKAGE = re.compile(r"(?m)^ok  \t(?!.*\[no tests to run\])")
+
+
+class Counts(NamedTuple):
+    ran: int
+    skipped: int
+
+
+def read(output: str) -> Counts | None:
+    """None where no known runner has spoken. Go names no tests, so each package counts as one."""
+    output = COLOUR.sub("", output).replace("\r\n", "\n")
+    found = [Counts(0, 0)] if NONE_FOUND.search(output) else []
+    found += [Counts(1, 0) for _ in GO_PACKAGE.findall(output)]
+    for pattern in SUMMARIES:
+        for match in re.finditer(pattern, output, re.MULTILINE):
+            numbers = {name: int(value or 0) for name, value in match.groupdict().items()}
+            skipped = numbers.get("skipped", 0)
+            found.append(Counts(numbers.get("ran") or max(numbers.get("total", 0) - skipped, 0), skipped))
+    for row in OUTCOMES.findall(output):
+        outcomes = {word: int(number) for number, word in re.findall(r"(\d+) (\w+)", row)}
+        ran = sum(outcomes.get(word, 0) for word in ("passed", "failed", "xpassed", "xfailed"))
+        found.append(Counts(ran, sum(outcomes.get(word, 0) for word in ("skipped", "deselected", "todo"))))
+    return Counts(*map(sum, zip(*found, strict=True))) if found else None

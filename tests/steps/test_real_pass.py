@@ -1,0 +1,219 @@
+"""A pass means what it says."""
+
+import sys
+
+import pytest
+
+from steps import counts
+from tests.support.evidence import CART as RECORDS
+from tests.support.project import COUNTED, NEEDS_CHANGES, next_command
+
+AGENT = {"AI_AGENT": "1"}
+CHECKS = ".ai/context/test-commands.md"
+PYTEST = f"{sys.executable} -m pytest -q -p no:cacheprovider"
+
+
+def check_with(project, command):
+    project.configure({CHECKS: f"## Unit\n```\n{command}\n```\n"})
+
+
+@pytest.mark.parametrize("how", ["planned", "reported", "edit tool"])
+def test_code_that_git_ignores_is_no_pass(project, how):
+    project.configure({".gitignore": "lib/\n.env\n"})
+    project.approve(files=["src/cart.py", *(["lib/money.py"] if how == "planned" else [])])
+    reported = ["src/cart.py", *(["lib/money.py"] if how == "reported" else [])]
+    files = {"src/cart.py": COUNTED, "lib/money.py": "x = 1\n", "lib/node_modules/a.js": ""}
+    project.script("implementer", {"write": files, "answer": {"changed_files": reported}})
+    if how == "edit tool":
+        project.hook("Write", {"file_path": "lib/money.py"})
+
+    assert "`git add -f -- lib/money.py`" in project.steps("run", code=1).output
+    assert project.record("test-result.json")["status"] == "failed"
+
+
+@pytest.mark.parametrize(
+    "command", [f"{sys.executable} -m unittest; true", f"{PYTEST} -k 'not total' tests; true"]
+)
+def test_checks_that_ran_no_test_are_no_pass(project, command):
+    check_with(project, command)
+    project.approve()
+
+    assert "found no test" in project.steps("run", code=1).output
+
+
+def test_the_counts_are_recorded(project):
+    check_with(project, PYTEST)
+    project.finish()
+
+    assert project.record("test-result.json")["checks"][0]["tests"] == {"ran": 1, "skipped": 0}
+
+
+@pytest.mark.parametrize(
+    ("output", "expected"),
+    [
+        ("===== 1 failed, 2 passed, 3 skipped, 1 warning in 0.12s =====\n", (3, 3)),
+        ("\x1b[33m4 skipped\x1b[0m in 0.01s\n", (0, 4)),
+        ("no tests ran in 0.01s\n", (0, 0)),
+        ("Ran 3 tests in 0.001s\n\nOK (skipped=3)\n", (0, 3)),
+        ("Ran 1 test in 0.001s\n\nOK\n", (1, 0)),
+        ("Test Suites: 1 passed, 1 total\nTests:       1 skipped, 5 passed, 6 total\n", (5, 1)),
+        (" Test Files  1 passed (1)\n      Tests  2 passed | 1 skipped (3)\n", (2, 1)),
+        ("No tests found, exiting with code 0\n", (0, 0)),
+        ("  0 passing (1ms)\n  2 pending\n", (0, 2)),
+        ("# tests 3\n# suites 0\n# pass 2\n# fail 0\n# cancelled 0\n# skipped 1\n", (2, 1)),
+        ("?   \tshop/cmd\t[no test files]\nok  \tshop/cart\t0.01s\n", (1, 0)),
+        ("ok  \tshop/cart\t0.01s [no tests to run]\n", (0, 0)),
+        (
+            "test result: ok. 2 passed; 0 failed; 1 ignored;",
+            (2, 1),
+        ),
+        ("[INFO] Tests run: 4, Failures: 0, Errors: 0, Skipped: 1\n", (3, 1)),
+        ("5 examples, 0 failures, 2 pending\n", (3, 2)),
+        ("All checks passed!\n", None),
+    ],
+)
+def test_a_runner_s_closing_lines_give_its_counts(output, expected):
+    assert counts.read(output) == expected
+
+
+def test_an_agent_s_environment_shapes_no_check(project):
+    check_with(project, 'test -z "$PYTEST_ADDOPTS" && test "$DATABASE" = local')
+    project.env["DATABASE"] = "local"
+    project.approve()
+
+    project.steps("run", env=AGENT | {"PYTEST_ADDOPTS": "-k none", "DATABASE": "other"})
+
+
+def test_an_agent_cannot_put_a_stand_in_reviewer_on_the_path(project):
+    project.route({"reviewer": {"provider": "absent"}})
+    project.approve()
+    project.install("no-such-agent", """echo '{"verdict": "pass"}'""")
+
+    assert "cannot be started" in project.steps("run", env=AGENT, code=1).output
+
+
+def test_a_path_that_no_check_names_runs_them_all(project):
+    project.configure({CHECKS: "## Source\nPaths: src/\ntrue\n## Web\nPaths: web/\nfalse\n"})
+    project.script("implementer", {"write": {"src/cart.py": COUNTED, "README.md": "Counts\n"}})
+    project.approve(files=["src/cart.py", "README.md"])
+    project.run("make", "implement", "review")
+
+    assert "`Web` did not pass" in project.steps("test", code=1).output
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "is_named"),
+    [
+        ("tests/conftest.py", "collect_ignore = ['test_cart.py']\n", True),
+        ("check.sh", "exit 0\n", True),
+        ("package.json", '{"scripts": {"test": "true"}}', True),
+        ("pyproject.toml", '[project]\nname = "shop"\n[tool.pytest.ini_options]\naddopts = "-k a"\n', True),
+        ("pyproject.toml", '[project]\nname = "store"\n', False),
+    ],
+)
+def test_a_change_to_what_a_check_runs_is_named(project, name, text, is_named):
+    project.configure({"check.sh": "true\n", CHECKS: "## Unit\nsh check.sh\n"})
+    project.finish(write={name: text})
+    project.commit()
+
+    told = [project.calls("reviewer")[0]["prompt"], project.read(f"{RECORDS}/final-report.md")]
+    told.append(project.guard("check", "--base", "main").stdout)
+    assert ["what the checks run" in each for each in told] == [is_named] * 3
+
+
+def test_an_agent_cannot_ask_until_the_review_passes(project):
+    project.script("reviewer", NEEDS_CHANGES)
+    project.approve()
+
+    for blank_lines in range(5):
+        project.write({"src/cart.py": COUNTED + "\n" * blank_lines})
+        last = project.steps("review", env=AGENT, code=1)
+
+    assert len(project.calls("reviewer")) == 3
+    project.person(next_command(last))
+    project.steps("review", env=AGENT, code=1)
+    assert len(project.calls("reviewer")) == 4
+
+
+def test_content_that_failed_stays_failed_under_another_task(project):
+    project.script("reviewer", NEEDS_CHANGES)
+    project.approve()
+    project.write({"src/cart.py": COUNTED})
+    project.steps("review", env=AGENT, code=1)
+    project.person("make abandon")
+    project.script("reviewer", {})
+    project.approve("again")
+
+    assert "has failed a review" in project.steps("review", env=AGENT, code=1).output
+    project.steps("review")
+
+
+@pytest.fixture
+def flipped(approved):
+    """A program has turned a failed review into a pass."""
+    approved.script("reviewer", NEEDS_CHANGES)
+    approved.write({"src/cart.py": COUNTED})
+    approved.steps("review", code=1)
+    approved.alter("review.json", verdict="pass", issues=[])
+    return approved
+
+
+def test_a_record_that_no_step_wrote_stops_the_stages(flipped):
+    refused = flipped.steps("test", code=1)
+
+    assert "no step wrote" in refused.output
+    flipped.script("reviewer", {})
+    flipped.person(next_command(refused))
+    flipped.steps("run")
+
+
+def test_a_record_that_no_step_wrote_is_neither_committed_nor_pushed(flipped):
+    flipped.add_origin()
+
+    assert flipped.staged() == {"evidence"}
+    flipped.slip()
+    assert "no step wrote" in flipped.decide("push", code=1).output
+
+
+def test_committed_records_can_be_squashed_and_pushed_in_another_clone(finished):
+    finished.add_origin()
+    finished.sh("git clone -q ../origin.git ../other")
+    other = finished.at("other")
+    other.guard("init")
+    other.sh(
+        "git fetch -q ../shop feature:feature; git stash -uq; git switch -q feature; git reset --soft main"
+    )
+
+    other.sh("git commit -qm squashed")
+    other.decide("push")
+
+    assert other.check("--base", "origin/main", "--require-task") == set()
+
+
+def test_a_plan_that_a_person_edits_and_approves_is_real(approved):
+    approved.alter("plan.json", files_to_edit=["src/"])
+
+    approved.decide("approve")
+
+    assert approved.staged() == set()
+
+
+@pytest.mark.parametrize(
+    ("extra", "found"), [("", set()), ("src/pricing.py", {"evidence"}), ("Makefile", {"evidence"})]
+)
+def test_the_adoption_excuses_only_its_own_files(plain_project, extra, found):
+    plain_project.git("switch", "-qc", "adopt")
+    plain_project.guard("init", "--ci")
+    if extra:
+        plain_project.write({extra: plain_project.read(extra) + "X = 1\n"})
+    plain_project.commit()
+
+    assert plain_project.check() == found
+
+
+def test_a_low_risk_plan_that_claims_most_of_the_project_waits(project):
+    project.script("planner", {"answer": {"files_to_edit": ["**"]}})
+
+    project.steps("run", "cart", "--goal", "Fix a typo", "--risk", "low")
+
+    assert project.status()["state"] == "plan_approval"
