@@ -82,6 +82,11 @@ class Stores:
             if os.path.exists(path):
                 self._names.setdefault(os.path.realpath(path), name)
         self._prefixes = tuple(f"{path}/" for path in self._names)
+        self._parents = set(map(os.path.dirname, self._names))
+
+    def reach(self, folder: str) -> bool:
+        """Whether a file directly in this folder could be one of them."""
+        return folder in self._parents or f"{folder}/".startswith(self._prefixes)
 
     def include(self, path: str) -> bool:
         if not f"{path}/".startswith(self._prefixes):

@@ -63,11 +63,6 @@ def _split(output: str) -> list[str]:
     return output.split("\0")[:-1]
 
 
-def query(cwd: str, *args: str) -> str:
-    """A question that the hook puts about a command. Where git says no, the answer is empty."""
-    return _ask(cwd, *args) or ""
-
-
 # Commits and refs
 
 
@@ -206,16 +201,6 @@ def patch(root: str, old: str, new: str, *pathspecs: str) -> str:
 
 def diffstat(root: str, old: str, new: str, *pathspecs: str) -> str:
     return _run(root, *DIFF, "--stat=100,70", "--summary", old, new, "--", *pathspecs)
-
-
-def names_from(cwd: str, *args: str) -> list[str]:
-    """The distinct names that one of the hook's questions lists. No filter or hook of the project runs."""
-    settings = ["core.hooksPath=/dev/null", "diff.autoRefreshIndex=false", "diff.relative=false"]
-    if args[0] in ("diff", "diff-index", "diff-files"):  # these may look into the work tree's files
-        filters = query(cwd, "config", "--name-only", "--get-regexp", r"^filter\.").splitlines()
-        settings += [f"{key}=" for key in filters]
-    output = query(cwd, *(word for setting in settings for word in ("-c", setting)), *args)
-    return list(dict.fromkeys(filter(None, output.split("\0"))))
 
 
 # The index and the work tree

@@ -3,7 +3,7 @@
 import os
 
 from guard.errors import GuardError
-from guard.hints import Sequence
+from guard.hints import Mapping, Sequence
 
 # Git sets these for its hooks. A child that inherits them works on the wrong repository or index.
 LEAKED = (
@@ -38,21 +38,47 @@ def command(args: Sequence[str]) -> list[str]:
 
 def outputs(root: str, *questions: Sequence[str]) -> list[str]:
     """Run these git commands side by side, and return what each printed. A failure is an error."""
-    started = [_start(command(["-C", root, "--no-optional-locks", *args])) for args in questions]
+    started = [_start(root, args, {}) for args in questions]
     answers = []
-    for args, (pid, pipe) in zip(questions, started, strict=True):
-        with open(pipe, "rb") as output:
-            answers.append(os.fsdecode(output.read()))
-        if os.waitpid(pid, 0)[1]:
+    for args, process in zip(questions, started, strict=True):
+        if (answer := _finish(*process)) is None:
             raise GuardError(f"`git {args[0]}` failed in {root}. Run it there to see why.")
+        answers.append(answer)
     return answers
 
 
-def _start(argv: list[str]) -> tuple[int, int]:
+def query(folder: str, *args: str, env: Mapping[str, str] | None = None) -> str:
+    """A question that the hook puts about a command. Where git says no, the answer is empty."""
+    return _finish(*_start(folder, args, env or {})) or ""
+
+
+def names_from(folder: str, *args: str) -> list[str]:
+    """The distinct names that one of the hook's questions lists. No filter or hook of the project runs."""
+    settings = ["core.hooksPath=/dev/null", "diff.autoRefreshIndex=false", "diff.relative=false"]
+    if args[0] in ("diff", "diff-index", "diff-files"):  # these may look into the work tree's files
+        filters = query(folder, "config", "--name-only", "--get-regexp", r"^filter\.").splitlines()
+        settings += [f"{key}=" for key in filters]
+    output = query(folder, *(word for setting in settings for word in ("-c", setting)), *args)
+    return list(dict.fromkeys(filter(None, output.split("\0"))))
+
+
+def _start(folder: str, args: Sequence[str], env: Mapping[str, str]) -> tuple[int, int]:
     """The process and the pipe of its output. Importing `subprocess` would take as long as Python's start."""
+    argv = command(["-C", folder, "--no-optional-locks", *args])
     pipe, its_end = os.pipe()
-    actions = [(os.POSIX_SPAWN_DUP2, its_end, 1), (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0)]
+    actions = [
+        (os.POSIX_SPAWN_DUP2, its_end, 1),
+        (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
+        (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
+    ]
     try:
-        return os.posix_spawnp(argv[0], argv, environment(), file_actions=actions), pipe
+        return os.posix_spawnp(argv[0], argv, environment() | dict(env), file_actions=actions), pipe
     finally:
         os.close(its_end)
+
+
+def _finish(pid: int, pipe: int) -> str | None:
+    """What a process printed, or None if it failed."""
+    with open(pipe, "rb") as output:
+        printed = os.fsdecode(output.read())
+    return None if os.waitpid(pid, 0)[1] else printed

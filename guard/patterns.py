@@ -104,26 +104,62 @@ class Patterns:
             segments = [segment for segment in body.split("/") if segment not in ("", ".")]
             anchored, folders_only, covers = "/" in body.rstrip("/"), body.endswith("/"), body == pattern
             self._rules.append((segments or ["**"], anchored, folders_only, covers))
+        # What a name must start or end with for any rule to match it. Few do, and the test is quick.
+        edges = [_edges(rule[0][-1]) for rule in self._rules]
+        self._starts = tuple(start for start, end in edges if start and not end)
+        self._ends = tuple(end for _, end in edges if end)
+        self._open_rules = [rule for rule, edge in zip(self._rules, edges, strict=True) if edge == ("", "")]
 
     def matches(self, path: str) -> bool:
         """Whether a file, or with a trailing "/" a folder, is covered."""
-        *folders, name = (path.lower() if self._fold_case else path).split("/")
-        for depth in range(1, len(folders) + 1):
-            key = "/".join(folders[:depth])
-            if key not in self._folders:
-                self._folders[key] = self._last_match(folders[:depth], is_folder=True)
-            if self._folders[key]:
-                return True
-        return self._last_match([*folders, name], is_folder=False)
+        path = path.lower() if self._fold_case else path
+        return self._covers_folder(path.rpartition("/")[0]) or bool(self.verdict(path, is_folder=False))
 
-    def _last_match(self, names: list[str], is_folder: bool) -> bool:
-        for segments, anchored, folders_only, covers in reversed(self._rules):
+    def _covers_folder(self, folder: str) -> bool:
+        unknown = []
+        while folder not in self._folders:
+            unknown.append(folder)
+            folder = folder.rpartition("/")[0]
+        is_covered = self._folders[folder]
+        for folder in reversed(unknown):
+            is_covered = self._folders[folder] = is_covered or bool(self.verdict(folder, is_folder=True))
+        return is_covered
+
+    def candidates(self, folder: str, names: list[str]) -> list[str]:
+        """At least those of a folder's files that are covered. The folder is "" or ends in "/"."""
+        folder = folder.lower() if self._fold_case else folder
+        folders = folder.split("/")[:-1]
+        for segments, anchored, folders_only, covers in self._open_rules:
+            reaches = not anchored or segments == ["**"] or len(folders) in _depths(segments[:-1], folders)
+            if covers and not folders_only and reaches:
+                return names
+        if self._covers_folder(folder[:-1]):
+            return names
+        starts, ends = self._starts, self._ends
+        folded = map(str.lower, names) if self._fold_case else names
+        pairs = zip(names, folded, strict=True)
+        return [name for name, key in pairs if key.endswith(ends) or key.startswith(starts)]
+
+    def verdict(self, path: str, is_folder: bool) -> bool | None:
+        """Whether the last rule that matches the path itself covers it. None if no rule does."""
+        names = path.split("/")
+        is_likely = names[-1].endswith(self._ends) or names[-1].startswith(self._starts)
+        for segments, anchored, folders_only, covers in reversed(
+            self._rules if is_likely else self._open_rules
+        ):
             if folders_only and not is_folder:
                 continue
             compared = names if anchored else names[-1:]
             if len(compared) in _depths(segments, compared):
                 return covers
-        return False
+        return None
+
+
+def _edges(segment: str) -> tuple[str, str]:
+    """The plain text that a segment starts with, and that it ends with."""
+    for special in "?[]\\":
+        segment = segment.replace(special, "*")
+    return segment.partition("*")[0], segment.rpartition("*")[2]
 
 
 def entry_covers(entry: str, path: str, broadly: bool = False) -> bool:

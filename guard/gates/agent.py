@@ -9,6 +9,7 @@ from guard.evidence.binding import Binding
 from guard.findings import Finding, distinct
 from guard.gates.cache import is_adopted, work_tree_policy
 from guard.gates.outside import Outside
+from guard.gates.sieve import PolicySieve
 from guard.policy import Policy, Scope
 from guard.repo import Repo
 
@@ -37,7 +38,7 @@ class AgentGate:
         self._outside = Outside()
 
     def effects(self, call: ToolCall) -> list[Effect]:
-        return tools.effects_of(call, self._is_secret)
+        return tools.effects_of(call, PolicySieve(self._is_secret, self.owner, self.policy, self._outside))
 
     def judge(self, effects: list[Effect]) -> list[Finding]:
         findings = self._judge([effect for effect in effects if not self.is_excused(effect)])
@@ -153,10 +154,16 @@ class AgentGate:
 
     def owner(self, path: str) -> Repo | None:
         folder = os.path.dirname(path)
-        if folder not in self._owners:
-            around = Repo.around(folder)
-            at_home = self.home and any(os.path.samefile(r.root, self.home.root) for r in around)
-            self._owners[folder] = _adopted(around) or (self.home if at_home else None)
+        passed = []
+        while folder not in self._owners:
+            passed.append(folder)
+            if folder == os.path.dirname(folder) or os.path.lexists(f"{folder}/.git"):
+                around = Repo.around(folder)
+                at_home = self.home and any(os.path.samefile(r.root, self.home.root) for r in around)
+                self._owners[folder] = _adopted(around) or (self.home if at_home else None)
+            else:
+                folder = os.path.dirname(folder)
+        self._owners.update(dict.fromkeys(passed, self._owners[folder]))
         return self._owners[folder]
 
     def policy(self, repo: Repo) -> Policy:

@@ -94,8 +94,14 @@ def _guard_commits(client: Client, effects: list[Effect]) -> list[Finding]:
     for folder in {effect.target for effect in running}:
         for repo in Repo.around(folder)[:1]:
             wiring.keep_git_hooks(repo)
-    if not any(words[:2] == ("git", "commit") for effect in running for words in effect.via[-1:]):
+    commits = [effect for effect in running if effect.via and effect.via[-1][:2] == ("git", "commit")]
+    if not commits:
         return []
+    repos = [repo for effect in commits for repo in Repo.around(effect.target)[:1]]
+    earlier = running[: running.index(commits[-1])]
+    is_hooked = client.runs_git_hooks and all(map(wiring.are_git_hooks_on, repos))
+    if is_hooked and not any(map(wiring.may_replace_git_hooks, earlier)):
+        return []  # the commit gate is slow to import, and git will run it
     from guard.gates import unhooked
 
     return unhooked.judge(effects, client.runs_git_hooks)

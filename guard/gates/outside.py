@@ -13,16 +13,22 @@ class Outside:
         self._stores: credentials.Stores | None = None
         self._defaults: Policy | None = None
 
-    def is_credential(self, path: str) -> bool:
+    def stores(self) -> credentials.Stores:
         if self._stores is None:
             self._stores = credentials.Stores()
-        return self._stores.include(path)
+        return self._stores
+
+    def defaults(self) -> Policy:
+        if self._defaults is None:
+            self._defaults = Policy({"secrets": starter_secrets()})
+        return self._defaults
+
+    def is_credential(self, path: str) -> bool:
+        return self.stores().include(path)
 
     def is_secret(self, path: str) -> bool:
         """Whether a file in no adopted repository has a name from the starter's list of secrets."""
-        if self._defaults is None:
-            self._defaults = Policy({"secrets": starter_secrets()})
-        if not self._defaults.secrets.matches(os.path.basename(path)):
+        if not self.defaults().secrets.matches(os.path.basename(path)):
             return False
         return paths.INSTALLED.isdisjoint(path.split("/")) and not scratch.is_temporary(path)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from guard import git, paths
 from guard.effects import DISCARD, MAY_WRITE, Effect
 from guard.findings import Finding, distinct
-from guard.gates import commit
+from guard.gates import commit, wiring
 from guard.repo import Repo
 from guard.setup import githooks, health
 
@@ -35,15 +35,9 @@ def judge(effects: list[Effect], runs_git_hooks: bool) -> list[Finding]:
             continue
         earlier = effects[:position]
         is_hooked = runs_git_hooks and githooks.starter(git.hooks_folder(repo.root), "pre-commit")
-        if not is_hooked or any(map(_may_replace_hooks, earlier)):
+        if not is_hooked or any(map(wiring.may_replace_git_hooks, earlier)):
             findings += commit.check_tree(repo, _tree(repo, earlier, call)).findings
     return distinct(findings)
-
-
-def _may_replace_hooks(effect: Effect) -> bool:
-    """Any program that guard cannot see into may install a hook manager, as `npm install` does."""
-    call = _git_call(effect)
-    return effect.kind == MAY_WRITE and (call is None or call.name == "lfs")
 
 
 def _repo(call: GitCall) -> Repo | None:

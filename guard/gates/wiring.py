@@ -3,6 +3,7 @@
 import os
 
 from guard import layout, paths
+from guard.effects import MAY_WRITE, Effect
 from guard.repo import Repo
 
 NEED_TRUST = (
@@ -13,13 +14,21 @@ NEED_TRUST = (
 )  # these skip the hook in silence until a person trusts it
 
 
+def are_git_hooks_on(repo: Repo) -> bool:
+    """Whether they were on when last looked at, and none of the files that decide has changed since."""
+    seen = paths.text(_record(repo, "git")).split("\0")
+    return len(seen) > 1 and seen[0] == _stamp(seen[1:])
+
+
+def may_replace_git_hooks(effect: Effect) -> bool:
+    """Any program that guard cannot see into may install a hook manager, as `npm install` does."""
+    words = effect.via[-1] if effect.via else ()
+    return effect.kind == MAY_WRITE and (len(words) < 2 or words[0] != "git" or words[1] == "lfs")
+
+
 def keep_git_hooks(repo: Repo) -> None:
-    """Put git's hooks back. While none of the files that decide has changed, this starts no process."""
-    if not os.path.exists(f"{repo.store}/run"):
-        return
-    record = _record(repo, "git")
-    seen = paths.text(record).split("\0")
-    if len(seen) > 1 and seen[0] == _stamp(seen[1:]):
+    """Put git's hooks back. While they are known to be on, this starts no process."""
+    if not os.path.exists(f"{repo.store}/run") or are_git_hooks_on(repo):
         return
     from guard import git
     from guard.setup import githooks, health
@@ -29,7 +38,7 @@ def keep_git_hooks(repo: Repo) -> None:
     if githooks.are_on(hooks):
         files = [f"{repo.common_dir}/config", f"{repo.git_dir}/config.worktree", *githooks.files(hooks)]
         files += map(os.path.expanduser, ("~/.gitconfig", "~/.config/git/config"))
-        _save(record, "\0".join([_stamp(files), *files]))
+        _save(_record(repo, "git"), "\0".join([_stamp(files), *files]))
 
 
 def note_call(repo: Repo, client: str, settings: str) -> None:

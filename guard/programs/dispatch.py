@@ -120,7 +120,7 @@ def use(command: Command, role: str, operands: list[str]) -> Text | None:
         return command.run(operands)
     if role == "code":
         return run_script(command, " ".join(operands))
-    for path in operands:
+    for path in command.notable(operands) if role in ("read", "edit") else operands:
         if role == "read":
             command.read(path)
         elif role in ("write", "edit") and path != "-":

@@ -33,15 +33,28 @@ class Regex:
         self._flavour = flavour
         self._ignore_case = ignore_case
         self._budget = budget
+        either = {FIXED: "\n", BASIC: "\\|", EXTENDED: "|"}[flavour]
+        special = UNKNOWN + {FIXED: "", BASIC: "\\.*[^$", EXTENDED: "\\.*[^$+?({"}[flavour]
+        choices = [choice for pattern in self._patterns for choice in pattern.split(either)]
+        if ignore_case:
+            choices = [choice.lower() for choice in choices]
+        # One of these is in every line that matches. Most searches need no more, and so no `re`.
+        self._needed = [_plain_start(choice, special) for choice in choices]
+        self._is_plain = self._needed == choices
+        hiding = UNKNOWN + ("([\\" if len(choices) > 1 else "")  # these can make a `|` mean something else
+        if not self._is_plain and any(char in "".join(choices) for char in hiding):
+            self._needed = [""]
 
     def matching(self, lines: list[str]) -> list[bool] | None:
-        either = {FIXED: "\n", BASIC: "\\|", EXTENDED: "|"}[self._flavour]
-        choices = [choice for pattern in self._patterns for choice in pattern.split(either)]
-        special = UNKNOWN + {FIXED: "", BASIC: "\\.*[^$", EXTENDED: "\\.*[^$+?({"}[self._flavour]
-        if any(char in choice for choice in choices for char in special):
+        if not self._is_plain:
             return self._try(lambda regex: [bool(regex.search(line)) for line in lines])
-        fold = str.lower if self._ignore_case else str
-        return [any(fold(choice) in line for choice in choices) for line in map(fold, lines)]
+        return [self.may_match(line) for line in lines]
+
+    def may_match(self, text: str) -> bool:
+        """False if no line of a text can match, as far as plain words show."""
+        if self._ignore_case:
+            text = text.lower()
+        return any(word in text for word in self._needed)
 
     def replace(self, replacement: str, lines: list[str], count: int) -> list[str] | None:
         template = "&".join(part.replace("&", r"\g<0>") for part in replacement.split("\\&"))
@@ -66,6 +79,14 @@ class Regex:
         if answer is None:
             self._budget.spend("slow patterns")
         return answer
+
+
+def _plain_start(pattern: str, special: str) -> str:
+    """The text that every match starts with. The last plain character is left out, as it may be optional."""
+    for at, char in enumerate(pattern):
+        if char in special:
+            return pattern[: max(at - 1, 0)]
+    return pattern
 
 
 def _translated(pattern: str, flavour: str) -> str:

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-from importlib import metadata
 
 from guard import blocks, layout, paths
 from guard.repo import Repo
@@ -56,6 +55,8 @@ def add_workflow(ledger: Ledger) -> None:
 
 def _source() -> str | None:
     """The commit that this guard was installed from. Guard is not on PyPI, where the name is another's."""
+    from importlib import metadata  # slow to import, and the hook uses this module too
+
     for installed in metadata.distributions(name="guard-steps"):
         origin = json.loads(installed.read_text("direct_url.json") or "{}")
         if vcs := origin.get("vcs_info"):

@@ -7,11 +7,12 @@ import os
 from guard.effects import MAY_WRITE, OPAQUE, READ, REMOVE, RUN, SHOW_SECRET, WRITE, Effect
 from guard.hints import Any, Callable, Sequence
 from guard.paths import INSTALLED
-from guard.shell.disk import Disk
-from guard.shell.limits import Budget, deeper
+from guard.shell.disk import Disk, Prune
+from guard.shell.limits import FIRST_FOLLOWED, MAX_FOLLOWED, Budget, deeper
 from guard.shell.secrets import Secrets
 from guard.shell.syntax.tree import Node
 from guard.shell.values import UNKNOWN, Text, nothing, unknown, visible
+from guard.sieve import Sieve
 
 STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")
 DEVICES = ("/dev/null", "/dev/zero", "/dev/std", "/dev/tty", "/dev/fd/", "/dev/tcp/", "/proc/self/fd/")
@@ -24,7 +25,7 @@ class Reading:
     def __init__(self, cwd: str, is_secret: Callable[[str], bool], start: Callable[[Command], Text]) -> None:
         self.cwd = cwd
         self.env: dict[str, str] = {}  # as the tool call finds it
-        self._is_secret = is_secret
+        self.sieve = is_secret if isinstance(is_secret, Sieve) else Sieve(is_secret)
         self._secrets: dict[str, bool] = {}
         self.start = start  # notes a program's effects and returns what it prints
         self.effects: list[Effect] = []
@@ -38,7 +39,7 @@ class Reading:
 
     def is_secret(self, path: str) -> bool:
         if path not in self._secrets:
-            self._secrets[path] = self._is_secret(path)
+            self._secrets[path] = self.sieve(path)
         return self._secrets[path]
 
     def joined(self, texts: Sequence[Text]) -> Text:
@@ -174,6 +175,8 @@ class Command:
 
     def input(self, paths: list[str]) -> Text:
         """What a filter is given: its files in turn or, with none, its standard input."""
+        if len(paths) > MAX_FOLLOWED:
+            return unknown
         return self.reading.joined([self.content(path) for path in paths or ["-"]])
 
     def program_text(self, path: str) -> tuple[str, bool]:
@@ -190,6 +193,34 @@ class Command:
             return (UNKNOWN if path == UNKNOWN and not self.from_file else ""), True
         return self.content(real)(), True
 
+    def secrets_under(self, top: str, prune: Prune = list) -> list[str]:
+        """The secrets below a resolved folder, however many other files it holds."""
+        found = []
+        for folder, listing in self.disk.listings(top, prune):
+            if names := listing.files + listing.links:
+                found += [f"{folder}/{name}" for name in self.reading.sieve.maybe_secret(folder, names)]
+        return list(filter(self.is_secret, found))
+
+    def notable(self, files: list[str]) -> list[str]:
+        """All of a short list. Of a long one, the first files and each that may be secret or protected.
+
+        Whether the others are within the plan is judged once they have changed.
+        """
+        if len(files) <= MAX_FOLLOWED:
+            return files
+        by_folder: dict[str, list[str]] = {}
+        for file in files[FIRST_FOLLOWED:]:
+            folder, slash, name = file.rpartition("/")
+            by_folder.setdefault(folder + slash, []).append(name)
+        kept = files[:FIRST_FOLLOWED]
+        for folder, names in by_folder.items():
+            real = self.real(folder or ".")
+            ordinary = set() if UNKNOWN in real else set(self.disk.listing(real).files)
+            if ordinary:
+                ordinary.difference_update(self.reading.sieve.maybe_guarded(real, names))
+            kept += [folder + name for name in names if name not in ordinary]
+        return kept
+
     def read(self, path: str, deep: bool = False) -> None:
         """With `deep`, a folder stands for the secrets below it."""
         if path == "-":
@@ -198,7 +229,7 @@ class Command:
             if not self.disk.is_folder(found):
                 self.emit(READ, found)
             elif deep and not found.endswith("/"):
-                for secret in filter(self.is_secret, self.disk.files_under(found)):
+                for secret in self.secrets_under(found):
                     self.emit(READ, secret)
 
     def write(self, path: str, content: Text | None = unknown, follow: bool = True) -> None:
@@ -224,7 +255,7 @@ class Command:
                 and not self.disk.link_target(found)
                 and not found.endswith("/.git")
             ):
-                for file in self.disk.files_under(found):
+                for file in self.notable(self.disk.files_under(found)):
                     self.emit(WRITE, file)
             else:
                 self.emit(WRITE, found)

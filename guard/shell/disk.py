@@ -5,10 +5,24 @@ import os
 from guard import paths
 from guard.hints import Callable, Iterator
 from guard.patterns import is_glob, wildmatch
-from guard.shell.limits import MAX_FILE_BYTES, MAX_WALK, Budget
+from guard.shell.limits import MAX_FILE_BYTES, Budget
 from guard.shell.values import UNKNOWN, Text
 
 MAX_LINKS = 40
+KERNEL_FOLDERS = ("/proc", "/sys")
+PRUNE_EVERY = 5_000  # names; to choose among folders may cost a question to git
+
+# Those of some folders that a walk goes into.
+Prune = Callable[[list[str]], list[str]]
+
+
+class Listing:
+    """The names in one folder, by kind."""
+
+    def __init__(self) -> None:
+        self.files: list[str] = []
+        self.folders: list[str] = []
+        self.links: list[str] = []
 
 
 class Disk:
@@ -21,6 +35,7 @@ class Disk:
         self.copies: dict[str, str] = {}  # the file that each was copied from
         self.removed: set[str] = set()  # still listed and read, since the removal may not happen
         self._made: dict[str, dict[str, bool]] = {}  # by folder: whether each new name is a folder
+        self._listings: dict[str, Listing] = {}
 
     def add(self, path: str, is_folder: bool = False) -> None:
         if is_folder:
@@ -83,35 +98,67 @@ class Disk:
         """Whether a file is made and then removed again."""
         return path in self.removed and path in self.files and not os.path.lexists(path)
 
+    def listing(self, folder: str) -> Listing:
+        """What a folder holds. The disk is read once."""
+        if folder not in self._listings:
+            self._listings[folder] = _list(folder)
+        found = self._listings[folder]
+        self._budget.spend("file names", 2 + (len(found.files) + len(found.folders)) // 4)
+        if not (made := self._made.get(folder)):
+            return found
+        merged = Listing()
+        present = {*found.files, *found.folders, *found.links}
+        new = [name for name in made if name not in present]
+        files = found.files + [name for name in new if not made[name]]
+        merged.folders = found.folders + [name for name in new if made[name]]
+        merged.links = found.links + [name for name in files if self.links.get(f"{folder}/{name}")]
+        merged.files = [name for name in files if not self.links.get(f"{folder}/{name}")]
+        return merged
+
     def entries(self, folder: str) -> dict[str, bool]:
         """Whether each name in a folder is itself a folder. A link is not."""
-        try:
-            with os.scandir(folder) as listing:
-                found = {entry.name: entry.is_dir(follow_symlinks=False) for entry in listing}
-        except OSError:
-            found = {}
-        self._budget.spend("file names", 5 + len(found))
-        return self._made.get(folder, {}) | found
+        found = self.listing(folder)
+        self._budget.spend("file names", 3 + len(found.files) + len(found.folders))
+        return dict.fromkeys(found.files + found.links, False) | dict.fromkeys(found.folders, True)
 
     def walk(self, folder: str, enters: Callable[[str], bool]) -> Iterator[tuple[str, bool]]:
         """What lies below a folder, nearest first, and whether each is a folder. Links are not followed."""
-        pending, seen = [folder], 0
+        pending = [folder]
         for parent in pending:
-            if seen > MAX_WALK:
-                return
             for name, is_folder in sorted(self.entries(parent).items()):
                 path = parent.rstrip("/") + "/" + name
-                seen += 1
                 yield path, is_folder
                 if is_folder and name not in paths.INSTALLED and enters(path):
                     pending.append(path)
 
-    def files_under(self, folder: str, enters: Callable[[str], bool] = bool) -> list[str]:
+    def listings(self, top: str, prune: Prune = list) -> Iterator[tuple[str, Listing]]:
+        """Each of the project's folders from `top` down, nearest first, without its last "/".
+
+        `prune` only saves time in a large tree, so the caller still checks what it finds.
+        """
+        level = [] if os.path.basename(top) in paths.INSTALLED else [top.rstrip("/")]
+        unpruned = 0
+        while level:
+            below = []
+            for folder in level:
+                found = self.listing(folder or "/")
+                yield folder, found
+                unpruned += len(found.files) + len(found.folders)
+                names = [name for name in found.folders if name != ".git" and name not in paths.INSTALLED]
+                below += [f"{folder}/{name}" for name in names]
+            level = below
+            if unpruned > PRUNE_EVERY:
+                level = prune(below)
+                unpruned = 0
+
+    def files_under(self, top: str, prune: Prune = list) -> list[str]:
         """The project's files and links below a folder. A `.git` counts as one file."""
-        if os.path.basename(folder) in paths.INSTALLED:
-            return []
-        found = self.walk(folder, lambda path: not path.endswith("/.git") and enters(path))
-        return [path for path, is_folder in found if not is_folder or path.endswith("/.git")]
+        files = []
+        for folder, found in self.listings(top, prune):
+            files += [f"{folder}/{name}" for name in found.files + found.links]
+            if ".git" in found.folders:
+                files.append(f"{folder}/.git")
+        return files
 
     def glob(self, pattern: str, cwd: str, options: frozenset[str] = frozenset()) -> list[str]:
         """The names that a pattern matches, written as the pattern writes them."""
@@ -122,6 +169,8 @@ class Disk:
             self._budget.spend("file names", len(steps))
             found = [step + "/" if step or not segment else "" for step in steps]
         found = [start + name for start in found for name in self._step(cwd, start, last, options)]
+        if is_glob(last):  # then each name comes from a listing
+            return sorted(set(found) - {""})
         return sorted({name for name in found if name and self._is_there(os.path.join(cwd, name))})
 
     def _is_there(self, path: str) -> bool:
@@ -139,6 +188,26 @@ class Disk:
         fold = str.lower if "nocaseglob" in options else str
         names = [name for name in self.entries(folder) if hidden or not name.startswith(".")]
         return [name for name in names if wildmatch(fold(segment), fold(name))]
+
+
+def _list(folder: str) -> Listing:
+    found = Listing()
+    if folder in KERNEL_FOLDERS:
+        return found
+    try:
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                if entry.is_symlink():
+                    found.links.append(entry.name)
+                elif entry.is_dir():
+                    found.folders.append(entry.name)
+                else:
+                    found.files.append(entry.name)
+    except OSError:  # the command cannot list it either
+        pass
+    found.files.sort()
+    found.folders.sort()
+    return found
 
 
 def on_disk(path: str) -> str:

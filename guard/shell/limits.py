@@ -14,7 +14,9 @@ MAX_DEPTH = 40
 MAX_FILE_BYTES = 400_000  # of a script or a list of names; a larger file's content counts as unknown
 MAX_TEXT = 10_000  # of a string that code in another language builds
 MAX_ITEMS = 1000  # of such a list, and of the lines that `read` takes one by one
-MAX_WALK = 50_000  # entries looked at below one folder, nearest first
+# Of a list of more files than this, only the first few and those that a policy may name are followed.
+MAX_FOLLOWED = 5_000
+FIRST_FOLLOWED = 200
 
 
 class Budget:

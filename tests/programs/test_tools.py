@@ -26,7 +26,8 @@ from tests.cases import project
     ],
 )
 def test_a_search_reads_the_secrets_that_it_would_show(pattern, path, globs, ignore_case, expected, tmp_path):
-    for folder in (".git", "deploy", "build"):
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+    for folder in ("deploy", "build"):
         (tmp_path / folder).mkdir()
     for secret in (".env", "deploy/.env", "build/a.pem"):
         (tmp_path / secret).write_text("TOKEN=1\n")

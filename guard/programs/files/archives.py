@@ -51,7 +51,7 @@ def _pack(command: Command, paths: list[str], excluded: list[str], removes: bool
     skipped = Patterns(excluded)
     for path in paths:
         real = command.real(path)
-        below = command.disk.files_under(real) if command.is_folder(path) else [real]
+        below = command.secrets_under(real) if command.is_folder(path) else [real]
         for file in below:
             member = os.path.normpath(path + file[len(real) :])
             if command.is_secret(file) and not skipped.matches(member.lstrip("/")):

@@ -34,7 +34,7 @@ def copy_tree(
         disk.copies[command.real(target)] = disk.copies.get(real, real)
         return
     skipped = Patterns(excluded or [])
-    files = [file for file in disk.files_under(real) if not skipped.matches(file[len(real) + 1 :])]
+    files = [file for file in _copied(command, real, target) if not skipped.matches(file[len(real) + 1 :])]
     command.make_folder(target)
     for file in files:
         there = target + file[len(real) :]
@@ -44,6 +44,19 @@ def copy_tree(
             copy_tree(command, file, there, follow)
         elif not file.endswith("/.git") or command.exists(there):
             command.write(there, disk.content(file), follow)
+
+
+def _copied(command: Command, source: str, target: str) -> list[str]:
+    """The files below a folder that are notable where they are, or where their copy would be."""
+    files = command.disk.files_under(source)
+    notable = command.notable(files)
+    there = command.real(target)
+    if len(notable) == len(files) or UNKNOWN in there:
+        return notable
+    for folder, listing in command.disk.listings(source):
+        names = command.reading.sieve.maybe_guarded(there + folder[len(source) :], listing.files)
+        notable += [f"{folder}/{name}" for name in names]
+    return list(dict.fromkeys(notable))
 
 
 def copy(command: Command, args: Arguments) -> None:

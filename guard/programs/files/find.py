@@ -3,6 +3,7 @@
 import os
 
 from guard.hints import Callable
+from guard.paths import INSTALLED
 from guard.patterns import wildmatch
 from guard.programs.regex import BASIC, EXTENDED, Regex
 from guard.programs.runners.xargs import run_each
@@ -21,10 +22,11 @@ ALWAYS_TRUE = ("-true", "-depth", "-xdev", "-mount", "-follow", "-noleaf", "-day
 
 
 class Entry:
-    def __init__(self, name: str, path: str, is_folder: bool) -> None:
+    def __init__(self, name: str, path: str, kind: str) -> None:
         self.name = name  # as find prints it
         self.path = path
-        self.is_folder = is_folder
+        self.kind = kind  # as `-type` has it
+        self.is_folder = kind == "d"
         self.is_certain = True  # that the expression gets as far as it has
         self.is_pruned = False
 
@@ -47,24 +49,34 @@ class Expression:
         top = self.command.real(start) if "-L" in self.command.words or "-H" in self.command.words else top
         if UNKNOWN in self.command.real(start):
             for _, entries in self.actions:
-                entries.append(Entry(f"{start}/{UNKNOWN}", UNKNOWN, False))
+                entries.append(Entry(f"{start}/{UNKNOWN}", UNKNOWN, "f"))
             return
-        entered = set()
-
-        def offer(path: str, is_folder: bool) -> None:
-            below = path[len(top.rstrip("/")) :] if path != top else ""
-            entry = Entry(start.rstrip("/") + below if below else start, path, is_folder)
-            if below.count("/") >= self.depths["-mindepth"]:
-                self.test(entry)
-            if below.count("/") < self.depths["-maxdepth"] and not entry.is_pruned:
-                entered.add(path)
-                if "-L" in self.command.words and disk.link_target(path) and below and start.count("/") < 20:
+        kind = "l" if disk.link_target(top) else "f"
+        first = Entry(start, top, "d" if kind == "f" and disk.is_folder(top) else kind)
+        follows_links = "-L" in self.command.words and start.count("/") < 20
+        level = [first]
+        depth = 0
+        while level:
+            self.command.budget.spend("file names", len(level) // 2)
+            if depth >= self.depths["-mindepth"]:
+                for entry in level:
+                    self.test(entry)
+            if depth >= self.depths["-maxdepth"]:
+                return
+            entered = [entry for entry in level if entry.kind != "f" and not entry.is_pruned]
+            level = []
+            for entry in entered:
+                if entry.is_folder and (entry is first or _is_the_projects(entry.path)):
+                    level += self._children(entry)
+                elif entry.kind == "l" and follows_links and entry is not first:
                     self.visit(entry.name + "/")
+            depth += 1
 
-        offer(top, disk.is_folder(top) and not os.path.islink(top))
-        if top in entered and not os.path.islink(top):
-            for found in disk.walk(top, lambda path: path in entered and not path.endswith("/.git/objects")):
-                offer(*found)
+    def _children(self, folder: Entry) -> list[Entry]:
+        found = self.command.disk.listing(folder.path)
+        name, path = folder.name.rstrip("/"), folder.path.rstrip("/")
+        kinds = {"f": found.files, "l": found.links, "d": found.folders}
+        return [Entry(f"{name}/{one}", f"{path}/{one}", kind) for kind in kinds for one in kinds[kind]]
 
     def _either(self) -> Test:
         groups: list[list[Test]] = [[]]
@@ -107,11 +119,11 @@ class Expression:
             self.depths[word] = self.depths[word] if (depth := number(value)) is None else depth
             return lambda entry: True
         if word in ("-name", "-iname"):
-            return lambda entry: wildmatch(pattern, fold(os.path.basename(entry.name.rstrip("/"))))
+            return lambda entry: wildmatch(pattern, fold(entry.name.rstrip("/").rpartition("/")[2]))
         if word in ("-path", "-ipath", "-wholename", "-iwholename"):
             return lambda entry: wildmatch(pattern, fold(entry.name))
         if word == "-type":
-            return lambda one: ("d" if one.is_folder else "l" if os.path.islink(one.path) else "f") in value
+            return lambda entry: entry.kind in value
         if word in ("-regex", "-iregex"):
             budget, ignore_case = self.command.budget, word == "-iregex"
             both = [Regex([f"^{value}$"], flavour, ignore_case, budget) for flavour in (BASIC, EXTENDED)]
@@ -127,6 +139,10 @@ class Expression:
             return None if words[-1] == ";" else True
 
         return act
+
+
+def _is_the_projects(folder: str) -> bool:
+    return os.path.basename(folder) not in INSTALLED and not folder.endswith("/.git/objects")
 
 
 def _prune(entry: Entry) -> bool:

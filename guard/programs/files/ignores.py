@@ -1,14 +1,14 @@
-"""Which files ripgrep looks at: its globs, its rule on hidden files, and the ignore files."""
+"""Which files ripgrep looks at: its globs, its rule on hidden files, and what git says is ignored."""
 
 import os
 
+from guard import gitcall, paths
 from guard.patterns import Patterns
 from guard.shell.command import Command
 from guard.shell.options import Arguments
-from guard.shell.values import UNKNOWN
 
-GIT_IGNORE_FILES = (".git/info/exclude", ".gitignore")
-OWN_IGNORE_FILES = (".ignore", ".rgignore")
+OWN_IGNORE_FILES = (".rgignore", ".ignore")  # git knows nothing of these, and they overrule its own
+MAX_ASKED = 1000  # paths on one command line
 
 
 class Selection:
@@ -17,54 +17,98 @@ class Selection:
         self._args = args
         globs = [one for glob in args.all("g") for one in _alternatives(glob)]
         self._chooses = any(not glob.startswith("!") for glob in globs)
-        self._chosen = Patterns(globs)
-        self._refused = Patterns(glob[1:] if glob.startswith("!") else "!" + glob for glob in globs)
-        self._rules: dict[str, tuple[list[str], Patterns, bool]] = {}
+        self._globs = Patterns(globs)
+        self._own_rules: dict[str, list[tuple[str, Patterns]]] = {}
+        self._ignored: dict[str, bool | None] = {}  # by git's last matching rule; None if there is none
 
-    def keeps(self, path: str, is_folder: bool) -> bool:
-        args, name = self._args, os.path.basename(path)
-        relative = path.removeprefix(self._command.cwd).lstrip("/") + ("/" if is_folder else "")
-        if self._refused.matches(relative):
-            return False
-        if self._chosen.matches(relative):  # a glob overrules every ignore rule
-            return True
+    def among(self, top: str, found: list[str], are_folders: bool) -> list[str]:
+        """Those of the paths that a search of the folder `top` reaches."""
+        folders = {folder for parent in set(map(os.path.dirname, found)) for folder in _up_to(top, parent)}
+        if found and not self._args.has("u", "no-ignore"):
+            self._ask_git([top, *folders, *found])
+        closed = {folder for folder in folders if not self._keeps(folder, True)}
+        reached = [path for path in found if closed.isdisjoint(_up_to(top, os.path.dirname(path)))]
+        return [path for path in reached if self._keeps(path, are_folders)]
+
+    def _keeps(self, path: str, is_folder: bool) -> bool:
+        args = self._args
+        name = os.path.basename(path)
+        chosen = self._globs.verdict(path.removeprefix(self._command.cwd).lstrip("/"), is_folder)
+        if chosen is not None:  # a glob overrules every ignore rule
+            return chosen
         if self._chooses and not is_folder:
             return False
         types = [] if is_folder else args.all("t")
         if types and not any(kind in ("all", "sh") or name.endswith("." + kind) for kind in types):
             return False
-        if name.startswith(".") and not (types or args.has("hidden") or len(args.all("u")) > 1):
-            return False
-        return args.has("u", "no-ignore") or not self._is_ignored(path, is_folder)
+        ignored = None if args.has("u", "no-ignore") else self._is_ignored(path, is_folder)
+        if ignored is not None:  # a rule with "!" brings even a hidden file in
+            return not ignored
+        return not name.startswith(".") or bool(types) or args.has("hidden") or len(args.all("u")) > 1
 
-    def _is_ignored(self, path: str, is_folder: bool) -> bool:
-        """Within an ignored folder that was asked for by name, nothing is taken as ignored."""
-        folder = os.path.dirname(path)
-        patterns = self._rules_in(folder)[1]
-        is_within_ignored = patterns.matches(folder[1:] + "/.")
-        return not is_within_ignored and patterns.matches(path[1:] + ("/" if is_folder else ""))
+    def _is_ignored(self, path: str, is_folder: bool) -> bool | None:
+        """Within an ignored folder that is searched all the same, git's rules count for nothing."""
+        parent = os.path.dirname(path)
+        for folder, patterns in self._own_rules_in(parent):
+            if (verdict := patterns.verdict(path[len(folder) :].lstrip("/"), is_folder)) is not None:
+                return verdict
+        is_within_ignored = self._ignored.get(parent) and not self._command.disk.exists(f"{parent}/.git")
+        return None if is_within_ignored else self._ignored.get(path)
 
-    def _rules_in(self, folder: str) -> tuple[list[str], Patterns, bool]:
-        """The rules in force in a folder, anchored at "/", and whether it lies in a repository."""
-        if folder not in self._rules:
-            is_top = os.path.lexists(folder + "/.git")
-            if is_top or folder == "/":
-                self._rules[folder] = [], Patterns([]), is_top
-            else:
-                self._rules[folder] = self._rules_in(os.path.dirname(folder))
-            outer, _, in_repository = self._rules[folder]
-            names = GIT_IGNORE_FILES + OWN_IGNORE_FILES if in_repository else OWN_IGNORE_FILES
-            text = "\n".join(self._command.disk.content(f"{folder}/{name}")() for name in names)
-            lines = [line for line in text.splitlines() if line.strip(" " + UNKNOWN) and line[0] != "#"]
-            if lines:
-                rules = outer + [_anchored(line, folder) for line in lines]
-                self._rules[folder] = rules, Patterns(rules), in_repository
-        return self._rules[folder]
+    def _own_rules_in(self, folder: str) -> list[tuple[str, Patterns]]:
+        """Ripgrep's own ignore files that hold in a folder, each with its folder, the nearest first."""
+        if folder not in self._own_rules:
+            disk = self._command.disk
+            rules = []
+            for file in filter(disk.exists, (f"{folder}/{name}" for name in OWN_IGNORE_FILES)):
+                lines = disk.content(file)().splitlines()
+                rules.append((folder, Patterns(line for line in lines if line.strip() and line[0] != "#")))
+            if folder != "/":
+                rules += self._own_rules_in(os.path.dirname(folder))
+            self._own_rules[folder] = rules
+        return self._own_rules[folder]
+
+    def _ask_git(self, wanted: list[str]) -> None:
+        disk = self._command.disk
+        wanted = [path for path in dict.fromkeys(wanted) if path not in self._ignored]
+        if self._may_ignore_less():
+            return
+        roots = {folder: disk.nearest(folder, ".git") for folder in set(map(os.path.dirname, wanted))}
+        for root in set(roots.values()) - {""}:
+            own = [path for path in wanted if roots[os.path.dirname(path)] == root]
+            for start in range(0, len(own), MAX_ASKED):
+                self._ignored |= _check_ignore(root, own[start : start + MAX_ASKED])
+
+    def _may_ignore_less(self) -> bool:
+        """Whether an earlier command of the tool call takes back rules that git still sees."""
+        disk = self._command.disk
+        for path in [*disk.files, *disk.removed]:
+            if path.endswith(("/.gitignore", "/.git/info/exclude")):
+                old = paths.text(path)
+                new = "" if path in disk.removed else disk.content(path)()
+                if not new.startswith(old) or "!" in new[len(old) :]:
+                    return True
+        return False
 
 
-def _anchored(line: str, folder: str) -> str:
-    body = line.removeprefix("!")
-    return f"{line[: len(line) - len(body)]}{folder}/{'' if '/' in body.rstrip('/') else '**/'}{body}"
+def _check_ignore(root: str, files: list[str]) -> dict[str, bool | None]:
+    """Whether git's last rule for each path ignores it. Each row is `SOURCE:LINE:RULE<tab>PATH`."""
+    names = ["." + path[len(root) :] for path in files]
+    rows = gitcall.query(root, "check-ignore", "--no-index", "--verbose", "--non-matching", "--", *names)
+    verdicts: dict[str, bool | None] = {}
+    for path, row in zip(files, rows.split("\n")[:-1], strict=False):
+        rule = row.rpartition("\t")[0]
+        verdicts[path] = None if rule == "::" else ":!" not in rule
+    return verdicts
+
+
+def _up_to(top: str, folder: str) -> list[str]:
+    """A folder and those above it, as far as they lie below `top`."""
+    found = []
+    while len(folder) > len(top):
+        found.append(folder)
+        folder = os.path.dirname(folder)
+    return found
 
 
 def _alternatives(glob: str) -> list[str]:

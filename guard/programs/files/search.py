@@ -6,17 +6,21 @@ printed, so that searching a project does not fail for the `.env` in it.
 
 import os
 
+from guard import gitcall
 from guard.effects import Effect
-from guard.hints import Callable
+from guard.hints import Callable, Iterable, Iterator
 from guard.patterns import wildmatch
 from guard.programs.regex import BASIC, EXTENDED, FIXED, Regex
 from guard.shell.command import Command, Reading
+from guard.shell.disk import Prune
 from guard.shell.options import Arguments, bind
 from guard.shell.values import UNKNOWN, Text, lines_of, nothing, unknown
 
-Filter = Callable[[str, bool], bool]  # whether a path, which may be a folder, is searched
+# Those of the paths below a folder that a search of it reaches. They are all folders, or all files.
+Filter = Callable[[str, list[str], bool], list[str]]
 
 LISTERS = ("find", "xargs", "fd")  # what they hand to a search, it has only come across
+PIECE_BYTES = 1_000_000  # a file is read in pieces, so that its size does not matter
 
 
 def search_effects(
@@ -32,17 +36,23 @@ def search_effects(
 
 
 def grep(command: Command, args: Arguments) -> Text:
-    def keeps(path: str, is_folder: bool) -> bool:
-        name = os.path.basename(path)
+    def among(top: str, found: list[str], are_folders: bool) -> list[str]:
+        return [path for path in found if is_reached(path[len(top) :].lstrip("/").split("/"), are_folders)]
+
+    def is_reached(names: list[str], is_folder: bool) -> bool:
+        name = "" if is_folder else names.pop()
+        skipped = map(os.path.normpath, args.all("exclude-dir"))
+        if any(wildmatch(glob, folder) for glob in skipped for folder in names):
+            return False
         if is_folder:
-            return not any(wildmatch(os.path.normpath(glob), name) for glob in args.all("exclude-dir"))
+            return True
         rules = args.in_order("include", "exclude")
         matched = [kind for kind, glob in rules if wildmatch(glob, name)]
         return matched[-1] == "include" if matched else not rules or rules[0][0] == "exclude"
 
     recursive = args.has("r", "R") or args.last("d") == "recurse" or command.name == "rgrep"
     flavour = EXTENDED if args.has("E", "P") else {"egrep": EXTENDED, "fgrep": FIXED}.get(command.name, BASIC)
-    return Search(command, args, flavour, keeps if recursive else None).run()
+    return Search(command, args, flavour, among if recursive else None).run()
 
 
 def ripgrep(command: Command, args: Arguments) -> Text:
@@ -52,64 +62,114 @@ def ripgrep(command: Command, args: Arguments) -> Text:
         args.options += [("e", "", ""), ("l", "", "")]
     has_paths = len(args.operands) > (0 if args.has("e", "f") else 1)
     is_filter = not has_paths and command.stdin not in (unknown, nothing)
-    return Search(command, args, EXTENDED, None if is_filter else Selection(command, args).keeps).run()
+    return Search(command, args, EXTENDED, None if is_filter else Selection(command, args).among).run()
 
 
 class Search:
-    """With `keeps`, a search goes into folders."""
+    """With `among`, a search goes into folders."""
 
-    def __init__(self, command: Command, args: Arguments, flavour: str, keeps: Filter | None) -> None:
+    def __init__(self, command: Command, args: Arguments, flavour: str, among: Filter | None) -> None:
         self.command = command
         self.args = args
-        self.keeps = keeps
+        self.among = among
         patterns = args.all("e") + [command.content(path)().removesuffix("\n") for path in args.all("f")]
         paths = args.operands if patterns else args.operands[1:]
-        self.operands = paths or ["." if keeps else "-"]
+        self.operands = paths or ["." if among else "-"]
         flavour, budget = FIXED if args.has("F") else flavour, command.budget
         self.regex = Regex(patterns or args.operands[:1], flavour, args.has("i", "S"), budget)
 
     def run(self) -> Text:
         command = self.command
         is_listed = any(words[0] in LISTERS for words in command.via)
-        for operand in self.operands:
+        shows_lines = not self.args.has("l", "L", "c", "q")
+        for operand in command.notable(self.operands):
             if not is_listed and not command.is_folder(operand):
                 command.read(operand)
-            elif not self.args.has("l", "L", "c", "q"):
-                for file in self._files(operand, command.is_secret):
-                    if self._shown(command.disk.content(file)()):
-                        command.read(file)
+            elif shows_lines:
+                for file in self._printed_from(command.real(operand), self._secrets):
+                    command.read(file)
         return self.output
 
     def output(self) -> str:
         command, args = self.command, self.args
         if args.has("l") and UNKNOWN not in command.cwd + "".join(self.operands):
-            names = [
-                operand + file[len(command.real(operand)) :]
-                for operand in self.operands
-                for file in self._files(operand, lambda path: not os.path.islink(path))
-                if self._shown(command.disk.content(file)())
-            ]
+            names = []
+            for operand in self.operands:
+                real = command.real(operand)
+                names += [operand + file[len(real) :] for file in self._printed_from(real, self._listed)]
             return lines_of(names, "\0" if args.has("null") else "\n")
-        if self.keeps or len(self.operands) != 1 or args.has(*"lLcqnoABCwx"):
+        if self.among or len(self.operands) != 1 or args.has(*"lLcqnoABCwx"):
             return UNKNOWN
         return lines_of(self._shown(command.content(self.operands[0])()))
 
-    def _files(self, operand: str, is_wanted: Callable[[str], bool]) -> list[str]:
-        disk, real, keeps = self.command.disk, self.command.real(operand), self.keeps
-        if not disk.is_folder(real):
-            return [real] if disk.exists(real) and is_wanted(real) else []
-        if not keeps:
+    def _printed_from(self, top: str, candidates: Callable[[str, Prune], list[str]]) -> list[str]:
+        """The candidates at or below a path that have a line to print."""
+        disk, among = self.command.disk, self.among
+        if not disk.is_folder(top):
+            return list(filter(self._has_line, candidates(top, list))) if disk.exists(top) else []
+        if not among:
             return []
-        files = disk.files_under(real, lambda folder: keeps(folder, True))
-        follows = self.args.has("R")
-        targets = [disk.real(file) if follows and os.path.islink(file) else file for file in files]
-        pairs = zip(files, targets, strict=True)
-        return [target for file, target in pairs if is_wanted(target) and keeps(file, False)]
+        files = candidates(top, lambda folders: among(top, folders, True))
+        return list(filter(self._has_line, among(top, list(filter(self._may_have_line, files)), False)))
+
+    def _secrets(self, top: str, prune: Prune) -> list[str]:
+        """The secrets at or below a path and, where links are followed, the links to secrets."""
+        command, disk = self.command, self.command.disk
+        if not disk.is_folder(top):
+            return [top] if command.is_secret(top) else []
+        found = command.secrets_under(top, prune)
+        if self.args.has("R"):
+            links = [f"{folder}/{name}" for folder, one in disk.listings(top, prune) for name in one.links]
+            found += [link for link in links if command.is_secret(disk.real(link))]
+        return found
+
+    def _listed(self, top: str, prune: Prune) -> list[str]:
+        """The files to read for `-l`. In a large tree, ordinary ones that git can bring back are left out."""
+        command, disk = self.command, self.command.disk
+        if not disk.is_folder(top):
+            return [top]
+        files = disk.files_under(top, prune)
+        notable = command.notable(files)
+        if len(notable) < len(files):
+            known = set(gitcall.query(top, "ls-files", "-z").split("\0"))
+            start = len(top) + 1
+            notable += [file for file in files if file[start:] not in known]
+        return [file for file in dict.fromkeys(notable) if self.args.has("R") or not disk.link_target(file)]
+
+    def _may_have_line(self, file: str) -> bool:
+        """A quick test, which spares most files a question to git and a regular expression."""
+        return any(map(self._may_show, self._texts(file)))
+
+    def _has_line(self, file: str) -> bool:
+        return any(map(self._shown, self._texts(file)))
+
+    def _texts(self, file: str) -> Iterable[str]:
+        disk = self.command.disk
+        if disk.link_target(file):
+            file = disk.real(file)
+        return [disk.files[file]()] if file in disk.files else _pieces(file)
+
+    def _may_show(self, text: str) -> bool:
+        return self.regex.may_match(text) or UNKNOWN in text or self.args.has("v", "passthru")
 
     def _shown(self, text: str) -> list[str]:
         """The lines that would be printed. Where that cannot be decided, all of them."""
+        if not self._may_show(text):
+            return []
         lines = text.splitlines()
         hits = None if UNKNOWN in text or self.args.has("passthru") else self.regex.matching(lines)
         if hits is None:
             return lines
         return [line for line, hit in zip(lines, hits, strict=True) if hit != self.args.has("v")]
+
+
+def _pieces(path: str) -> Iterator[str]:
+    """A regular file's text, in pieces of whole lines. Opening anything else could wait for ever."""
+    if not os.path.isfile(path):
+        return
+    try:
+        with open(path, "rb") as file:
+            while piece := file.read(PIECE_BYTES):
+                yield os.fsdecode(piece + file.readline())
+    except OSError:  # a sandbox may hide it from the hook alone
+        yield UNKNOWN

@@ -6,6 +6,7 @@ command's options git gets only those that choose commits and files, since other
 
 import os
 
+from guard import gitcall
 from guard.effects import READ
 from guard.hints import Iterable
 from guard.shell.command import Command
@@ -150,8 +151,6 @@ def _changed(command: Command, question: list[str], operands: list[str]) -> list
 
 
 def _ask(command: Command, *args: str) -> list[str]:
-    from guard import git
-
     answers: dict[tuple[str, ...], list[str]] = command.reading.memories.setdefault("git prints", {})
     question = (command.folder, *args)
     if any(UNKNOWN in word or "\0" in word for word in args):
@@ -160,7 +159,7 @@ def _ask(command: Command, *args: str) -> list[str]:
         question = (command.folder, "ls-files", "-z", "--full-name", ":/")
     if question not in answers:
         command.budget.spend("questions to git")
-        answers[question] = git.names_from(*question)
+        answers[question] = gitcall.names_from(*question)
     command.budget.spend("characters", len(answers[question]))
     return answers[question]
 

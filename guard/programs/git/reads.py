@@ -63,7 +63,7 @@ def grep(command: Command, args: Arguments) -> Text | None:
 
     flavour = EXTENDED if args.has("E", "P") else BASIC
     if args.has("no-exclude-standard") or (args.has("no-index") and not args.has("exclude-standard")):
-        return Search(command, args, flavour, lambda path, is_folder: True).run()
+        return Search(command, args, flavour, lambda top, found, are_folders: found).run()
     printing.matches(command, args)
 
     def output() -> str:

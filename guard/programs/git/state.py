@@ -2,6 +2,7 @@
 
 import os
 
+from guard import gitcall
 from guard.effects import RUN
 from guard.paths import INSTALLED
 from guard.repo import Repo
@@ -12,6 +13,7 @@ from guard.shell.values import UNKNOWN, nth, number
 
 MAX_COMMITS = 20  # a longer list counts as unknown, so that a loop over it stays cheap to judge
 MOVE_HEAD = ("commit", "reset", "switch", "merge", "pull", "rebase", "revert", "cherry-pick", "am")
+IN_ENGLISH = {"LANGUAGE": "en"}  # git translates what `clean -n` lists
 WOULD_REMOVE = "Would remove "
 PLAIN_DIFF = ("--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules", "-z")
 
@@ -88,13 +90,8 @@ def files(command: Command, specs: list[str], *flags: str) -> list[str]:
 
 
 def would_clean(command: Command, flags: list[str], specs: list[str]) -> list[str]:
-    """The absolute paths that `git clean -n` lists. Git translates that list, so it is asked in English."""
-    language = os.environ.get("LANGUAGE", "")
-    os.environ["LANGUAGE"] = "en"
-    try:
-        lines = _ask(command, "-c", "core.quotePath=false", "clean", "-n", *flags, "--", *specs).split("\n")
-    finally:
-        os.environ["LANGUAGE"] = language
+    """The absolute paths that `git clean -n` lists."""
+    lines = _ask(command, "clean", "-n", *flags, "--", *specs).split("\n")
     names = [line.removeprefix(WOULD_REMOVE) for line in lines if line.startswith(WOULD_REMOVE)]
     names = [unescape(name[1:-1]) if name.startswith('"') else name for name in names]
     return [os.path.normpath(os.path.join(command.folder, name)) for name in names]
@@ -140,10 +137,8 @@ def _ask_of_work_tree(command: Command, *args: str) -> list[str]:
 
 
 def _ask(command: Command, *args: str) -> str:
-    from guard import git
-
     question, answers = (command.folder, *args), memory(command).answers
     if question not in answers and not any(UNKNOWN in arg or "\0" in arg for arg in args):
         command.budget.spend("questions to git")
-        answers[question] = git.query(*question)
+        answers[question] = gitcall.query(*question, env=IN_ENGLISH)
     return answers.get(question, "")

@@ -29,7 +29,7 @@ def sed(command: Command, args: Arguments) -> Text:
     def edited(source: Text) -> Text:
         return lambda: _substituted(command, args, steps, source())
 
-    for path in files:
+    for path in command.notable(files):
         command.read(path)
         if args.has("i"):
             target = command.real(path) if args.has("follow-symlinks") else path
