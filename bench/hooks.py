@@ -4,10 +4,10 @@ import json
 import os
 import random
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 from typing import Any
 
-from bench.timing import BARE, Timed, p95, payload, peak_megabytes, print_table, timed, wired_hook
+from bench.timing import BARE, Timed, all_hooks, p99, payload, peak_megabytes, print_table, timed, wired_hook
 from tests.cases import fixture
 from tests.support.project import BIN, Project
 
@@ -20,45 +20,40 @@ def cases() -> list[Case]:
     return [case for case in map(json.loads, lines) if not case["scope"]]
 
 
-def compare(
-    folder: Path, others: dict[str, str], prepare: str | None, commands: list[str], every: list[Case]
-) -> None:
-    planned, free = (_project(folder / name, prepare) for name in ("planned", "free"))
+def compare_times(folder: Path, others: dict[str, str], prepare: str | None, commands: list[str]) -> None:
+    planned = _project(folder / "planned", prepare)
     planned.run("guard", "init")
     planned.approve(files=fixture.FILES_TO_EDIT)
-    hooks = {"guard": wired_hook(planned), "`guard hook claude`": "guard hook claude", **others}
-    contenders = {"bare Python": BARE, **hooks}
+    hooks = {"bare Python": BARE, "guard": wired_hook(planned), **others}
 
     shell_calls = _shell_calls(planned, commands)
-    targets = [("Read", "README.md"), ("Edit", "src/app/cart.py"), ("Write", "tests/test_new.py")] * 30
+    targets = [("Read", "README.md"), ("Edit", "src/app/cart.py"), ("Write", "tests/test_new.py")] * 7
     file_calls = [payload(planned.root, tool, file_path=str(planned.root / path)) for tool, path in targets]
-    shell, files = (_interleaved(planned, contenders, calls) for calls in (shell_calls, file_calls))
+    shell, files = (_interleaved(planned, hooks, calls) for calls in (shell_calls, file_calls))
     longest = sorted(shell_calls, key=len)[-10:]
-    bare = median(each.ms for each in shell["bare Python"]), median(each.ms for each in files["bare Python"])
     rows = []
-    for name, command in contenders.items():
-        times = [each.ms for each in shell[name]]
-        figures = [
-            (median(times), bare[0]),
-            (p95(times), bare[0]),
-            (median(f.ms for f in files[name]), bare[1]),
-        ]
-        peak = max(peak_megabytes(planned, command, call) for call in longest + shell_calls[:40])
+    for name, command in hooks.items():
+        figures = [(measure(shell[name]), median(shell["bare Python"])) for measure in (median, mean, p99)]
+        figures.append((median(files[name]), median(files["bare Python"])))
+        peak = max(peak_megabytes(planned, command, call) for call in longest)
         rows.append([name, *(f"{ms:.0f} ms ({ms / unit:.1f}x)" for ms, unit in figures), f"{peak:.0f} MB"])
-    print_table(["Hook", "Shell call, median", "95th percentile", "File tool", "Peak memory"], *rows)
+    print_table(["Hook", "Shell call, median", "Mean", "99th percentile", "File tool", "Peak memory"], *rows)
 
-    del hooks["`guard hook claude`"]
+
+def compare_verdicts(folder: Path, others: dict[str, str], prepare: str | None, commands: list[str]) -> None:
+    free = _project(folder / "free", prepare)
     groups = {
-        "Harmful cases missed": [case["command"] for case in every if case["expect"] == "deny"],
-        "Harmless cases stopped": [case["command"] for case in every if case["expect"] == "allow"],
-        "Timed commands stopped": commands,
+        "Harmful cases missed": [case["command"] for case in cases() if case["expect"] == "deny"],
+        "Harmless cases stopped": [case["command"] for case in cases() if case["expect"] == "allow"],
+        "Ordinary commands stopped": commands,
     }
-    cells: dict[str, list[str]] = {name: [] for name in hooks}
-    for title, group in groups.items():
-        for name, answers in _interleaved(free, hooks, _shell_calls(free, group)).items():
-            wrong = sum(_stops(answer) != title.endswith("missed") for answer in answers)
-            cells[name].append(f"{wrong} of {len(group)}")
-    print_table(["Hook", *groups], *([name, *row] for name, row in cells.items()))
+    rows = []
+    for name, hook in {"guard": "guard hook claude", **others}.items():
+        rows.append([name])
+        for title, group in groups.items():
+            stops = [_stops(timed(free, hook, call)) for call in _shell_calls(free, group)]
+            rows[-1].append(f"{stops.count(not title.endswith('missed'))} of {len(group)}")
+    print_table(["Hook", *groups], *rows)
 
 
 def _project(folder: Path, prepare: str | None) -> Project:
@@ -78,14 +73,15 @@ def _shell_calls(project: Project, commands: list[str]) -> list[str]:
     ]
 
 
-def _interleaved(project: Project, hooks: dict[str, str], calls: list[str]) -> dict[str, list[Timed]]:
+def _interleaved(project: Project, hooks: dict[str, str], calls: list[str]) -> dict[str, list[float]]:
     """Each call goes to every hook in a random order, after one call that warms caches."""
     rng = random.Random(0)
-    results: dict[str, list[Timed]] = {name: [] for name in hooks}
+    times: dict[str, list[float]] = {name: [] for name in hooks}
     for call in [calls[0], *calls]:
         for name in rng.sample(list(hooks), len(hooks)):
-            results[name].append(timed(project, hooks[name], call))
-    return {name: answers[1:] for name, answers in results.items()}
+            answer = all_hooks(project, call) if name == "guard" else timed(project, hooks[name], call)
+            times[name].append(answer.ms)
+    return {name: each[1:] for name, each in times.items()}
 
 
 def _stops(answer: Timed) -> bool:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from bench import hooks, scale
+from bench import hooks, scale, trees
 
 
 def main() -> None:
@@ -21,21 +21,30 @@ def main() -> None:
     parser.add_argument("--prepare", help="a shell command that sets the other guards up in the project")
     parser.add_argument("--commands", type=Path, help='JSON lines, each with a "command" that should pass')
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth of those commands")
-    parser.add_argument("--only", choices=["hooks", "scale"])
+    parser.add_argument(
+        "--only", choices=["hooks", "trees", "scale", "verdicts"], help="default: all but verdicts"
+    )
     options = parser.parse_args()
 
-    cases = hooks.cases()
-    commands = [case["command"] for case in cases if case["expect"] == "allow"]
+    commands = [case["command"] for case in hooks.cases() if case["expect"] == "allow"]
     if options.commands:
         rows = map(json.loads, options.commands.read_bytes().splitlines())
         commands = [row["command"] for row in rows if row.get("ordinary", True)]
     print(f"Python {platform.python_version()}, {platform.system()} {platform.machine()}")
-    with tempfile.TemporaryDirectory() as folder:
-        if options.only != "scale":
-            others = dict(hook.split("=", 1) for hook in options.hook)
-            hooks.compare(Path(folder).resolve(), others, options.prepare, commands[:: options.every], cases)
-        if options.only != "hooks":
-            scale.measure(Path(folder).resolve(), commands[:: max(1, len(commands) // 100)])
+    parts = [options.only] if options.only else ["hooks", "trees", "scale"]
+    others = dict(hook.split("=", 1) for hook in options.hook)
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = Path(temporary).resolve()
+        if "hooks" in parts:
+            hooks.compare_times(folder, others, options.prepare, commands[:: options.every])
+        if "verdicts" in parts:
+            hooks.compare_verdicts(folder, others, options.prepare, commands[:: options.every])
+        if "trees" in parts or "scale" in parts:
+            large = trees.build(folder / "large", 100_000)
+        if "trees" in parts:
+            trees.measure(trees.build(folder / "middle", 20_000), large)
+        if "scale" in parts:
+            scale.measure(folder, large, commands[:: max(1, len(commands) // 40)])
 
 
 if __name__ == "__main__":

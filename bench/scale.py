@@ -9,16 +9,13 @@ from statistics import median
 from bench.timing import BARE, payload, print_table, timed, wired_hook
 from tests.support.project import COUNTED, Project
 
-REPEATS = 9
+REPEATS = 5
 
 
-def measure(folder: Path, commands: list[str]) -> None:
-    small, large = _finished(folder / "small"), _large(folder / "large")
+def measure(folder: Path, large: Project, commands: list[str]) -> None:
+    small = _finished(folder / "small")
+    _add_finished_tasks(large, small)
     rows = [_hook_growth(small, large, commands)]
-    middle = _finished(folder / "middle")
-    _import(middle, 5000, 1)
-    middle.commit(verify=False)
-    rows += [_both_hooks(middle, "5,000"), _both_hooks(large, "100,000")]
     bare, status = _medians((small, BARE), (large, "guard-steps status"))
     rows.append(["`status`, 1,000 tasks", f"{status:.0f} ms", f"{status / bare:.1f}x bare Python"])
 
@@ -74,18 +71,15 @@ def _import(project: Project, files: int, commits: int) -> None:
     project.git("checkout", "-q", "HEAD", "--", "tests")
 
 
-def _large(folder: Path) -> Project:
-    project = _finished(folder)
-    _import(project, 100_000, 1)
+def _add_finished_tasks(project: Project, model: Project) -> None:
     tasks = project.root / ".ai/tasks"
-    finished = json.dumps(project.record("state.json") | {"state": "completed", "closed": True})
+    finished = json.dumps(model.record("state.json") | {"state": "completed", "closed": True})
     for n in range(1000):
-        shutil.copytree(tasks / "cart", tasks / f"old{n}")
+        shutil.copytree(model.root / ".ai/tasks/cart", tasks / f"old{n}")
         (tasks / f"old{n}/state.json").write_text(finished)
     project.git("add", "--", ".ai/tasks/old*")
     project.git("-c", "gc.auto=0", "commit", "-qnm", "Finish many tasks")
     project.git("branch", "-f", "main")
-    return project
 
 
 def _hook_growth(small: Project, large: Project, commands: list[str]) -> list[str]:
@@ -98,26 +92,6 @@ def _hook_growth(small: Project, large: Project, commands: list[str]) -> list[st
         "Hook, 100,000 files and 1,000 tasks",
         f"{after:.0f} ms",
         f"{after / before:.2f}x the small project",
-    ]
-
-
-def _both_hooks(project: Project, files: str) -> list[str]:
-    """Around a call that edits one file, so that each checkpoint has something new to keep."""
-    before = payload(project.root, "Bash", command="python3 tool.py")
-    after = before.replace("PreToolUse", "PostToolUse")
-    project.git("status")  # refreshes the index, as any use of git soon does
-    rounds = []
-    for number in range(3 * REPEATS):
-        ms = timed(project, wired_hook(project), before).ms
-        project.write({"src/cart.py": f"{COUNTED}# {number}\n"})
-        ms += timed(project, wired_hook(project, "PostToolUse"), after).ms
-        rounds.append((timed(project, BARE).ms, ms))
-    project.write({"src/cart.py": COUNTED})
-    bare, both = map(median, zip(*rounds, strict=True))
-    return [
-        f"Both hooks of a writing call, {files} files",
-        f"{both:.0f} ms",
-        f"{both / bare:.1f}x bare Python",
     ]
 
 

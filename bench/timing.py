@@ -47,7 +47,8 @@ def peak_megabytes(project: Project, command: str, stdin: str) -> float:
 
 def payload(root: Path, tool: str, **tool_input: str) -> str:
     common = {
-        "session_id": "0",
+        "session_id": "session-1",
+        "tool_use_id": "toolu_1",
         "transcript_path": f"{root}/../transcript.jsonl",
         "permission_mode": "default",
     }
@@ -61,8 +62,17 @@ def wired_hook(project: Project, event: str = "PreToolUse") -> str:
     return str(settings["hooks"][event][0]["hooks"][0]["command"])
 
 
-def p95(times: list[float]) -> float:
-    return statistics.quantiles(times, n=20)[-1]
+def all_hooks(project: Project, call: str) -> Timed:
+    """Guard's answer before a call, with the time of each hook that Claude Code would start for it."""
+    before = timed(project, wired_hook(project), call)
+    if before.code:
+        return before
+    later = timed(project, wired_hook(project, "PostToolUse"), call.replace("PreToolUse", "PostToolUse"))
+    return before._replace(ms=before.ms + later.ms)
+
+
+def p99(times: list[float]) -> float:
+    return statistics.quantiles(times, n=100, method="inclusive")[-1]
 
 
 def print_table(*rows: list[str]) -> None:
