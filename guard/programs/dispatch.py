@@ -62,9 +62,10 @@ def apply(row: table.Row, command: Command, words: list[str]) -> Text:
         operands = args.operands[index:] if takes_rest else args.operands[index : index + 1]
         if role == "subcommand":
             output = _subcommand(row, command, operands)
+        elif role == "read" and args.has(*row["edits"].split()):  # a word that names no file is none
+            use(command, "edit", [path for path in operands if UNKNOWN in path or command.exists(path)])
         else:
-            edits = role == "read" and args.has(*row["edits"].split())
-            output = use(command, "edit" if edits else role, operands)
+            output = use(command, role, operands)
     if row["does"]:
         module, function = row["does"].rsplit(".", 1)
         handler = getattr(__import__(f"guard.programs.{module}", fromlist=[function]), function)

@@ -68,11 +68,16 @@ class Command:
         self.via: tuple[tuple[str, ...], ...] = ()
         self.depth = 0
         self.from_file = False  # within a script that is on the disk already, where less is asked about
+        self.scripts: tuple[tuple[str, ...], ...] = ()  # the calls of the project's scripts that lead here
         self.is_guess = False  # reached through a condition that is not known
 
     @property
     def name(self) -> str:
         return self.words[0].rpartition("/")[2]
+
+    @property
+    def in_script(self) -> bool:
+        return bool(self.scripts)
 
     def but(self, cwd: str | None = None, **fields: object) -> Command:
         """A copy in another folder, or with other fields."""
@@ -100,15 +105,20 @@ class Command:
         return self.reading.start(self.child(words)) if words else nothing
 
     def repeats_itself(self) -> bool:
-        """Whether a script that may call itself, as many do to get bash or root, has done so twice."""
-        return self.from_file and self.is_guess and self.via.count(self.via[-1]) > 2
+        """Whether a script's function has called itself twice with the same words."""
+        return self.from_file and self.via.count(self.via[-1]) > 2
 
     def has_changed(self, variable: str) -> bool:
         """Whether the tool call itself has set or removed a variable."""
         return self.env.get(variable) != self.reading.env.get(variable)
 
     def emit(self, kind: str, target: str) -> None:
-        self.reading.effects.append(Effect(kind, target, self.via))
+        if kind == OPAQUE and self.in_script:
+            self.may_write()
+        elif kind == READ and self.in_script and self.is_secret(target):  # harmless if its output is taken
+            self.reading.secrets.shown.append(Effect(kind, target, self.via, in_script=True))
+        else:
+            self.reading.effects.append(Effect(kind, target, self.via, self.in_script))
 
     @property
     def folder(self) -> str:
@@ -125,7 +135,7 @@ class Command:
         return value if self.has_changed(name) else self.reading.secrets.marked(name, value)
 
     def show_secret(self, what: str) -> None:
-        self.reading.secrets.shown.append(Effect(SHOW_SECRET, what, self.via))
+        self.reading.secrets.shown.append(Effect(SHOW_SECRET, what, self.via, self.in_script))
 
     def ask_about(self, what: str) -> None:
         """Note code that cannot be seen, unless a script on the disk runs it: that is like any program."""
@@ -153,6 +163,8 @@ class Command:
         full = os.path.join(self.cwd, path.removeprefix("/proc/self/cwd/"))
         if UNKNOWN not in full:
             return self.disk.resolve(full, follow)
+        if self.in_script:  # only what it plainly names counts
+            return []
         if UNKNOWN not in self.cwd and not (path.startswith(UNKNOWN) and "/" in path):
             folder = os.path.dirname(full.partition(UNKNOWN)[0])
             name = full.replace(UNKNOWN, "*")

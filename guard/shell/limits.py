@@ -10,6 +10,7 @@ LIMITS = {
     "slow patterns": 2,
     "questions to git": 100,
 }
+SCRIPT_SHARE = 4  # one of a project's scripts may use a quarter of each limit
 MAX_DEPTH = 40
 MAX_FILE_BYTES = 400_000  # of a script or a list of names; a larger file's content counts as unknown
 MAX_TEXT = 10_000  # of a string that code in another language builds
@@ -24,13 +25,18 @@ class Budget:
 
     def __init__(self) -> None:
         self.left = dict(LIMITS)
+        self.reserved: dict[str, int] = {}  # for the rest of the call, while a project's script is followed
+
+    def beyond_one_script(self) -> dict[str, int]:
+        """What is left once a script has had its share."""
+        return {what: max(0, left - LIMITS[what] // SCRIPT_SHARE) for what, left in self.left.items()}
 
     def is_running_low(self) -> bool:
         return self.left["commands"] < LIMITS["commands"] * 0.8
 
     def spend(self, what: str, amount: int = 1) -> None:
         self.left[what] -= amount
-        if self.left[what] < 0:
+        if self.left[what] < self.reserved.get(what, 0):
             raise GuardError(
                 f"this comes to more than {LIMITS[what]:,} {what}, too many to judge. "
                 "Split it into smaller commands."

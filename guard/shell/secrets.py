@@ -1,7 +1,7 @@
 """Follows a secret's value through a script, to tell a command that shows it from one that only uses it."""
 
 from guard.effects import Effect
-from guard.shell.values import SECRET, Text
+from guard.shell.values import SECRET, UNKNOWN, Text, is_name
 
 MIN_LENGTH = 8
 # The last words of variables that say where a credential is, or which one it is.
@@ -26,6 +26,27 @@ class Secrets:
         from guard import credentials
 
         return self.mark(value) if credentials.is_variable(name, value) else value
+
+    def assigned_in(self, text: str, mark_all: bool) -> dict[str, str]:
+        """The variables of a secret file, with unknown values. None if a shell would run any of its lines."""
+        import shlex
+
+        from guard import credentials
+
+        try:
+            words = shlex.split(text.removeprefix("\ufeff"), comments=True)
+        except ValueError:
+            return {}
+        variables = {}
+        for word in words:
+            name, equals, value = word.partition("=")
+            if word == "export":
+                continue
+            if not equals or not is_name(name) or "$(" in value or "`" in value:
+                return {}
+            is_marked = mark_all or credentials.is_variable(name, value)
+            variables[name] = self.mark(UNKNOWN) if is_marked else UNKNOWN
+        return variables
 
     def take(self, output: Text, since: int) -> Text:
         """Output for a pipe or a variable, which carries off the secrets shown from index `since` on."""

@@ -3,6 +3,7 @@
 from guard.effects import BACKGROUND, OPAQUE, Effect
 from guard.hints import Callable
 from guard.patterns import wildmatch
+from guard.shell import scripts
 from guard.shell.builtins import BUILTINS
 from guard.shell.command import Command
 from guard.shell.expand import Expander
@@ -218,7 +219,7 @@ def _call(words: list[str], shell: Shell, functions: bool = True) -> list[Shell]
     """Follow a function, a builtin or a program."""
     name, command = words[0], shell.process.child(words)
     aliases = command.reading.aliases
-    if command.repeats_itself():
+    if name in shell.functions and command.repeats_itself():
         return [shell]
     if name in aliases:
         code = aliases.pop(name)
@@ -255,7 +256,31 @@ def _evaluate(code: str, shell: Shell, command: Command) -> list[Shell]:
 
 def _source(words: list[str], shell: Shell, command: Command) -> list[Shell]:
     command.child(words)  # the deny list may name the script
+    if variables := _secret_variables(words[0], shell, command):
+        for name, value in variables.items():
+            shell.set(name, (value,), export=True)
+        return [shell]
     code, command.from_file = command.program_text(words[0])
+    ended: list[Shell] = []
+    scripts.follow(
+        command, words[0], lambda inner: ended.extend(_sourced(code, words, shell.copy(), inner)), code
+    )
+    return ended or [shell]
+
+
+def _secret_variables(path: str, shell: Shell, command: Command) -> dict[str, str]:
+    """What `source .env` sets without showing it. Nothing for another file, or if the shell traces."""
+    real = command.real(path)
+    if (
+        UNKNOWN in real
+        or not command.is_secret(real)
+        or not shell.options.isdisjoint(("x", "v", "xtrace", "verbose"))
+    ):
+        return {}
+    return command.reading.secrets.assigned_in(command.disk.content(real)(), mark_all=not command.in_script)
+
+
+def _sourced(code: str, words: list[str], shell: Shell, command: Command) -> list[Shell]:
     if code == UNKNOWN:
         command.emit(OPAQUE, "a script whose content cannot be seen")
         return [shell]

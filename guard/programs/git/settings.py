@@ -31,7 +31,8 @@ def config(command: Command, args: Arguments) -> None:
         return
     changed = _with_includes(command, {key.lower(): nth(values, 0)})
     sections = [name.lower() for name in (key, *values)] if whole_section else []
-    if args.has("global", "f") or not state.is_scratch(command):
+    is_hook_installer = command.in_script and not args.has("global")  # guard's hooks follow the move
+    if not is_hook_installer and (args.has("global", "f") or not state.is_scratch(command)):
         is_broad = "core" in sections or args.has("e") or verb == "edit"
         check_hooks_path(command, {HOOKS_PATH: UNKNOWN} if is_broad else changed, "changing core.hooksPath")
     _run_settings(command, changed)

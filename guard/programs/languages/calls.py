@@ -1,9 +1,11 @@
 """What library calls do, by name. Python, Node, Perl and Ruby share most of the names."""
 
+from guard.hints import Callable
 from guard.programs import secrets
 from guard.programs.dispatch import use
 from guard.programs.files.changes import copy_tree, move_tree
 from guard.programs.github import request
+from guard.shell import scripts
 from guard.shell.command import Command
 from guard.shell.values import UNKNOWN, known, nth
 from guard.shell.walk import run_loosely
@@ -44,6 +46,14 @@ def source(command: Command, inline: list[str], operands: list[str]) -> tuple[st
     return code, arguments
 
 
+def follow(command: Command, script: str, run: Callable[[Command], None]) -> None:
+    """Call `run` for the code that `source` found under this name."""
+    if script == "-c":
+        run(command)
+    else:
+        scripts.follow(command, script, run)
+
+
 def flat(values: list[Value]) -> list[str]:
     return [word for value in values for word in ([value] if isinstance(value, str) else value)]
 
@@ -51,6 +61,8 @@ def flat(values: list[Value]) -> list[str]:
 def call(command: Command, name: str, values: list[Value]) -> None:
     """Note what a library's function would do with these values."""
     meaning = BY_NAME.get(name.removesuffix("Sync"), "")
+    if name in ("load_dotenv", "dotenv_values") and command.in_script:  # as `--env-file` does
+        return
     words = flat(values)
     first, second = nth(words, 0, UNKNOWN), nth(words, 1, UNKNOWN)
     command = command.but(from_file=True)  # what a program computes is not asked about

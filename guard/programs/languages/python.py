@@ -47,7 +47,7 @@ def python(command: Command, args: Arguments) -> Text | None:
             return command.run([first, *rest]) if table.find(first) else None
     inline = [first] if args.has("c") else []
     code, arguments = calls.source(command, inline, rest if inline else [first, *rest])
-    Script(command, arguments).run(code)
+    calls.follow(command, arguments[0], lambda inner: Script(inner, arguments).run(code))
     return None
 
 

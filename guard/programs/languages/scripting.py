@@ -56,7 +56,8 @@ def node(command: Command, args: Arguments) -> None:
         operands = [script, *operands[1:]]
     code, arguments = calls.source(command, inline, operands)
     place = {"__filename": arguments[0], "__dirname": os.path.dirname(arguments[0])}
-    Program(command, code, {"argv": ["node", *operands], **place}, is_node=True).run()
+    variables: dict[str, calls.Value] = {"argv": ["node", *operands], **place}
+    calls.follow(command, arguments[0], lambda inner: Program(inner, code, variables, is_node=True).run())
 
 
 def perl(command: Command, args: Arguments) -> None:
@@ -68,7 +69,8 @@ def perl(command: Command, args: Arguments) -> None:
             if args.has("i"):
                 edit_in_place(command, path, args.last("i"), unknown)
     variables: dict[str, calls.Value] = dict.fromkeys(("@ARGV", "$ARGV", "ARGV"), arguments[1:])
-    Program(command, code, variables | {"shift": nth(arguments, 1)}, is_node=False).run()
+    variables["shift"] = nth(arguments, 1)
+    calls.follow(command, arguments[0], lambda inner: Program(inner, code, variables, is_node=False).run())
 
 
 def tokens_of(code: str, is_node: bool, budget: Budget) -> list[str]:

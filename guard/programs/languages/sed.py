@@ -8,12 +8,10 @@ from guard.shell.options import Arguments
 from guard.shell.values import UNKNOWN, Text, lines_of, nth, number
 from guard.shell.walk import run_loosely
 
-BSD_SUFFIXES = ("", ".bak", ".orig")  # BSD takes the backup's suffix as a word of its own
-
 
 def sed(command: Command, args: Arguments) -> Text:
     operands, suffix = args.operands, args.last("i")
-    if "-i" in command.words[:-1] and command.words[command.words.index("-i") + 1] in BSD_SUFFIXES:
+    if args.has("i") and not suffix and _has_bsd_suffix(command, operands):
         suffix, operands = operands[0], operands[1:]
     scripts = args.all("e") + [command.content(path)() for path in args.all("f")]
     files = operands if scripts else operands[1:]
@@ -35,6 +33,14 @@ def sed(command: Command, args: Arguments) -> Text:
             target = command.real(path) if args.has("follow-symlinks") else path
             edit_in_place(command, target, suffix, edited(command.content(path)))
     return edited(command.input(files))
+
+
+def _has_bsd_suffix(command: Command, operands: list[str]) -> bool:
+    """BSD takes the backup's suffix as a word of its own, which no script and no file looks like."""
+    if len(operands) < 2:
+        return False
+    first = operands[0]
+    return not first or (first[0] in ".~" and "/" not in first and not command.exists(first))
 
 
 def edit_in_place(command: Command, path: str, suffix: str, content: Text) -> None:

@@ -4,11 +4,12 @@ import os
 import re
 
 from guard.layout import MAKEFILES
+from guard.shell import scripts
 from guard.shell.command import Command
 from guard.shell.limits import deeper
 from guard.shell.options import Arguments
-from guard.shell.values import UNKNOWN, nth
-from guard.shell.walk import run_loosely
+from guard.shell.values import UNKNOWN, Text, nth
+from guard.shell.walk import run_loosely, run_script
 
 ASSIGNMENT = re.compile(r"((?:(?:export|override)\s+)*)([^\s:=+?!#]+)\s*(:{1,3}=|[+?!]?=)\s*(.*)", re.DOTALL)
 CONDITION = re.compile(r"""\((.*?),(.*)\)|["'](.*?)["']\s+["'](.*)["']""")
@@ -20,10 +21,20 @@ def make(command: Command, args: Arguments) -> None:
     given = dict(word.split("=", 1) for word in args.operands if "=" in word)
     goals = [word for word in args.operands if "=" not in word]
     command = command.with_variables({name.rstrip(":"): value for name, value in given.items()})
-    makefile = Makefile(command, given, goals)
-    default = [name for name in MAKEFILES if command.exists(name)][:1]
+    files = args.all("f") or [name for name in MAKEFILES if command.exists(name)][:1]
+
+    def run(inner: Command) -> None:
+        _build(Makefile(inner, given, goals), files, goals, args)
+
+    if files and not args.has("eval") and all(scripts.is_projects(command, path) for path in files):
+        scripts.follow(command, files[0], run)
+    else:
+        run(command)
+
+
+def _build(makefile: "Makefile", files: list[str], goals: list[str], args: Arguments) -> None:
     makefile.read("\n".join(args.all("eval")))
-    for path in args.all("f") or default:
+    for path in files:
         makefile.include(path)
     for goal in goals or makefile.expand("$(.DEFAULT_GOAL)").split():
         if not args.has("n", "q", "t"):
@@ -40,13 +51,20 @@ class Makefile:
         self.recipes: dict[str, list[str]] = {}
         self.built: set[str] = set()
         self.depth = 0
+        self.expanding: set[str] = set()
 
     def include(self, path: str) -> None:
         """Guard's own fragment is known: it runs `guard-steps` for each stage that is not the project's."""
-        if not path.endswith(".ai/steps.mk"):
+        real = self.command.real(path)
+        if self.depth and self.command.in_script and self.command.is_secret(real):  # `include .env`
+            text = self.command.disk.content(real)()
+            self.variables |= self.command.reading.secrets.assigned_in(text, mark_all=False)
+        elif not path.endswith(".ai/steps.mk") and path not in self.expanding:
             self.depth = deeper(self.depth)
             self.variables["MAKEFILE_LIST"] = f"{self.variables.get('MAKEFILE_LIST', '')} {path}"
+            self.expanding.add(path)
             self.read(self.command.program_text(path)[0])
+            self.expanding.discard(path)
             self.depth -= 1
 
     def read(self, text: str) -> None:
@@ -90,7 +108,12 @@ class Makefile:
         text = "\n".join(map(self.expand, self.recipes.get(rule, [])))
         lines = [line.lstrip("@-+ \t") for line in re.split(r"(?<!\\)\n", text)]
         for line in ["\n".join(lines)] if ".ONESHELL" in self.needs else lines:
-            run_loosely(self.command, line)
+            self._run(line)
+
+    def _run(self, line: str) -> Text:
+        if not self.command.in_script or line == UNKNOWN:
+            return run_loosely(self.command, line)
+        return scripts.follow(self.command, "Makefile", lambda inner: run_script(inner, line), line)
 
     def expand(self, text: str) -> str:
         self.depth = deeper(self.depth)
@@ -173,7 +196,12 @@ class Makefile:
         if blank and function.replace("-", "").isalpha():
             return self._function(function, rest)
         name, colon, change = self.expand(inner).partition(":")
-        return UNKNOWN if colon and change else self.expand(self.variables.get(name, ""))
+        if (colon and change) or name in self.expanding:
+            return UNKNOWN
+        self.expanding.add(name)
+        value = self.expand(self.variables.get(name, ""))
+        self.expanding.discard(name)
+        return value
 
     def _function(self, function: str, rest: str) -> str:
         if function == "call":
@@ -182,7 +210,7 @@ class Makefile:
             return self._reference(name.strip())
         text = self.expand(rest)
         if function == "shell":
-            return " ".join(run_loosely(self.command, text)().split())
+            return " ".join(self._run(text)().split())
         if function == "wildcard":
             return " ".join(name for pattern in text.split() for name in self.command.glob(pattern))
         if function in ("strip", "abspath", "realpath"):

@@ -4,6 +4,8 @@ import os
 
 from guard.effects import PUBLISH
 from guard.patterns import wildmatch
+from guard.programs.runners import workspaces
+from guard.shell import scripts as own_scripts
 from guard.shell.command import Command
 from guard.shell.disk import on_disk
 from guard.shell.options import Arguments
@@ -13,6 +15,7 @@ from guard.shell.walk import run_loosely, run_script
 LOCK_FILES = {"npm": "package-lock.json", "pnpm": "pnpm-lock.yaml", "yarn": "yarn.lock", "bun": "bun.lock"}
 INSTALLS = ("install", "i", "ci", "add", "in")
 CHANGES = ("uninstall", "remove", "rm", "un", "update", "up", "upgrade", "dedupe", "shrinkwrap")
+BUN_COMMANDS = ("test", "build")  # these are bun's own, whatever scripts there are
 INSTALL_SCRIPTS = ("preinstall", "install", "postinstall", "prepare")
 # The commands of npm that run a script. The other managers run any script by its name.
 NPM_SCRIPTS = {"t": "test", "test": "test", "start": "start", "publish": "prepublishOnly", "pack": "prepack"}
@@ -30,7 +33,7 @@ PACKAGE_PROGRAMS = {
 
 def manager(command: Command, args: Arguments) -> Text | None:
     verb, *rest = args.operands or ["install"]
-    if verb in ("exec", "x", "dlx"):
+    if verb in ("exec", "x", "dlx") and not args.has("workspace", "recursive"):
         return command.run(["npx", *_after(command, rest)])
     if args.has("print"):
         return command.run(["node", "-p", args.last("print")])
@@ -40,9 +43,19 @@ def manager(command: Command, args: Arguments) -> Text | None:
         command.emit(PUBLISH, "yarn publish, which ignores --dry-run (`npm publish --dry-run` does not)")
     if verb == "init" and not rest:
         command.write("package.json", None)
+    if command.name == "pnpm" and "-w" in command.words:  # npm's takes a package; pnpm's means the root
+        return command.run(["--workspace-root" if word == "-w" else word for word in command.words])
+    if command.name == "bun" and verb in BUN_COMMANDS:
+        return None
     command = command.but(cwd=_package_folder(command))
-    if args.has("workspace"):
-        command = command.but(cwd=_workspace(command, args.last("workspace")))
+    folders, (verb, *rest) = workspaces.chosen(command, args, [verb, *rest])
+    outputs = [_in_package(command.but(cwd=folder), args, verb, rest) for folder in folders]
+    return outputs[0] if len(outputs) == 1 else None
+
+
+def _in_package(command: Command, args: Arguments, verb: str, rest: list[str]) -> Text | None:
+    if verb == "exec":
+        return command.run(["npx", *_after(command, rest)])
     if verb == "pkg" and nth(rest, 0) != "get":
         command.write("package.json", _edited(command, rest))
     if verb == "pack" and not args.has("dry-run"):  # the file is named after the package and its version
@@ -61,10 +74,30 @@ def manager(command: Command, args: Arguments) -> Text | None:
             command.ask_about("a package script that only exists at run time")
         if command.name == "bun" and "." in verb:
             return command.run(["node", verb, *rest])
-        return command.run(_after(command, [verb])) if verb and command.name != "npm" else None
+        runs_programs = command.name != "npm" and not args.has("recursive")
+        return command.run(_after(command, [verb])) if verb and runs_programs else None
     for name in [verb] if args.has("ignore-scripts") else ["pre" + verb, verb, "post" + verb]:
-        run_loosely(command, " ".join([scripts.get(name, ""), *map(quote, rest if name == verb else [])]))
+        if name in scripts:
+            _run(command, " ".join([scripts[name], *map(quote, rest if name == verb else [])]))
     return None
+
+
+def _run(command: Command, code: str) -> None:
+    """Follow a script of this folder's `package.json`."""
+    if own_scripts.is_projects(command, "package.json"):
+        own_scripts.follow(command, "package.json", lambda inner: run_script(inner, code), code)
+    else:
+        run_loosely(command, code)
+
+
+def run_tasks(command: Command, args: Arguments) -> None:
+    """`turbo` and `lerna run` start a script in each package that has it."""
+    command = command.but(cwd=_package_folder(command))
+    for folder in workspaces.matching(command, args.all("filter")):
+        package = command.but(cwd=folder)
+        for name, code in _scripts(package).items():
+            if name in args.operands:
+                _run(package, code)
 
 
 def npx(command: Command, args: Arguments) -> Text:
@@ -112,22 +145,13 @@ def _install(command: Command, args: Arguments, verb: str, packages: list[str]) 
     names = ("preversion", "version", "postversion") if verb == "version" else INSTALL_SCRIPTS
     scripts = {} if args.has("ignore-scripts") or bool(packages) != (verb == "version") else _scripts(command)
     for name in names:
-        run_loosely(command, scripts.get(name, ""))
+        if name in scripts:
+            _run(command, scripts[name])
 
 
 def _package_folder(command: Command) -> str:
     is_there = UNKNOWN not in command.cwd and command.exists(".")
     return command.disk.nearest(command.cwd, "package.json") or command.cwd if is_there else command.cwd
-
-
-def _workspace(command: Command, name: str) -> str:
-    """The folder of a package that is given by its path or its name."""
-    if command.is_folder(name):
-        return name
-    for path in command.glob("*/package.json") + command.glob("*/*/package.json"):
-        if f'"name":"{name}"' in "".join(command.content(path)().split()):
-            return os.path.dirname(path)
-    return name
 
 
 def _scripts(command: Command) -> dict[str, str]:

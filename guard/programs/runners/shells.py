@@ -6,6 +6,7 @@ from guard.effects import OPAQUE
 from guard.programs.people import check_cleared
 from guard.programs.regex import EXTENDED, Regex
 from guard.programs.secrets import print_environment
+from guard.shell import scripts
 from guard.shell.command import Command
 from guard.shell.options import Arguments, bind
 from guard.shell.values import UNKNOWN, Text, nothing, nth, quote
@@ -21,7 +22,7 @@ def shell(command: Command, args: Arguments) -> Text | None:
     operands = operands[1:] if args.first == "-" else operands
     setup = [f"source {quote(path)}" for path in (*args.all("rcfile"), command.env.get("BASH_ENV")) if path]
     setup += [f"shopt -s {quote(name)}" for name in args.all("O")]
-    setup += ["set -e"] if args.has("e") else []
+    setup += [f"set -{flag}" for flag in "exv" if args.has(flag)]
     command = command.but(env={name: value for name, value in command.env.items() if name != "BASH_ENV"})
     if args.has("c"):
         code, arguments = nth(operands, 0), operands[1:]
@@ -29,8 +30,15 @@ def shell(command: Command, args: Arguments) -> Text | None:
         code, command.from_file = command.program_text(operands[0])
         arguments = operands
         command.child(operands)  # the deny list may name the script
+        return scripts.follow(
+            command, operands[0], lambda inner: _run(inner, args, setup, code, arguments), code
+        )
     else:
         code, arguments, command.stdin = command.stdin(), [command.name, *operands], nothing
+    return _run(command, args, setup, code, arguments)
+
+
+def _run(command: Command, args: Arguments, setup: list[str], code: str, arguments: list[str]) -> Text | None:
     if code.strip() == UNKNOWN and not args.has("c"):
         command.emit(OPAQUE, "shell code that only exists at run time")
         return None

@@ -1,0 +1,102 @@
+"""A project's own scripts, Make targets and package scripts: what cannot be followed there passes."""
+
+import os
+
+from guard.effects import GITHUB, HUMAN_ONLY, PUBLISH, PUSH, RUN
+from guard.errors import GuardError
+from guard.hints import Callable
+from guard.shell.command import DEVICES, Command
+from guard.shell.values import UNKNOWN, Text, unknown
+
+MAX_REPEATS = 2  # a script may call itself, as many do to get bash or root
+MAX_SKIMMED_BYTES = 20_000_000
+MAX_SKIMMED_LINE = 2000
+SIGNS = r"\b(?:push|publish|deploy|release|upload|gh|glab|guard)\b"
+SEPARATORS = r"[;&|(){}]|\b(?:if|then|elif|else|while|until|do)\b"
+
+
+def is_projects(command: Command, path: str) -> bool:
+    """Whether a script is on the disk already, and is no loose file in a temporary folder."""
+    if command.in_script:
+        return True
+    real = command.real(path)
+    if UNKNOWN in real or path == "-" or path.startswith(DEVICES) or real in command.disk.files:
+        return False
+    from guard import scratch
+
+    return bool(command.disk.nearest(real, ".git")) or not scratch.is_temporary(real)
+
+
+def follow(command: Command, path: str, run: Callable[[Command], Text | None], code: str = "") -> Text:
+    """Call `run` for the script in a file. Of a project's script that it fails on, `code` is skimmed."""
+    if not is_projects(command, path):
+        return run(command) or unknown
+    call = (command.cwd, path, code, *command.words)
+    if command.scripts.count(call) >= MAX_REPEATS:
+        return unknown
+    inner = command.but(from_file=True, scripts=(*command.scripts, call))
+    budget, reserved = command.budget, command.budget.reserved
+    budget.reserved = reserved or budget.beyond_one_script()
+    try:
+        if code != UNKNOWN:
+            return _or_unknown(run(inner) or unknown)
+    except (GuardError, RecursionError):
+        inner.may_write()
+    finally:
+        budget.reserved = reserved
+    _skim(inner, _large_text(command.real(path)) if code == UNKNOWN else code)
+    return unknown
+
+
+def _or_unknown(output: Text) -> Text:
+    """Output is worked out only when it is needed, so that too may fail."""
+
+    def text() -> str:
+        try:
+            return output()
+        except (GuardError, RecursionError):
+            return UNKNOWN
+
+    return text
+
+
+def _large_text(path: str) -> str:
+    if not os.path.isfile(path):  # opening anything else could wait for ever
+        return ""
+    try:
+        with open(path, errors="replace") as file:
+            return file.read(MAX_SKIMMED_BYTES)
+    except OSError:
+        return ""
+
+
+def _skim(command: Command, code: str) -> None:
+    """Look line by line for what sends work away. Out of its context, a line's paths mean nothing."""
+    import re
+
+    budget, effects = command.budget, command.reading.effects
+    start, reserved = len(effects), budget.reserved
+    budget.reserved = {}
+    try:
+        for line in dict.fromkeys(code.replace("\\\n", " ").splitlines()):
+            is_suspect = len(line) < MAX_SKIMMED_LINE and re.search(SIGNS, line)
+            if is_suspect and not _follow_line(command, line):
+                for piece in re.split(SEPARATORS, line):
+                    _follow_line(command, piece)
+    finally:
+        budget.reserved = reserved
+    effects[start:] = [
+        each for each in effects[start:] if each.kind in (PUSH, GITHUB, PUBLISH, HUMAN_ONLY, RUN)
+    ]
+
+
+def _follow_line(command: Command, line: str) -> bool:
+    """Whether the line could be followed."""
+    from guard.shell.walk import run_script
+
+    try:
+        run_script(command, line)
+    except (GuardError, RecursionError):
+        command.budget.spend("commands")  # raises if the whole call is over its limit
+        return False
+    return True
