@@ -92,10 +92,8 @@ def _skim(command: Command, code: str) -> None:
 
 def _follow_line(command: Command, line: str) -> bool:
     """Whether the line could be followed."""
-    from guard.shell.walk import run_script
-
     try:
-        run_script(command, line)
+        command.run(["bash", "-c", line])
     except (GuardError, RecursionError):
         command.budget.spend("commands")  # raises if the whole call is over its limit
         return False

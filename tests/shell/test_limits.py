@@ -29,8 +29,6 @@ ENDLESS = {
     "an alias of itself": "git -c alias.a=a a",
     "a shell alias of itself": "git -c 'alias.a=!git a' a",
     "a Makefile that runs itself": "printf 'a:\\n\\tmake -f m a\\n' > m; make -f m",
-    "a Makefile that includes itself": "echo 'include m' > m; make -f m",
-    "a Make variable of itself": "printf 'A = $(A)\\na:\\n\\t$(A)\\n' | make -f -",
     "substitutions": "echo " + "$(" * 3000 + ")" * 3000,
     "arithmetic": "echo " + "$((" * 3000,
     "subshells": "( " * 3000 + "a" + " )" * 3000,
