@@ -4,6 +4,7 @@ import os
 
 from guard.person import AGENT_MARKERS
 from guard.programs import forms, people, secrets, sending, table
+from guard.shell import scripts
 from guard.shell.command import Command
 from guard.shell.options import Arguments, bind
 from guard.shell.values import UNKNOWN, Text, nothing, unknown
@@ -101,6 +102,8 @@ def _executable(command: Command, path: str) -> Text | None:
     original = os.path.basename(disk.copies.get(real, real))
     in_environment = command.exists(os.path.join(os.path.dirname(path), "../pyvenv.cfg"))
     code = "" if in_environment else command.program_text(path)[0]
+    if code == UNKNOWN and real not in disk.files and scripts.is_for_a_shell(real):  # too large to read
+        return command.run(["sh", path, *command.words[1:]])
     if not code or "\0" in code or (code == UNKNOWN and (real not in disk.files or real in disk.copies)):
         is_renamed = original != command.name and UNKNOWN not in original and disk.exists(real)
         return command.run([original, *command.words[1:]]) if is_renamed else None

@@ -60,12 +60,17 @@ def _or_unknown(output: Text) -> Text:
     return text
 
 
-def _large_text(path: str) -> str:
+def is_for_a_shell(path: str) -> bool:
+    first_line = _large_text(path, 100).partition("\n")[0]
+    return first_line.startswith("#!") and any(word.endswith("sh") for word in first_line.split())
+
+
+def _large_text(path: str, most: int = MAX_SKIMMED_BYTES) -> str:
     if not os.path.isfile(path):  # opening anything else could wait for ever
         return ""
     try:
         with open(path, errors="replace") as file:
-            return file.read(MAX_SKIMMED_BYTES)
+            return file.read(most)
     except OSError:
         return ""
 

@@ -15,7 +15,7 @@ HARD = {
     "calls itself with more words": 'sh ./script "$@" x\n',
     "a function that calls itself": 'f() { f "$@" x; }; f\n',
     "many commands": "while tool; do\n" + "tool\n" * 12_000 + "done\n",
-    "a large file": "# padding\n" * 50_000,
+    "a large file": "#!/bin/sh\n" + "# padding\n" * 50_000,
     "code made at run time": 'eval "$(tool)"; tool | sh; $(tool) x\n',
 }
 ROOT = {

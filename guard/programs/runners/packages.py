@@ -92,6 +92,8 @@ def _run(command: Command, code: str) -> None:
 
 def run_tasks(command: Command, args: Arguments) -> None:
     """`turbo` and `lerna run` start a script in each package that has it."""
+    if command.name != "turbo" and args.first != "run":
+        return
     command = command.but(cwd=_package_folder(command))
     for folder in workspaces.matching(command, args.all("filter")):
         package = command.but(cwd=folder)
