@@ -54,6 +54,14 @@ storybook-static playwright-report test-results .cache .next .nuxt .output .svel
 .coverage .tmp"""
 BUILT_ENDINGS = (".pyc", ".o", ".a", ".so", ".class", ".log", ".tmp", ".egg-info", ".tsbuildinfo")
 MARKS = ("CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt")  # tools put these in a folder that they own
+PROGRAM_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"\0asm")  # Linux, macOS, WebAssembly
+
+
+def is_compiled(path: str) -> bool:
+    if os.path.islink(path) or not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return False
+    with open(path, "rb") as file:
+        return file.read(4) in PROGRAM_STARTS
 
 
 def is_installed(path: str) -> bool:

@@ -4,11 +4,11 @@ import os
 
 from guard import paths, rules, scratch
 from guard.clients import Event
-from guard.effects import BACKGROUND, DISCARD, MAY_WRITE, REMOVE, WRITE, Effect
+from guard.effects import BACKGROUND, DISCARD, MAY_WRITE, NEW_FOLDER, REMOVE, WRITE, Effect
 from guard.errors import GuardError, describe
 from guard.findings import Finding
 from guard.gates.agent import AgentGate
-from guard.keep import checkpoints, removals, worktree
+from guard.keep import checkpoints, made, removals, worktree
 from guard.observe import calls, changes
 from guard.observe.calls import Calls, Watch
 from guard.repo import Repo
@@ -16,12 +16,21 @@ from guard.repo import Repo
 
 def keep(gate: AgentGate, event: Event, effects: list[Effect]) -> list[Finding]:
     findings: list[Finding] = []
+    outside: list[str] = []
     by_root: dict[str, list[Effect]] = {gate.home.root: []} if gate.home else {}
     for effect in effects:
         if repo := _work_tree_of(gate, effect):
             by_root.setdefault(repo.root, []).append(effect)
-        elif effect.kind == REMOVE and not gate.is_excused(effect) and removals.may_hold_work(effect.target):
+        elif (
+            effect.kind == REMOVE
+            and not gate.is_excused(effect)
+            and _may_hold_work(gate, event, effect.target)
+        ):
             findings.append(rules.destroys(effect.target, "it is outside the work tree"))
+        elif effect.kind in (WRITE, NEW_FOLDER):
+            outside.append(effect.target)
+    if gate.home and outside:
+        made.note(gate.home, event.session, outside)
 
     taken = {}
     for root, own in by_root.items():
@@ -34,6 +43,11 @@ def keep(gate: AgentGate, event: Event, effects: list[Effect]) -> list[Finding]:
         in_background = event.in_background or any(effect.kind == BACKGROUND for effect in effects)
         _watch(event, Watch(taken, [], not all(map(gate.is_excused, writing))), in_background)
     return findings
+
+
+def _may_hold_work(gate: AgentGate, event: Event, path: str) -> bool:
+    made_at = made.since(gate.home, event.session, path) if gate.home else None
+    return removals.may_hold_work(path, made_at)
 
 
 def _work_tree_of(gate: AgentGate, effect: Effect) -> Repo | None:

@@ -12,15 +12,28 @@ from guard.repo import Repo
 MAX_PATHSPECS = 200  # beyond this, listing all tracked files is quicker, and fits any command line
 
 
-def may_hold_work(path: str) -> bool:
-    """Whether a path outside the project is more than temporary, a cache, build output, a link or empty."""
+def may_hold_work(path: str, made_at: float | None = None) -> bool:
+    """Whether a path outside the project is more than temporary, a cache, build output, a link or empty.
+
+    Where the agent made the path at `made_at`, only older files count: they were moved there.
+    """
     if os.path.islink(path) or scratch.is_temporary(path) or paths.is_within(path, scratch.caches()):
         return False
     in_project = next((paths.relative(path, repo.root) for repo in Repo.around(path)), None)
     if scratch.is_installed(path) or scratch.is_marked(path) or scratch.is_build_output(in_project or ""):
         return False
     files = _files(path, os.path.dirname(path))
+    if made_at is not None:
+        files = (file for file in files if _was_moved_in(file, made_at))
     return any(File(IGNORED, worktree.stamp_of(file)).size for file in files)
+
+
+def _was_moved_in(file: str, made_at: float) -> bool:
+    """A hard link, such as a local clone's objects, lives on under its other name."""
+    if not os.path.lexists(file):
+        return False
+    status = os.lstat(file)
+    return status.st_mtime < made_at and status.st_nlink == 1
 
 
 def add_ignored(repo: Repo, work: Uncommitted, removed: list[str]) -> None:
@@ -89,10 +102,14 @@ def endangered(repo: Repo, work: Uncommitted, removed: list[str], discarded: lis
     found = []
     for name, file in work.files.items():
         places = set(_with_parents(repo.path(name)))
-        is_removed = places & removing and (file.kind == TRACKED or not scratch.is_build_output(name))
+        is_removed = places & removing and (file.kind == TRACKED or not _is_built(repo, name, file))
         if file.size and (is_removed or (file.kind == TRACKED and places & discarding)):
             found.append(name)
     return found
+
+
+def _is_built(repo: Repo, name: str, file: File) -> bool:
+    return scratch.is_build_output(name) or (file.kind == IGNORED and scratch.is_compiled(repo.path(name)))
 
 
 def _with_parents(path: str) -> Iterator[str]:

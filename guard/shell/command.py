@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from guard.effects import MAY_WRITE, OPAQUE, READ, REMOVE, RUN, SHOW_SECRET, WRITE, Effect
+from guard.effects import MAY_WRITE, NEW_FOLDER, OPAQUE, READ, REMOVE, RUN, SHOW_SECRET, WRITE, Effect
 from guard.hints import Any, Callable, Sequence
 from guard.paths import INSTALLED
 from guard.shell.disk import Disk, Prune
@@ -288,4 +288,6 @@ class Command:
 
     def make_folder(self, path: str) -> None:
         if UNKNOWN not in (real := self.real(path)):
+            if not real.startswith(self.reading.cwd + "/") and not self.disk.exists(real):
+                self.emit(NEW_FOLDER, real)
             self.disk.add(real, is_folder=True)

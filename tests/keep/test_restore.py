@@ -140,6 +140,35 @@ def test_removing_output_caches_and_temporary_files_is_never_hindered(guarded):
     assert (call.refusal, call.told) == ("", "")
 
 
+@pytest.mark.parametrize(
+    ("make", "delete"),
+    [
+        ("mkdir -p ~/try/a && echo x > ~/try/a/notes.txt", "rm -rf ~/try"),
+        ("echo x > ~/notes.txt", "rm ~/notes.txt"),
+        ("git clone -q . ~/copy", "rm -rf ~/copy"),
+        ("git worktree add -q ~/tree && echo x > ~/tree/new.py", "git worktree remove --force ~/tree"),
+    ],
+)
+def test_an_agent_may_delete_what_it_made_outside_the_work_tree(guarded, make, delete):
+    assert not guarded.shell(make).refusal
+    assert not guarded.shell(delete).refusal
+
+
+def test_a_file_that_was_moved_into_the_agents_folder_is_not_deleted(guarded):
+    guarded.write({"../home/thesis.txt": "Chapter one\n"})
+    os.utime(guarded.root / "../home/thesis.txt", (1, 1))
+    guarded.shell("mkdir ~/try && mv ~/thesis.txt ~/try")
+
+    assert "[destroy]" in guarded.shell("rm -rf ~/try").refusal
+
+
+def test_an_ignored_program_of_any_size_may_be_deleted(guarded):
+    guarded.write({"server": "\x7fELF", ".git/info/exclude": "server\n"})
+    os.truncate(guarded.root / "server", checkpoints.MAX_BYTES + 1)
+
+    assert not guarded.shell("rm server").refusal
+
+
 def test_what_is_too_large_to_keep_is_not_deleted(guarded):
     guarded.write({"model.bin": ""})
     os.truncate(guarded.root / "model.bin", checkpoints.MAX_BYTES + 1)

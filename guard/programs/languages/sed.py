@@ -29,10 +29,33 @@ def sed(command: Command, args: Arguments) -> Text:
 
     for path in command.notable(files):
         command.read(path)
-        if args.has("i"):
+        if args.has("i") and not suffix and _is_in_batch(command, files) and _spares(command, steps, path):
+            command.may_write()
+        elif args.has("i"):
             target = command.real(path) if args.has("follow-symlinks") else path
             edit_in_place(command, target, suffix, edited(command.content(path)))
     return edited(command.input(files))
+
+
+def _is_in_batch(command: Command, files: list[str]) -> bool:
+    """Whether the files are many, or were found by another program."""
+    return len(files) > 1 or any(words[0] in ("find", "xargs", "fd") for words in command.via)
+
+
+def _spares(command: Command, steps: list[list[str]], path: str) -> bool:
+    """Whether a script only substitutes, and each pattern needs a piece of text that the file lacks."""
+    import re
+
+    if not steps or any(step[0] != "s" or step[3].strip("g") for step in steps):
+        return False
+    patterns = [step[1] for step in steps]
+    if any(
+        set(pattern) & set(f"|*?{{[({UNKNOWN}") or re.search(r"\\[xodc=]", pattern) for pattern in patterns
+    ):
+        return False
+    text = command.content(path)()
+    needed = [max(re.split(r"\\.|[.^$+]", pattern), key=len) for pattern in patterns]
+    return UNKNOWN not in text and not any(piece in text for piece in needed)
 
 
 def _has_bsd_suffix(command: Command, operands: list[str]) -> bool:
