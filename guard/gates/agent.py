@@ -79,7 +79,7 @@ class AgentGate:
 
     def _judge_in(self, repo: Repo | None, changes: list[Effect]) -> list[Finding]:
         # What a killed git leaves behind holds nothing, and git itself says to remove it.
-        changes = [each for each in changes if not each.target.rstrip("/").endswith("/.git/index.lock")]
+        changes = [each for each in changes if not _is_index_lock(each.target)]
         written = [effect.target for effect in changes if effect.kind == WRITE]
         if repo and self.home and repo.path(".git") in written:
             is_ours = paths.relative(repo.common_dir, self.home.common_dir) is not None
@@ -144,7 +144,10 @@ class AgentGate:
     def _apply(self, repo: Repo, effects: list[Effect], scopes: list[Scope]) -> list[Finding]:
         findings = []
         for effect in effects:
-            if effect.kind == WRITE:
+            if effect.kind == WRITE and effect.in_script:
+                name, exists = _name(effect.target, repo), os.path.lexists(effect.target)
+                findings.append(rules.judge_script_write(name, exists, self.policy(repo), scopes))
+            elif effect.kind == WRITE:
                 findings.append(
                     rules.judge_agent_write(_name(effect.target, repo), self.policy(repo), scopes)
                 )
@@ -182,8 +185,9 @@ def _without_ignored(repo: Repo, findings: list[Finding]) -> list[Finding]:
         return findings
     from guard import git
 
-    ignored = git.ignored(repo.root, free)
-    return [finding for finding in findings if finding.path not in ignored]
+    new_folders = [f"{name}/" for name in free if not os.path.lexists(repo.path(name))]
+    ignored = git.ignored(repo.root, free + new_folders)
+    return [finding for finding in findings if ignored.isdisjoint((finding.path, f"{finding.path}/"))]
 
 
 def _undone(repo: Repo, effects: list[Effect]) -> set[str]:
@@ -195,6 +199,12 @@ def _undone(repo: Repo, effects: list[Effect]) -> set[str]:
     written = [effect.target for effect in effects if effect.kind == WRITE]
     reported = [path for path in written if strays.is_as_reported(_name(path, repo))]
     return {_name(path, repo) for path in reported if paths.is_within(path, undoing)}
+
+
+def _is_index_lock(path: str) -> bool:
+    """Also that of a linked work tree or a submodule."""
+    folder, name = os.path.split(path.rstrip("/"))
+    return name == "index.lock" and os.path.isfile(f"{folder}/HEAD")
 
 
 def _adopted(repos: list[Repo]) -> Repo | None:
