@@ -13,8 +13,26 @@ def is_glob(pattern: str) -> bool:
     return "*" in pattern or "?" in pattern or "[" in pattern or "\\" in pattern
 
 
+def composed(text: str) -> str:
+    """Text in Unicode's form NFC. macOS opens one file whether an accent is part of its letter or follows."""
+    if text.isascii():
+        return text
+    import unicodedata
+
+    return unicodedata.normalize("NFC", text)
+
+
 def wildmatch(pattern: str, name: str) -> bool:
-    """Whether one path segment matches a pattern of `*`, `?`, `[...]` and backslash escapes."""
+    """Whether one path segment matches a pattern of `*`, `?`, `[...]` and backslash escapes.
+
+    The two may encode an accent in different ways.
+    """
+    if _matches(pattern, name):
+        return True
+    return not name.isascii() and _matches(composed(pattern), composed(name))
+
+
+def _matches(pattern: str, name: str) -> bool:
     if not is_glob(pattern):
         return pattern == name
     if pattern[0] == "*" and not is_glob(pattern[1:]):
@@ -156,7 +174,9 @@ class Patterns:
 
 
 def _edges(segment: str) -> tuple[str, str]:
-    """The plain text that a segment starts with, and that it ends with."""
+    """The plain text that a segment starts with, and that it ends with. An accent has no one spelling."""
+    if not segment.isascii():
+        segment = "".join(char if char.isascii() else "*" for char in composed(segment))
     for special in "?[]\\":
         segment = segment.replace(special, "*")
     return segment.partition("*")[0], segment.rpartition("*")[2]

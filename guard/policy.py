@@ -4,7 +4,7 @@ import os
 
 from guard import layout
 from guard.hints import Any, Mapping, Sequence
-from guard.patterns import Patterns, entry_covers
+from guard.patterns import Patterns, composed, entry_covers
 
 
 class Policy:
@@ -52,7 +52,7 @@ class Scope:
         self._listed = frozenset(self.files_to_edit)  # so that a long list of files costs no search
 
     def covers(self, path: str, policy: Policy) -> bool:
-        if path in self.added:
+        if composed(path) in map(composed, self.added):
             return True
         if _any_covers(self.do_not_edit, path, policy, broadly=True):
             return False

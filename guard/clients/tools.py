@@ -33,7 +33,7 @@ def effects_of(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]
         if call.tool == "Monitor" and "command" not in call.input:  # it can watch a socket instead
             return []
         cwd = os.path.realpath(os.path.join(call.cwd, _text(call, *FOLDER_KEYS, default=".")))
-        return programs.effects_of(_text(call, "command"), cwd, os.environ, is_secret)
+        return programs.effects_of(_text(call, "command"), cwd, os.environ, is_secret, _shell_of(call))
     if call.tool in READERS or call.tool in WRITERS:
         kind = READ if call.tool in READERS else WRITE
         named = call.paths or [_text(call, *PATH_KEYS)]
@@ -56,6 +56,24 @@ def effects_of(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]
     return [effect for part in _parts(call) for effect in effects_of(part, is_secret)]
 
 
+def _shell_of(call: ToolCall) -> str:
+    """The shell that will run a call's command, or bash if that is not known.
+
+    Claude Code, Codex and Copilot all name their tool `Bash`. The hook's environment tells them apart.
+    """
+    env = os.environ
+    if call.tool not in ("Bash", "Monitor") or "COPILOT_CLI" in env or "COPILOT_PROJECT_DIR" in env:
+        return "bash"
+    if "CLAUDE_PROJECT_DIR" in env:
+        return env.get("CLAUDE_CODE_SHELL") or env.get("SHELL", "bash")
+    import pwd
+
+    try:
+        return pwd.getpwuid(os.getuid()).pw_shell  # Codex does not look at $SHELL
+    except KeyError:
+        return "bash"
+
+
 def _parts(call: ToolCall) -> list[ToolCall]:
     """The plainer calls that a tool makes without showing them to the hook."""
     match call.tool, call.input:
@@ -66,7 +84,7 @@ def _parts(call: ToolCall) -> list[ToolCall]:
 
             run = ToolCall(call.tool, task, call.cwd)
             command = f"{_text(run, 'command')} {shlex.join(_texts(run, 'args'))}"
-            return [ToolCall("Bash", {"command": command}, _text(call, "workspaceFolder", default=call.cwd))]
+            return [ToolCall("Shell", {"command": command}, _text(call, "workspaceFolder", default=call.cwd))]
         case "Skill", {"skill": str(name)}:
             from guard.clients import skills
 
@@ -144,7 +162,7 @@ def _mcp(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]:
     if "push" in words and "git" in call.tool.lower():
         return [Effect(PUSH, f"the tool {name}")]
     if words & {"shell", "bash", "terminal", "command", "process"} and _texts(call, "command"):
-        return effects_of(ToolCall("Bash", call.input, call.cwd), is_secret)
+        return effects_of(ToolCall("Shell", call.input, call.cwd), is_secret)
     if not words & {"file", "files"} or words & {"info", "search", "list"}:
         return []
     targets = _texts(call, *(key for key in call.input if _words(key) <= PATH_WORDS))

@@ -8,13 +8,17 @@ from guard.hints import Callable, Mapping
 
 
 def effects_of(
-    command: str, cwd: str, env: Mapping[str, str], is_secret: Callable[[str], bool]
+    command: str, cwd: str, env: Mapping[str, str], is_secret: Callable[[str], bool], shell: str = "bash"
 ) -> list[Effect]:
-    """Every effect that can be foreseen, without running anything. GuardError if it cannot be judged."""
+    """Every effect that can be foreseen, without running anything. GuardError if it cannot be judged.
+
+    `shell` is the name or path of the shell that will run the command. Any but zsh is read as bash.
+    """
     # Imported here so that the file tools, which use this package too, do not load the parser.
     from guard.programs.dispatch import start
     from guard.shell.command import Command, Reading
     from guard.shell.limits import too_deep
+    from guard.shell.values import is_zsh
     from guard.shell.walk import run_script
 
     if "\0" in command:
@@ -22,7 +26,7 @@ def effects_of(
     reading = Reading(os.path.realpath(cwd), is_secret, start)
     reading.env = {"AI_AGENT": "1", **env}  # it is an agent's command, whoever asks about it
     try:
-        run_script(Command(reading, reading.cwd, reading.env), command, ["bash"])
+        run_script(Command(reading, reading.cwd, reading.env), command, [shell], is_zsh(shell))
     except RecursionError:
         raise too_deep() from None
     except ValueError as error:

@@ -105,7 +105,8 @@ def _test(shell: Shell, words: list[str]) -> None:
             shell.succeeded = not is_negated
         case [left, "=" | "==" | "!=" as test, right]:
             equal = wildmatch(right, left) if words[0] == "[[" else left == right
-            if not (equal and "*" in right):  # the star may stand for a narrower, extended pattern
+            # A star may stand for a narrower, extended pattern, and an accent may be encoded in two ways.
+            if not equal or ("*" not in right and (left + right).isascii()):
                 shell.succeeded = equal == (test != "!=")
         case [left, test, right] if test in COMPARISONS and None not in (number(left), number(right)):
             shell.succeeded = getattr(int(left), f"__{test[1:]}__")(int(right))

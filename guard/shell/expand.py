@@ -10,14 +10,19 @@ from guard.shell.values import UNKNOWN, Text, is_name, number, unknown
 
 Piece = tuple[str, int]
 
-# How a piece of text takes part in splitting and globbing. GAP lies between the items of "$@".
-QUOTED, TYPED, EXPANDED, GAP = range(4)
+# How a piece of text takes part in splitting and globbing. EXPANDED takes part in both, TYPED only
+# in globbing, SPLIT only in splitting. GAP lies between the items of "$@".
+QUOTED, TYPED, EXPANDED, GAP, SPLIT = range(5)
 GLOB_ESCAPES = {ord(char): "\\" + char for char in "\\*?[]("}
 DEFAULTING = ("-", "=", "+", "?")
 
 
 class Expander:
     """`capture` walks a substitution. `unset` is what a variable that is not set expands to."""
+
+    substituted = EXPANDED  # what a command prints, outside quotes
+    default_text = EXPANDED  # what is typed in `${name:-text}`
+    first_index = 0  # of an array
 
     def __init__(self, shell: Shell, capture: Callable[[Node, Shell, Text], Text], unset: str = "") -> None:
         self.shell = shell
@@ -28,34 +33,37 @@ class Expander:
     def fields(self, words: list[Word]) -> list[str]:
         fields: list[str] = []
         for word in words:
-            choices = [word]
-            if any(part.kind == "literal" and not part.quoted and "{" in part.text for part in word):
-                from guard.shell.braces import expand_braces
-
-                choices = expand_braces(word, self.budget)
-            for choice in choices:
-                for field in self._split(self._pieces(choice)):
-                    names = self._glob(field)
-                    self.budget.spend("words", len(names) - 1)
-                    fields += names
+            for field in self.unglobbed(word):
+                names = self.glob(field)
+                self.budget.spend("words", len(names) - 1)
+                fields += names
         return fields
+
+    def unglobbed(self, word: Word) -> list[list[Piece]]:
+        """A word's fields after braces, parameters and splitting."""
+        choices = [word]
+        if has_braces(word):
+            from guard.shell.braces import expand_braces
+
+            choices = expand_braces(word, self.budget)
+        return [field for choice in choices for field in self.split(self.pieces(choice))]
 
     def text(self, word: Word) -> str:
         """A word where bash neither splits nor globs."""
-        return "".join(text for text, _ in self._pieces(word))
+        return "".join(text for text, _ in self.pieces(word))
 
     def pattern(self, word: Word) -> str:
-        return _pattern(self._pieces(word))
+        return self.pattern_of(self.pieces(word))
 
-    def _pieces(self, word: Word) -> list[Piece]:
+    def pieces(self, word: Word) -> list[Piece]:
         pieces: list[Piece] = []
         for part in word:
             if part.kind == "literal":
                 found = [(part.text, QUOTED if part.quoted else TYPED)]
             elif part.kind == "parameter":
-                found = self._parameter(part)
+                found = self.parameter(part)
             else:
-                found = [(self._computed(part), QUOTED if part.quoted else EXPANDED)]
+                found = [(self._computed(part), QUOTED if part.quoted else self.substituted)]
             self.budget.spend("characters", sum(len(text) + 10 for text, _ in found))
             pieces += found
         if pieces and pieces[0][1] == TYPED and pieces[0][0].startswith("~"):
@@ -89,20 +97,18 @@ class Expander:
             for name in filter(is_name, set(names)):
                 self.shell.set(name, (UNKNOWN,))
 
-    def _parameter(self, part: Part) -> list[Piece]:
+    def parameter(self, part: Part) -> list[Piece]:
         name, values, spread = self._look_up(part)
         if part.operator.lstrip(":") in DEFAULTING:
-            is_set = any(values) if part.operator[0] == ":" else bool(values)
-            if is_set == part.operator.endswith("+"):
-                return self._default(part, name)
-            if values == [UNKNOWN]:  # the default may be used, so its substitutions count
-                self.text(part.words[0])
+            default = self.default_for(part, name, values)
+            if default is not None:
+                return default
             if part.operator.endswith("+"):
                 values = []
         elif part.operator or any(part.words):
             if name == "@" and part.operator == ":":  # a slice counts from $0
                 values = [self.shell.arguments[0], *values]
-            values = self._transformed(part, values, is_list=bool(spread))
+            values = self.transformed(part, values, is_list=bool(spread))
         if spread == "*" and part.quoted:
             values = [self.shell.separators()[:1].join(values)]
         elif not values and not spread:
@@ -115,15 +121,15 @@ class Expander:
         prefix = part.text[0] if len(part.text) > 1 and part.text[0] in "#!" else ""
         name, index = part.text.removeprefix(prefix), None if part.index is None else self.text(part.index)
         spread = name if name in ("@", "*") else index if index in ("@", "*") else ""
-        values = self._values(name, index)
+        values = self.values(name, index)
         if prefix == "#":
             length = len(values) if spread else len("".join(values))
             return name, [UNKNOWN if UNKNOWN in "".join(values) else str(length)], ""
         if prefix == "!":
-            values = self._values(values[0], None) if values and not spread else [UNKNOWN]
+            values = self.values(values[0], None) if values and not spread else [UNKNOWN]
         return name, values, spread
 
-    def _transformed(self, part: Part, values: list[str], is_list: bool) -> list[str]:
+    def transformed(self, part: Part, values: list[str], is_list: bool) -> list[str]:
         from guard.shell.parameters import cost, transform
 
         pattern, *rest = part.words
@@ -131,15 +137,22 @@ class Expander:
         self.budget.spend("characters", cost(values, operands[0]))
         return transform(values, part.operator, operands, is_list)
 
-    def _default(self, part: Part, name: str) -> list[Piece]:
-        pieces = [(text, EXPANDED if kind == TYPED else kind) for text, kind in self._pieces(part.words[0])]
+    def default_for(self, part: Part, name: str, values: list[str]) -> list[Piece] | None:
+        """What `${name:-word}` and its kin give if they use the word, else None."""
+        is_set = any(values) if part.operator[0] == ":" else bool(values)
+        if is_set != part.operator.endswith("+"):
+            if values == [UNKNOWN]:  # the word may be used, so its substitutions count
+                self.text(part.words[0])
+            return None
+        word = self.pieces(part.words[0])
+        pieces = [(text, self.default_text if kind == TYPED else kind) for text, kind in word]
         if part.operator.endswith("="):
             self.shell.set(name, ("".join(text for text, _ in pieces),))
         if part.operator.endswith("?"):
             return [(UNKNOWN, QUOTED)]
         return [("", QUOTED), *pieces] if part.quoted else pieces
 
-    def _values(self, name: str, index: str | None) -> list[str]:
+    def values(self, name: str, index: str | None) -> list[str]:
         if name in ("@", "*"):
             return self.shell.arguments[1:]
         if name == "#":
@@ -157,11 +170,11 @@ class Expander:
         position = number(self.shell.scalar(index) or index) if index else 0
         return [UNKNOWN] if position is None else values[position:][:1]
 
-    def _split(self, pieces: list[Piece]) -> list[list[Piece]]:
+    def split(self, pieces: list[Piece]) -> list[list[Piece]]:
         fields: list[list[Piece]] = [[]]
         after_blank = False  # a blank has just ended a field, so a separator here ends no other
         for text, kind in pieces:
-            runs = _split_at(text, self.shell.separators()) if kind == EXPANDED else [(text, "")]
+            runs = _split_at(text, self.shell.separators()) if kind in (EXPANDED, SPLIT) else [(text, "")]
             self.budget.spend("words", len(runs))
             for run, separator in runs:
                 if kind != GAP and (run or kind == QUOTED):
@@ -178,15 +191,29 @@ class Expander:
                     after_blank = False
         return fields if fields[-1] else fields[:-1]
 
-    def _glob(self, field: list[Piece]) -> list[str]:
+    def glob(self, field: list[Piece]) -> list[str]:
         value = "".join(text for text, _ in field)
         bare = "".join(text for text, kind in field if kind != QUOTED)
         has_magic = "*" in bare or "?" in bare or ("[" in bare and "]" in bare) or "(" in bare
         cwd, options = self.shell.process.cwd, self.shell.options
         if not has_magic or "noglob" in options or UNKNOWN in cwd + value or len(value) > MAX_PATH:
             return [value]
-        names = self.shell.process.glob(_pattern(field), options)
+        names = self.shell.process.glob(self.pattern_of(field), options)
         return names if names or "nullglob" in options else [value]
+
+    def pattern_of(self, pieces: list[Piece]) -> str:
+        """A glob in which quoted characters stand for themselves. An extended group is widened to `*`."""
+        pattern = ""
+        for text, kind in pieces:
+            pattern += text.translate(GLOB_ESCAPES) if kind in (QUOTED, SPLIT) else text
+        starts = [at for opener in "?*+@!" if (at := pattern.find(opener + "(")) >= 0]
+        if starts and ")" in pattern:
+            return pattern[: min(starts)] + "*" + pattern.rpartition(")")[2]
+        return pattern
+
+
+def has_braces(word: Word) -> bool:
+    return any(part.kind == "literal" and not part.quoted and "{" in part.text for part in word)
 
 
 def _split_at(text: str, separators: str) -> list[tuple[str, str]]:
@@ -195,12 +222,3 @@ def _split_at(text: str, separators: str) -> list[tuple[str, str]]:
         text = text.replace(separator, separator + "\0")
     *ended, last = text.split("\0", 200_000)
     return [*((run[:-1], run[-1]) for run in ended), (last, "")]
-
-
-def _pattern(pieces: list[Piece]) -> str:
-    """A glob in which quoted characters stand for themselves. An extended group is widened to `*`."""
-    pattern = ""
-    for text, kind in pieces:
-        pattern += text.translate(GLOB_ESCAPES) if kind == QUOTED else text
-    starts = [at for opener in "?*+@!" if (at := pattern.find(opener + "(")) >= 0]
-    return pattern[: min(starts)] + "*" + pattern.rpartition(")")[2] if starts and ")" in pattern else pattern

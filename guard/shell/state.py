@@ -17,9 +17,10 @@ SET_BY_BASH = ("RANDOM", "SECONDS", "LINENO", "PPID", "UID", "EUID", "HOSTNAME",
 class Shell:
     """Every variable is an array. The dictionaries are replaced and never changed, so copies share them."""
 
-    def __init__(self, process: Command, arguments: list[str]) -> None:
+    def __init__(self, process: Command, arguments: list[str], is_zsh: bool = False) -> None:
         self.process = process  # the folder, environment and input that its commands inherit
         self.arguments = arguments  # $0, $1, ...
+        self.is_zsh = is_zsh
         self.variables: dict[str, tuple[str, ...] | None] = {
             "IFS": (" \t\n",),
             "BASH": ("bash",),
@@ -47,7 +48,8 @@ class Shell:
             return self.variables[name]
         if name in self.process.env:
             return (self.process.env[name],)
-        return (UNKNOWN,) if name in SET_BY_BASH or name.startswith(("BASH", "FUNCNAME")) else None
+        prefixes = ("ZSH",) if self.is_zsh else ("BASH", "FUNCNAME")
+        return (UNKNOWN,) if name in SET_BY_BASH or name.startswith(prefixes) else None
 
     def scalar(self, name: str) -> str:
         return (self.get(name) or ("",))[0]

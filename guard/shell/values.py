@@ -11,6 +11,10 @@ UNKNOWN = "\uffff"
 SECRET = "\ufffe"
 
 
+class Array(tuple[str, ...]):
+    """The items of a variable that was assigned as a list. zsh tells a list of one from a string."""
+
+
 def known(text: str) -> Text:
     return lambda: text
 
@@ -50,6 +54,11 @@ def split_quoted(text: str) -> list[str]:
 
 def is_name(text: str) -> bool:
     return text.isascii() and text.isidentifier()
+
+
+def is_zsh(shell: str) -> bool:
+    """Whether a shell's name or path, such as `/bin/zsh-5.9`, is zsh's."""
+    return shell.rpartition("/")[2].startswith("zsh")
 
 
 def number(text: str) -> int | None:

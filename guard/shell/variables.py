@@ -5,7 +5,7 @@ from guard.shell.limits import MAX_ITEMS
 from guard.shell.options import Arguments, bind
 from guard.shell.state import Shell
 from guard.shell.syntax.tree import Part, Word, is_assignment, plain
-from guard.shell.values import UNKNOWN, is_name, known, nothing, nth, number
+from guard.shell.values import UNKNOWN, Array, is_name, known, nothing, nth, number
 
 DECLARATIONS = ("export", "local", "declare", "typeset", "readonly")
 
@@ -31,31 +31,36 @@ def assign(expander: Expander, word: Word, export: bool = False) -> str:
     left, _, right = plain(word[:1]).partition("=")
     name, bracket, _ = left.removesuffix("+").partition("[")
     old, appends = shell.get(name) or (), left.endswith("+")
+    values: tuple[str, ...]
     if bracket:
         key, _, value = expander.text(word).partition("[")[2].partition("]")
-        values = _with_item(shell, name, old, key, value[1:] if value.startswith("=") else UNKNOWN)
+        values = _with_item(expander, name, old, key, value[1:] if value.startswith("=") else UNKNOWN)
     elif not right and word[1:] and word[1].kind == "array":
         values = old if appends else ()
         for item in word[1].words:
             if plain(item[:1]).startswith("[") and any("]=" in part.text for part in item):
-                values = _with_item(shell, name, values, *expander.text(item)[1:].partition("]=")[::2])
+                values = _with_item(expander, name, values, *expander.text(item)[1:].partition("]=")[::2])
             else:
                 values += tuple(expander.fields([item]))
             expander.budget.spend("characters", len(values))
+        values = Array(values)
     else:
         value = expander.text([Part("literal", right), *word[1:]] if right else word[1:])
-        values = (old[0] + value if appends and old else value, *old[1:])
+        if shell.is_zsh and isinstance(old, Array):
+            values = Array((*old, value)) if appends else (value,)
+        else:
+            values = (old[0] + value if appends and old else value, *old[1:])
     expander.budget.spend("characters", sum(map(len, values)))
     shell.set(name, values, export)
     return name
 
 
-def _with_item(shell: Shell, name: str, values: tuple[str, ...], key: str, value: str) -> tuple[str, ...]:
-    at = number(key)
-    if at is not None and 0 <= at <= len(values):
-        return (*values[:at], value, *values[at + 1 :])
-    shell.set(f"{name}[{key}]", (value,))
-    return (*values, value)
+def _with_item(expander: Expander, name: str, values: tuple[str, ...], key: str, value: str) -> Array:
+    index = number(key)
+    if index is not None and 0 <= (at := index - expander.first_index) <= len(values):
+        return Array((*values[:at], value, *values[at + 1 :]))
+    expander.shell.set(f"{name}[{key}]", (value,))
+    return Array((*values, value))
 
 
 def declare(shell: Shell, builtin: str, words: list[str], before: Shell) -> None:
@@ -73,7 +78,11 @@ def declare(shell: Shell, builtin: str, words: list[str], before: Shell) -> None
                 values = None
             if not is_export and any(flag in flags for flag in "nilu"):  # these change what is assigned
                 values = (UNKNOWN,)
-            shell.set(name, values or (("",) if is_export else None), is_export or "x" in flags)
+            if values is None and "a" in flags:
+                values = Array()
+            elif not values and not isinstance(values, Array):
+                values = ("",) if is_export else None
+            shell.set(name, values, is_export or "x" in flags)
 
 
 def read(shell: Shell, words: list[str]) -> None:
@@ -87,14 +96,14 @@ def read(shell: Shell, words: list[str]) -> None:
     values = _fields(line.replace("\0", ""), shell.separators(), MAX_ITEMS if args.has("a") else len(names))
     missing = UNKNOWN if UNKNOWN in line else ""
     for index, name in enumerate(names):
-        shell.set(name, tuple(values) if args.has("a") else (nth(values, index, missing),))
+        shell.set(name, Array(values) if args.has("a") else (nth(values, index, missing),))
 
 
 def mapfile(shell: Shell, words: list[str]) -> None:
     args = bind(words[1:], "d= n= O= s= u= C= c=")
     end = _line_end(args)
     text = UNKNOWN if args.has("u", "s") else _input(shell, end).removesuffix(end).replace("\0", end)
-    shell.set(args.first or "MAPFILE", tuple(text.split(end)) if text else ())
+    shell.set(args.first or "MAPFILE", Array(text.split(end) if text else ()))
 
 
 def _line_end(args: Arguments) -> str:

@@ -11,18 +11,25 @@ from guard.shell.limits import deeper
 from guard.shell.options import without_dashes
 from guard.shell.state import Shell, merged, printed, split
 from guard.shell.syntax.parser import parse
-from guard.shell.syntax.tree import Node, NotShellError, is_assignment, plain
+from guard.shell.syntax.tree import Node, NotShellError, Word, is_assignment, plain
 from guard.shell.values import UNKNOWN, Text, nth, number, quote, unknown
 from guard.shell.variables import DECLARATIONS, arguments_of, assign, declare
 
 UNSURE_ROUNDS = 2  # of a loop whose condition is unknown, before one with all that it changes unknown
 MANY_ROUNDS = 100  # of a loop that only counts
+CALLED_BY_THE_SHELL = (
+    "command_not_found_handle",
+    "command_not_found_handler",
+    "chpwd",
+    "zshexit",
+    "TRAPEXIT",
+)
 
 
-def run_script(process: Command, code: str, arguments: list[str] | None = None) -> Text:
+def run_script(process: Command, code: str, arguments: list[str] | None = None, is_zsh: bool = False) -> Text:
     """Follow code in a new shell, and return what it prints."""
-    shell = Shell(process, arguments or ["sh"])
-    return _capture(parse(code, process.budget), shell, process.stdin)
+    shell = Shell(process, arguments or ["sh"], is_zsh)
+    return _capture(parse(code, process.budget, is_zsh), shell, process.stdin)
 
 
 def run_loosely(process: Command, code: str) -> Text:
@@ -36,6 +43,14 @@ def run_loosely(process: Command, code: str) -> Text:
             for line in code.splitlines():
                 run_loosely(process, line)
         return unknown
+
+
+def _expander(shell: Shell, unset: str = "") -> Expander:
+    if shell.is_zsh:
+        from guard.shell.zsh import ZshExpander
+
+        return ZshExpander(shell, _capture, unset)
+    return Expander(shell, _capture, unset)
 
 
 def _capture(node: Node, parent: Shell, stdin: Text) -> Text:
@@ -58,7 +73,7 @@ def _run(node: Node, shell: Shell) -> list[Shell]:
         return STEPS[node.kind](node, shell)
     from guard.shell.redirects import redirected
 
-    return redirected(node, Expander(shell, _capture), STEPS[node.kind])
+    return redirected(node, _expander(shell), STEPS[node.kind])
 
 
 def _each(node: Node, shells: list[Shell]) -> list[Shell]:
@@ -90,11 +105,37 @@ def _pipeline(node: Node, shell: Shell) -> list[Shell]:
     text = shell.process.stdin
     secrets = shell.process.reading.secrets
     shown = len(secrets.shown)
+    ends_here = node.kind == "pipeline" and (shell.is_zsh or "lastpipe" in shell.options)
     for stage in node.children:
-        text = _capture(stage, shell, secrets.take(text, shown))
+        text = secrets.take(text, shown)
+        if ends_here and stage is node.children[-1]:
+            return _with_input(stage, shell, text)
+        text = _capture(stage, shell, text)
     shell.print(text)
     shell.succeeded = None
     return [shell]
+
+
+def _with_input(node: Node, shell: Shell, stdin: Text) -> list[Shell]:
+    """Follow a pipeline's last command in the shell itself, as zsh does, so that `read` and `cd` last."""
+    outer = shell.process.stdin
+    shell.process = shell.process.but(stdin=stdin)
+    shells = _run(node, shell)
+    for after in shells:
+        after.process = after.process.but(stdin=outer)
+    return _unsure(shells)
+
+
+def _always(node: Node, shell: Shell) -> list[Shell]:
+    """zsh's `{ ... } always { ... }`. The second block runs however the first is left."""
+    shells = []
+    for tried in _run(node.children[0], shell):
+        leaving = tried.leaving
+        tried.leaving = ""
+        for after in _run(node.children[1], tried):
+            after.leaving = after.leaving or leaving
+            shells.append(after)
+    return _unsure(shells)
 
 
 def _background(node: Node, shell: Shell) -> list[Shell]:
@@ -148,7 +189,7 @@ def _while(node: Node, shell: Shell) -> list[Shell]:
 
 
 def _for(node: Node, shell: Shell) -> list[Shell]:
-    items = Expander(shell, _capture).fields(node.words[1:])
+    items = _expander(shell).fields(node.words[1:])
     if len(items) > MANY_ROUNDS and all(number(item) is not None for item in items):
         items = [items[0], UNKNOWN]
     # A list that was computed may turn out empty, and an empty one may not stay so.
@@ -156,16 +197,19 @@ def _for(node: Node, shell: Shell) -> list[Shell]:
     shells = [shell]
     if not items and not shell.process.from_file:
         items = [UNKNOWN]
-    for item in items:
+    names = plain(node.words[0]).split(" ")  # zsh takes several at a time
+    missing = UNKNOWN if UNKNOWN in items else ""
+    for start in range(0, len(items), len(names)):
         for one in shells:
             if not one.leaving:
-                one.set(plain(node.words[0]), (item,))
+                for offset, name in enumerate(names):
+                    one.set(name, (nth(items, start + offset, missing),))
         shells = _round(node.children[0], shells)
     return _unsure(shells + skipped, "break")
 
 
 def _case(node: Node, shell: Shell) -> list[Shell]:
-    expander = Expander(shell, _capture, unset=UNKNOWN)
+    expander = _expander(shell, unset=UNKNOWN)
     subject = expander.text(node.words[0])
     done: list[Shell] = []
     falling: list[Shell] = []
@@ -173,7 +217,8 @@ def _case(node: Node, shell: Shell) -> list[Shell]:
     for clause in node.children:
         patterns = [expander.pattern(word) for word in clause.words]
         is_extended = any(plain([part]) == "(" for word in clause.words for part in word)
-        unsure = is_extended or UNKNOWN in subject + "".join(patterns)
+        # Beyond ASCII lie UNKNOWN, and accents that may be encoded in two ways.
+        unsure = is_extended or not (subject + "".join(patterns)).isascii()
         if unsure:
             shell.guess()
         matches = any(wildmatch(pattern, subject) for pattern in patterns)
@@ -187,7 +232,7 @@ def _case(node: Node, shell: Shell) -> list[Shell]:
 
 def _define(node: Node, shell: Shell) -> list[Shell]:
     shell.functions = {**shell.functions, plain(node.words[0]): node.children[0]}
-    if plain(node.words[0]) == "command_not_found_handle":  # bash itself calls it
+    if plain(node.words[0]) in CALLED_BY_THE_SHELL:
         _capture(node.children[0], shell, unknown)
     return _unsure([shell])
 
@@ -195,13 +240,15 @@ def _define(node: Node, shell: Shell) -> list[Shell]:
 def _simple(node: Node, shell: Shell) -> list[Shell]:
     count = next((index for index, word in enumerate(node.words) if not is_assignment(word)), len(node.words))
     head = plain(node.words[count]) if node.words[count:] else ""
-    expander = Expander(shell, _capture, unset=UNKNOWN if head in ("test", "[", "[[") else "")
+    expander = _expander(shell, unset=UNKNOWN if head in ("test", "[", "[[") else "")
     before = shell.copy()
     shell.succeeded = None
     words = arguments_of(head, node.words[count:], expander)
     names = [assign(expander, word, export=bool(words)) for word in node.words[:count]]
     if not words:
         return [shell]
+    if shell.is_zsh and _is_unsplit_command(node.words[count], words[0], shell):
+        words = words[0].split() + words[1:]
     if head in DECLARATIONS:
         declare(shell, head, words[1:], before)
     elif head == "let":
@@ -215,8 +262,19 @@ def _simple(node: Node, shell: Shell) -> list[Shell]:
     return shells
 
 
+def _is_unsplit_command(word: Word, name: str, shell: Shell) -> bool:
+    """Whether this is `$cmd` with `cmd="git push"`, for which zsh finds no program.
+
+    Nothing is lost by judging what was meant, and it does run if `.zshrc` sets `shwordsplit`.
+    """
+    is_from_variable = any(part.kind == "parameter" and not part.quoted for part in word)
+    return is_from_variable and len(name.split()) > 1 and not shell.process.exists(name)
+
+
 def _call(words: list[str], shell: Shell, functions: bool = True) -> list[Shell]:
     """Follow a function, a builtin or a program."""
+    if shell.is_zsh and words[0].startswith("=") and words[0][1:2].isalnum():  # `=git` is git's path
+        return _call([words[0][1:], *words[1:]], shell, functions=False)
     name, command = words[0], shell.process.child(words)
     aliases = command.reading.aliases
     if name in shell.functions and command.repeats_itself():
@@ -233,6 +291,11 @@ def _call(words: list[str], shell: Shell, functions: bool = True) -> list[Shell]
         return _source(words[1:], shell, command)
     if name in ("command", "builtin") and words[1:] and not words[1].startswith("-"):
         return _call(words[1:], shell, functions=False)
+    if shell.is_zsh:
+        from guard.shell.zsh import in_bash_terms
+
+        words = command.words = in_bash_terms(words)
+        name = words[0]
     output = command.reading.start(command)
     if name in BUILTINS:
         return BUILTINS[name](shell, words) or [shell]
@@ -245,7 +308,7 @@ def _call(words: list[str], shell: Shell, functions: bool = True) -> list[Shell]
 
 def _evaluate(code: str, shell: Shell, command: Command) -> list[Shell]:
     try:
-        script = parse(code, command.budget)
+        script = parse(code, command.budget, shell.is_zsh)
     except NotShellError:
         if command.from_file and UNKNOWN in code:  # what is missing may be the unknown part
             command.may_write()
@@ -286,8 +349,9 @@ def _sourced(code: str, words: list[str], shell: Shell, command: Command) -> lis
         return [shell]
     outer = shell.get("BASH_SOURCE")
     shell.set("BASH_SOURCE", (words[0],))
-    arguments = [shell.arguments[0], *(words[1:] or shell.arguments[1:])]
-    shells = _within(parse(code, command.budget), shell, command, arguments)
+    script_name = words[0] if shell.is_zsh else shell.arguments[0]
+    arguments = [script_name, *(words[1:] or shell.arguments[1:])]
+    shells = _within(parse(code, command.budget, shell.is_zsh), shell, command, arguments)
     for after in shells:
         after.set("BASH_SOURCE", outer)
     return shells
@@ -321,6 +385,7 @@ STEPS: dict[str, Callable[[Node, Shell], list[Shell]]] = {
     "pipeline": _pipeline,
     "subshell": _pipeline,
     "background": _background,
+    "always": _always,
     "if": _if,
     "while": _while,
     "until": _while,

@@ -204,7 +204,7 @@ def test_explain_shows_what_would_run_and_runs_nothing(project):
     assert "clean" in project.guard("explain", "touch a").stdout and not (project.root / "a").exists()
 
 
-USUAL_MODULES = {"__future__", "_json", "binascii", "guard"}
+USUAL_MODULES = {"__future__", "_json", "binascii", "guard", "pwd"}
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from guard.programs.secrets import print_environment
 from guard.shell import scripts
 from guard.shell.command import Command
 from guard.shell.options import Arguments, bind
-from guard.shell.values import UNKNOWN, Text, nothing, nth, quote
+from guard.shell.values import UNKNOWN, Text, is_zsh, nothing, nth, quote
 from guard.shell.walk import run_script
 
 
@@ -23,6 +23,8 @@ def shell(command: Command, args: Arguments) -> Text | None:
     setup = [f"source {quote(path)}" for path in (*args.all("rcfile"), command.env.get("BASH_ENV")) if path]
     setup += [f"shopt -s {quote(name)}" for name in args.all("O")]
     setup += [f"set -{flag}" for flag in "exv" if args.has(flag)]
+    if is_zsh(command.name):
+        setup += [f"setopt {quote(name)}" for name in args.all("o")]
     command = command.but(env={name: value for name, value in command.env.items() if name != "BASH_ENV"})
     if args.has("c"):
         code, arguments = nth(operands, 0), operands[1:]
@@ -42,7 +44,7 @@ def _run(command: Command, args: Arguments, setup: list[str], code: str, argumen
     if code.strip() == UNKNOWN and not args.has("c"):
         command.emit(OPAQUE, "shell code that only exists at run time")
         return None
-    return run_script(command, "\n".join([*setup, code.replace("\0", "")]), arguments)
+    return run_script(command, "\n".join([*setup, code.replace("\0", "")]), arguments, is_zsh(command.name))
 
 
 def env(command: Command, args: Arguments) -> Text | None:

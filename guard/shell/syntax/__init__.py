@@ -1,1 +1,1 @@
-"""Shell text to a tree. `words` reads single words, and `parser` the commands that they make up."""
+"""Shell text to a tree. Each reader builds on the one before: `words`, `redirections`, `parser`, `zsh`."""

@@ -1,307 +1,315 @@
-"""Parses a script by recursive descent: lists, pipelines, compound commands, simple commands."""
+"""Parses bash by recursive descent: lists, pipelines, compound commands, simple commands."""
 
 from guard.shell.limits import Budget, deeper
-from guard.shell.syntax.tree import Node, Part, Redirect, Word, is_assignment, plain, syntax_error
-from guard.shell.syntax.words import HEREDOC, WordReader
-from guard.shell.values import UNKNOWN, is_name
+from guard.shell.syntax.redirections import RedirectionReader
+from guard.shell.syntax.tree import Node, Part, Word, is_assignment, literal, plain
+from guard.shell.syntax.words import NAME_CHARACTERS, WORD_ENDS
+from guard.shell.values import UNKNOWN
 
-REDIRECTIONS = ("<<<", "<<-", "<<", "<>", "<&", "<", ">>", ">|", ">&", ">", "&>>", "&>")
-OPENERS = ("if", "while", "until", "for", "select", "case", "{")
-CLOSERS = ("then", "elif", "else", "fi", "do", "done", "esac", "}")
-
-
-def parse(text: str, budget: Budget) -> Node:
-    return ScriptReader(text, budget).script()
+LONGEST_KEYWORD = len("function")
 
 
-def _grouped(kind: str, nodes: list[Node]) -> Node:
-    return nodes[0] if len(nodes) == 1 else Node(kind, *nodes)
+def parse(text: str, budget: Budget, is_zsh: bool = False) -> Node:
+    """The tree of a script. NotShellError if any line has a syntax error."""
+    if is_zsh:
+        from guard.shell.syntax.zsh import ZshParser
+
+        return ZshParser(text, budget).script()
+    return Parser(text, budget).script()
 
 
-class ScriptReader(WordReader):
-    def __init__(self, text: str, budget: Budget, depth: int = 0) -> None:
-        super().__init__(text, budget, depth)
-        self._heredocs: list[Redirect] = []  # those whose bodies start on the next line
-        self._nested = False
+def grouped(kind: str, nodes: list[Node]) -> Node:
+    """One node for several. A single one stands for itself."""
+    if len(nodes) == 1:
+        return nodes[0]
+    return Node(kind, *nodes)
+
+
+def counted_loop(count: Word) -> list[Word]:
+    """The variable and items of a loop whose number of rounds is not worked out."""
+    return [literal("_"), count, literal(UNKNOWN)]
+
+
+class Parser(RedirectionReader):
+    """Each method reads the construct that it is named after. `ZshParser` overrides where zsh differs."""
+
+    openers: tuple[str, ...] = ("if", "while", "until", "for", "select", "case", "{")
+    closers: tuple[str, ...] = ("then", "elif", "else", "fi", "do", "done", "esac", "}")
+    clause_ends: tuple[str, ...] = (";;&", ";;", ";&")
+    case_openers: tuple[str, ...] = ("in",)
+    case_closers: tuple[str, ...] = ("esac",)
+    background_marks: tuple[str, ...] = ("&",)
+    allows_empty_lists = False
 
     def script(self, nested: bool = False) -> Node:
-        outer_heredocs, outer_nested = self._heredocs, self._nested
-        self._heredocs, self._nested = [], nested
-        node = self._list(may_be_empty=True)
+        outer_heredocs = self.heredocs
+        was_in_substitution = self.in_substitution
+        self.heredocs = []
+        self.in_substitution = nested
+        node = self.commands(may_be_empty=True)
         if nested:
             self.expect(")")
         elif self.peek():
-            raise syntax_error("a keyword, bracket or operator is misplaced")
-        self._heredocs, self._nested = outer_heredocs + self._heredocs, outer_nested
+            raise self.error("a keyword, bracket or operator is misplaced")
+        outer_heredocs += self.heredocs
+        self.heredocs = outer_heredocs
+        self.in_substitution = was_in_substitution
         return node
 
-    def _list(self, may_be_empty: bool = False) -> Node:
-        """Commands up to a closing keyword, a closing bracket or the end of a `case` clause."""
-        self.depth, nodes = deeper(self.depth), []
-        self._skip_lines()
-        while self.peek() not in ("", ")", ";") and self._next_keyword() not in CLOSERS:
-            node = self._and_or()
-            nodes.append(Node("background", node) if (in_background := self.accept("&")) else node)
-            ends_clause = self.text.startswith((";;", ";&"), self.at)
-            if ends_clause or not (in_background or self.accept(";") or self.peek() == "\n"):
-                break
-            self._skip_lines()
-        if not (nodes or may_be_empty):
-            raise syntax_error("a command is missing")
+    def commands(self, may_be_empty: bool = False) -> Node:
+        """A list, up to a closing keyword, a closing bracket or the end of a `case` clause."""
+        self.depth = deeper(self.depth)
+        nodes = []
+        self.skip_empty_commands()
+        while self.peek() not in ("", ")", ";") and self.next_keyword() not in self.closers:
+            node = self.and_or()
+            if self.accept(*self.background_marks):
+                nodes.append(Node("background", node))
+            else:
+                nodes.append(node)
+                if not self._separator():
+                    break
+            self.skip_empty_commands()
+        if not (nodes or may_be_empty or self.allows_empty_lists):
+            raise self.error("a command is missing")
         self.depth -= 1
-        return _grouped("sequence", nodes)
+        return grouped("sequence", nodes)
 
-    def _and_or(self) -> Node:
+    def skip_empty_commands(self) -> None:
+        self.skip_lines()
+
+    def _separator(self) -> bool:
+        """Whether a `;` or the end of a line lets a list go on."""
+        if self.comes_next(*self.clause_ends):
+            return False
+        return bool(self.accept(";")) or self.peek() == "\n"
+
+    def commands_before(self, keyword: str) -> Node:
+        node = self.commands()
+        self.expect_keyword(keyword)
+        return node
+
+    def and_or(self) -> Node:
         links = [self._pipeline()]
         while operator := self.accept("&&", "||"):
-            self._skip_lines()
+            self.skip_lines()
             links.append(Node(operator, self._pipeline()))
-        return _grouped("sequence", links)
+        return grouped("sequence", links)
 
     def _pipeline(self) -> Node:
-        is_negated = False
-        while prefix := self._accept_keyword("!", "time"):
-            is_negated ^= prefix == "!"
+        prefixes = []
+        while prefix := self.accept_keyword("!", "time"):
+            self.budget.spend("words")
+            prefixes.append(prefix)
             if prefix == "time":
-                self._accept_keyword("-p")
-                self._accept_keyword("--")
-        stages = [self._command()]
-        while not self.text.startswith("||", self.at) and self.accept("|&", "|"):
-            self._skip_lines()
-            stages.append(self._command())
-        node = _grouped("pipeline", stages)
-        return Node("not", node) if is_negated else node
+                self.accept_keyword("-p")
+                self.accept_keyword("--")
+        if prefixes and self.peek() in ("", "\n", ";"):  # these two may stand alone
+            return Node("simple")
+        stages = [self.command()]
+        while not self.comes_next("||") and self.accept("|&", "|"):
+            self.skip_lines()
+            stages.append(self.command())
+        node = grouped("pipeline", stages)
+        if prefixes.count("!") % 2:
+            return Node("not", node)
+        return node
 
-    def _command(self) -> Node:
+    def command(self) -> Node:
         self.budget.spend("words", 4)
-        if self._accept_keyword("coproc"):
-            self._coprocess_name()
+        if self.accept_keyword("coproc"):
+            self._skip_coprocess_name()
         self.skip_blanks()
         if arithmetic := self.arithmetic():
-            node = Node("simple", words=[[Part("literal", "let")], [arithmetic]])
-        elif self._accept_keyword("[["):
+            node = Node("simple", words=[literal("let"), [arithmetic]])
+        elif self.accept_keyword("[["):
             node = self._condition()
-        elif self._accept_keyword("function"):
-            return self._function(self._required_word())
-        elif opener := self.accept("(") or self._accept_keyword(*OPENERS):
-            node = Node("sequence", self._compound(opener))
+        elif self.accept_keyword("function"):
+            return self.function(self.required_word())
+        elif opener := self.opener():
+            node = Node("sequence", self.compound(opener))
         else:
-            return self._simple()
-        self.skip_blanks()
-        while redirect := self._redirect():
+            return self.simple()
+        while redirect := self.redirect():
             node.redirects.append(redirect)
-            self.skip_blanks()
         return node
 
-    def _compound(self, opener: str) -> Node:
-        if opener == "(":
-            node = Node("subshell", self._list())
-            self.expect(")")
-            return node
-        if opener == "{":
-            return self._list_before("}")
-        if opener == "if":
-            return self._if()
-        if opener == "case":
-            return self._case()
-        if opener in ("while", "until"):
-            return Node(opener, self._list_before("do"), self._list_before("done"))
-        words = self._loop_header()
-        closer = "done" if self._expect_keyword("do", "{") == "do" else "}"
-        return Node("for", self._list_before(closer), words=words)
+    def opener(self) -> str:
+        """Step over the bracket or keyword that starts a compound command, and return it."""
+        return self.accept("(") or self.accept_keyword(*self.openers)
 
-    def _list_before(self, keyword: str) -> Node:
-        node = self._list()
-        self._expect_keyword(keyword)
-        return node
+    def compound(self, opener: str) -> Node:
+        match opener:
+            case "(":
+                node = Node("subshell", self.commands())
+                self.expect(")")
+                return node
+            case "{":
+                return self.commands_before("}")
+            case "if":
+                return self.conditional()
+            case "case":
+                return self._case()
+            case "while" | "until":
+                condition = self.commands()
+                return Node(opener, condition, self.loop_body())
+        words = self.loop_header()
+        return Node("for", self.loop_body(), words=words)
 
-    def _if(self) -> Node:
-        condition, body = self._list_before("then"), self._list()
-        keyword = self._expect_keyword("elif", "else", "fi")
-        if keyword == "elif":
-            return Node("if", condition, body, self._if())
-        return Node("if", condition, body, self._list_before("fi") if keyword == "else" else Node("sequence"))
+    def conditional(self) -> Node:
+        """What follows `if` or `elif`."""
+        return self.branches(self.commands())
+
+    def branches(self, condition: Node) -> Node:
+        """From `then` to `fi`."""
+        self.expect_keyword("then")
+        body = self.commands()
+        match self.expect_keyword("elif", "else", "fi"):
+            case "elif":
+                otherwise = self.conditional()
+            case "else":
+                otherwise = self.commands_before("fi")
+            case _:
+                otherwise = Node("sequence")
+        return Node("if", condition, body, otherwise)
+
+    def loop_header(self) -> list[Word]:
+        """The variable and the items of `for` or `select`."""
+        self.skip_blanks()
+        if arithmetic := self.arithmetic():
+            words = counted_loop([arithmetic])
+        else:
+            words = [self.loop_variable(), *self.loop_items()]
+        self.skip_blanks()
+        self.accept(";")
+        return words
+
+    def loop_variable(self) -> Word:
+        return self.required_word()
+
+    def loop_items(self) -> list[Word]:
+        self.skip_lines()
+        if self.accept_keyword("in"):
+            return self.words()
+        return [[Part("parameter", "@", quoted=True)]]
+
+    def loop_body(self) -> Node:
+        if self.expect_keyword("{", "do") == "{":
+            return self.compound("{")
+        return self.commands_before("done")
 
     def _case(self) -> Node:
-        subject, clauses = self._required_word(), []
-        self._expect_keyword("in")
-        self._skip_lines()
-        while not self._accept_keyword("esac"):
-            patterns, body = self._patterns(), self._list(may_be_empty=True)
-            end = self.accept(";;&", ";;", ";&")
-            if not end and self._next_keyword() != "esac":
-                raise syntax_error("a ;; is missing")
-            clauses.append(Node(";&" if "&" in end else ";;", body, words=patterns))
-            self._skip_lines()
+        subject = self.required_word()
+        self.expect_keyword(*self.case_openers)
+        clauses = []
+        self.skip_lines()
+        while not self.accept_keyword(*self.case_closers):
+            patterns = self.patterns()
+            body = self.commands(may_be_empty=True)
+            end = self.accept(*self.clause_ends)
+            if not end and self.next_keyword() not in self.case_closers:
+                raise self.error("a ;; is missing")
+            kind = ";;" if end in (";;", "") else ";&"
+            clauses.append(Node(kind, body, words=patterns))
+            self.skip_lines()
         return Node("case", *clauses, words=[subject])
 
-    def _patterns(self) -> list[Word]:
-        self.skip_blanks()
+    def patterns(self) -> list[Word]:
         self.accept("(")
-        patterns = [self._required_word()]
+        return self.alternatives()
+
+    def alternatives(self) -> list[Word]:
+        """`a | b)`"""
+        patterns = [self.required_word()]
         self.skip_blanks()
         while self.accept("|"):
-            patterns.append(self._required_word())
+            patterns.append(self.required_word())
             self.skip_blanks()
         self.expect(")")
         return patterns
 
-    def _function(self, name: Word) -> Node:
+    def function(self, name: Word) -> Node:
+        self.accept_parentheses()
+        self.skip_lines()
+        return Node("sequence", Node("function", self.function_body(), words=[name]))
+
+    def function_body(self) -> Node:
+        if self.peek() != "(" and self.next_keyword() not in (*self.openers, "[["):
+            raise self.error("a function has no body")
+        return self.command()
+
+    def accept_parentheses(self) -> bool:
+        """Step over the `()` of a function, if it comes next."""
         self.skip_blanks()
         start = self.at
         if self.accept("("):
             self.skip_blanks()
-            if not self.accept(")"):  # `function f (a)`: that was the body
-                self.at = start
-        self._skip_lines()
-        if self.peek() != "(" and self._next_keyword() not in (*OPENERS, "[["):
-            raise syntax_error("a function has no body")
-        return Node("sequence", Node("function", self._command(), words=[name]))
+            if self.accept(")"):
+                return True
+        self.at = start
+        return False
 
-    def _simple(self) -> Node:
-        if (keyword := self._next_keyword()) in (*CLOSERS, "in", "]]", "!"):
-            raise syntax_error(f"`{keyword}` is misplaced")
+    def simple(self) -> Node:
+        keyword = self.next_keyword()
+        if keyword in (*self.closers, "in", "]]", "!"):
+            raise self.error(f"`{keyword}` is misplaced")
         node = Node("simple")
         while True:
-            if redirect := self._redirect():
+            if redirect := self.redirect():
                 node.redirects.append(redirect)
             elif word := self.word():
                 node.words.append(word)
             else:
                 break
-            self.skip_blanks()
         if not (node.words or node.redirects):
-            raise syntax_error("a command is missing")
-        if len(node.words) == 1 and self.peek() == "(" and not is_assignment(node.words[0]):
-            if not self.text[self.at + 1 :].lstrip(" \t").startswith(")"):
-                raise syntax_error("a ( follows a word")
-            return self._function(node.words[0])
+            raise self.error("a command is missing")
+        if len(node.words) == 1 and not is_assignment(node.words[0]) and self.accept_parentheses():
+            return self.function(node.words[0])
+        if self.peek() == "(":
+            raise self.error("a ( follows a word")
         return node
-
-    def _next_keyword(self) -> str:
-        """The next word, if it is made like a reserved word."""
-        self.skip_blanks()
-        start, text = self.at, self.take("abcdefghijklmnopqrstuvwxyz{}[]!-")
-        text, self.at = text if self.peek() in " \t\n;&|()<>" else "", start
-        return text
-
-    def _accept_keyword(self, *keywords: str) -> str:
-        keyword = self._next_keyword()
-        return self.accept(keyword) if keyword in keywords else ""
-
-    def _expect_keyword(self, *keywords: str) -> str:
-        self._skip_lines()
-        if keyword := self._accept_keyword(*keywords):
-            return keyword
-        raise syntax_error(f"`{keywords[-1]}` is missing")
-
-    def _required_word(self) -> Word:
-        self.skip_blanks()
-        if word := self.word():
-            return word
-        raise syntax_error("a word is missing")
-
-    def _coprocess_name(self) -> None:
-        start = self.at
-        self.skip_blanks()
-        is_named = self.take("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789")
-        self.skip_blanks()
-        if not is_named or is_named in OPENERS or self.peek() not in ("{", "("):
-            self.at = start
-
-    def _loop_header(self) -> list[Word]:
-        self.skip_blanks()
-        if arithmetic := self.arithmetic():
-            words = [[Part("literal", "_")], [arithmetic], [Part("literal", UNKNOWN)]]
-        else:
-            words = [self._required_word()]
-            self._skip_lines()
-            if not self._accept_keyword("in"):
-                words.append([Part("parameter", "@", quoted=True)])
-            else:
-                self.skip_blanks()
-                while word := self.word():
-                    words.append(word)
-                    self.skip_blanks()
-        self.skip_blanks()
-        self.accept(";")
-        return words
 
     def _condition(self) -> Node:
         """`[[ ... ]]` as a simple command whose operators are words."""
-        words = [[Part("literal", "[[")]]
+        words = [literal("[[")]
         while plain(words[-1]) != "]]":
             self.take(" \t")
-            if not self._newline():
-                word = self.word() or [Part("literal", self.accept(*"&|()<>;"))]
-                if not self.peek() and plain(word) != "]]":
-                    raise syntax_error("a ]] is missing")
-                self.budget.spend("words")
-                words.append(word)
+            if self.peek() == "\n":
+                self.skip_lines()
+            word = self.word() or literal(self.accept(*"&|()<>;"))
+            if word[0].kind == "literal" and not (word[0].text or word[0].quoted):
+                raise self.error("a ]] is missing")
+            self.budget.spend("words")
+            words.append(word)
         return Node("simple", words=words)
 
-    def _redirect(self) -> Redirect | None:
+    def _skip_coprocess_name(self) -> None:
         start = self.at
-        descriptor = self.take("0123456789")
-        if not descriptor and self.peek() == "{":
-            name, brace, _ = self.text[self.at + 1 : self.at + 80].partition("}")
-            descriptor = name if brace and is_name(name) else ""
-            self.at += len(descriptor) + 2 if descriptor else 0
-        operator = "" if self.accept("<(", ">(") else self.accept(*REDIRECTIONS)
-        if not operator or (descriptor and operator[0] == "&"):
+        self.skip_blanks()
+        name = self.take(NAME_CHARACTERS)
+        self.skip_blanks()
+        if not name or name in self.openers or self.peek() not in ("{", "("):
             self.at = start
-            return None
-        if operator not in ("<<", "<<-"):
-            return Redirect(descriptor, operator, self._required_word())
+
+    def next_keyword(self) -> str:
+        """The next word as it is typed, if it is short enough to be a reserved word."""
         self.skip_blanks()
         start = self.at
-        delimiter = self._required_word()
-        if any(part.kind != "literal" for part in delimiter):  # `$` means nothing in a delimiter
-            source = self.text[start : self.at]
-            bare = source.replace("'", "").replace('"', "").replace("\\", "")
-            delimiter = [Part("literal", bare, quoted=bare != source)]
-        self._heredocs.append(Redirect(descriptor, operator, delimiter))
-        return self._heredocs[-1]
+        text = ""
+        while len(text) <= LONGEST_KEYWORD and (char := self.peek()) not in WORD_ENDS:
+            text += char
+            self.at += 1
+        self.at = start
+        return text
 
-    def _skip_lines(self) -> None:
-        self.skip_blanks()
-        while self._newline():
-            self.skip_blanks()
+    def accept_keyword(self, *keywords: str) -> str:
+        keyword = self.next_keyword()
+        if keyword not in keywords:
+            return ""
+        return self.accept(keyword)
 
-    def _newline(self) -> bool:
-        if not self.accept("\n"):
-            return False
-        for heredoc in self._heredocs:
-            is_data = any(part.quoted for part in heredoc.target)
-            delimiter = "".join(part.text for part in heredoc.target)
-            body = self._heredoc_body(delimiter, "\t" if heredoc.operator == "<<-" else "", is_data)
-            if is_data:
-                heredoc.target = [Part("literal", body, quoted=True)]
-            else:
-                heredoc.target = ScriptReader(body, self.budget, deeper(self.depth)).parts("", HEREDOC)
-        self._heredocs = []
-        return True
-
-    def _heredoc_body(self, delimiter: str, indent: str, is_data: bool) -> str:
-        lines = []
-        while self.at < len(self.text):
-            start = self.at
-            self.budget.spend("characters", 20)
-            line = self._line(joins=not is_data).lstrip(indent)
-            if line == delimiter:
-                break
-            if self._nested and line.startswith(delimiter) and ")" in line[len(delimiter) :]:
-                self.at = self.text.find(delimiter, start) + len(delimiter)  # bash lets `EOF)` close both
-                break
-            lines.append(line + "\n")
-        return "".join(lines)
-
-    def _line(self, joins: bool) -> str:
-        pieces: list[str] = []
-        while True:
-            end = self.text.find("\n", self.at)
-            end = len(self.text) if end < 0 else end
-            piece, self.at = self.text[self.at : end], min(end + 1, len(self.text))
-            if not joins or (len(piece) - len(piece.rstrip("\\"))) % 2 == 0:
-                return "".join(pieces) + piece
-            pieces.append(piece[:-1])
+    def expect_keyword(self, *keywords: str) -> str:
+        self.skip_lines()
+        if keyword := self.accept_keyword(*keywords):
+            return keyword
+        raise self.error(f"`{keywords[-1]}` is missing")

@@ -26,6 +26,14 @@ class Part:
         self.index: Word | None = None
         self.words: list[Word] = []
         self.script: Node | None = None
+        self.flags = ""  # zsh's, such as the `f` of `${(f)name}` and the `=` of `$=name`
+        self.inner: Word | None = None  # what stands in place of the name in zsh's `${${name}:h}`
+
+    def keeps_items_apart(self) -> bool:
+        """Whether it gives a word for each item even in double quotes, as `$@` and `${name[@]}` do."""
+        if self.kind != "parameter":
+            return False
+        return "@" in self.flags or (self.index or [self])[0].text == "@"
 
 
 Word = list[Part]
@@ -49,9 +57,10 @@ class Node:
     | sequence, pipeline     |                            | the members                       |
     | &&, \\|\\|, not, subshell |                            | the command that they apply to    |
     | background               |                            | the command before `&`            |
+    | always                 |                            | zsh's block, and its clean-up     |
     | if                     |                            | condition, then, else             |
     | while, until           |                            | condition, body                   |
-    | for                    | the variable, the items    | body                              |
+    | for                    | the variables, the items   | body                              |
     | case                   | the subject                | a `;;` or `;&` for each clause    |
     | ;; and ;&              | the patterns               | body                              |
     | function               | the name                   | body                              |
@@ -62,6 +71,10 @@ class Node:
         self.children = children
         self.words = words or []
         self.redirects: list[Redirect] = []
+
+
+def literal(text: str, quoted: bool = False) -> Word:
+    return [Part("literal", text, quoted)]
 
 
 def plain(word: Word) -> str:
@@ -78,11 +91,4 @@ def is_assignment(word: Word) -> bool:
 
 
 class NotShellError(GuardError):
-    """Text that cannot be read as bash."""
-
-
-def syntax_error(problem: str) -> NotShellError:
-    return NotShellError(
-        f"this is not valid bash ({problem}), and a shell runs the lines before an error. "
-        "Mend the syntax, or put plain text in single quotes or a <<'EOF' heredoc."
-    )
+    """Text that its shell would not accept."""

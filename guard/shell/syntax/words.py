@@ -2,9 +2,10 @@
 
 from guard.shell.escapes import unescape
 from guard.shell.limits import Budget, deeper
-from guard.shell.syntax.tree import Node, Part, Word, is_assignment, syntax_error
+from guard.shell.syntax.tree import Node, NotShellError, Part, Word, is_assignment, literal, plain
 
 WORD_ENDS = " \t\n;&|()<>"
+DIGITS = "0123456789"
 NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"
 SPECIAL_PARAMETERS = "@*#?-$!0123456789"
 DEFAULT_OPERATORS = (":-", ":=", ":+", ":?", "-", "=", "+", "?")
@@ -14,6 +15,8 @@ BARE, QUOTED, HEREDOC = range(3)
 
 class WordReader:
     """A position in a text. A backslash before a newline joins lines wherever bash lets it."""
+
+    shell_name = "bash"
 
     def __init__(self, text: str, budget: Budget, depth: int = 0) -> None:
         budget.spend("characters", len(text))
@@ -26,6 +29,13 @@ class WordReader:
     def script(self, nested: bool = False) -> Node:
         """The commands up to the end or, if `nested`, up to the parenthesis that closes them."""
         raise NotImplementedError
+
+    def error(self, problem: str) -> NotShellError:
+        line = self.text.count("\n", 0, self.at) + 1
+        return NotShellError(
+            f"this is not valid {self.shell_name} ({problem} on line {line}), and a shell runs the lines "
+            "before an error. Mend the syntax, or put plain text in single quotes or a <<'EOF' heredoc."
+        )
 
     def peek(self) -> str:
         while self.text.startswith("\\\n", self.at):
@@ -46,9 +56,15 @@ class WordReader:
                 self.at = start
         return ""
 
+    def comes_next(self, *choices: str) -> bool:
+        start = self.at
+        found = self.accept(*choices)
+        self.at = start
+        return bool(found)
+
     def expect(self, closer: str) -> None:
         if not self.accept(closer):
-            raise syntax_error(f"a {closer} is missing")
+            raise self.error(f"a {closer} is missing")
 
     def take(self, characters: str) -> str:
         start = self.at
@@ -59,24 +75,49 @@ class WordReader:
     def skip_blanks(self, blanks: str = " \t") -> None:
         self.take(blanks)
         while self.peek() == "#":
-            end = self.text.find("\n", self.at)
-            self.at = len(self.text) if end < 0 else end
+            self.at = self.end_of_line()
             self.take(blanks)
+
+    def end_of_line(self) -> int:
+        end = self.text.find("\n", self.at)
+        return len(self.text) if end < 0 else end
 
     def word(self) -> Word:
         """The next word, which is empty at an operator or the end."""
         word = self.parts(WORD_ENDS)
-        while True:
-            last = word[-1].text[-1:] if word and word[-1].kind == "literal" and not word[-1].quoted else ""
+        if self.peek() == "(" and plain(word[-1:]).endswith("=") and is_assignment(word):
+            self.expect("(")
+            word += [self.array(), *self.parts(WORD_ENDS)]
+        while self.peek() in ("<", ">", "("):
             if opener := self.accept("<(", ">("):
-                word.append(self._substitution(opener, quoted=False))
-            elif last == "=" and is_assignment(word) and self.accept("("):
-                word.append(self._array())
-            elif last and last in "?*+@!" and not self.text.startswith("()", self.at) and self.accept("("):
-                word += [Part("literal", "("), *self._balanced("(", ")", BARE), Part("literal", ")")]
+                word.append(self.substitution(opener, quoted=False))
+            elif group := self.pattern_group(word):
+                word += group
             else:
-                return word
+                break
             word += self.parts(WORD_ENDS)
+        return word
+
+    def pattern_group(self, word: Word) -> Word:
+        """The brackets of an extended pattern such as `@(a|b)`, if they come next in this word."""
+        if not plain(word[-1:]).endswith(tuple("?*+@!")) or self.comes_next("()") or not self.accept("("):
+            return []
+        return [*literal("("), *self.balanced("(", ")", BARE), *literal(")")]
+
+    def required_word(self) -> Word:
+        self.skip_blanks()
+        if word := self.word():
+            return word
+        raise self.error("a word is missing")
+
+    def words(self, blanks: str = " \t") -> list[Word]:
+        """The words up to the next operator."""
+        words = []
+        self.skip_blanks(blanks)
+        while word := self.word():
+            words.append(word)
+            self.skip_blanks(blanks)
+        return words
 
     def parts(self, stops: str, mode: int = BARE) -> Word:
         word: Word = []
@@ -95,11 +136,11 @@ class WordReader:
             elif char == "'":
                 word += self._single_quotes(quoted)
             elif char == '"':
-                word += self._double_quotes()
+                word += self.double_quotes()
             elif char == "`":
                 word.append(self._backquotes(mode))
             else:
-                word += self._dollar(quoted)
+                word += self.dollar(quoted)
         return word
 
     def arithmetic(self) -> Part | None:
@@ -107,7 +148,7 @@ class WordReader:
         start = self.at
         if start not in self._not_arithmetic and self.accept("(("):
             part = Part("arithmetic")
-            part.words = [self._balanced("(", ")", QUOTED)]
+            part.words = [self.balanced("(", ")", QUOTED)]
             if self.accept(")"):
                 return part
             self._not_arithmetic.add(start)
@@ -129,67 +170,81 @@ class WordReader:
             inner = self.parts("'", HEREDOC)
             self.expect("'")
             return [Part("literal", "'", quoted), *inner, Part("literal", "'", quoted)]
-        start, self.at = self.at, self.text.find("'", self.at) + 1
-        if not self.at:
-            raise syntax_error("a ' is missing")
-        return [Part("literal", self.text[start : self.at - 1], quoted=True)]
+        start = self.at
+        end = self.text.find("'", start)
+        if end < 0:
+            raise self.error("a ' is missing")
+        self.at = end + 1
+        return literal(self.text[start:end], quoted=True)
 
-    def _double_quotes(self) -> Word:
+    def double_quotes(self) -> Word:
         """They make a word even if all in them is empty, unless they hold a list such as `$@`."""
         inner = self.parts('"', QUOTED)
         self.expect('"')
-        names = [(part.index or [part])[0].text for part in inner if part.kind == "parameter"]
-        return inner if "@" in names else [Part("literal", "", quoted=True), *inner]
+        if any(part.keeps_items_apart() for part in inner):
+            return inner
+        return [Part("literal", "", quoted=True), *inner]
 
-    def _until_unescaped(self, closer: str) -> str:
+    def until_unescaped(self, closer: str) -> str:
         start = end = self.at
         while end < len(self.text) and self.text[end] != closer:
             end += 2 if self.text[end] == "\\" else 1
         if end >= len(self.text):
-            raise syntax_error(f"a {closer} is missing")
+            raise self.error(f"a {closer} is missing")
         self.at = end + 1
         return self.text[start:end]
 
     def _backquotes(self, mode: int) -> Part:
-        pieces = self._until_unescaped("`").split("\\\\")
+        pieces = self.until_unescaped("`").split("\\\\")
         for char in '`$"' if mode == QUOTED else "`$":
             pieces = [piece.replace("\\" + char, char) for piece in pieces]
         part = Part("$(", quoted=mode != BARE)
         part.script = type(self)("\\".join(pieces), self.budget, deeper(self.depth)).script()
         return part
 
-    def _dollar(self, quoted: bool) -> Word:
+    def dollar(self, quoted: bool) -> Word:
         self.depth = deeper(self.depth)
         if not quoted and self.accept("'"):
-            part = Part("literal", unescape(self._until_unescaped("'")).partition("\0")[0], quoted=True)
+            part = Part("literal", unescape(self.until_unescaped("'")).partition("\0")[0], quoted=True)
         elif arithmetic := self.arithmetic():
             part = arithmetic
         elif self.accept("("):
-            part = self._substitution("$(", quoted)
+            part = self.substitution("$(", quoted)
         elif self.accept("["):
             part = Part("arithmetic")
-            part.words = [self._balanced("[", "]", QUOTED)]
+            part.words = [self.balanced("[", "]", QUOTED)]
         elif self.accept("{"):
             part = self._braced_parameter(quoted)
-        elif name := self.accept(*SPECIAL_PARAMETERS) or self.take(NAME_CHARACTERS):
-            part = Part("parameter", name, quoted)
+        elif parameter := self.bare_parameter(quoted):
+            part = parameter
         else:
             part = Part("literal", "" if self.peek() == '"' and not quoted else "$", quoted=True)
         self.depth -= 1
         return [part]
 
-    def _substitution(self, kind: str, quoted: bool) -> Part:
+    def substitution(self, kind: str, quoted: bool) -> Part:
         part = Part(kind, quoted=quoted)
         part.script = self.script(nested=True)
         return part
 
+    def bare_parameter(self, quoted: bool) -> Part | None:
+        """The name after a `$`, if one comes next."""
+        if name := self.accept(*SPECIAL_PARAMETERS) or self.take(NAME_CHARACTERS):
+            return Part("parameter", name, quoted)
+        return None
+
+    def parameter_name(self, quoted: bool) -> Part:
+        """The name after a `${`, with any `#` or `!` before it."""
+        prefix = self.accept("#", "!")
+        name = self.take(NAME_CHARACTERS) or self.accept(*"@*#?$!")
+        return Part("parameter", prefix + name, quoted)
+
     def _braced_parameter(self, quoted: bool) -> Part:
         if self.peek() in (" ", "\t", "\n", "|"):  # newer shells run what follows as commands
-            raise syntax_error("a blank after ${")
-        name = self.accept("#", "!") + (self.take(NAME_CHARACTERS) or self.accept(*"@*#?$!"))
-        part = Part("parameter", name, quoted)
+            raise self.error("a blank after ${")
+        part = self.parameter_name(quoted)
         if self.accept("["):
-            part.index = self._balanced("[", "]", QUOTED)
+            part.index = self.balanced("[", "]", QUOTED)
         part.operator = self.accept(*DEFAULT_OPERATORS, *OTHER_OPERATORS)
         if part.operator.startswith("/"):
             part.words.append(self.parts("/}"))
@@ -198,24 +253,24 @@ class WordReader:
         self.expect("}")
         return part
 
-    def _balanced(self, opener: str, closer: str, mode: int) -> Word:
+    def balanced(self, opener: str, closer: str, mode: int) -> Word:
         word: Word = []
         open_count = 1
         while True:
             word += self.parts(opener + closer, mode)
             self.budget.spend("words")
             if not (bracket := self.accept(opener, closer)):
-                raise syntax_error(f"a {closer} is missing")
+                raise self.error(f"a {closer} is missing")
             open_count += 1 if bracket == opener else -1
             if not open_count:
                 return word
             word.append(Part("literal", bracket))
 
-    def _array(self) -> Part:
+    def array(self) -> Part:
+        """The items after an opening bracket."""
         part = Part("array")
-        self.skip_blanks(" \t\n")
-        while item := self.word():
-            part.words.append(item)
-            self.skip_blanks(" \t\n")
+        self.depth = deeper(self.depth)
+        part.words = self.words(" \t\n")
+        self.depth -= 1
         self.expect(")")
         return part
