@@ -1,8 +1,7 @@
 """Guard's part of a text file that is the project's: some lines between two comments."""
 
 import re
-
-from guard.hints import Iterable
+from collections.abc import Iterable
 
 BEGIN, END = "# >>> guard init", "# <<< guard init"
 BLOCK = re.compile(rf"^{BEGIN}\r?\n.*?^{END}\r?$\n?", re.MULTILINE | re.DOTALL)

@@ -1,9 +1,9 @@
 """Where a person's credentials are kept: in files of the home folder, and in variables."""
 
 import os
+from collections.abc import Mapping
 
 from guard import paths
-from guard.hints import Mapping
 from guard.patterns import wildmatch
 
 # Files and folders in the home folder that exist to hold a credential.

@@ -12,7 +12,7 @@ from jsonschema.exceptions import best_match
 
 from guard import layout
 from guard.errors import GuardError
-from guard.hints import Json
+from guard.json_objects import Json
 
 Place = tuple[str | int, ...]
 

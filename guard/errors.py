@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Callable
 
-from guard.hints import Callable
 from guard.text import plain
 
 TYPE_CHECKING = False

@@ -7,13 +7,12 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from guard import paths
 from guard.errors import GuardError
 from guard.gitcall import command, environment
-from guard.hints import Callable, Iterable, Mapping, Sequence
 from guard.patterns import clean
 
 # Without these a rename hides its old name, and a setting in the repository hides a submodule's change.

@@ -1,9 +1,9 @@
 """How git is started. `git.py` has the questions; the hook's own few are spared that module's imports."""
 
 import os
+from collections.abc import Mapping, Sequence
 
 from guard.errors import GuardError
-from guard.hints import Mapping, Sequence
 
 # Git sets these for its hooks. A child that inherits them works on the wrong repository or index.
 LEAKED = (

@@ -1,9 +1,9 @@
 """Questions about the file system: where a path leads, and what a folder holds."""
 
 import os
+from collections.abc import Iterable, Iterator
 
 from guard.errors import GuardError
-from guard.hints import Iterable, Iterator
 
 MAX_PATH = 4096
 # Installed and cached files are not the project's: a library's `migrations/` or `cacert.pem` is not

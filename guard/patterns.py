@@ -4,7 +4,7 @@ Matching needs no regular expression: the hook cannot afford to import or compil
 that a model writes can make it backtrack without end.
 """
 
-from guard.hints import Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 CLASSES = {"alpha": "a-zA-Z", "digit": "0-9", "alnum": "a-zA-Z0-9", "upper": "A-Z", "lower": "a-z"}
 

@@ -1,10 +1,16 @@
 """What a project forbids, and what an approved plan permits, as plain values."""
 
+from __future__ import annotations
+
 import os
+from collections.abc import Mapping, Sequence
 
 from guard import layout
-from guard.hints import Any, Mapping, Sequence
 from guard.patterns import Patterns, composed, entry_covers
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
 class Policy:

@@ -2,9 +2,9 @@
 
 import os
 import sys
+from collections.abc import Iterable, Sequence
 
 from guard import documents
-from guard.hints import Iterable, Sequence
 from guard.text import line, plain
 
 COLOURS = {"good": 32, "bad": 31, "note": 33}

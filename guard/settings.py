@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import functools
 import shlex
+from collections.abc import Callable
 
 import yaml
 
 from guard import documents, git, layout
 from guard.errors import GuardError
-from guard.hints import Callable, Json
+from guard.json_objects import Json
 from guard.policy import Policy
 from guard.repo import Repo
 

@@ -1,6 +1,6 @@
 """Picks the few files that matter from the many in a folder."""
 
-from guard.hints import Callable
+from collections.abc import Callable
 
 
 class Sieve:

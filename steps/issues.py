@@ -3,7 +3,7 @@
 import difflib
 
 from guard.evidence import verdict
-from guard.hints import Json
+from guard.json_objects import Json
 
 
 def to_fix(review: Json) -> list[Json]:

@@ -1,6 +1,6 @@
 """How a stage ends when it needs a person."""
 
-from guard.hints import Json
+from guard.json_objects import Json
 
 
 class Stop(Exception):

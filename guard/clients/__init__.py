@@ -1,11 +1,12 @@
 """Each agent's payload becomes a tool call, and guard's verdict becomes that agent's reply."""
 
+import json
 import os
 import sys
+from collections.abc import Mapping
 
-from guard import fastjson
 from guard.errors import GuardError
-from guard.hints import Json, Mapping
+from guard.json_objects import Json
 from guard.repo import Repo
 
 CLIENTS = ("claude", "codex", "cursor", "gemini")
@@ -91,8 +92,6 @@ class Client:
 
     def tell(self, payload: Json, text: str) -> None:
         """Pass on what was observed, to the agent and to the person."""
-        import json
-
         name = payload["hook_event_name"]
         if self.later_events[name] == TURN_ENDS:  # only an objection to stopping reaches the agent here
             print(json.dumps({"decision": "block", "reason": text}))
@@ -114,7 +113,7 @@ class Client:
     def print_decision(self, verdict: str, reason: str) -> None:
         answer = {"hookEventName": self.event, "permissionDecision": verdict}
         answer["permissionDecisionReason"] = reason
-        print(f'{{"hookSpecificOutput": {fastjson.dump_strings(answer)}}}')
+        print(json.dumps({"hookSpecificOutput": answer}))
 
     def wiring(self, commands: Commands) -> Json:
         """The settings that run guard before and after every tool."""

@@ -1,11 +1,12 @@
 """Claude Code."""
 
 import os
+from collections.abc import Mapping
 
-from guard import fastjson, paths
+from guard import paths
 from guard.clients import ASK, CALL_ENDS, Client, Commands, Event, ToolCall
 from guard.errors import GuardError
-from guard.hints import Json, Mapping
+from guard.json_objects import Json, load_object
 from guard.repo import Repo
 
 
@@ -69,4 +70,4 @@ class Claude(Client):
 
 
 def _load(path: str) -> Json:
-    return (fastjson.load_object(paths.read(path) or b"") or {}) if path.endswith(".json") else {}
+    return (load_object(paths.read(path)) or {}) if path.endswith(".json") else {}

@@ -3,7 +3,7 @@
 import os
 
 from guard.clients import Client, Event
-from guard.hints import Json
+from guard.json_objects import Json
 from guard.repo import Repo
 
 

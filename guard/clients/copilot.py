@@ -1,10 +1,11 @@
 """GitHub Copilot's CLI and, from its source and not run, VS Code. Both load Claude Code's settings."""
 
+import json
 import os
 
 from guard.clients import ALLOW, TURN_ENDS, Client, Event, ToolCall
 from guard.clients.claude import Claude
-from guard.hints import Json
+from guard.json_objects import Json
 from guard.repo import Repo
 
 COMMAND_ENDED = "completed with exit code"
@@ -46,8 +47,6 @@ class Copilot(Client):
 
     def tell(self, payload: Json, text: str) -> None:
         """The CLI reads the answer's top level, and VS Code its `hookSpecificOutput`."""
-        import json
-
         name = payload["hook_event_name"]
         answer = {"additionalContext": text}
         if self.later_events[name] == TURN_ENDS:

@@ -1,10 +1,11 @@
 """Cursor, written from its documentation and not run."""
 
+import json
 import os
+from collections.abc import Mapping
 
-from guard import fastjson
 from guard.clients import ALLOW, CALL_ENDS, Client, Commands, Event, ToolCall
-from guard.hints import Json, Mapping
+from guard.json_objects import Json, load_object
 
 EVENTS = ("preToolUse", "beforeShellExecution", "beforeMCPExecution", "beforeReadFile")
 
@@ -20,7 +21,7 @@ class Cursor(Client):
         event, tool, arguments = (payload.get(key) for key in ("hook_event_name", "tool_name", "tool_input"))
         cwd = _cwd(payload)
         if isinstance(arguments, str):
-            arguments = fastjson.load_object(arguments.encode() or b"{}")
+            arguments = load_object(arguments.encode() or b"{}")
         match event:
             case "beforeShellExecution":
                 return ToolCall("Shell", payload, cwd)
@@ -38,7 +39,7 @@ class Cursor(Client):
 
     def reply(self, verdict: str, reason: str) -> int:
         messages = {} if verdict == ALLOW else {"user_message": reason, "agent_message": reason}
-        print(fastjson.dump_strings({"permission": verdict, **messages}))
+        print(json.dumps({"permission": verdict, **messages}))
         return 0
 
     def event_of(self, payload: Json) -> Event:
@@ -47,7 +48,7 @@ class Cursor(Client):
         return Event(kind, _cwd(payload), payload.get("conversation_id"), "")
 
     def tell(self, payload: Json, text: str) -> None:
-        print(fastjson.dump_strings({"additional_context": text}))
+        print(json.dumps({"additional_context": text}))
 
     def wiring(self, commands: Commands) -> Json:
         gates = {event: [{"command": commands.before, "failClosed": True}] for event in EVENTS}

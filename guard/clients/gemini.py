@@ -1,10 +1,11 @@
 """Gemini CLI."""
 
 import os
+from collections.abc import Mapping
 
 from guard import paths
 from guard.clients import CALL_ENDS, TURN_ENDS, Client, Commands, Event, ToolCall
-from guard.hints import Json, Mapping
+from guard.json_objects import Json
 from guard.repo import Repo
 
 

@@ -7,10 +7,11 @@ import json
 import os
 import re
 import shlex
+from collections.abc import Iterator
 
 from guard import paths
 from guard.clients import ToolCall
-from guard.hints import Iterator, Json
+from guard.json_objects import Json
 
 COMMAND = re.compile(r"```!([^`]*(?:`(?!``)[^`]*)*)```|(?<!\S)!`([^`]+)`")
 MENTION = re.compile(r'(?<!\S)@(?:"([^"\n]+)"|(\S+)\b)')

@@ -1,12 +1,12 @@
 """What each client's tools do. Tools of one name do the same, so one table serves all."""
 
 import os
+from collections.abc import Callable
 
 from guard import paths
 from guard.clients import ToolCall
 from guard.effects import GITHUB, LEAVE_BRANCH, OPAQUE, PUSH, READ, WRITE, Effect
 from guard.errors import GuardError
-from guard.hints import Callable
 
 SHELLS = {"Bash", "Monitor", "Shell", "run_shell_command", "run_in_terminal", "send_to_terminal"}
 READERS = {"Read", "NotebookRead", "view_image", "read_file"}

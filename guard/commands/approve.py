@@ -5,7 +5,7 @@ from guard.commands.next_step import say_next
 from guard.errors import Declined
 from guard.evidence import failures, records, registry, verdict, written
 from guard.evidence.task import Task
-from guard.hints import Json
+from guard.json_objects import Json
 from guard.policy import Scope
 from guard.repo import Repo
 from guard.text import line

@@ -2,11 +2,11 @@
 
 import os
 import subprocess
+from collections.abc import Iterator
 
 from guard import git, paths, person, rules
 from guard.findings import Outcome
 from guard.gates import output
-from guard.hints import Iterator
 from guard.policy import Policy
 from guard.repo import Repo
 from guard.settings import Settings

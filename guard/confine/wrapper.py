@@ -6,10 +6,11 @@
 import os
 import signal
 import sys
+from collections.abc import Iterator
 
-from guard import fastjson, paths
+from guard import paths
 from guard.errors import GuardError
-from guard.hints import Iterator
+from guard.json_objects import load_object
 
 VARIABLE = "GUARD_CONFINE"
 NAME = "Seatbelt" if sys.platform == "darwin" else "Landlock"
@@ -18,7 +19,7 @@ OLDEST_LANDLOCK = 2  # the first version refuses every rename across folders
 
 def run(command: str) -> int:
     """Become the shell that runs the command. With `writable` null, only the variables are taken away."""
-    given = fastjson.load_object(os.fsencode(os.environ.pop(VARIABLE, "")))
+    given = load_object(os.fsencode(os.environ.pop(VARIABLE, "")))
     if given is None:
         raise GuardError(f"`guard confine` is started by the stages, which set {VARIABLE}.")
     for name in given["variables"]:

@@ -4,11 +4,12 @@ This lives under the git directory: no checkout, stash or edit of a record moves
 without looking through task folders.
 """
 
+import json
 import os
 
-from guard import fastjson, paths
+from guard import paths
 from guard.errors import GuardError
-from guard.hints import Json
+from guard.json_objects import Json, load_object
 from guard.policy import Scope
 from guard.repo import Repo
 
@@ -79,8 +80,6 @@ class Binding:
             self._save()
 
     def _save(self) -> None:
-        import json
-
         if self._found_in != self.file and os.path.exists(self.file):  # a renamed branch may still need it
             os.replace(self.file, f"{self.file}.old")
         paths.write(self.file, json.dumps({"version": 1, "created": self._creation(), "tasks": self.tasks}))
@@ -97,7 +96,7 @@ def _branch_of_stage(repo: Repo) -> str:
 def _load(file: str) -> Json | None:
     if (data := paths.read(file)) is None:
         return None
-    stored = fastjson.load_object(data) or {}
+    stored = load_object(data) or {}
     if stored.get("version") != 1 or not isinstance(stored.get("tasks"), dict):
         cure = "Upgrade guard, or delete it and run `guard approve TASK` again."
         raise GuardError(f"{file} is broken or from a newer guard. {cure}")

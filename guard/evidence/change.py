@@ -8,7 +8,7 @@ from guard import documents, git, layout
 from guard.evidence import records
 from guard.evidence.records import Records
 from guard.git import ABSENT, Edit
-from guard.hints import Json
+from guard.json_objects import Json
 from guard.repo import Repo
 
 

@@ -8,7 +8,7 @@ import os
 from dataclasses import dataclass, field, fields
 
 from guard import documents, paths
-from guard.hints import Json
+from guard.json_objects import Json
 
 
 @dataclass

@@ -1,11 +1,13 @@
 """Whether a task has landed: the base holds its passing review, or the waiver of it, by any kind of merge."""
 
+from collections.abc import Mapping
+
 from guard import git, layout
 from guard.errors import GuardError
 from guard.evidence import records, verdict
 from guard.evidence.base import find_base
 from guard.evidence.binding import Binding
-from guard.hints import Json, Mapping
+from guard.json_objects import Json
 from guard.policy import Scope
 from guard.repo import Repo
 

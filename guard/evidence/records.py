@@ -2,11 +2,12 @@
 
 import re
 import uuid
+from collections.abc import Callable
 from datetime import datetime, timezone
 
 from guard import documents, layout
 from guard.errors import GuardError
-from guard.hints import Callable, Json
+from guard.json_objects import Json
 from guard.policy import Scope
 from guard.settings import RISKS
 

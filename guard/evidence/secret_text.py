@@ -1,10 +1,10 @@
 """Tells the secret values in a file or a variable from ordinary settings, by their names and shapes."""
 
 import re
+from collections.abc import Iterator
 from urllib.parse import unquote
 
 from guard import credentials
-from guard.hints import Iterator
 
 MIN_LENGTH = 7
 MIN_URL_TOKEN = 20

@@ -6,11 +6,11 @@ import codecs
 import itertools
 import os
 import re
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 from guard import credentials, git, paths
 from guard.evidence import base, secret_text
-from guard.hints import Callable, Iterable, Iterator
 from guard.repo import Repo
 from guard.settings import Settings
 

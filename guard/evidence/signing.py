@@ -8,7 +8,7 @@ import tempfile
 
 from guard import documents, git, paths
 from guard.errors import GuardError
-from guard.hints import Json
+from guard.json_objects import Json
 from guard.repo import Repo
 
 NAMESPACE = "guard-decision"  # so that a signature made for anything else does not count

@@ -4,10 +4,11 @@ import dataclasses
 import fcntl
 import os
 import shlex
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 
-from guard import documents, fastjson, git, invocation, layout, paths
+from guard import documents, git, invocation, layout, paths
 from guard.errors import Declined
 from guard.evidence import base, history, landing, signing, verdict, written
 from guard.evidence.base import Base, Start
@@ -16,7 +17,7 @@ from guard.evidence.change import Change
 from guard.evidence.history import State
 from guard.evidence.records import Records, now
 from guard.evidence.secret_values import SecretValues
-from guard.hints import Iterator, Json
+from guard.json_objects import Json, load_object
 from guard.repo import Repo
 from guard.settings import Settings
 
@@ -50,7 +51,7 @@ class Task:
 
     def _without_a_log(self) -> Json:
         """The state.json of an older guard or another work tree, or else what the records show."""
-        stored = fastjson.load_object(self.repo.read(self.records.path("state.json")) or b"") or {}
+        stored = load_object(self.repo.read(self.records.path("state.json"))) or {}
         documents.check_version(stored, self.records.path("state.json"))
         if documents.fault(stored, documents.schema("records#state")):
             stored = {"implemented": self.records.has("review.json")}

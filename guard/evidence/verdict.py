@@ -4,7 +4,7 @@ from typing import Literal
 
 from guard.evidence.change import Change
 from guard.evidence.records import Records, scope_of
-from guard.hints import Json
+from guard.json_objects import Json
 from guard.settings import Settings
 
 Standing = Literal["passed", "waived", "failed", "stale", "missing"]

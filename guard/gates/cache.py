@@ -3,15 +3,22 @@
 The cache starts with a checksum and holds the very text that it was made from. The git gates never read it.
 """
 
+from __future__ import annotations
+
 import marshal
 import os
 from binascii import crc32
+from collections.abc import Callable
 
 from guard import __version__, layout, paths
 from guard.errors import GuardError
-from guard.hints import Any, Callable, Json
+from guard.json_objects import Json
 from guard.policy import Policy
 from guard.repo import Repo
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 FILES = [f"{layout.POLICIES}/{name}.yaml" for name in ("protected-files", "tool-allowlist")]
 

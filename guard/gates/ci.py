@@ -2,7 +2,7 @@
 
 import os
 
-from guard import fastjson, git, layout, paths
+from guard import git, layout, paths
 from guard.errors import GuardError
 from guard.evidence import base
 from guard.evidence.change import Change, is_record
@@ -10,6 +10,7 @@ from guard.findings import Outcome
 from guard.gates.observed import Observer
 from guard.gates.proof import Proof
 from guard.git import ABSENT, Edit
+from guard.json_objects import load_object
 from guard.repo import Repo
 from guard.text import shell_word
 
@@ -65,7 +66,7 @@ def _own_head(repo: Repo) -> str:
 
 
 def _named_head() -> str | None:
-    match fastjson.load_object(paths.read(os.environ.get("GITHUB_EVENT_PATH", "")) or b""):
+    match load_object(paths.read(os.environ.get("GITHUB_EVENT_PATH", ""))):
         case {"pull_request": {"head": {"sha": str(commit)}}}:
             return commit
     return os.environ.get("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA")

@@ -2,7 +2,7 @@
 
 import os
 
-from guard import fastjson, git, layout
+from guard import git, layout
 from guard.evidence import base, landing, registry, written
 from guard.evidence.binding import Binding
 from guard.evidence.change import Change
@@ -10,6 +10,7 @@ from guard.evidence.records import Records
 from guard.evidence.task import Task
 from guard.findings import Finding, Outcome
 from guard.gates.observed import Observer
+from guard.json_objects import load_object
 from guard.policy import Scope
 from guard.repo import Repo
 from guard.text import shell_word
@@ -30,7 +31,7 @@ def _bring_allowances(repo: Repo) -> None:
         return
     touched = {edit.path for edit in git.edits(repo.root, "HEAD", git.staged_tree(repo.root))}
     for name in filter(layout.is_allowance, git.uncommitted(repo.root, layout.ALLOWANCES)):
-        allowance = fastjson.load_object(repo.read(name) or b"") or {}
+        allowance = load_object(repo.read(name)) or {}
         if any(edit["path"] in touched for edit in allowance.get("changes", [])):
             git.add_to_commit(repo.root, name)
 

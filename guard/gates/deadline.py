@@ -1,13 +1,9 @@
 """The hook's own time limit. Some clients run the tool when a hook outlasts theirs, which is 30 seconds."""
 
-from guard.errors import GuardError, leave
-from guard.hints import Callable
+import signal
+from collections.abc import Callable
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    import signal
-else:
-    import _signal as signal  # `signal` imports `enum`, which would slow every call
+from guard.errors import GuardError, leave
 
 SECONDS = 20
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from guard import clients, fastjson, paths, rules
+from guard import clients, paths, rules
 from guard.clients import ALLOW, ASK, DENY, Client, Event, ToolCall, tools
 from guard.effects import DISCARD, MAY_WRITE, REMOVE, WRITE, Effect
 from guard.errors import GuardError, describe
@@ -12,7 +12,7 @@ from guard.evidence import edited
 from guard.findings import Finding
 from guard.gates import deadline, wiring
 from guard.gates.agent import AgentGate
-from guard.hints import Json
+from guard.json_objects import Json, load_object
 from guard.repo import Repo
 from guard.text import line
 
@@ -40,7 +40,7 @@ def answer(name: str, stdin: BinaryIO) -> int:
         data = stdin.read(MAX_PAYLOAD_BYTES + 1)
         if len(data) > MAX_PAYLOAD_BYTES:
             raise GuardError(f"the payload is over {MAX_PAYLOAD_BYTES:,} bytes. Work in smaller pieces.")
-        if (payload := fastjson.load_object(data)) is None:
+        if (payload := load_object(data)) is None:
             raise GuardError("the payload on standard input is not one JSON object.")
         client = clients.sender(name, payload)
         event = client.event_of(payload)

@@ -1,13 +1,13 @@
 """Finds secret values in the files that a change would commit."""
 
 import os
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from guard import git
 from guard.evidence.secret_values import SecretValues
 from guard.findings import Finding
 from guard.git import ABSENT, Edit
-from guard.hints import Iterable
 from guard.text import shell_word
 
 FILES_AT_ONCE = 1000  # a long range is not held in memory whole

@@ -1,10 +1,12 @@
 """Recent refusals. Only rules and paths are kept: a command's own text could hold a secret."""
 
+import json
 import os
 import time
 
-from guard import fastjson, paths
+from guard import paths
 from guard.findings import Finding
+from guard.json_objects import load_object
 from guard.repo import Repo
 
 MAX_BYTES = 100_000  # for the file and for its one predecessor
@@ -18,7 +20,7 @@ def record(repo: Repo, source: str, verdict: str, findings: list[Finding]) -> No
     try:
         os.makedirs(repo.store, exist_ok=True)
         with open(file, "a", encoding="ascii") as log:
-            log.write("".join(fastjson.dump_strings(row) + "\n" for row in rows))
+            log.write("".join(json.dumps(row) + "\n" for row in rows))
         if os.path.getsize(file) > MAX_BYTES:
             os.replace(file, f"{file}.old")
     except OSError:  # the refusal stands without its entry
@@ -27,4 +29,4 @@ def record(repo: Repo, source: str, verdict: str, findings: list[Finding]) -> No
 
 def recent(repo: Repo, count: int) -> list[dict[str, str]]:
     data = b"".join(paths.read(f"{repo.store}/refusals.jsonl{suffix}") or b"" for suffix in (".old", ""))
-    return [row for row in map(fastjson.load_object, data.splitlines()) if row][-count:]
+    return [row for row in map(load_object, data.splitlines()) if row][-count:]

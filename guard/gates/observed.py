@@ -1,6 +1,7 @@
 """Judges edits that git has observed. The commit hook, `guard check` and `capture-diff` share this."""
 
 import os
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from guard import blocks, git, layout, rules
@@ -11,7 +12,6 @@ from guard.evidence.secret_values import SecretValues
 from guard.findings import Finding
 from guard.gates import leaks
 from guard.git import ABSENT, Edit
-from guard.hints import Iterable, Sequence
 from guard.policy import Scope
 from guard.settings import NAMES, Settings
 

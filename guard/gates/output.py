@@ -1,11 +1,12 @@
 """One outcome in each of `guard check`'s formats."""
 
 import os
+from collections.abc import Callable
 from urllib.parse import quote
 
 from guard import __version__, screen
 from guard.findings import Finding, Outcome
-from guard.hints import Callable, Json
+from guard.json_objects import Json
 from guard.rules import RULES
 from guard.text import line, markdown
 

@@ -1,10 +1,10 @@
 """Rules files out by their names, with the policy of the repository that holds them."""
 
 import os
+from collections.abc import Callable
 
 from guard import layout
 from guard.gates.outside import Outside
-from guard.hints import Callable
 from guard.policy import Policy
 from guard.repo import Repo
 from guard.sieve import Sieve

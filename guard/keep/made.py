@@ -1,11 +1,12 @@
 """What an agent has made outside the project during its session, and so may delete again."""
 
+import json
 import os
 import time
+from typing import Any
 
 from guard import paths, scratch
-from guard.hints import Any
-from guard.keep import codec
+from guard.json_objects import load_object
 from guard.repo import Repo
 
 MAX_ENTRIES = 200
@@ -23,7 +24,7 @@ def note(repo: Repo, session: str, places: list[str]) -> None:
         return
     entries = _entries(repo) + [[session, place, time.time() - CLOCK_SLACK] for place in dict.fromkeys(new)]
     try:
-        paths.write(f"{repo.store}/made", codec.dump({"entries": entries[-MAX_ENTRIES:]}), durable=False)
+        paths.write(f"{repo.store}/made", json.dumps({"entries": entries[-MAX_ENTRIES:]}), durable=False)
     except OSError:  # then deleting them is left to a person
         return
 
@@ -35,7 +36,8 @@ def since(repo: Repo, session: str, path: str) -> float | None:
 
 
 def _entries(repo: Repo) -> list[list[Any]]:
-    return list((codec.read(f"{repo.store}/made") or {}).get("entries", []))
+    stored = load_object(paths.read(f"{repo.store}/made")) or {}
+    return list(stored.get("entries", []))
 
 
 def _first_missing(path: str) -> str:

@@ -1,9 +1,9 @@
 """What a command plainly deletes or discards, and which of that no checkpoint holds."""
 
 import os
+from collections.abc import Iterator
 
 from guard import gitcall, paths, scratch
-from guard.hints import Iterator
 from guard.keep import worktree
 from guard.keep.checkpoints import MAX_FILES
 from guard.keep.worktree import IGNORED, TRACKED, File, Uncommitted

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import fcntl
+import json
 import os
 import time
 
-from guard import fastjson, paths
+from guard import paths
 from guard.errors import GuardError
-from guard.keep import codec
+from guard.json_objects import load_object
 from guard.keep.worktree import File, Uncommitted, blob_of
 from guard.repo import Repo
 
@@ -37,11 +38,13 @@ class Checkpoint:
 
     def text(self) -> str:
         work = vars(self.work) | {"files": {name: vars(file) for name, file in self.work.files.items()}}
-        return codec.dump({"version": VERSION, "root": self.root, "reason": self.reason, **work})
+        return json.dumps(
+            {"version": VERSION, "root": self.root, "reason": self.reason, **work}, default=vars
+        )
 
     @staticmethod
     def parse(id: str, text: str) -> Checkpoint:
-        if not (stored := fastjson.load_object(text.encode())):
+        if not (stored := load_object(text.encode())):
             raise ValueError(f"the checkpoint {id} is damaged")
         if stored["version"] > VERSION:
             raise GuardError(f"the checkpoint {id} is from a newer guard. Upgrade guard.")

@@ -6,11 +6,12 @@ starts no Python after a call that only read.
 
 from __future__ import annotations
 
+import json
 import os
 import time
 
 from guard import paths
-from guard.keep import codec
+from guard.json_objects import load_object
 from guard.repo import Repo
 
 FOLDER = "guard/calls"  # under the git directory
@@ -38,11 +39,11 @@ class Calls:
         return Calls(around[0]) if around else None
 
     def load(self, key: str) -> Watch | None:
-        stored = codec.read(self._file(key))
+        stored = load_object(paths.read(self._file(key)))
         return Watch(**stored) if stored else None
 
     def save(self, key: str, watch: Watch) -> None:
-        paths.write(self._file(key), codec.dump(vars(watch)), durable=False)
+        paths.write(self._file(key), json.dumps(vars(watch), default=vars), durable=False)
         for entry in os.scandir(self._folder):  # calls that a person declined, and sessions that were killed
             try:
                 if entry.stat().st_mtime < time.time() - MAX_AGE:

@@ -1,7 +1,10 @@
 """The stray writes that an agent was told of, remembered so that it may undo them."""
 
+import json
+
 from guard import paths
-from guard.keep import codec, worktree
+from guard.json_objects import load_object
+from guard.keep import worktree
 from guard.observe.changes import Change
 from guard.repo import Repo
 
@@ -13,7 +16,7 @@ class Strays:
         self._repo = repo
         self._file = f"{repo.git_dir}/guard/strays.json"
         try:
-            self._entries: dict[str, dict[str, str]] = codec.read(self._file) or {}
+            self._entries: dict[str, dict[str, str]] = load_object(paths.read(self._file)) or {}
         except OSError:
             self._entries = {}
 
@@ -35,7 +38,7 @@ class Strays:
         """Those that have changed since they were reported are forgotten."""
         current = {name: entry for name, entry in self._entries.items() if self.is_as_reported(name)}
         try:
-            paths.write(self._file, codec.dump(current), durable=False)
+            paths.write(self._file, json.dumps(current), durable=False)
         except OSError:  # on a full disk the agent must still be told
             return
 

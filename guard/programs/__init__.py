@@ -1,10 +1,10 @@
 """What a shell command would do. `programs.ini` holds what is known of each program."""
 
 import os
+from collections.abc import Callable, Mapping
 
 from guard.effects import WRITE, Effect
 from guard.errors import GuardError
-from guard.hints import Callable, Mapping
 
 
 def effects_of(

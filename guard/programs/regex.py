@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from guard.hints import Callable
+from collections.abc import Callable
+
 from guard.patterns import spelt_out
 from guard.shell.limits import Budget
 from guard.shell.values import UNKNOWN

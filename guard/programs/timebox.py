@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import signal
 import threading
-
-from guard.hints import Callable
+from collections.abc import Callable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,13 +2,13 @@
 
 import os
 import shutil
+from collections.abc import Iterator
 
 from guard import git, layout, paths, screen, settings
 from guard.clients import CLIENTS, GUESTS
 from guard.confine import choice
 from guard.errors import GuardError
 from guard.gates.cache import is_adopted
-from guard.hints import Iterator
 from guard.repo import Repo
 from guard.settings import Settings
 from guard.setup import agents, githooks, kit, launcher, lfs, probes, suites

@@ -7,7 +7,7 @@ from guard import documents
 from guard.clients import CLIENTS
 from guard.clients.gemini import Gemini
 from guard.errors import GuardError
-from guard.hints import Json
+from guard.json_objects import Json
 
 OURS = re.compile(rf"""(?<![\w-])guard(/__main__\.py)?['"]? hook ({"|".join(CLIENTS)})\b""")
 OBJECTS: Json = {"type": "array", "items": {"type": "object"}}

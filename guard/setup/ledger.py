@@ -5,7 +5,7 @@ import os
 import stat
 
 from guard import blocks, documents, layout, paths
-from guard.hints import Json
+from guard.json_objects import Json
 from guard.repo import Repo
 from guard.setup import hookfile
 

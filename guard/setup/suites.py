@@ -5,7 +5,8 @@ import re
 import shlex
 import shutil
 
-from guard import fastjson, paths
+from guard import paths
+from guard.json_objects import load_object
 from guard.repo import Repo
 from guard.setup import kit
 from guard.setup.ledger import Ledger
@@ -73,7 +74,7 @@ def _command(language: str, repo: Repo, folder: str, files: list[str]) -> str | 
         return _python(repo.path(folder), inside)
     if language != "Node":
         return FIXED[language]
-    package = fastjson.load_object(repo.read(os.path.join(folder, "package.json")) or b"") or {}
+    package = load_object(repo.read(os.path.join(folder, "package.json"))) or {}
     scripts = package.get("scripts")
     if not isinstance(scripts, dict) or "no test specified" in str(scripts.get("test", "no test specified")):
         return None

@@ -1,9 +1,9 @@
 """The builtins that change the shell itself, or whose outcome can be known."""
 
 import os
+from collections.abc import Callable
 
 from guard.effects import RUN
-from guard.hints import Callable
 from guard.patterns import wildmatch
 from guard.shell import variables
 from guard.shell.options import without_dashes

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable, Sequence
 
 from guard.effects import MAY_WRITE, NEW_FOLDER, OPAQUE, READ, REMOVE, RUN, SHOW_SECRET, WRITE, Effect
-from guard.hints import Any, Callable, Sequence
 from guard.paths import INSTALLED
 from guard.shell.disk import Disk, Prune
 from guard.shell.limits import FIRST_FOLLOWED, MAX_FOLLOWED, Budget, deeper
@@ -13,6 +13,10 @@ from guard.shell.secrets import Secrets
 from guard.shell.syntax.tree import Node
 from guard.shell.values import UNKNOWN, Text, nothing, unknown, visible
 from guard.sieve import Sieve
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")
 DEVICES = ("/dev/null", "/dev/zero", "/dev/std", "/dev/tty", "/dev/fd/", "/dev/tcp/", "/proc/self/fd/")

@@ -1,9 +1,9 @@
 """The file system as a command would find it: what is there now, and what earlier commands made."""
 
 import os
+from collections.abc import Callable, Iterator
 
 from guard import paths
-from guard.hints import Callable, Iterator
 from guard.patterns import is_glob, wildmatch
 from guard.shell.limits import MAX_FILE_BYTES, Budget
 from guard.shell.values import UNKNOWN, Text

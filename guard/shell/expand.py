@@ -1,8 +1,8 @@
 """Turns words into arguments as bash does: braces, `~`, parameters, splitting, globs, quote removal."""
 
 import os
+from collections.abc import Callable
 
-from guard.hints import Callable
 from guard.paths import MAX_PATH
 from guard.shell.state import Shell
 from guard.shell.syntax.tree import Node, Part, Word

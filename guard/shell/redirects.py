@@ -1,6 +1,7 @@
 """Redirections: the files that they read and write, and where a command's input and output go."""
 
-from guard.hints import Callable
+from collections.abc import Callable
+
 from guard.shell.expand import Expander
 from guard.shell.state import Shell, printed
 from guard.shell.syntax.tree import Node

@@ -1,10 +1,10 @@
 """A project's own scripts, Make targets and package scripts: what cannot be followed there passes."""
 
 import os
+from collections.abc import Callable
 
 from guard.effects import GITHUB, HUMAN_ONLY, PUBLISH, PUSH, RUN
 from guard.errors import GuardError
-from guard.hints import Callable
 from guard.shell.command import DEVICES, Command
 from guard.shell.values import UNKNOWN, Text, unknown
 

@@ -1,6 +1,6 @@
 """Text that is only partly known, and text that is only worked out when something needs it."""
 
-from guard.hints import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 # What a command prints or a file holds. Most is never asked for, so it is a function.
 Text = Callable[[], str]

@@ -1,7 +1,8 @@
 """Follows a script's control flow. Each step takes a shell and returns the shells that it may leave."""
 
+from collections.abc import Callable
+
 from guard.effects import BACKGROUND, OPAQUE, Effect
-from guard.hints import Callable
 from guard.patterns import wildmatch
 from guard.shell import scripts
 from guard.shell.builtins import BUILTINS

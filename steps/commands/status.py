@@ -4,7 +4,7 @@ from guard import screen
 from guard.evidence import base, landing, registry, verdict
 from guard.evidence.change import Change
 from guard.evidence.task import Task
-from guard.hints import Json
+from guard.json_objects import Json
 from guard.repo import Repo
 from guard.setup import health
 from guard.text import line

@@ -17,7 +17,7 @@ from guard.confine.boundary import Boundary
 from guard.evidence.binding import Binding
 from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
-from guard.hints import Json
+from guard.json_objects import Json
 from guard.repo import Repo
 from steps import process
 

@@ -12,7 +12,7 @@ from guard import launch, layout
 from guard.clients.claude import Claude
 from guard.confine import choice
 from guard.confine.boundary import Boundary
-from guard.hints import Json
+from guard.json_objects import Json
 from guard.paths import is_within
 from guard.repo import Repo
 from steps import instructions, sandbox

@@ -4,7 +4,7 @@ import os
 
 from guard import documents, person, screen
 from guard.evidence.task import Task
-from guard.hints import Json
+from guard.json_objects import Json
 from guard.repo import Repo
 from steps import instructions
 from steps.providers import Reply, Request, Route

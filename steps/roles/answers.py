@@ -6,7 +6,7 @@ from typing import Any
 
 from guard import documents
 from guard.errors import GuardError
-from guard.hints import Json
+from guard.json_objects import Json
 from guard.repo import Repo
 from guard.settings import kit_text
 

@@ -7,7 +7,7 @@ from guard import documents, screen
 from guard.errors import GuardError
 from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
-from guard.hints import Json
+from guard.json_objects import Json
 from guard.text import shorten
 from steps import instructions, providers, sandbox
 from steps.providers import WRITERS, Failure, Reply, Request, Route, human

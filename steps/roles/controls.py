@@ -10,9 +10,10 @@ import re
 import shutil
 import stat
 
-from guard import fastjson, git, paths
+from guard import git, paths
 from guard.evidence.binding import Binding
 from guard.evidence.task import Task
+from guard.json_objects import load_object
 
 # A file's mode and its content in hex. A link's content is where it leads.
 Version = list[str]
@@ -56,7 +57,7 @@ def _meaning(task: Task, path: str, version: Version | None) -> object:
     if os.path.basename(path) in ("config", "config.worktree"):
         return {setting for setting in git.settings_in(content) if not HARMLESS.match(setting)}
     if path.startswith(f"{task.repo.store}/branches/"):
-        tasks = (fastjson.load_object(content) or {}).get("tasks")
+        tasks = (load_object(content) or {}).get("tasks")
         return tasks.get(task.id) if isinstance(tasks, dict) else "broken"
     return version
 

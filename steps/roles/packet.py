@@ -4,7 +4,7 @@ import re
 
 from guard import documents, settings
 from guard.evidence.task import Task
-from guard.hints import Json
+from guard.json_objects import Json
 from guard.settings import kit_text
 from guard.text import shorten
 from steps.diff import Diff, Line

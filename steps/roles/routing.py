@@ -3,7 +3,7 @@
 from guard import layout, settings
 from guard.errors import GuardError
 from guard.evidence.task import Task
-from guard.hints import Json
+from guard.json_objects import Json
 from steps import providers
 from steps.providers import WRITERS, Route
 

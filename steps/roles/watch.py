@@ -7,11 +7,11 @@ import os
 import shlex
 import time
 
-from guard import documents, fastjson, git, layout, paths, scratch, screen
+from guard import documents, git, layout, paths, scratch, screen
 from guard.evidence import base
 from guard.evidence.task import Task
 from guard.gates.cache import usable_policy
-from guard.hints import Json
+from guard.json_objects import Json, load_object
 from guard.keep import checkpoints, worktree
 from guard.keep.store import Checkpoint
 from guard.observe import changes
@@ -49,7 +49,7 @@ def begin(task: Task, role: str, may_write: bool, is_agent: bool = False) -> Jso
 
 def resume(task: Task, late: bool) -> None:
     """End a watch that an interruption or, if `late`, a kill left open."""
-    if before := fastjson.load_object(paths.read(_file(task)) or b""):
+    if before := load_object(paths.read(_file(task))):
         end(task, before, late)
 
 
@@ -189,7 +189,7 @@ def _settings(repo: Repo) -> dict[str, str]:
     """A hash of each client's settings, which git often ignores and no checkpoint holds."""
     found = {}
     for name in layout.CLIENT_SETTINGS:
-        settings = fastjson.load_object(repo.read(name) or b"{}")
+        settings = load_object(repo.read(name) or b"{}")
         if settings is not None:
             settings.pop("permissions", None)  # a person's "always allow" writes these
         found[name] = documents.digest(repo.text(name) if settings is None else settings)

@@ -4,7 +4,7 @@ from guard import paths, screen
 from guard.errors import Declined
 from guard.evidence import verdict
 from guard.evidence.task import Task
-from guard.hints import Json
+from guard.json_objects import Json
 from steps import issues
 from steps.diff import Diff
 from steps.position import position

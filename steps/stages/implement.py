@@ -2,7 +2,7 @@
 
 from guard import screen
 from guard.evidence.task import Task
-from guard.hints import Json
+from guard.json_objects import Json
 from guard.patterns import entry_covers
 from steps import checks
 from steps.roles import packet

@@ -4,7 +4,7 @@ from guard import documents, git, person, screen
 from guard.evidence import verdict
 from guard.evidence.records import scope_of
 from guard.evidence.task import Task
-from guard.hints import Json
+from guard.json_objects import Json
 from guard.patterns import entry_covers
 from guard.settings import RISKS
 from steps.roles import packet, routing

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from guard.evidence import verdict
 from guard.evidence.task import Task
 from guard.gates.observed import Observer
-from guard.hints import Json
+from guard.json_objects import Json
 from guard.text import markdown
 from steps.issues import describe
 from steps.position import subject

@@ -4,7 +4,7 @@ from guard import person, screen
 from guard.evidence import failures, harness, verdict
 from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
-from guard.hints import Json
+from guard.json_objects import Json
 from steps import checks, issues
 from steps.providers import Failure
 from steps.roles import packet, routing

@@ -3,7 +3,7 @@
 import re
 
 from guard.git import ABSENT
-from guard.hints import Json
+from guard.json_objects import Json
 from steps.diff import Diff, Line, comment_markers
 from steps.instructions import INSTRUCTIONS
 

@@ -10,7 +10,7 @@ from guard.evidence import edited, verdict
 from guard.evidence.change import Change
 from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
-from guard.hints import Json
+from guard.json_objects import Json
 from guard.observe import changes
 from guard.text import shorten
 from steps import checks, counts, process

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from guard import documents, paths, screen
 from guard.errors import describe
 from guard.evidence.task import Busy, lock
-from guard.hints import Json
+from guard.json_objects import Json
 from guard.repo import Repo
 from guard.text import shorten
 from steps import process

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from guard import gitcall
 from guard.errors import GuardError
-from guard.hints import Json
+from guard.json_objects import Json
 from guard.repo import Repo
 
 SECONDS = 60

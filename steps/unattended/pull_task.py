@@ -10,7 +10,7 @@ from guard.evidence.change import Change
 from guard.evidence.history import State
 from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
-from guard.hints import Json
+from guard.json_objects import Json
 from guard.repo import Repo
 from steps import worktrees
 from steps.position import position

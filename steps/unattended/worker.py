@@ -4,10 +4,11 @@ import time
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import NamedTuple
 
-from guard import fastjson, layout, paths, screen
+from guard import layout, paths, screen
 from guard.errors import describe
 from guard.evidence import registry
 from guard.evidence.task import Busy, Task
+from guard.json_objects import load_object
 from guard.repo import Repo
 from steps import process
 from steps.position import Position
@@ -72,7 +73,7 @@ class Worker:
             stored = _stored_state(root, task_id)
             if task_id in leaving_out or stored in (None, self._broken.get(task_id)):
                 continue
-            state = fastjson.load_object(stored or b"") or {"queued": True}  # its turn goes by the log
+            state = load_object(stored or b"") or {"queued": True}  # its turn goes by the log
             if state.get("queued") and not state.get("parked"):
                 when = state.get("retry_at")
                 queue.append(Entry(task_id, root, when if isinstance(when, float) else 0))

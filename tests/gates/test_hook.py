@@ -204,7 +204,7 @@ def test_explain_shows_what_would_run_and_runs_nothing(project):
     assert "clean" in project.guard("explain", "touch a").stdout and not (project.root / "a").exists()
 
 
-USUAL_MODULES = {"__future__", "_json", "binascii", "guard", "pwd"}
+USUAL_MODULES = {"__future__", "binascii", "guard", "pwd"}
 
 
 @pytest.mark.parametrize(
@@ -220,7 +220,8 @@ def test_the_usual_path_imports_almost_nothing(project, tool, tool_input):
     project.approve()
     project.hook(tool, tool_input)
     program = (
-        "import os, sys; before = set(sys.modules); from guard.cli import main; code = main();"
+        "import collections.abc, json, os, signal, sys; before = set(sys.modules);"
+        "from guard.cli import main; code = main();"
         "print(code, *{name.partition('.')[0] for name in set(sys.modules) - before})"
     )
     payload = json.dumps({"cwd": str(project.root), "tool_name": tool, "tool_input": tool_input})

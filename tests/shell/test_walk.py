@@ -78,7 +78,8 @@ def test_what_cannot_be_known(script, expected):
 
 def test_the_usual_command_loads_no_slow_module():
     code = (
-        "import sys; before = set(sys.modules); from guard.programs import effects_of;"
+        "import collections.abc, json, sys; before = set(sys.modules);"
+        "from guard.programs import effects_of;"
         "effects_of('cd . && git status 2>&1 | grep -v a | sed -n 1p > /dev/null', '.', {}, bool);"
         "print(*{name.partition('.')[0] for name in set(sys.modules) - before})"
     )

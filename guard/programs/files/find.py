@@ -1,8 +1,8 @@
 """`find` and `fd`: the files that they list, and the commands that they run on them."""
 
 import os
+from collections.abc import Callable
 
-from guard.hints import Callable
 from guard.paths import INSTALLED
 from guard.patterns import wildmatch
 from guard.programs.regex import BASIC, EXTENDED, Regex

@@ -5,10 +5,10 @@ printed, so that searching a project does not fail for the `.env` in it.
 """
 
 import os
+from collections.abc import Callable, Iterable, Iterator
 
 from guard import gitcall
 from guard.effects import Effect
-from guard.hints import Callable, Iterable, Iterator
 from guard.patterns import wildmatch
 from guard.programs.regex import BASIC, EXTENDED, FIXED, Regex
 from guard.shell.command import Command, Reading

@@ -5,10 +5,10 @@ command's options git gets only those that choose commits and files, since other
 """
 
 import os
+from collections.abc import Iterable
 
 from guard import gitcall
 from guard.effects import READ
-from guard.hints import Iterable
 from guard.shell.command import Command
 from guard.shell.options import Arguments
 from guard.shell.values import UNKNOWN

@@ -1,6 +1,7 @@
 """What library calls do, by name. Python, Node, Perl and Ruby share most of the names."""
 
-from guard.hints import Callable
+from collections.abc import Callable
+
 from guard.programs import secrets
 from guard.programs.dispatch import use
 from guard.programs.files.changes import copy_tree, move_tree

@@ -5,11 +5,11 @@ sides of every condition count. Of imported modules, only those that inline code
 are read.
 """
 
-import _ast as ast  # `ast` itself takes as long to import as all of guard
-import _warnings
+import ast
 import os
+import warnings
+from collections.abc import Sequence
 
-from guard.hints import Sequence
 from guard.programs import table
 from guard.programs.languages import calls
 from guard.programs.languages.python_library import (
@@ -62,13 +62,12 @@ class Script:
 
     def run(self, code: str) -> None:
         self.library.command.budget.spend("characters", 8 * len(code))
-        _warnings.filters.insert(0, ("ignore", None, Warning, None, 0))
         try:
-            tree = compile(code.replace(UNKNOWN, "_unknown_"), "", "exec", ast.PyCF_ONLY_AST)
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                tree = ast.parse(code.replace(UNKNOWN, "_unknown_"))
         except (SyntaxError, ValueError, MemoryError):
             return  # Python runs none of it either
-        finally:
-            del _warnings.filters[0]
         self.value(tree)
 
     def value(self, node: object) -> object:

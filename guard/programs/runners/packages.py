@@ -1,5 +1,6 @@
 """Package managers: the scripts of `package.json`, the programs that they fetch, and their lock files."""
 
+import json
 import os
 
 from guard.effects import PUBLISH
@@ -158,8 +159,6 @@ def _package_folder(command: Command) -> str:
 
 def _scripts(command: Command) -> dict[str, str]:
     """After an edit whose result is not known, those that the file on the disk has."""
-    import json
-
     text = command.content("package.json")()
     try:
         scripts = json.loads(on_disk(command.real("package.json")) if text == UNKNOWN else text)["scripts"]
@@ -170,8 +169,6 @@ def _scripts(command: Command) -> dict[str, str]:
 
 def _edited(command: Command, words: list[str]) -> Text | None:
     """What `npm pkg set` and `npm pkg delete` leave of the scripts, which are all that is read later."""
-    import json
-
     changes = [word.removeprefix("scripts.").partition("=") for word in words if word.startswith("scripts.")]
     scripts = _scripts(command) | {name: code for name, _, code in changes}
     return known(json.dumps({"scripts": scripts}, ensure_ascii=False)) if changes else None

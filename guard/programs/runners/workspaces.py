@@ -1,5 +1,6 @@
 """Which packages of a JavaScript workspace a package manager's command is meant for."""
 
+import json
 import os
 
 from guard.patterns import wildmatch
@@ -64,8 +65,6 @@ def _places(root: Command) -> list[str]:
 
 
 def _manifest(command: Command, path: str) -> dict[str, object]:
-    import json
-
     try:
         fields = json.loads(command.content(path)().removeprefix("\ufeff"))
     except ValueError:
