@@ -8,6 +8,7 @@ import stat
 from guard import gitcall, paths, scratch
 from guard.patterns import wildmatch
 from guard.policy import Policy
+from guard.repo import Repo
 
 TRACKED, UNTRACKED, IGNORED = "tracked", "untracked", "ignored"
 FILE, PROGRAM, LINK = "100644", "100755", "120000"  # git's modes
@@ -62,7 +63,8 @@ class Uncommitted:
 
 def read(root: str, policy: Policy) -> Uncommitted:
     """Of the ignored files, only secrets and protected ones count, and none in a folder that is ignored."""
-    status, branches, stashes = gitcall.outputs(root, STATUS, BRANCHES, STASHES)
+    questions = [STATUS, BRANCHES, STASHES] if _may_have_stashes(root) else [STATUS, BRANCHES]
+    status, branches, *stashes = gitcall.outputs(root, *questions)
     head, files = _parse_status(root, status)
     for name in [name for name, file in files.items() if file.kind == IGNORED]:
         if not (policy.secrets.matches(name) or policy.protected.matches(name)):
@@ -70,7 +72,13 @@ def read(root: str, policy: Policy) -> Uncommitted:
     for name, file in files.items():
         file.stamp = stamp_of(f"{root}/{name}")
     tips = {name: commit for commit, name in _rows(branches)}
-    return Uncommitted(head, files, tips, dict(_rows(stashes)))
+    return Uncommitted(head, files, tips, dict(_rows("".join(stashes))))
+
+
+def _may_have_stashes(root: str) -> bool:
+    """Most clones have none, and that saves a process before and after every call."""
+    folder = Repo(root).common_dir
+    return os.path.exists(f"{folder}/logs/refs/stash") or os.path.exists(f"{folder}/reftable")
 
 
 def _rows(listing: str) -> list[tuple[str, str]]:
