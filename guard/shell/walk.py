@@ -8,10 +8,10 @@ from guard.shell import scripts
 from guard.shell.builtins import BUILTINS
 from guard.shell.command import Command
 from guard.shell.expand import Expander
-from guard.shell.limits import deeper
+from guard.shell.limits import Budget, deeper
 from guard.shell.options import without_dashes
 from guard.shell.state import Shell, merged, printed, split
-from guard.shell.syntax.parser import parse
+from guard.shell.syntax.parser import Parser
 from guard.shell.syntax.tree import Node, NotShellError, Word, is_assignment, plain
 from guard.shell.values import UNKNOWN, Text, nth, number, quote, unknown
 from guard.shell.variables import DECLARATIONS, arguments_of, assign, declare
@@ -25,6 +25,15 @@ CALLED_BY_THE_SHELL = (
     "zshexit",
     "TRAPEXIT",
 )
+
+
+def parse(text: str, budget: Budget, is_zsh: bool = False) -> Node:
+    """The tree of a script. NotShellError if any line has a syntax error."""
+    if is_zsh:
+        from guard.shell.syntax.zsh import ZshParser
+
+        return ZshParser(text, budget).script()
+    return Parser(text, budget).script()
 
 
 def run_script(process: Command, code: str, arguments: list[str] | None = None, is_zsh: bool = False) -> Text:

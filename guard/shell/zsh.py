@@ -1,11 +1,8 @@
 """Where zsh gives the same text another meaning than bash: parameters, globs and the names of builtins."""
 
-import os
-
 from guard.paths import MAX_PATH
 from guard.shell.expand import EXPANDED, GAP, QUOTED, SPLIT, TYPED, Expander, Piece, has_braces
 from guard.shell.options import bind
-from guard.shell.state import Shell
 from guard.shell.syntax.tree import Part, Word, plain
 from guard.shell.values import UNKNOWN, Array, is_name, number
 
@@ -92,6 +89,8 @@ class ZshExpander(Expander):
             if part.operator.endswith("+"):
                 values = []
         elif part.operator == ":" and plain(part.words[0][:1])[:1].isalpha():
+            from guard.shell.zsh_parameters import modified
+
             modifiers = self.text(part.words[0])
             values = [modified(value, modifiers, self.shell) for value in values]
         elif part.operator or any(part.words):
@@ -99,7 +98,7 @@ class ZshExpander(Expander):
                 values = [self.shell.arguments[0], *values]
             values = self.transformed(part, values, is_list)
         if part.flags.strip("=~^@"):
-            from guard.shell.zsh_flags import flagged
+            from guard.shell.zsh_parameters import flagged
 
             values, is_list = flagged(part.flags, values, is_list)
             self.budget.spend("words", len(values))
@@ -198,40 +197,3 @@ def _as_word(field: list[Piece]) -> Word:
         else:
             word.append(Part("literal", text, quoted=not is_bare))
     return word
-
-
-def modified(value: str, modifiers: str, shell: Shell) -> str:
-    """A path after modifiers such as `A:h`, which gives the folder of its real path."""
-    for modifier in modifiers.split(":"):
-        shell.process.budget.spend("characters", len(value) + 20)
-        value = _modified_once(value, modifier, shell)
-    return value
-
-
-def _modified_once(value: str, modifier: str, shell: Shell) -> str:
-    if UNKNOWN in value:
-        return UNKNOWN
-    stem, dot, extension = value.rpartition(".")
-    has_extension = bool(dot) and "/" not in extension
-    match modifier:
-        case "h":
-            return os.path.dirname(value.rstrip("/") or value[:1]) or "."
-        case "t":
-            return os.path.basename(value.rstrip("/"))
-        case "r":
-            return stem if has_extension else value
-        case "e":
-            return extension if has_extension else ""
-        case "l":
-            return value.lower()
-        case "u":
-            return value.upper()
-        case "a":
-            return os.path.normpath(os.path.join(shell.process.cwd, value))
-        case "A" | "P":
-            return shell.process.real(value)
-    match modifier.removesuffix("/").split("/"):
-        case ["s" | "gs" as kind, old, new] if old and "&" not in new:
-            shell.process.budget.spend("characters", len(value) * len(new))
-            return value.replace(old, new, 1 if kind == "s" else -1)
-    return UNKNOWN

@@ -5,7 +5,7 @@ from itertools import pairwise
 from guard.shell.expand import QUOTED, SPLIT, Piece
 from guard.shell.limits import Budget
 from guard.shell.state import Shell
-from guard.shell.zsh import modified
+from guard.shell.zsh_parameters import modified
 
 # Stand in a pattern for the brackets and the bar of a group. Unicode reserves them for internal use.
 OPEN, BAR, CLOSE = "\ufdd0", "\ufdd1", "\ufdd2"

@@ -1,21 +1,12 @@
 """Parses bash by recursive descent: lists, pipelines, compound commands, simple commands."""
 
-from guard.shell.limits import Budget, deeper
+from guard.shell.limits import deeper
 from guard.shell.syntax.redirections import RedirectionReader
 from guard.shell.syntax.tree import Node, Part, Word, is_assignment, literal, plain
 from guard.shell.syntax.words import NAME_CHARACTERS, WORD_ENDS
 from guard.shell.values import UNKNOWN
 
 LONGEST_KEYWORD = len("function")
-
-
-def parse(text: str, budget: Budget, is_zsh: bool = False) -> Node:
-    """The tree of a script. NotShellError if any line has a syntax error."""
-    if is_zsh:
-        from guard.shell.syntax.zsh import ZshParser
-
-        return ZshParser(text, budget).script()
-    return Parser(text, budget).script()
 
 
 def grouped(kind: str, nodes: list[Node]) -> Node:
