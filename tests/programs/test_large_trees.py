@@ -35,7 +35,7 @@ def refusal(project, command):
         ("rg --files | xargs grep DEEP_TOKEN", "key.pem"),
         ("find tests -type f | xargs cat", "key.pem"),
         ("find tests -name '*.c' | xargs cat", ".env"),
-        ("rg -l DROP | xargs sed -i s/a/b/", "migrations/1.sql"),
+        ("rg -l DROP | xargs sed -i s/DROP/KEEP/", "migrations/1.sql"),
         ("rm -rf tests", "migrations/1.sql"),
         ("cp -r tests /tmp/copy", "key.pem"),
         ("tar czf /tmp/tests.tgz tests", "key.pem"),
