@@ -5,8 +5,10 @@ Otherwise a variable such as PYTEST_ADDOPTS could choose the tests, and a folder
 
 import json
 import os
+import tempfile
 
 from guard import credentials, paths, person
+from guard.json_objects import load_object
 from guard.patterns import wildmatch
 from guard.repo import Repo
 
@@ -14,34 +16,37 @@ from guard.repo import Repo
 OF_THE_CALL = """GUARD_* GIT_CONFIG_* GITHUB_BASE_REF *_PROXY *_proxy TMPDIR TERM NO_COLOR PWD
 *DISPLAY DBUS_* XDG_RUNTIME_DIR CLAUDECODE"""
 # What an agent's environment loses where no person has run a command in this clone yet.
-OPTIONS = "*OPTS *OPTIONS *FLAGS *ARGS PYTEST_* PYTHONOPTIMIZE"
+OPTIONS = "*OPTS *OPTIONS *FLAGS *ARGS PYTEST_* PYTHONOPTIMIZE BASH_ENV MAKEFILES"
 
 
 def remember(repo: Repo) -> None:
-    """Store it, if this is a person's command. No credential is stored."""
+    """Store it, if this is a person's command. Of a variable with a password, only the name is kept."""
     if person.agent_marker():
         return
-    text = json.dumps({name: value for name, value in os.environ.items() if not _is_of_the_call(name)})
+    own = {name: value for name, value in os.environ.items() if not _is_of_the_call(name)}
+    text = json.dumps(own | dict.fromkeys(credentials.variables(own)))
     if paths.text(_file(repo)) != text:
-        paths.write(_file(repo), "")
-        os.chmod(_file(repo), 0o600)
-        with open(_file(repo), "w") as file:
+        os.makedirs(repo.store, exist_ok=True)
+        with tempfile.NamedTemporaryFile(
+            "w", dir=repo.store, delete=False
+        ) as file:  # only its owner reads it
             file.write(text)
+        os.replace(file.name, _file(repo))
 
 
 def adopt(repo: Repo) -> None:
     """If an agent has started this process, give it the person's variables in place of the agent's."""
     if not person.agent_marker():
         return
-    stored = json.loads(paths.text(_file(repo)) or "{}")
+    stored = load_object(paths.read(_file(repo))) or {}
     for name in [name for name in os.environ if not _is_of_the_call(name)]:
-        if stored or _matches(name, OPTIONS):
+        if name not in stored and (stored or _matches(name, OPTIONS)):
             del os.environ[name]
-    os.environ.update(stored)
+    os.environ.update({name: value for name, value in stored.items() if value is not None})
 
 
 def _is_of_the_call(name: str) -> bool:
-    is_credential = credentials.is_variable(name, os.environ[name])
+    is_credential = credentials.is_variable(name, "")
     return is_credential or name in person.AGENT_MARKERS or _matches(name, OF_THE_CALL)
 
 

@@ -15,6 +15,10 @@ SUMMARIES = [
     r"^(?P<total>\d+) (?:examples?|runs|tests?),.* failures?(?:.*, (?P<skipped>\d+) (?:pending|skip))?",
     r"^OK \((?P<ran>\d+) tests?,",  # PHPUnit
     r"Failed: +\d+, Passed: +(?P<ran>\d+), Skipped: +(?P<skipped>\d+)",  # dotnet
+    r"^\d+% tests passed, \d+ tests? failed out of (?P<total>\d+)",  # CTest
+    r"^ (?P<ran>\d+) pass\n(?: (?P<skipped>\d+) skip)?",  # Bun
+    r"^ok \| (?P<ran>\d+) passed.* failed(?: \| (?P<skipped>\d+) ignored)?",  # Deno
+    r"^ +Summary \[.*\] (?P<ran>\d+) tests? run",  # nextest
 ]
 # pytest, Jest and Vitest list a count for each outcome.
 OUTCOMES = re.compile(
@@ -22,9 +26,11 @@ OUTCOMES = re.compile(
     r"| *Tests:? +(?=\d+ [a-z]))(.*)$"
 )
 NONE_FOUND = re.compile(
-    r"(?m)^=* ?no tests ran in |^No tests? (?:files )?found|No tests to run|^No tests executed"
+    r"(?m)^=* ?(?:no tests ran|\d+ warnings?|(?:no|[\d/]+) tests? collected.*) in [\d.]+s"
+    r"|^No tests? (?:files |were )?found|No tests to run|^No tests executed"
     r"|^(?:\?|ok) +\t.*\[no test(?: files|s to run)\]$"
 )
+GO_TEST = re.compile(r"(?m)^--- (PASS|FAIL|SKIP): ")
 GO_PACKAGE = re.compile(r"(?m)^ok  \t(?!.*\[no tests to run\])")
 
 
@@ -34,10 +40,11 @@ class Counts(NamedTuple):
 
 
 def read(output: str) -> Counts | None:
-    """None where no known runner has spoken. Go names no tests, so each package counts as one."""
+    """None where no known runner has spoken. Without `-v`, a Go package counts as one test."""
     output = COLOUR.sub("", output).replace("\r\n", "\n")
     found = [Counts(0, 0)] if NONE_FOUND.search(output) else []
-    found += [Counts(1, 0) for _ in GO_PACKAGE.findall(output)]
+    go_tests = GO_TEST.findall(output) or GO_PACKAGE.findall(output)
+    found += [Counts(0, 1) if outcome == "SKIP" else Counts(1, 0) for outcome in go_tests]
     for pattern in SUMMARIES:
         for match in re.finditer(pattern, output, re.MULTILINE):
             numbers = {name: int(value or 0) for name, value in match.groupdict().items()}

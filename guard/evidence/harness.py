@@ -12,7 +12,7 @@ from guard.patterns import Patterns
 RUNNER_SETTINGS = """conftest.py pytest.ini .pytest.ini pytest.toml tox.ini noxfile.py sitecustomize.py
 jest.config.* jest.setup.* vitest.config.* vitest.workspace.* vite.config.* playwright.config.* karma.conf.*
 ava.config.* .mocharc* bunfig.toml .rspec spec_helper.rb test_helper.* Rakefile phpunit.xml* nextest.toml
-junit-platform.properties testng.xml"""
+junit-platform.properties testng.xml deno.json* setupTests.*"""
 SETTINGS = Patterns(RUNNER_SETTINGS.split())
 # The files that a program reads to find what it is to run.
 RUNNERS = {
@@ -20,6 +20,12 @@ RUNNERS = {
     "just": Patterns(["justfile", "Justfile", "*.just"]),
     "task": Patterns(["Taskfile.y*ml"]),
 }
+# What comes before a script that a command starts: the command's own start, or an interpreter.
+BEFORE_A_SCRIPT = (
+    r"(?m)(?:^|[;&|(]) *(?:\w+=\S* +)*",
+    r"\b(?:(?:ba|z|da)?sh|python[\d.]*|node|tsx|ruby|perl|php|(?:uv|deno|bun) run) +(?:-[^m\s]\S* +)*",
+    r"(?<![\w.])\./",
+)
 # Manifests change for many reasons, so only their parts about tests count.
 TEST_SECTIONS = re.compile(
     r"(?ms)^\[+(?:[^\]\n]*[.:])?(?:pytest|tox|test|tests|scripts|tasks)\b.*?(?=^\[|\Z)"
@@ -41,9 +47,8 @@ def changed(change: Change, tasks: list[Records]) -> list[str]:
 
 def among(change: Change, commands: list[str]) -> list[str]:
     words = {word.removeprefix("./") for command in commands for word in re.findall(r"[\w./-]+", command)}
-    runners = [patterns for program, patterns in RUNNERS.items() if program in words]
-    scripts = {word for word in words if word.endswith(".sh")}
-    scripts |= {word for command in commands for word in re.findall(r"(?<![\w.])\./([\w./-]+)", command)}
+    runners = [RUNNERS[program] for program in map(os.path.basename, words) if program in RUNNERS]
+    scripts = {word for word in words if word.endswith(".sh")} | scripts_in("\n".join(commands))
     found = []
     for edit in change.edits:
         name = os.path.basename(edit.path)
@@ -55,6 +60,12 @@ def among(change: Change, commands: list[str]) -> list[str]:
         if is_changed:
             found.append(edit.path)
     return found
+
+
+def scripts_in(command: str) -> set[str]:
+    """The words of a command line that may name a program that it starts."""
+    found = (word for before in BEFORE_A_SCRIPT for word in re.findall(rf"{before}([\w./-]+)", command))
+    return set(map(os.path.normpath, found))
 
 
 def _test_part(name: str, content: bytes) -> object:

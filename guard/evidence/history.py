@@ -34,6 +34,7 @@ class State:
     opinion: Json | None = None  # the final judge's, with the `evidence` that it was given
     reported: str = ""  # the evidence that final-report.md describes
     prompts: dict[str, str] = field(default_factory=dict)  # the content that each human prompt is for
+    claimed: list[str] = field(default_factory=list)  # each file that a writer has said it changed
     built: list[str] = field(default_factory=list)  # the ignored files that its checks have made
 
     rounds: int = 0
@@ -63,6 +64,8 @@ class State:
                 self.runs.append(event["run"])
             case "run ended":
                 self.runs[-1] = self.runs[-1] | event["run"]
+            case "wrote":
+                self.claimed = sorted({*self.claimed, *event["files"]})
             case "incident":
                 self.incidents.append(event["text"])
             case "planned":

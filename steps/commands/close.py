@@ -37,7 +37,8 @@ def abandon(task: Task) -> None:
 def _close(task: Task, outcome: str) -> None:
     process.end_leftovers(task)
     task.log("closed", state=outcome)
-    edited.forget(task.repo)
+    if outcome == "completed":  # an abandoned task's files stay, for the next task to answer for
+        edited.forget(task.repo)
     Binding(task.repo, task.state.branch).drop(task.id)
     for root in task.state.attempts.values():
         worktrees.remove(task.repo, root)

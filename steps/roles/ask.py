@@ -37,7 +37,10 @@ def ask(task: Task, role: str, prompt: str, about: object, check: Demand | None 
                 "cost_usd": reply.cost_usd,
                 "confinement": confinement,
             }
-            return {**redactor.record(answer), **account}
+            answer = dict(redactor.record(answer))
+            if route.role in WRITERS:
+                task.log("wrote", files=answer["changed_files"])
+            return answer | account
         except Failure as failure:
             reason = shorten(redactor.prompt(f"the {role} ({route.provider}) failed: {failure}"), MAX_REASON)
             stop = Stop("failed_agent", reason, outage=failure.outage)

@@ -11,6 +11,7 @@ from steps.roles import packet, routing
 from steps.roles.ask import ask
 
 MAX_REVISIONS = 2
+SHORT_LIST = 10
 
 
 def run(task: Task) -> bool:
@@ -58,8 +59,11 @@ def _plan_from(task: Task, answer: Json, last: Json | None) -> Json:
 
 
 def _claims_most(task: Task, plan: Json) -> bool:
-    """Whether the plan's folders and patterns cover more than half of the project's files."""
+    """Whether the plan covers more than half of the project's files. A short list of names never does."""
     files = {name for name in git.tracked(task.repo.root) if not name.startswith(".ai/")}
-    patterns = [entry for entry in plan["files_to_edit"] if entry not in files]
-    covered = [name for name in files if any(entry_covers(entry, name) for entry in patterns)]
+    named = files.intersection(plan["files_to_edit"])
+    patterns = [entry for entry in plan["files_to_edit"] if entry not in named]
+    covered = {name for name in files if any(entry_covers(entry, name) for entry in patterns)}
+    if len(named) > SHORT_LIST:
+        covered |= named
     return len(covered) > len(files) / 2

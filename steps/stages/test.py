@@ -40,6 +40,8 @@ def run(task: Task) -> bool:
         prompt = packet.tester(task, diff, [check.command for check in configured])
         result = ask(task, "tester", prompt, about=bound)
         result |= {"checks": [], "fixable": True}
+        if result["status"] == "passed" and (doubt := _doubt(task, [])):
+            result |= {"status": "failed", "summary": doubt, "fixable": False}
         task.write("test.log", result["summary"])
     elif configured:
         formatters = [check for check in every if check.name in task.state.failed_formatters]
@@ -54,8 +56,8 @@ def run(task: Task) -> bool:
 
 def _run_checks(task: Task, change: Change, configured: list[Check], timeout: float) -> Json:
     changed = [edit.path for edit in change.edits]
-    testing = [check for check in configured if not check.is_format]
-    uncovered = [path for path in changed if not any(check.covers(path) for check in testing)]
+    limited = [check for check in configured if check.paths and not check.is_format]
+    uncovered = [path for path in changed if limited and not any(check.covers(path) for check in limited)]
     applying = [check for check in configured if uncovered or any(map(check.covers, changed))]
     redactor = Redactor(task)
     shells = {check.line: Shell(task, "tester", check.is_confined) for check in applying}
@@ -105,15 +107,22 @@ def _doubt(task: Task, results: list[Json]) -> str | None:
 
 def _ignored_work(task: Task) -> list[str]:
     """The ignored files that the plan names, or that an agent wrote with an edit tool or reported."""
-    records, policy = task.records, task.settings.policy()
-    scope = records.scope_entries() or {}
-    names = [*scope.get("files_to_edit", []), *scope.get("added", []), *edited.read(task.repo)]
-    for report in ("implementation.json", "fix-report.json"):
-        names += records.working(report).get("changed_files", [])
-    names = [os.path.normpath(name) for name in names if os.path.isfile(task.repo.path(name))]
-    names = [name for name in names if not name.startswith(("/", "../")) and not NO_CODE.search(name)]
-    names = [name for name in names if not (scratch.is_build_output(name) or policy.secrets.matches(name))]
-    return sorted(git.ignored(task.repo.root, names)) if names else []
+    scope, secrets = task.records.scope_entries() or {}, task.settings.policy().secrets
+    planned = [*scope.get("files_to_edit", []), *scope.get("added", [])]
+    reported = [*task.state.claimed, *task.records.working("implementation.json").get("changed_files", [])]
+    named = {os.path.normpath(name) for name in planned + reported}
+    names = {name for name in named if not scratch.is_build_output(name)}
+    names |= {name for name in edited.read(task.repo) if not _is_scratch(name)}
+    names = {name for name in names if name in planned or not NO_CODE.search(name)}
+    names = {name for name in names if not (name.startswith(("/", "../")) or secrets.matches(name))}
+    files = [name for name in names if os.path.isfile(task.repo.path(name))]
+    return sorted(git.ignored(task.repo.root, files)) if files else []
+
+
+def _is_scratch(name: str) -> bool:
+    """No build uses an edit tool, so what one writes in `src/build/` or `src/log/` is source code."""
+    top, last = name.partition("/")[0], os.path.basename(name)
+    return scratch.is_installed(name) or scratch.is_build_output(f"{top}/{last}")
 
 
 def _result(check: Check, done: process.Finished, shell: Shell) -> Json:

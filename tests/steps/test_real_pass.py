@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from guard.evidence import harness
 from steps import counts
 from tests.support.evidence import CART as RECORDS
 from tests.support.project import COUNTED, NEEDS_CHANGES, next_command
@@ -69,6 +70,14 @@ def test_the_counts_are_recorded(project):
         ),
         ("[INFO] Tests run: 4, Failures: 0, Errors: 0, Skipped: 1\n", (3, 1)),
         ("5 examples, 0 failures, 2 pending\n", (3, 2)),
+        ("3 tests collected in 0.01s\n", (0, 0)),
+        ("==== 1 warning in 0.01s ====\n", (0, 0)),
+        ("--- SKIP: TestTotal (0.00s)\nPASS\nok  \tshop/cart\t0.01s\n", (0, 1)),
+        ("No tests were found!!!\n", (0, 0)),
+        ("100% tests passed, 0 tests failed out of 4\n", (4, 0)),
+        (" 0 pass\n 2 skip\n 0 fail\n", (0, 2)),
+        ("ok | 2 passed | 0 failed | 1 ignored (3ms)\n", (2, 1)),
+        ("     Summary [   0.012s] 3 tests run: 3 passed, 0 skipped\n", (3, 0)),
         ("All checks passed!\n", None),
     ],
 )
@@ -76,12 +85,63 @@ def test_a_runner_s_closing_lines_give_its_counts(output, expected):
     assert counts.read(output) == expected
 
 
-def test_an_agent_s_environment_shapes_no_check(project):
+@pytest.mark.parametrize("options", ["-k none", "-k none --db=postgres://shop:hunter2hunter2@db/shop"])
+def test_an_agent_s_environment_shapes_no_check(project, options):
     check_with(project, 'test -z "$PYTEST_ADDOPTS" && test "$DATABASE" = local')
     project.env["DATABASE"] = "local"
     project.approve()
 
-    project.steps("run", env=AGENT | {"PYTEST_ADDOPTS": "-k none", "DATABASE": "other"})
+    project.steps("run", env=AGENT | {"PYTEST_ADDOPTS": options, "DATABASE": "other"})
+
+
+def test_a_person_s_variable_with_a_password_reaches_the_checks_unstored(project):
+    check_with(project, 'test -n "$DATABASE"')
+    project.env["DATABASE"] = "postgres://shop:hunter2hunter2@db/shop"
+    project.approve()
+
+    project.steps("run", env=AGENT)
+
+    assert "hunter2" not in project.read(".git/guard/environment")
+
+
+def test_a_damaged_copy_of_the_environment_stops_no_stage(project):
+    project.approve()
+    project.write({".git/guard/environment": '{"PATH": "/us'})
+
+    assert "waiting_human" in project.steps("run", env=AGENT).output
+
+
+def test_an_ignored_file_from_an_earlier_fix_round_is_no_pass(project):
+    project.configure({".gitignore": "lib/\n.env\n"})
+    project.script("reviewer", NEEDS_CHANGES, NEEDS_CHANGES, {})
+    first = {"write": {"src/cart.py": COUNTED + "A = 1\n", "lib/money.py": "x = 1\n"}}
+    first["answer"] = {"changed_files": list(first["write"])}
+    project.script("fixer", first, {"write": {"src/cart.py": COUNTED + "A = 2\n"}})
+    project.approve()
+
+    assert "`git add -f -- lib/money.py`" in project.steps("run", code=1).output
+
+
+def test_ignored_source_in_a_folder_named_like_output_is_no_pass(project):
+    project.configure({".gitignore": "build/\n.env\n"})
+    project.approve(files=["src/", "build/"])
+    for name in ("src/build/money.py", "build/try.py"):
+        project.hook("Write", {"file_path": name})
+        project.write({name: "x = 1\n"})
+
+    assert "`git add -f -- src/build/money.py`" in project.steps("run", code=1).output
+
+
+@pytest.mark.parametrize(
+    ("command", "scripts"),
+    [
+        ("python3 -u tools/run_tests.py --fast", {"tools/run_tests.py"}),
+        ("CI=1 bin/test && node scripts/e2e.js", {"bin/test", "scripts/e2e.js"}),
+        ("python -m pytest tests/test_cart.py", set()),
+    ],
+)
+def test_the_scripts_that_a_check_starts_are_known(command, scripts):
+    assert {word for word in harness.scripts_in(command) if "/" in word} == scripts
 
 
 def test_an_agent_cannot_put_a_stand_in_reviewer_on_the_path(project):
@@ -92,8 +152,9 @@ def test_an_agent_cannot_put_a_stand_in_reviewer_on_the_path(project):
     assert "cannot be started" in project.steps("run", env=AGENT, code=1).output
 
 
-def test_a_path_that_no_check_names_runs_them_all(project):
-    project.configure({CHECKS: "## Source\nPaths: src/\ntrue\n## Web\nPaths: web/\nfalse\n"})
+@pytest.mark.parametrize("first", ["## Source\nPaths: src/\ntrue\n", "## Lint\ntrue\n"])
+def test_a_path_that_no_check_names_runs_them_all(project, first):
+    project.configure({CHECKS: f"{first}## Web\nPaths: web/\nfalse\n"})
     project.script("implementer", {"write": {"src/cart.py": COUNTED, "README.md": "Counts\n"}})
     project.approve(files=["src/cart.py", "README.md"])
     project.run("make", "implement", "review")
@@ -211,8 +272,10 @@ def test_the_adoption_excuses_only_its_own_files(plain_project, extra, found):
     assert plain_project.check() == found
 
 
-def test_a_low_risk_plan_that_claims_most_of_the_project_waits(project):
-    project.script("planner", {"answer": {"files_to_edit": ["**"]}})
+@pytest.mark.parametrize("entries", [["**"], [f"src/part{n}.py" for n in range(20)]])
+def test_a_low_risk_plan_that_claims_most_of_the_project_waits(project, entries):
+    project.configure({f"src/part{n}.py": "" for n in range(20)})
+    project.script("planner", {"answer": {"files_to_edit": entries}})
 
     project.steps("run", "cart", "--goal", "Fix a typo", "--risk", "low")
 
