@@ -87,6 +87,13 @@ def _usual_base(repo: Repo) -> Base | None:
     return None
 
 
+def files(repo: Repo, base: Base) -> list[str]:
+    """Where git stores the refs that decide the base. While these stay as they are, so does the base."""
+    refs = [*USUAL, f"refs/remotes/origin/{base.local_name}", f"refs/remotes/{base.name}"]
+    refs += [f"refs/heads/{base.local_name}", "packed-refs", "reftable/tables.list"]
+    return [f"{repo.common_dir}/{ref}" for ref in refs]
+
+
 def merge_bases(repo: Repo, base: Base, *heads: str) -> list[str]:
     """With several heads, those that their merge would have."""
     if found := git.merge_bases(repo.root, base.commit, *heads):
@@ -112,6 +119,9 @@ def merge_head(repo: Repo) -> str | None:
 
 def start_of_work(repo: Repo, base: Base | None, pinned: str | None) -> Start:
     """The merge base, or for a task that was made on the base branch itself, the commit `pinned` then."""
+    is_usual = base and base.name != repo.branch() and not pinned and not merge_head(repo)
+    if base and is_usual and (fork := git.merge_base(repo.root, base.commit, "HEAD")):
+        return Start(fork, base.commit)
     head = require_head(repo)
     if pinned:  # it may have been amended or rebased since
         pinned = git.merge_base(repo.root, pinned, head)

@@ -47,9 +47,10 @@ class Change:
             top | {path: version for path, version in own if not is_record(path, version)}
         )
 
-    def tasks(self) -> list[Records]:
+    def tasks(self, leaving_out: str = "") -> list[Records]:
         """Each task whose records this change adds or alters, and that the tree still holds."""
-        ids = {layout.task_file(edit.path)[0] for edit in self.record_edits if edit.new != ABSENT} - {""}
+        ids = {layout.task_file(edit.path)[0] for edit in self.record_edits if edit.new != ABSENT}
+        ids -= {"", leaving_out}
         if not ids:
             return []
         files = git.read_folder(

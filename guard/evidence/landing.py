@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from guard import git, layout
 from guard.errors import GuardError
 from guard.evidence import records, verdict
-from guard.evidence.base import find_base
+from guard.evidence.base import Base, find_base
 from guard.evidence.binding import Binding
 from guard.json_objects import Json
 from guard.policy import Scope
@@ -46,15 +46,20 @@ def _parsed(name: str, content: bytes) -> Json | None:
         return None
 
 
+def has_landed(binding: Binding, task: str, identity: str, base: Base) -> bool:
+    """As `landed`, for one task of a branch. Only what the base has gained since it was bound is searched."""
+    when_bound = (binding.tasks.get(task) or {}).get("base")
+    if when_bound == base.commit:
+        return False
+    history = ["--ignore-missing", base.commit, *([f"^{when_bound}"] if when_bound else [])]
+    return bool(landed(binding.repo, {task: identity}, *history, with_tests=base.name == binding.branch))
+
+
 def scopes(binding: Binding) -> list[Scope]:
     """The branch's scopes, unless their task has landed. Nothing is written."""
     base = find_base(binding.repo) if binding.scopes() else None
     while base and (task := binding.bound()):
-        scope = binding.tasks[task] or {}
-        since = [f"^{scope['base']}"] if scope.get("base") else []
-        history = ("--ignore-missing", base.commit, *since)
-        identity = {task: scope.get("identity", "")}
-        if not landed(binding.repo, identity, *history, with_tests=base.name == binding.branch):
+        if not has_landed(binding, task, (binding.tasks[task] or {}).get("identity", ""), base):
             break
         del binding.tasks[task]
     return binding.scopes()

@@ -41,16 +41,22 @@ def lookup(repo: Repo, task_id: str) -> Task | None:
 
 def current(repo: Repo) -> Task | None:
     """This branch's newest open task, else one made on the base branch, else one that a clone brought."""
-    target = base.find_base(repo)
-    for branch in [repo.branch(), target.local_name] if target else [repo.branch()]:
-        for task_id in reversed(Binding(repo, branch).tasks):
-            if task := lookup(repo, task_id):
-                return task
-    if not target or not (fork := git.merge_base(repo.root, target.commit, "HEAD")):
+    if task := _newest_on(repo, repo.branch()):
+        return task
+    if not (target := base.find_base(repo)):
+        return None
+    if task := _newest_on(repo, target.local_name):
+        return task
+    if not (fork := git.merge_base(repo.root, target.commit, "HEAD")):
         return None
     brought = [lookup(repo, records.task) for records in Change(repo, fork, "HEAD").tasks()]
     still_open = [task for task in brought if task and task.records.has("task.md") and not task.state.closed]
     return max(still_open, key=lambda task: task.records.header()["created"], default=None)
+
+
+def _newest_on(repo: Repo, branch: str) -> Task | None:
+    found = (lookup(repo, task_id) for task_id in reversed(Binding(repo, branch).tasks))
+    return next(filter(None, found), None)
 
 
 def every(repo: Repo) -> list[Task]:

@@ -143,12 +143,8 @@ class Task:
     def has_landed(self) -> bool:
         if not self.base or not self.records.has("task.md"):
             return False
-        when_bound = (Binding(self.repo, self.state.branch).tasks.get(self.id) or {}).get("base")
-        commits = ["--ignore-missing", self.base.commit, *([f"^{when_bound}"] if when_bound else [])]
-        on_base = self.base.name == self.state.branch
-        return bool(
-            landing.landed(self.repo, {self.id: self.records.identity()}, *commits, with_tests=on_base)
-        )
+        binding = Binding(self.repo, self.state.branch)
+        return landing.has_landed(binding, self.id, self.records.identity(), self.base)
 
     def refresh(self, base_too: bool = False) -> None:
         """Forget what was looked up, since a program has run."""

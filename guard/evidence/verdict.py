@@ -59,6 +59,8 @@ def review_standing(records: Records, change: Change) -> Standing:
 
 
 def tests_standing(records: Records, change: Change, settings: Settings) -> Standing:
+    if not (records.has("test-result.json") or records.has("tests-waived")):
+        return "missing"
     content = {"change": change.digest} if settings.ci_runs_tests() else {"tree": change.tree_digest}
     result = records.get("test-result.json")
     passes = result and result["status"] == "passed" and all(c["exit_code"] == 0 for c in result["checks"])

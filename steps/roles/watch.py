@@ -34,6 +34,7 @@ def begin(task: Task, role: str, may_write: bool, is_agent: bool = False) -> Jso
         "may_write": may_write,
         "branch": repo.branch(),
         "base": task.base,
+        "base_stamps": _stamps(repo, task.base),
         "time": time.time(),
         "checkpoint": [checkpoint.id, checkpoint.text()],
         "since": since,
@@ -152,13 +153,19 @@ def _restore_controls(task: Task, before: Json, late: bool) -> str | None:
 
 def _moved_base(repo: Repo, before: Json) -> str | None:
     """The base's name if it has taken in commits of this work tree, which then count as no change."""
-    now = base.find_base(repo)
     old = before["base"] and base.Base(*before["base"])
-    if not (old and now) or now.commit == old.commit or now.name == repo.branch():
+    if not old or _stamps(repo, old) == before.get("base_stamps"):
+        return None
+    now = base.find_base(repo)
+    if not now or now.commit == old.commit or now.name == repo.branch():
         return None
     gained = git.commits_between(repo.root, old.commit, now.commit)
     since = before["time"] if now.name != now.local_name else 0  # a fetch may bring in earlier ones, merged
     return now.name if git.made_here(repo.root, since).intersection(gained) else None
+
+
+def _stamps(repo: Repo, target: base.Base | None) -> list[str]:
+    return [worktree.stamp_of(file) for file in base.files(repo, target)] if target else []
 
 
 def _file(task: Task) -> str:

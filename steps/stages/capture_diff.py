@@ -64,9 +64,12 @@ def observe(task: Task, drafting: bool = True) -> Observer:
     """The work tree's change, judged as `guard check` will judge it."""
     change = task.change
     observer = Observer(change, task.start.policy, "the base")
+    if observer.settings.file("protected-files") == task.settings.file("protected-files"):
+        observer.values = task.secret_values  # the same files, which are then listed once
     binding = Binding(task.repo)
-    others = [each for each in change.tasks() if each.task != task.id]
-    ours = [each for each in others if not _has_strayed(Task(task.repo, each.task))]
+    ours = [
+        each for each in change.tasks(leaving_out=task.id) if not _has_strayed(Task(task.repo, each.task))
+    ]
     observer.judge(change.edits, binding.scopes() + observer.scopes_in_force(ours), drafting)
     return observer
 
