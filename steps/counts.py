@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+NO_TEST = "the checks found no test, or skipped them all."
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 # Each pattern gives `ran` or `total`, and may give `skipped`. All that match are added up.
 SUMMARIES = [

@@ -8,7 +8,7 @@ from guard import documents, git
 from guard.evidence import verdict
 from guard.evidence.change import Change
 from guard.evidence.task import Task
-from steps import issues
+from steps import counts, issues
 
 
 @dataclass
@@ -114,6 +114,8 @@ def _in_test(task: Task, change: Change) -> Position | None:
     result = task.records.get("test-result.json") or {}
     waive = _waive(task, "tests", "I checked this myself")
     again = task.stage_command("test")
+    if result["summary"] == counts.NO_TEST:  # running them again would find none either
+        return Position("failed_test", "", result["summary"], [waive, again])
     if not result.get("fixable"):
         return Position("failed_test", "", result["summary"], [again, waive] if result["checks"] else [waive])
     spent = _out_of_rounds(task, "the tests fail", waive)

@@ -141,10 +141,15 @@ class Task:
 
     @cached_property
     def has_landed(self) -> bool:
-        if not self.base or not self.records.has("task.md"):
+        if not self.base or (identity := self.identity()) is None:
             return False
-        binding = Binding(self.repo, self.state.branch)
-        return landing.has_landed(binding, self.id, self.records.identity(), self.base)
+        return landing.has_landed(Binding(self.repo, self.state.branch), self.id, identity, self.base)
+
+    def identity(self) -> str | None:
+        """That of its records or, while they are on another branch, the copy that binds that branch."""
+        if self.records.has("task.md"):
+            return self.records.identity()
+        return (Binding(self.repo, self.state.branch).tasks.get(self.id) or {}).get("identity")
 
     def refresh(self, base_too: bool = False) -> None:
         """Forget what was looked up, since a program has run."""

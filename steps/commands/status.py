@@ -18,7 +18,7 @@ def run(repo: Repo, named: Task | None, as_json: bool) -> None:
     rows = {
         each.id: {"task": each.id, "state": each.state.state, "branch": each.state.branch} for each in every
     }
-    still_open = [each for each in every if not each.state.closed and each.records.has("task.md")]
+    still_open = [each for each in every if not each.state.closed]
     for task_id in _landed(repo, still_open):
         rows[task_id]["state"] = "completed"
     whole: Json = {"task": None, "state": None}
@@ -48,7 +48,7 @@ def run(repo: Repo, named: Task | None, as_json: bool) -> None:
 def _landed(repo: Repo, tasks: list[Task]) -> set[str]:
     if not (target := tasks and base.find_base(repo)):
         return set()
-    identities = {each.id: each.records.identity() for each in tasks}
+    identities = {each.id: identity for each in tasks if (identity := each.identity()) is not None}
     return landing.landed(repo, identities, target.commit, with_tests=target.name == repo.branch())
 
 

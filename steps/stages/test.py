@@ -101,7 +101,7 @@ def _doubt(task: Task, results: list[Json]) -> str | None:
         return f"the change has files that git ignores, so no other clone would have them. {cure}"
     counted = [result["tests"] for result in results if result["tests"]]
     if counted and not any(each["ran"] for each in counted):
-        return "the checks found no test, or skipped them all."
+        return counts.NO_TEST
     return None
 
 

@@ -34,6 +34,15 @@ def test_after_a_squash_every_command_agrees_that_the_task_has_landed(finished):
     assert finished.staged() == set()
 
 
+def test_a_task_has_landed_even_on_a_branch_without_its_records(finished):
+    finished.git("branch", "older", "main")
+    finished.sh("git switch -q main; git merge -q --squash feature; git commit -qm all; git switch -q older")
+
+    listed = json.loads(finished.steps("status", "--format", "json").stdout)["tasks"]
+
+    assert [listed[0]["state"], finished.status()["state"]] == ["completed", "completed"]
+
+
 @pytest.mark.parametrize(
     ("action", "back"),
     [
