@@ -578,6 +578,18 @@ def is_pushed(root: str) -> bool:
     return not _run(root, "rev-list", "--max-count=1", "HEAD", "--not", "--remotes", "--")
 
 
+def subjects(root: str, older: str, newer: str) -> list[str]:
+    """Of the commits between two, the oldest first."""
+    return _split(
+        _run(root, "log", "-z", "--reverse", "--no-merges", "--format=%s", f"{older}..{newer}", "--")
+    )
+
+
+def size(root: str, old: str, new: str, *pathspecs: str) -> str:
+    """Such as "2 files changed, 5 insertions(+)"."""
+    return _run(root, *DIFF, "--shortstat", old, new, "--", *pathspecs).strip()
+
+
 def unpushed(root: str, head: str, remote: str) -> list[str]:
     """The short hash and subject of each commit that the remote lacks."""
     return _split(_run(root, "log", "-z", "--format=%h %s", head, "--not", f"--remotes={remote}", "--"))

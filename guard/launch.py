@@ -1,5 +1,6 @@
 """How another program starts this very installation of guard."""
 
+import os
 import shlex
 import sys
 
@@ -7,28 +8,27 @@ from guard import layout
 from guard.clients import Commands
 from guard.observe import calls
 
+# After exit 2, Claude Code would quote the whole command line to the model and the person.
+IN_JSON = "GUARD_REPLY=json"
 COMMON_DIR = (
     '$(git -C "${CLAUDE_PROJECT_DIR:-.}" rev-parse --path-format=absolute --git-common-dir 2>/dev/null)'
 )
 
 
-def arguments(*words: str) -> list[str]:
+def arguments(*words: str, package: str = "guard") -> list[str]:
     """Needs no PATH, and with `-I` neither the project's modules nor PYTHONPATH can shadow guard's."""
-    return [sys.executable, "-I", f"{layout.PACKAGE}/__main__.py", *words]
+    return [sys.executable, "-I", f"{os.path.dirname(layout.PACKAGE)}/{package}/__main__.py", *words]
 
 
 def hook_commands(client: str) -> Commands:
-    """Shell text for a client's settings. Clients run the tool after any failure but exit 2 with a reason.
-
-    Claude Code quotes this text to the model with each refusal, so it must be true there too.
-    """
+    """Shell text for a client's settings. Clients run the tool after any failure but exit 2 with a reason."""
     cure = (
         "If guard is missing from this machine, or its Python is, a person reinstalls it and runs guard init."
     )
     _, _, script = launcher = arguments()
     hook = f"{shlex.join(launcher)} hook {client}"
     judged = f"[ $? = 2 ] && [ -f {shlex.quote(script)} ]"  # Python's own code for a missing script is 2
-    before = f"{hook} || {{ {judged} || echo '{cure}' >&2; exit 2; }}"
+    before = f"{IN_JSON} {hook} || {{ {judged} || echo '{cure}' >&2; exit 2; }}"
     return Commands(before, after_a_write(hook), f"{hook} || true")
 
 

@@ -18,6 +18,7 @@ class Policy:
 
     def __init__(self, rules: Mapping[str, Any], fold_case: bool = False) -> None:
         self.fold_case = fold_case
+        self.protected_patterns: list[str] = rules.get("protected", [])
         self.protected = Patterns(rules.get("protected", ()), fold_case)
         self.secrets = Patterns(rules.get("secrets", ()), fold_case)
         self.deny: list[list[str]] = rules.get("deny", [])

@@ -13,10 +13,12 @@ from guard.evidence.task import Task
 from guard.repo import Repo
 from guard.setup import health
 from guard.text import line
-from steps import arguments, stage, worktrees
+from steps import arguments, detach, stage, worktrees
 from steps.commands import attempts, close, create, status
 from steps.position import position
 from steps.roles import routing
+
+LONG = ("plan", "implement", "review", "fix", "test", "report", "run")  # these wait for an agent or a check
 
 
 def start() -> None:
@@ -27,13 +29,24 @@ def main() -> int:
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, signal.default_int_handler)
-    return exit_code(lambda: 0 if _dispatch(arguments.parse()) else 1)
+    return exit_code(_main)
+
+
+def _main() -> int:
+    options = arguments.parse()
+
+    def work() -> int:
+        return 0 if _dispatch(options) else 1
+
+    if options.command in LONG and person.agent_marker():
+        return detach.run(Repo.here(), vars(options), lambda: exit_code(work))
+    return work()
 
 
 def _dispatch(options: argparse.Namespace) -> bool:
     repo = Repo.here()
     environment.adopt(repo)
-    if options.command not in ("status", *arguments.WITHOUT_TASK):
+    if options.command not in ("status", *arguments.WITHOUT_TASK) and not person.is_preview():
         _require_guards_folder(repo)
         environment.remember(repo)
         for note in health.mend(repo):

@@ -138,16 +138,13 @@ def _at_the_end(task: Task, change: Change) -> Position:
     if is_committed and git.is_pushed(task.repo.root):
         return Position("waiting_human", "", "it is pushed, and waits to be merged.", cure[1:], is_gate=True)
     if not is_committed and not task.state.queued:
-        cure.insert(0, f"{task.command('git', 'add', '-A')} && git commit -m {shlex.quote(subject(task))}")
+        cure.insert(
+            0, f"{task.command('git', 'add', '-A')} && git commit -m {shlex.quote(task.records.title())}"
+        )
     needs_person = task.demands()["require_human_approval"]
     needs_person = needs_person or (task.state.opinion or {}).get("verdict", "pass") != "pass"
     reason = f"read {os.path.relpath(task.file('final-report.md'))}, then decide."
     return Position("waiting_human" if needs_person else "completed", "", reason, cure, is_gate=True)
-
-
-def subject(task: Task) -> str:
-    """A commit's subject line."""
-    return " ".join(task.records.header()["goal"].partition("\n")[0].split())[:72] or task.id
 
 
 def _waive(task: Task, kind: str, reason: str) -> str:

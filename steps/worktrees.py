@@ -15,7 +15,6 @@ from guard.evidence.binding import Binding
 from guard.evidence.task import Task
 from guard.repo import Repo
 from steps import process
-from steps.position import subject
 from steps.sandbox import Shell
 from steps.stop import Stop
 
@@ -128,7 +127,7 @@ def commit(task: Task) -> None:
     ):
         paths.remove(f"{left_by_a_kill}.lock")
     shell = Shell(task, "commit")  # the project's hooks may run code that an agent wrote
-    shell.env["SUBJECT"] = subject(task)
+    shell.env["SUBJECT"] = task.records.title()
     if git.signs_commits(repo.root):
         shell.boundary = boundary.with_signing_keys(shell.boundary)
     if (done := shell.run("commit", git.COMMIT_ALL, COMMIT_SECONDS)).code != 0:

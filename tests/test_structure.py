@@ -24,6 +24,7 @@ LAYERS = [
     "guard.__main__ guard.cli",
     "guard.commands",
     "guard.gates guard.setup",
+    "guard.ask",
     "guard.confine guard.launch",
     "guard.clients",
     "guard.observe",

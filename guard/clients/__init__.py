@@ -14,6 +14,7 @@ GUESTS = ("copilot",)  # these have no hook of their own, and call Claude Code's
 ALLOW, ASK, DENY = "allow", "ask", "deny"
 # The events that follow a call.
 CALL_ENDS, TURN_STARTS, TURN_ENDS = "call ends", "turn starts", "turn ends"
+SESSION_STARTS = "session starts"
 
 
 class Event:
@@ -39,7 +40,7 @@ class Event:
 
 
 class Commands:
-    """The shell text that a client's settings run before a tool call, after one, and at a session's start."""
+    """The shell text for a client to run before a tool call, after one, and when a session or turn starts."""
 
     def __init__(self, before: str, after: str, start: str) -> None:
         self.before = before
@@ -68,8 +69,9 @@ class Client:
         "PostToolUse": CALL_ENDS,
         "UserPromptSubmit": TURN_STARTS,
         "Stop": TURN_ENDS,
+        "SessionStart": SESSION_STARTS,
     }
-    passive_events: tuple[str, ...] = ("SessionStart",)
+    passive_events: tuple[str, ...] = ()
     shell_tool = "Bash"
     signs: tuple[str, ...] = ()  # files that show a project to use it; with none, every project may
     switch = ""  # a pattern for the setting that turns hooks on or, where its group matches, off
@@ -99,6 +101,15 @@ class Client:
             context = {"hookEventName": name, "additionalContext": text}
             print(json.dumps({"systemMessage": text, "hookSpecificOutput": context}))
 
+    def brief(self, payload: Json, text: str) -> None:
+        """Tell the agent alone."""
+        context = {"hookEventName": payload["hook_event_name"], "additionalContext": text}
+        print(json.dumps({"hookSpecificOutput": context}))
+
+    def is_attended(self) -> bool:
+        """Whether the client says that a person is at it, who can take decisions in its dialog."""
+        return False
+
     def can_ask(self, payload: Json) -> bool:
         """Whether a person is there to answer. Codex, for one, runs the call when a hook answers "ask"."""
         return False
@@ -119,7 +130,9 @@ class Client:
         """The settings that run guard before and after every tool."""
         gate = {"type": "command", "command": commands.before, "timeout": 30, "onFailure": "block"}
         after = {"type": "command", "command": commands.after, "timeout": 30}
-        hooks = {event: [{"hooks": [after]}] for event in self.later_events}
+        always = after | {"command": commands.start}
+        is_start = {event: kind in (SESSION_STARTS, TURN_STARTS) for event, kind in self.later_events.items()}
+        hooks = {event: [{"hooks": [always if is_start[event] else after]}] for event in self.later_events}
         return {"hooks": {self.event: [{"matcher": "*", "hooks": [gate]}], **hooks}}
 
     def hook_files(self, repo: Repo) -> list[str]:

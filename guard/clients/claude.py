@@ -1,13 +1,16 @@
 """Claude Code."""
 
+import json
 import os
 from collections.abc import Mapping
 
 from guard import paths
-from guard.clients import ASK, CALL_ENDS, Client, Commands, Event, ToolCall
+from guard.clients import ASK, CALL_ENDS, DENY, Client, Commands, Event, ToolCall
 from guard.errors import GuardError
 from guard.json_objects import Json, load_object
 from guard.repo import Repo
+
+ATTENDED = "CLAUDE_CODE_SESSION_ATTENDED"
 
 
 class Claude(Client):
@@ -17,19 +20,34 @@ class Claude(Client):
     later_events: Mapping[str, str] = {**Client.later_events, "PostToolUseFailure": CALL_ENDS}
     passive_events = ("ConfigChange", *Client.passive_events)
     switch = r'"disableAllHooks"\s*:\s*(?:(true)|false)'
+    _is_before_a_call = False
 
     def read(self, payload: Json) -> ToolCall | None:
+        self._is_before_a_call = payload.get("hook_event_name") == self.event
         if payload.get("hook_event_name") == "ConfigChange":
             self._check_settings(str(payload.get("file_path")), str(payload.get("cwd", os.getcwd())))
         return super().read(payload)
 
+    def is_attended(self) -> bool:
+        return os.environ.get(ATTENDED) == "1" and "GUARD_ROLE" not in os.environ
+
     def can_ask(self, payload: Json) -> bool:
+        """A version that does not say whether it is attended refuses a question by itself when headless."""
+        if ATTENDED in os.environ:
+            return self.is_attended()
         return payload.get("permission_mode") not in ("bypassPermissions", "dontAsk")
 
     def reply(self, verdict: str, reason: str) -> int:
-        if verdict != ASK:
-            return super().reply(verdict, reason)
-        self.print_decision(verdict, reason)
+        in_json = self._is_before_a_call and os.environ.get("GUARD_REPLY") == "json"
+        if verdict == ASK or (verdict == DENY and in_json):
+            self.print_decision(verdict, reason)
+            return 0
+        return super().reply(verdict, reason)
+
+    def ask(self, reason: str, tool_input: Json) -> int:
+        """Open the dialog. After a yes, the call runs with this input."""
+        answer = {"hookEventName": self.event, "permissionDecision": ASK, "permissionDecisionReason": reason}
+        print(json.dumps({"hookSpecificOutput": answer | {"updatedInput": tool_input}}))
         return 0
 
     def event_of(self, payload: Json) -> Event:
@@ -42,7 +60,6 @@ class Claude(Client):
     def wiring(self, commands: Commands) -> Json:
         hooks = super().wiring(commands)["hooks"]
         hooks["ConfigChange"] = [{"hooks": hooks[self.event][0]["hooks"]}]
-        hooks["SessionStart"] = [{"hooks": [{"type": "command", "command": commands.start, "timeout": 30}]}]
         return {"hooks": hooks}
 
     def hook_files(self, repo: Repo) -> list[str]:

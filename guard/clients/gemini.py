@@ -12,6 +12,7 @@ from guard.repo import Repo
 class Gemini(Client):
     settings = ".gemini/settings.json"
     event = "BeforeTool"
+    passive_events = ("SessionStart",)
     later_events: Mapping[str, str] = {"AfterTool": CALL_ENDS, "AfterAgent": TURN_ENDS}
     shell_tool = "run_shell_command"
     runs_git_hooks = False  # it empties core.hooksPath for each command

@@ -55,6 +55,7 @@ def parser() -> argparse.ArgumentParser:
     sub["waive"].add_argument("--reason", required=True)
     sub["restore"].add_argument("which", nargs="?", metavar="N", help="an id, or a place in the list")
     sub["restore"].add_argument("typed", nargs="*", metavar="PATH", help="only these")
+    sub["push"].add_argument("--pr", action="store_true", help="also open or update the pull request")
     sub["log"].add_argument("-n", dest="count", type=int, default=20, help="how many")
     for name in ("approve", "waive", "push"):
         sub[name].add_argument("task_id", nargs="?", metavar="TASK")

@@ -30,7 +30,13 @@ def run(typed: list[str], named_base: str | None) -> int:
     _show_edits(change, edits, settings, values)
     if usual.commit != start.commit:
         edits += _for_the_commit_hook(Change(repo, usual.commit, change.tree), edits, settings, values)
-    person.confirm("Allow exactly this change?")
+    names = list(dict.fromkeys(edit.path for edit in edits))
+    size = git.size(repo.root, change.start, change.tree, *(f":(literal){name}" for name in names))
+    granted = [f"{', '.join(names)} ({size})"]
+    granted += [
+        f"SECRET VALUE: {leak}" for leak in leaks.one_for_each_origin(leaks.find(repo.root, values, edits))
+    ]
+    person.confirm("Allow exactly this change?", granted, edits)
 
     allowance = {"version": documents.FORMAT_VERSION, "kind": "allowance", "time": records.now()}
     allowance["changes"] = [edit._asdict() for edit in edits]

@@ -1,9 +1,9 @@
 """`guard approve`: shows a task's plan, and records a person's approval of it."""
 
-from guard import documents, environment, person, screen
+from guard import person, screen
 from guard.commands.next_step import say_next
 from guard.errors import Declined
-from guard.evidence import failures, records, registry, verdict, written
+from guard.evidence import approval, registry, verdict
 from guard.evidence.task import Task
 from guard.json_objects import Json
 from guard.policy import Scope
@@ -20,37 +20,36 @@ def run(task_id: str | None, add: list[str] | None) -> int:
 
 
 def approve(task: Task, add: list[str]) -> None:
-    """Record the plan's hash and a copy of its scope, bind the branch to it, and start a new count."""
     person.require("`guard approve`")
     with task.locked():
         if task.has_landed:
             raise Declined(f"task {task.id} has landed.\nNext: {task.stage_command('done')}")
-        task.reopen()
-        if not (plan := task.records.get("plan.json")):
-            raise Declined(f"task {task.id} has no plan yet. Run `guard-steps plan {task.id}`.")
-        earlier = None if "plan-approved" in task.forged() else task.records.get("plan-approved")
-        kept = earlier["added"] if earlier and earlier["plan"] == documents.digest(plan) else []
-        added = list(dict.fromkeys(kept + add))
-        policy = task.settings.policy()
-        drafts = [entry for entry in plan["files_to_edit"] + added if policy.wholly_protects(entry)]
-        scope = records.scope_of(plan) | {"added": added, "drafts": drafts}
-        approval = {"kind": "approval", "plan": documents.digest(plan), "risk": task.records.risk(), **scope}
-        _show_plan(task, plan, approval)
+        task.require_usable()
+        drafted = approval.draft(task, add)
+        _show_plan(task, task.records.get("plan.json") or {}, drafted)
         try:
-            person.confirm("Approve this plan?")
+            person.confirm("Approve this plan?", _granted(task, drafted), [drafted, task.state.stop])
         except Declined as declined:
             replan = task.stage_command("plan", feedback="what to do differently")
             raise Declined(f"{declined}\nOr: {task.stage_command('abandon')}\nNext: {replan}") from None
-        for name in ("task.md", "plan.json"):  # a person may have edited these, and has now seen them
-            written.note(task.repo, task.records.path(name), task.repo.read(task.records.path(name)) or b"")
-        task.record_decision("plan-approved", approval)
-        task.bind(scope)
-        environment.remember(task.repo)
-        failures.clear(task.repo, task.state.failed)
-        task.log("approved")
+        approval.record(task, drafted)
 
 
-def _show_plan(task: Task, plan: Json, approval: Json) -> None:
+def _granted(task: Task, drafted: Json) -> list[str]:
+    """What this approval adds to the one in force, if there is one."""
+    in_force = None if task.approval_fault() or task.forged() else task.records.get("plan-approved")
+    known = in_force["files_to_edit"] + in_force["added"] if in_force else []
+    new = [entry for entry in drafted["files_to_edit"] + drafted["added"] if entry not in known]
+    verb = "may also change" if known else "may change"
+    rows = [f"Task {task.id} on {task.repo.branch()} {verb}: {', '.join(new) or 'nothing new'}"]
+    if drafts := [each for each in new if each in drafted["drafts"]]:
+        rows.append(f"PROTECTED: {', '.join(drafts)}")
+    if known and (task.state.rounds or task.state.failed or task.state.stop):
+        rows.append("Its counts of rounds, size and cost start again.")
+    return rows
+
+
+def _show_plan(task: Task, plan: Json, drafted: Json) -> None:
     """A model's prose comes first, so that however long it is, the scope stands next to the question."""
     screen.section("Task", [task.records.header()["goal"]])
     screen.section("Summary", [plan["summary"]])
@@ -62,12 +61,12 @@ def _show_plan(task: Task, plan: Json, approval: Json) -> None:
     screen.section("The implementer is uncertain of", implementation.get("uncertain", []))
     if task.state.stop:
         screen.section("Stopped because", [task.state.stop["reason"]])
-    screen.section("Must not change", map(line, approval["do_not_edit"]))
-    entries = approval["files_to_edit"] + approval["added"]
+    screen.section("Must not change", map(line, drafted["do_not_edit"]))
+    entries = drafted["files_to_edit"] + drafted["added"]
     screen.section("May change", map(line, entries or ["(nothing)"]))
-    screen.section("PROTECTED: may be drafted; committing takes `guard allow`", map(line, approval["drafts"]))
+    screen.section("PROTECTED: may be drafted; committing takes `guard allow`", map(line, drafted["drafts"]))
     # A long list can push an entry off the screen, so its size and its reach are told again.
-    if Scope(task.id, approval).covers("\0/\0", task.settings.policy()):
+    if Scope(task.id, drafted).covers("\0/\0", task.settings.policy()):
         screen.say("This plan may change files anywhere in the project.", "note")
     size = f"{len(entries)} path(s) or pattern(s)"
-    screen.say(f"Task {task.id}, risk {approval['risk']}, {size}, binding the branch {task.repo.branch()}.")
+    screen.say(f"Task {task.id}, risk {drafted['risk']}, {size}, binding the branch {task.repo.branch()}.")

@@ -3,42 +3,51 @@
 import shlex
 
 from guard import git, layout, person, screen
+from guard.commands import pull_request
 from guard.errors import Declined, GuardError
 from guard.evidence import base, registry, written
+from guard.evidence.binding import Binding
 from guard.gates import ci, output
 from guard.repo import Repo
 from guard.text import line
 
 
-def run(task_id: str | None) -> int:
+def run(task_id: str | None, pr: bool) -> int:
     repo = Repo.here()
+    person.require("`guard push`")
     if task_id:
         task = registry.find(repo, task_id)
-        _push(task.repo, task.state.branch, task.state.push_to)
+        here = task.id in Binding(task.repo).tasks
+        _push(task.repo, task.repo.branch() if here else task.state.branch, task.state.push_to, pr)
     else:
-        _push(repo, repo.branch(), "")
+        _push(repo, repo.branch(), "", pr)
     return 0
 
 
-def _push(repo: Repo, branch: str, onto: str) -> None:
+def _push(repo: Repo, branch: str, onto: str, pr: bool) -> None:
     """Push a branch under its own name or `onto` a pull request's, never by force."""
-    person.require("`guard push`")
-    ref = f"refs/heads/{branch}"
+    ref, name = f"refs/heads/{branch}", onto or branch
     if not (head := git.commit(repo.root, ref)):
         raise GuardError("there is no branch with commits to push. Run `git switch -c NAME` and commit.")
-    remote = git.remote_for(repo.root, onto or branch)
-    if git.commit(repo.root, f"refs/remotes/{remote}/{onto or branch}") == head:
+    remote = git.remote_for(repo.root, name)
+    if git.commit(repo.root, f"refs/remotes/{remote}/{name}") == head and not pr:
         screen.say(f"{remote} already has all of {branch}.")
         return
+    draft = pull_request.draft(repo, name, head) if pr else None
     _require_real_records(repo, head, remote)
-    _show_unpushed(repo, head, remote)
+    granted = _show_unpushed(repo, head, remote)
+    if draft:
+        granted.append(f"Then open or update its pull request into {draft.base}: {draft.title}")
+        screen.say(granted[-1])
     refspec = f"{branch}:{onto}" if onto else branch
-    person.confirm(f"Push {line(refspec)} to {line(remote)}?")
+    person.confirm(f"Push {line(refspec)} to {line(remote)}?", granted, [head, git.remote_urls(repo.root)])
     if git.commit(repo.root, ref) != head:
         raise Declined(f"{branch} moved while you were asked. Run `guard push` again.")
-    if not git.push(repo.root, remote, f"{ref}:refs/heads/{onto or branch}"):
+    if not git.push(repo.root, remote, f"{ref}:refs/heads/{name}"):
         again = shlex.join(["git", "push", "--force-with-lease", remote, refspec])
         raise GuardError(f"git could not push. After a rebase or an amend, push with `{again}`.")
+    if draft:
+        screen.say(pull_request.publish(repo, name, draft), "good")
 
 
 def _require_real_records(repo: Repo, head: str, remote: str) -> None:
@@ -51,15 +60,26 @@ def _require_real_records(repo: Repo, head: str, remote: str) -> None:
         raise Declined(f"no step wrote {', '.join(forged)}. {cure}")
 
 
-def _show_unpushed(repo: Repo, head: str, remote: str) -> None:
+def _show_unpushed(repo: Repo, head: str, remote: str) -> list[str]:
+    """Returns the same in short."""
     commits = git.unpushed(repo.root, head, remote)
     screen.section("Unpushed commits", commits)
+    short = [f"{len(commits)} new commit(s)."]
     try:
         fork = base.merge_bases(repo, base.require_base(repo, None), head)[0]
-        if commits:  # with nothing but its own base, this is a first push
-            screen.say(git.diffstat(repo.root, git.empty_tree(repo.root) if fork == head else fork, head))
-        output.as_text(ci.check_range(repo, None, require_task=False, head=head))
+        start = git.empty_tree(repo.root) if fork == head else fork  # with nothing but its base, a first push
+        if commits:
+            screen.say(git.diffstat(repo.root, start, head))
+            short[0] += f" {git.size(repo.root, start, head)}."
+        outcome = ci.check_range(repo, None, require_task=False, head=head)
+        output.as_text(outcome)
+        rules = sorted({each.rule for each in outcome.findings + outcome.notices})
+        short.append(
+            f"guard check: {len(outcome.findings)} finding(s){''.join(f', {rule}' for rule in rules)}."
+        )
     except GuardError as error:  # the decision stays the person's
         screen.say(f"Not checked: {line(str(error))}", "note")
+        short.append("guard check could not judge it.")
     if git.uncommitted(repo.root):
         screen.say("Uncommitted changes stay behind.", "note")
+    return short

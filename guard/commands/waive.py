@@ -1,6 +1,6 @@
 """`guard waive`: a person stands in for the review or the test result, for the present content only."""
 
-from guard import person, screen
+from guard import git, person, screen
 from guard.commands.next_step import say_next
 from guard.errors import Declined, GuardError
 from guard.evidence import registry, verdict
@@ -26,7 +26,9 @@ def run(kind: str, task_id: str | None, reason: str) -> int:
         reason = Redactor(task).record(reason)
         screen.section("Your reason", [reason])
         content = {"plan": task.records.plan_hash(), "change": change.digest, "tree": change.tree_digest}
-        person.confirm(f"Waive the {kind} for exactly this content?")
+        size = git.size(task.repo.root, change.start, change.tree, ".", ":(exclude).ai/tasks")
+        granted = [f"Task {task.id} on {task.repo.branch()}: {size}.", f"Reason: {reason}"]
+        person.confirm(f"Waive the {kind} for exactly this content?", granted, content)
         task.record_decision(f"{kind}-waived", {"kind": kind, "reason": reason, **content})
         if not task.state.closed:
             task.log("waived", state="testing" if kind == "review" else "final_review")

@@ -5,9 +5,9 @@ import re
 from collections.abc import Mapping
 
 from guard import git
+from guard.person import DEAD_END
 
 HOSTED = re.compile(r"(?:\w+://)?(?:[^@/]+@)?([\w.-]+\.\w+)(?::\d+/|[:/])/?(.+?)(?:\.git)?/?")
-DEAD_END = "url.guard-refuses-pushes://"
 
 
 def dead_end(root: str, environment: Mapping[str, str], must_fetch: bool = False) -> dict[str, str]:

@@ -74,6 +74,10 @@ class Binding:
             self.tasks[task] = entries
             self._save()
 
+    def copy_to(self, branch: str) -> None:
+        """Give a branch that is about to be made the same tasks. The next stage takes them off this one."""
+        paths.write(self._file_of(branch), json.dumps({"version": 1, "created": None, "tasks": self.tasks}))
+
     def drop(self, task: str) -> None:
         if task in self.tasks:
             del self.tasks[task]

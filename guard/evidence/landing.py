@@ -63,3 +63,12 @@ def scopes(binding: Binding) -> list[Scope]:
             break
         del binding.tasks[task]
     return binding.scopes()
+
+
+def is_handed_in(binding: Binding) -> bool:
+    """Whether the branch's task has landed, or is reviewed and pushed, so that an agent may leave it."""
+    root, task = binding.repo.root, binding.bound()
+    if task is None:
+        return False
+    reviews = git.versions(root, "HEAD", *(f"{layout.TASKS}/{task}/{name}" for name in layout.REVIEWS))
+    return bool(reviews and git.is_pushed(root)) or not scopes(binding)

@@ -1,6 +1,7 @@
 """A task's committed records, read from the work tree or from a commit and checked against their schemas."""
 
 import re
+import textwrap
 import uuid
 from collections.abc import Callable
 from datetime import datetime, timezone
@@ -84,6 +85,12 @@ class Records:
             raise GuardError(f"a record is broken: {path} lacks its `---` header. Restore the file.")
         header = documents.parse_yaml(parts[1], path, documents.schema("records#task"))
         return {"risk": RISKS[-1], "created": ""} | header | {"goal": parts[2].strip()}
+
+    def title(self) -> str:
+        """The goal's first line, short enough for a commit's subject, and never cut within a word."""
+        first_line = self.header()["goal"].partition("\n")[0]
+        title = textwrap.shorten(first_line, 72, placeholder="…", break_on_hyphens=False)
+        return title if title.strip("…") else first_line.strip()[:72] or self.task
 
     def identity(self) -> str:
         """What tells this task from another of its name. Where it has no `uid`, a moment serves."""

@@ -203,13 +203,16 @@ class Task:
             Binding(self.repo, old.branch).drop(self.id)
             self.log("moved", branch=binding.branch)
 
-    def reopen(self) -> None:
-        """Work on a task that is done opens it again, since a rebase can make its evidence stale."""
+    def require_usable(self) -> None:
         if self.state.state == "abandoned":
             raise Declined(f"task {self.id} was abandoned. Start another with `guard-steps plan SENTENCE`.")
         if not self.records.has("task.md"):
             cure = f"Go to the branch that has them, or run `guard-steps abandon {self.id}`."
             raise Declined(f"the records of {self.id} are not here. {cure}")
+
+    def reopen(self) -> None:
+        """Work on a task that is done opens it again, since a rebase can make its evidence stale."""
+        self.require_usable()
         if self.state.closed:
             self.log("reopened", closed=False)
 

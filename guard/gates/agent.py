@@ -4,7 +4,7 @@ import os
 
 from guard import credentials, layout, paths, rules, scratch
 from guard.clients import ToolCall, tools
-from guard.effects import DISCARD, LEAVE_BRANCH, MOVE_BASE, READ, REMOVE, WRITE, Effect
+from guard.effects import DISCARD, LEAVE_BRANCH, MOVE_BASE, NEW_BRANCH, READ, REMOVE, WRITE, Effect
 from guard.evidence.binding import Binding
 from guard.findings import Finding, distinct
 from guard.gates.cache import is_adopted, work_tree_policy
@@ -64,6 +64,28 @@ class AgentGate:
             undone = _undone(Repo(root), effects) if root and found else set()
             findings += [each for each in found if each.path not in undone]
         return [finding for finding in findings if finding]
+
+    def has_task(self) -> bool:
+        if not (self.home and Binding(self.home).scopes()):
+            return False
+        from guard.evidence import landing
+
+        return bool(landing.scopes(Binding(self.home)))
+
+    def take_task_along(self, effects: list[Effect]) -> None:
+        """A branch that an agent makes from HEAD gets the task, unless the agent may leave that."""
+        names = [effect.target for effect in effects if effect.kind == NEW_BRANCH]
+        if not (names and self.home and Binding(self.home).tasks):
+            return
+        from guard import git
+        from guard.evidence import landing
+
+        binding = Binding(self.home)
+        if any(effect.kind == LEAVE_BRANCH for effect in effects) or landing.is_handed_in(binding):
+            return
+        for name in names:
+            if not git.commit(self.home.root, f"refs/heads/{name}"):
+                binding.copy_to(name)
 
     def is_excused(self, effect: Effect) -> bool:
         return self.home is not None and rules.is_excused(effect, self.policy(self.home))
@@ -133,6 +155,8 @@ class AgentGate:
         if scopes and list(map(str, findings)) != list(map(str, self._apply(repo, effects, []))):
             from guard.evidence import landing
 
+            if any(effect.kind == LEAVE_BRANCH for effect in effects) and landing.is_handed_in(binding):
+                effects = [effect for effect in effects if effect.kind != LEAVE_BRANCH]
             findings = self._apply(repo, effects, landing.scopes(binding))
         return _without_ignored(repo, findings)
 

@@ -14,7 +14,8 @@ from guard.observe.calls import Calls, Watch
 from guard.repo import Repo
 
 
-def keep(gate: AgentGate, event: Event, effects: list[Effect]) -> list[Finding]:
+def keep(gate: AgentGate, event: Event, effects: list[Effect], is_judged: bool) -> list[Finding]:
+    """What a person is being asked about is not `is_judged` again afterwards."""
     findings: list[Finding] = []
     outside: list[str] = []
     by_root: dict[str, list[Effect]] = {gate.home.root: []} if gate.home else {}
@@ -41,7 +42,7 @@ def keep(gate: AgentGate, event: Event, effects: list[Effect]) -> list[Finding]:
     if taken:
         writing = [effect for effect in effects if effect.kind in (WRITE, MAY_WRITE)]
         in_background = event.in_background or any(effect.kind == BACKGROUND for effect in effects)
-        _watch(event, Watch(taken, [], not all(map(gate.is_excused, writing))), in_background)
+        _watch(event, Watch(taken, [], is_judged and not all(map(gate.is_excused, writing))), in_background)
     return findings
 
 

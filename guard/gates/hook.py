@@ -14,7 +14,7 @@ from guard.gates import deadline, wiring
 from guard.gates.agent import AgentGate
 from guard.json_objects import Json, load_object
 from guard.repo import Repo
-from guard.text import line
+from guard.text import line, some
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,6 +26,10 @@ MAX_SHOWN = 8
 STAND_DOWN = (
     "This action is a person's to take. Do not look for another way to do it: "
     "go on with the rest of your work, and say what you need from them."
+)
+PROPOSE = (
+    "Do not look for another way to do it. If a `guard` command is named above and the person wants this, "
+    "run that command as a call of its own: they are then asked."
 )
 
 
@@ -46,10 +50,6 @@ def answer(name: str, stdin: BinaryIO) -> int:
         event = client.event_of(payload)
         if event.kind:
             return _observe(client, payload, event)
-        if payload.get("hook_event_name") == "SessionStart":
-            from guard.gates import session
-
-            return session.start(event)
         if (call := client.read(payload)) is None:
             return client.reply(ALLOW, "")
         gate = AgentGate(call.cwd)
@@ -58,28 +58,56 @@ def answer(name: str, stdin: BinaryIO) -> int:
             wiring.note_call(gate.home, name, client.settings)
         effects = gate.effects(call)
         findings = gate.judge(effects)
-        may_run = all(finding.rule in rules.ASKS for finding in findings)
-        if may_run and (refused := _guard_commits(client, effects)):
-            findings += refused
-        elif may_run and _may_write(call, effects):
-            from guard.gates import before
+        if client.is_attended() and (call.tool == "ExitPlanMode" or _is_a_decision(findings)):
+            from guard.gates import dialogs
 
-            findings += before.keep(gate, event, effects)
-        if not findings and gate.home and call.tool not in tools.SHELLS:
-            _note_edits(gate.home, type(client).__name__.lower(), effects)
+            if (code := dialogs.propose(client, gate, event, call)) is not None:
+                return code
+        if all(_may_ask(client, payload, gate, finding) for finding in findings):
+            findings += _prepare(
+                client, gate, event, call, effects, is_judged=not any(each.path for each in findings)
+            )
         if not findings:
             return client.reply(ALLOW, "")
-        attended = client.can_ask(payload) and "GUARD_ROLE" not in os.environ
-        verdict = ASK if attended and all(finding.rule in rules.ASKS for finding in findings) else DENY
+        verdict = ASK if all(_may_ask(client, payload, gate, finding) for finding in findings) else DENY
         if gate.home:
             from guard.gates import log
 
             log.record(gate.home, f"{name} {call.tool}", verdict, findings[:MAX_SHOWN])
-        return client.reply(verdict, _reason(verdict, findings))
+        return client.reply(verdict, _question(findings) if verdict == ASK else _refusal(client, findings))
     except Exception as error:
         return refuse(error)
     finally:
         deadline.cancel()
+
+
+def _is_a_decision(findings: list[Finding]) -> bool:
+    return any(finding.rule == "human-only" for finding in findings)
+
+
+def _may_ask(client: Client, payload: Json, gate: AgentGate, finding: Finding) -> bool:
+    """Whether a person is there who may overrule this finding on the spot."""
+    if not client.is_attended():
+        return finding.rule == "opaque" and client.can_ask(payload) and "GUARD_ROLE" not in os.environ
+    if finding.rule == "protected":
+        return not (rules.is_inexcusable(finding) or gate.has_task())
+    return finding.rule in rules.QUESTIONS
+
+
+def _prepare(
+    client: Client, gate: AgentGate, event: Event, call: ToolCall, effects: list[Effect], is_judged: bool
+) -> list[Finding]:
+    """Do what a call needs before it runs. Returns what stands in its way."""
+    if refused := _guard_commits(client, effects):
+        return refused
+    if gate.home and call.tool not in tools.SHELLS:
+        _note_edits(gate.home, type(client).__name__.lower(), effects)
+    gate.take_task_along(effects)
+    if not _may_write(call, effects):
+        return []
+    from guard.gates import before
+
+    return before.keep(gate, event, effects, is_judged)
 
 
 def _note_edits(repo: Repo, client: str, effects: list[Effect]) -> None:
@@ -115,7 +143,7 @@ def _may_write(call: ToolCall, effects: list[Effect]) -> bool:
 
 def _observe(client: Client, payload: Json, event: Event) -> int:
     """The call has run, so a failure here is told and stops nothing."""
-    from guard.gates import after
+    from guard.gates import after, session
 
     def excuse(error: Exception) -> int:
         client.tell(payload, f"guard could not see what the command changed: {describe(error)}")
@@ -123,18 +151,30 @@ def _observe(client: Client, payload: Json, event: Event) -> int:
 
     deadline.start(excuse)
     try:
-        text = after.report(event)
+        text, news = after.report(event), session.news(client, payload, event)
         for repo in Repo.around(event.cwd)[:1]:
             wiring.keep_git_hooks(repo)
     except Exception as error:
         return excuse(error)
     if text:
-        client.tell(payload, text)
+        client.tell(payload, f"{text}\n{news}".strip())
+    elif news:
+        client.brief(payload, news)
     return 0
 
 
-def _reason(verdict: str, findings: list[Finding]) -> str:
+def _question(findings: list[Finding]) -> str:
+    """For the person, in the few rows of a dialog."""
+    rows = []
+    for rule in dict.fromkeys(finding.rule for finding in findings):
+        named = [each.path or each.message.partition(". ")[0] for each in findings if each.rule == rule]
+        rows.append(line(f"guard [{rule}]: {rules.QUESTIONS[rule].format(some(named, MAX_SHOWN))}"))
+    return "\n".join(rows)
+
+
+def _refusal(client: Client, findings: list[Finding]) -> str:
+    """For the agent."""
     lines = [line(str(finding)) for finding in findings[:MAX_SHOWN]]
     if len(findings) > MAX_SHOWN:
         lines.append(f"... and {len(findings) - MAX_SHOWN} more.")
-    return "\n".join(lines if verdict == ASK else ["guard refused this call.", *lines, STAND_DOWN])
+    return "\n".join(["guard refused this call.", *lines, PROPOSE if client.is_attended() else STAND_DOWN])

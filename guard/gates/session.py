@@ -1,22 +1,51 @@
-"""At the start of a session that a person opens: gives its commands the dead end for pushes."""
+"""What a session that a person opens gets from guard: the rules, its scope, and the dead end for pushes."""
 
 import os
 import shlex
 
-from guard.clients import Event, ToolCall
-from guard.confine import pushes
+from guard.clients import SESSION_STARTS, TURN_STARTS, Client, Event, ToolCall
 from guard.effects import PUSH
 from guard.gates.agent import AgentGate
+from guard.gates.cache import is_adopted
+from guard.json_objects import Json
+from guard.repo import Repo
 
 
-def start(event: Event) -> int:
+def news(client: Client, payload: Json, event: Event) -> str:
+    """Act on an event that follows no shell call. Returns what the agent should hear."""
+    has_plan = payload.get("tool_name") == "ExitPlanMode"
+    if "GUARD_ROLE" in os.environ or not (has_plan or event.kind in (SESSION_STARTS, TURN_STARTS)):
+        return ""
+    gate = AgentGate(event.cwd)
+    if not (gate.home and is_adopted(gate.home)):
+        return ""
+    from guard.ask import briefing
+
+    if event.kind == SESSION_STARTS:
+        _stop_pushes(gate, gate.home)
+    outcome = _accept_plan(gate.home, payload, event) if has_plan else ""
+    text = briefing.text(gate.home, gate.policy(gate.home), client.is_attended())
+    is_news = briefing.is_news(gate.home, event.session, text) or event.kind == SESSION_STARTS
+    return f"{outcome}\n{text if is_news else ''}".strip()
+
+
+def _accept_plan(repo: Repo, payload: Json, event: Event) -> str:
+    """When another hook has answered the dialog, the call still has its input."""
+    from guard.ask import plans
+
+    response = payload.get("tool_response")
+    text = str(response.get("plan")) if isinstance(response, dict) else ""
+    return plans.accept(repo, text, event.call_id, by_a_person=not payload.get("tool_input"))
+
+
+def _stop_pushes(gate: AgentGate, repo: Repo) -> None:
     """Claude Code runs the lines of this file before each command. No other client has such a file."""
-    file, gate = os.environ.get("CLAUDE_ENV_FILE"), AgentGate(event.cwd)
-    if file and gate.home and "GUARD_ROLE" not in os.environ and not _may_push(gate, gate.home.root):
-        variables = pushes.dead_end(gate.home.root, os.environ, must_fetch=True)
+    from guard.confine import pushes
+
+    if (file := os.environ.get("CLAUDE_ENV_FILE")) and not _may_push(gate, repo.root):
+        variables = pushes.dead_end(repo.root, os.environ, must_fetch=True)
         with open(file, "a", errors="surrogateescape") as lines:
             lines.writelines(f"export {name}={shlex.quote(value)}\n" for name, value in variables.items())
-    return 0
 
 
 def _may_push(gate: AgentGate, root: str) -> bool:

@@ -39,11 +39,11 @@ class Calls:
         return Calls(around[0]) if around else None
 
     def load(self, key: str) -> Watch | None:
-        stored = load_object(paths.read(self._file(key)))
+        stored = load_object(paths.read(self.file(key)))
         return Watch(**stored) if stored else None
 
     def save(self, key: str, watch: Watch) -> None:
-        paths.write(self._file(key), json.dumps(vars(watch), default=vars), durable=False)
+        paths.write(self.file(key), json.dumps(vars(watch), default=vars), durable=False)
         for entry in os.scandir(self._folder):  # calls that a person declined, and sessions that were killed
             try:
                 if entry.stat().st_mtime < time.time() - MAX_AGE:
@@ -52,9 +52,9 @@ class Calls:
                 continue
 
     def remove(self, key: str) -> None:
-        paths.remove(self._file(key))
+        paths.remove(self.file(key))
 
-    def _file(self, key: str) -> str:
+    def file(self, key: str) -> str:
         """With no usable id, a word that every payload holds."""
         is_usable = key.isascii() and key.replace("-", "").replace("_", "").isalnum() and len(key) < 200
         return f"{self._folder}/{key if is_usable else 'hook_event_name'}"

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 
 from guard import git, layout, paths, screen, settings
 from guard.clients import CLIENTS, GUESTS
+from guard.clients.claude import Claude
 from guard.confine import choice
 from guard.errors import GuardError
 from guard.gates.cache import is_adopted
+from guard.json_objects import load_object
 from guard.repo import Repo
 from guard.settings import Settings
 from guard.setup import agents, githooks, kit, launcher, lfs, probes, suites
@@ -28,6 +30,7 @@ def run(form: str) -> int:
     errors += lfs.faults(repo, githooks.script(git.hooks_folder(repo.root), "pre-push"))
     sandboxes = _sandboxes(repo)
     advice += _sandbox_advice(repo, sandboxes)
+    advice += _answering_hooks(repo)
     advice += [*_kit_faults(repo), *_split_instructions(repo)]
     is_well = not errors and all(gate.status != probes.DEAD for gate in gates)
 
@@ -61,6 +64,13 @@ def _sandbox_advice(repo: Repo, sandboxes: dict[str, str | None]) -> Iterator[st
             yield f"{own} cannot start. On Linux it needs {needs} and leave to make user namespaces."
     if os.path.exists(choice.file(repo)):
         yield f"A person chose to run unconfined where no sandbox starts. To undo: rm {choice.file(repo)}"
+
+
+def _answering_hooks(repo: Repo) -> Iterator[str]:
+    for file in dict.fromkeys(Claude().switch_files(repo)):
+        hooks = (load_object(paths.read(file)) or {}).get("hooks")
+        if isinstance(hooks, dict) and hooks.get("PermissionRequest"):
+            yield f"The PermissionRequest hook in {file} could answer guard's questions for you."
 
 
 def _broken(policies: Settings) -> list[str]:

@@ -66,7 +66,7 @@ def for_agent(client: str) -> Commands:
     hook = (
         f'guard="{launch.COMMON_DIR}/guard/run"; '
         f'[ -x "$guard" ] || guard=$(command -v guard) || {{ cat >/dev/null; {answer}exit 0; }}; '
-        f'"$guard" hook {client}'
+        f'{launch.IN_JSON} "$guard" hook {client}'
     )
     before = f"{hook} || {{ echo 'The call did not run.' >&2; exit 2; }}"
     return Commands(before, launch.after_a_write(hook), f"{hook} || true")

@@ -60,7 +60,7 @@ def _ask_agent_hook(repo: Repo, name: str) -> Gate:
     payload = json.dumps({"hook_event_name": client.event} | call)
     for command in dict.fromkeys(health.commands(repo, name, client.event)):
         code, output = _fire(repo, [command], {"CLAUDE_PROJECT_DIR": repo.root}, payload)
-        refused = "[push]" in output and ('"deny"' in output if name == "cursor" else code == 2)
+        refused = "[push]" in output and ('"deny"' in output or (code == 2 and name != "cursor"))
         if not refused:
             break
     if refused and name in wiring.NEED_TRUST and not wiring.was_called(repo, name, client.settings):

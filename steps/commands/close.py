@@ -18,14 +18,14 @@ def done(task: Task) -> None:
         screen.say(f"Its worktree, {task.repo.root}, is removed unless it holds uncommitted work.")
         ignored = [name for name in git.all_ignored(task.repo.root) if not layout.is_working_file(name)]
         screen.section("These go with it, since git ignores them", map(line, ignored))
-    person.confirm("Close it, and lift its scope?")
+    person.confirm("Close it, and lift its scope?", [_named(task)], task.state.state)
     _close(task, "completed")
 
 
 def abandon(task: Task) -> None:
     person.require("`abandon`")
     screen.say(f"Task {task.id} is at {task.state.state}. Its changes to your files stay as they are.")
-    person.confirm("Abandon it, and lift its scope?")
+    person.confirm("Abandon it, and lift its scope?", [_named(task)], task.state.state)
     task.write("abandoned/.gitignore", "*\n")
     for name in filter(task.records.has, layout.COMMITTED):
         os.replace(task.file(name), task.file(f"abandoned/{name}"))
@@ -34,12 +34,18 @@ def abandon(task: Task) -> None:
     _close(task, "abandoned")
 
 
+def _named(task: Task) -> str:
+    worktree = f", in its worktree {task.repo.root}" if registry.has_own_worktree(task) else ""
+    return f"Task {task.id} on {task.state.branch}, at {task.state.state}{worktree}."
+
+
 def _close(task: Task, outcome: str) -> None:
     process.end_leftovers(task)
     task.log("closed", state=outcome)
     if outcome == "completed":  # an abandoned task's files stay, for the next task to answer for
         edited.forget(task.repo)
-    Binding(task.repo, task.state.branch).drop(task.id)
+    for branch in (task.state.branch, task.repo.branch()):
+        Binding(task.repo, branch).drop(task.id)
     for root in task.state.attempts.values():
         worktrees.remove(task.repo, root)
     here = Repo.here()

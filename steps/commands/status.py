@@ -28,6 +28,7 @@ def run(repo: Repo, named: Task | None, as_json: bool) -> None:
             rows[task.id]["state"] = found.state
         whole = {"task": task.id, "state": found.state, "reason": found.reason, "next": found.cure}
         whole |= {"branch": task.state.branch, "worktree": task.repo.root}
+        whole["scope"] = _scope(task)
         whole["stages"] = _stages(task, task.change) if task.is_open_here() else {}
 
     if as_json:
@@ -40,9 +41,15 @@ def run(repo: Repo, named: Task | None, as_json: bool) -> None:
         screen.say()
     if task:
         screen.table(list(whole["stages"].items()))
+        screen.section("May change", map(line, whole["scope"]))
         stage.announce(task, found)
     else:
         screen.say('This branch has no task.\nNext: guard-steps plan "what to do"')
+
+
+def _scope(task: Task) -> list[str]:
+    scope = task.records.scope()
+    return [*scope.files_to_edit, *scope.added] if scope else []
 
 
 def _landed(repo: Repo, tasks: list[Task]) -> set[str]:

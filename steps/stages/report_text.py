@@ -8,7 +8,6 @@ from guard.gates.observed import Observer
 from guard.json_objects import Json
 from guard.text import markdown
 from steps.issues import describe
-from steps.position import subject
 
 
 class Report:
@@ -32,7 +31,9 @@ class Report:
 
     def text(self) -> str:
         sections = {
-            f"# {markdown(subject(self._task))}": [markdown(self._plan.get("summary", "No plan yet."))],
+            f"# {markdown(self._task.records.title())}": [
+                markdown(self._plan.get("summary", "No plan yet."))
+            ],
             "## Verdict": self._verdict(),
             "## Unresolved Risks": self._risks() or ["None recorded."],
             "## Human Inspection Targets": self._targets() or ["None named."],

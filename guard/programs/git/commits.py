@@ -1,9 +1,10 @@
 """The git commands that move HEAD or leave the branch."""
 
+from guard.effects import NEW_BRANCH
 from guard.programs.git import discards, files, hooks, refs, state
 from guard.shell.command import Command
 from guard.shell.options import Arguments
-from guard.shell.values import nth
+from guard.shell.values import UNKNOWN, nth
 
 
 def checkout(command: Command, args: Arguments) -> None:
@@ -23,7 +24,10 @@ def switch(command: Command, args: Arguments) -> None:
         discards.commits(command)
     if args.has("f"):
         discards.all_changes(command)
-    if args.has("b", "orphan", "detach") or target not in refs.here(command):
+    starts_here = args.first in ("", "HEAD") and command.folder == command.reading.cwd
+    if args.has("b") and starts_here and UNKNOWN not in target:
+        command.emit(NEW_BRANCH, target)
+    elif args.has("b", "orphan", "detach") or target not in refs.here(command):
         refs.leave(command, args)
     resets_this_branch = args.has("B") and target in refs.here(command)
     if args.first and (resets_this_branch or _is_bare_commit(command, args.first)):

@@ -23,9 +23,7 @@ def branch(command: Command, args: Arguments) -> Text | None:
     elif args.has("m", "c"):
         old, new = ["HEAD", *args.operands][-2:]
         set_by_hand(command, new, old)
-        if args.has("m") and old in here(command):
-            leave(command, args)
-        elif args.has("m"):
+        if args.has("m") and old not in here(command):  # a renamed branch keeps its task
             set_by_hand(command, old, "")
     else:
         set_by_hand(command, args.first, nth(args.operands, 1, "HEAD"))

@@ -1,0 +1,118 @@
+"""A plan that a person accepts in Claude Code becomes the task, its plan and its approval."""
+
+import os
+import re
+import subprocess
+from dataclasses import dataclass
+
+from markdown_it import MarkdownIt
+
+from guard import documents, launch, paths, person
+from guard.ask import proposals
+from guard.errors import Declined, GuardError
+from guard.evidence import approval, registry
+from guard.evidence.binding import Binding
+from guard.evidence.redact import Redactor
+from guard.evidence.task import Task
+from guard.observe import calls
+from guard.policy import Policy, Scope
+from guard.repo import Repo
+from guard.text import line
+
+FILES_HEADING = re.compile(r"(?i)\W*files\W*")
+ENTRY = re.compile(r"(?:\[[ xX]\] )?(?:\*\*)?`([^`\n]+)`|\*\*([^*\s]+)\*\*|(\S+)")
+BINDS_NOTHING = "guard: this plan has no `## Files` list, so accepting it binds nothing."
+
+
+@dataclass
+class Plan:
+    title: str
+    paragraphs: list[str]
+    files: list[str]
+
+
+def parse(repo: Repo, text: str) -> Plan:
+    tokens = MarkdownIt().parse(text.removeprefix("\ufeff"))
+    plan, files_level = Plan("", [], []), ""
+    for index, token in enumerate(tokens):
+        if token.type != "inline":
+            continue
+        opener, is_item = tokens[index - 1], tokens[index - 2].type == "list_item_open"
+        if opener.type == "heading_open" and FILES_HEADING.fullmatch(token.content):
+            files_level = opener.tag
+        elif opener.type == "heading_open":
+            plan.title = plan.title or token.content
+            files_level = files_level if opener.tag > files_level else ""
+        elif (
+            files_level and is_item and tokens[index - 2].level == 1 and (entry := ENTRY.match(token.content))
+        ):
+            plan.files.append(_path(repo, entry[1] or (entry[2] or entry[3]).rstrip(":,;")))
+        if opener.type != "heading_open":
+            plan.paragraphs.append(token.content)
+    plan.title = plan.title or "".join(plan.paragraphs[:1])[:72]
+    plan.files = list(dict.fromkeys(plan.files))
+    return plan
+
+
+def _path(repo: Repo, entry: str) -> str:
+    """An entry as seen from the root, without the line numbers that often follow a file's name."""
+    entry = re.sub(r":\d[\d,-]*$", "", entry.strip())
+    name = paths.relative(entry, repo.root) if entry.startswith("/") else entry.removeprefix("./")
+    if not name or name.startswith("~") or ".." in name.split("/"):
+        raise Declined(f"`{entry}` under `## Files` is no path in this repository. Mend the plan.")
+    return name
+
+
+def question(repo: Repo, policy: Policy, text: str, call_id: str) -> str:
+    """What the dialog says will bind. The text is noted, since the plan's file may change meanwhile."""
+    if not (files := parse(repo, text).files):
+        return BINDS_NOTHING
+    paths.write(_note(repo, call_id), f"plan {documents.digest(text)}", durable=False)
+    rows = [f"guard: accepting approves this plan. On {repo.branch()}, only these files may then change:"]
+    notes = []
+    if drafts := [entry for entry in files if policy.wholly_protects(entry)]:
+        notes.append(f"PROTECTED, and may be drafted: {', '.join(drafts)}")
+    if Scope("", {"files_to_edit": files, "do_not_edit": []}).covers("\0/\0", policy):
+        notes.append("That is any file in the project.")
+    if bound := Binding(repo).bound():
+        notes.append(f"This replaces the scope of task {bound}.")
+    for listing in (", ".join(files), f"the {len(files)} entries under `## Files` above"):
+        if proposals.fits([*rows, listing, *notes]):
+            return "\n".join(map(line, [*rows, listing, *notes]))
+    raise Declined("the plan lists more protected files than the dialog can show. Use a pattern for them.")
+
+
+def accept(repo: Repo, text: str, call_id: str, by_a_person: bool) -> str:
+    """Record the plan that was shown, if it is the one that was accepted. Returns what the agent is told."""
+    if not (shown := paths.text(_note(repo, call_id))):
+        return ""
+    paths.remove(_note(repo, call_id))
+    if shown != f"plan {documents.digest(text)}" or not by_a_person:
+        return "guard: no person accepted this very text, so it binds nothing. Present the plan again."
+    plan = parse(repo, text)
+    person.take_over()
+    task = _open_task(repo) or _new_task(repo, plan.title)
+    with task.locked():
+        summary, *steps = Redactor(task).record(plan.paragraphs)
+        task.record_plain_plan(summary, task.records.risk(), {"files_to_edit": plan.files, "steps": steps})
+        task.log("planned")
+        approval.record(task, approval.draft(task, add=[]))
+    return f"guard: the person has approved this plan as task {task.id}."
+
+
+def _open_task(repo: Repo) -> Task | None:
+    task = registry.current(repo)
+    return task if task and task.is_open_here() and not task.has_landed else None
+
+
+def _new_task(repo: Repo, title: str) -> Task:
+    argv = launch.arguments("task", "--", f"{title} ", package="steps")  # with a space it is never an id
+    done = subprocess.run(argv, cwd=repo.root, stdin=subprocess.DEVNULL, capture_output=True)
+    if done.returncode:
+        raise GuardError(os.fsdecode(done.stderr).strip())
+    return registry.find(repo, None)
+
+
+def _note(repo: Repo, call_id: str) -> str:
+    """Among the open calls, so that the wired hook starts guard after this one."""
+    return (calls.Calls.of_session() or calls.Calls(repo)).file(call_id)

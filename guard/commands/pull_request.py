@@ -1,0 +1,76 @@
+"""Opens or updates a branch's pull request, through `gh`."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from typing import NamedTuple
+
+from guard import git
+from guard.errors import GuardError
+from guard.evidence import base
+from guard.evidence.change import Change
+from guard.repo import Repo
+from guard.text import markdown
+
+BEGIN, END = "<!-- guard -->", "<!-- /guard -->"
+MAX_BODY = 60_000  # GitHub takes 65,536 characters
+
+
+class Draft(NamedTuple):
+    base: str
+    title: str
+    body: str
+
+
+def draft(repo: Repo, branch: str, head: str) -> Draft:
+    """From the newest task's report or, with none, the commits. Raises before anything is pushed."""
+    if not shutil.which("gh"):
+        raise GuardError("--pr needs GitHub's `gh`. Install it and run `gh auth login`, or leave --pr out.")
+    target = base.require_base(repo, None)
+    fork = base.merge_bases(repo, target, head)[0]
+    subjects = git.subjects(repo.root, fork, head)
+    if target.is_branch(branch) or not subjects:
+        cure = "Run `git switch -c NAME` if you are on the base, and commit."
+        raise GuardError(f"a pull request needs a branch with commits that {target.name} lacks. {cure}")
+    if reported := [each for each in Change(repo, fork, head).tasks() if each.has("final-report.md")]:
+        newest = max(reported, key=lambda each: each.header()["created"])
+        return Draft(target.local_name, newest.title(), newest.text("final-report.md"))
+    return Draft(target.local_name, subjects[0], "\n".join(f"- {markdown(each)}" for each in subjects))
+
+
+def publish(repo: Repo, branch: str, new: Draft) -> str:
+    """Returns its address. Of an open one's description, only guard's part is replaced."""
+    part = f"{BEGIN}\n{new.body[:MAX_BODY].strip()}\n{END}"
+    listing = _gh(repo, "list", f"--head={branch}", "--state=open", "--author=@me", "--json=number,url,body")
+    for found in json.loads(listing):
+        old = found.get("body") or ""
+        body, count = re.subn(f"(?s){BEGIN}.*{END}", lambda _: part, old)
+        _gh(
+            repo,
+            "edit",
+            str(found["number"]),
+            "--body-file=-",
+            body=body if count else f"{old}\n\n{part}".strip(),
+        )
+        return str(found.get("url", ""))
+    return _gh(
+        repo,
+        "create",
+        f"--base={new.base}",
+        f"--head={branch}",
+        f"--title={new.title}",
+        "--body-file=-",
+        body=part,
+    )
+
+
+def _gh(repo: Repo, *words: str, body: str = "") -> str:
+    done = subprocess.run(["gh", "pr", *words], cwd=repo.root, input=os.fsencode(body), capture_output=True)
+    if done.returncode:
+        cure = "Mend that, and run `guard push --pr` again."
+        raise GuardError(
+            f"the branch is pushed, but `gh pr {words[0]}` failed: {os.fsdecode(done.stderr)}{cure}"
+        )
+    return os.fsdecode(done.stdout).strip()
