@@ -13,8 +13,8 @@ from typing import IO
 from guard import documents, gitcall
 from guard.confine import pushes
 from guard.evidence.task import Task
-from guard.text import line
 from steps import reaper
+from steps.progress import Progress
 
 MAX_OUTPUT_BYTES = 20_000_000  # of more than this, the end is kept
 # Our own Make's variables would reach the project's `make test` as overrides.
@@ -50,7 +50,7 @@ def _token(task: Task) -> str:
 
 
 def run(
-    task: Task, label: str, argv: list[str], timeout: float, env: dict[str, str], stdin: str = ""
+    task: Task, progress: Progress, argv: list[str], timeout: float, env: dict[str, str], stdin: str = ""
 ) -> Finished:
     token, started = _token(task) + os.urandom(4).hex(), time.monotonic()
     guardian = [sys.executable, "-I", "-S", reaper.__file__, token]
@@ -70,31 +70,26 @@ def run(
         try:
             assert watcher.stdin
             watcher.stdin.write(b"%d" % child.pid)
-            code = _wait(child, line(f"{task.id}: {label}"), timeout)
+            progress.start(err, out)
+            code = _wait(child, progress, timeout)
         finally:
             reaper.end(token, child.pid)
             watcher.kill()
             child.wait()
             task.refresh()
+            progress.end()
         return Finished(code, _tail(out), _tail(err), round(time.monotonic() - started, 1))
 
 
-def _wait(child: subprocess.Popen[bytes], label: str, timeout: float) -> int | None:
-    """Wait, showing what runs and for how long: in place on a terminal, else twice a minute."""
-    in_place = sys.stderr.isatty() and threading.current_thread() is threading.main_thread()
-    print(f"{label} ...", end="" if in_place else "\n", file=sys.stderr, flush=True)
+def _wait(child: subprocess.Popen[bytes], progress: Progress, timeout: float) -> int | None:
     waiter = threading.Thread(target=child.wait)  # wakes at once, where `wait(timeout)` polls
     waiter.start()
-    try:
-        for second in range(1, math.ceil(timeout) + 1):
-            waiter.join(1)
-            if not waiter.is_alive() or interrupted.is_set():
-                break
-            progress = f"{label} ... {second // 60}:{second % 60:02}"
-            if in_place or second % 30 == 0:
-                print(f"\r{progress}" if in_place else f"{progress}\n", end="", file=sys.stderr, flush=True)
-    finally:
-        print(end="\n" if in_place else "", file=sys.stderr)
+    started = time.monotonic()
+    for second in range(1, math.ceil(timeout) + 1):
+        waiter.join(started + second - time.monotonic())
+        if not waiter.is_alive() or interrupted.is_set():
+            break
+        progress.tick(second)
     if interrupted.is_set():
         raise KeyboardInterrupt
     return child.returncode

@@ -4,6 +4,7 @@ import json
 import shlex
 import sys
 import threading
+from typing import IO
 
 from guard import launch, person, screen
 from guard.confine import boundary, choice, denials, wrapper
@@ -12,6 +13,7 @@ from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
 from guard.text import shorten
 from steps import process
+from steps.progress import Mask, Progress
 from steps.stop import Stop
 
 MAX_SHOWN = 2000
@@ -49,16 +51,19 @@ class Shell:
     def __init__(self, task: Task, role: str, is_confined: bool = True) -> None:
         self._task = task
         self._role = role
+        self._mask = Mask(task)
         self.env = process.environment(task, role)
         self.boundary = boundary.of_check(task.repo, task.settings)
         self.confinement = SWITCHED_OFF
         if is_confined:
             self.confinement = require(task, choice.for_checks(task.repo), "a check")
 
-    def run(self, label: str, command: str, timeout: float) -> process.Finished:
+    def run(self, label: str, command: str, timeout: float, log: IO[str] | None = None) -> process.Finished:
+        if log:
+            log.write(self._mask.apply(f"$ {command}\n"))
         env = self.env | wrapper_variable(self.boundary, self.confinement, "sh")
         argv = launch.arguments("confine", f"exec 2>&1; eval {shlex.quote(command)}")
-        return process.run(self._task, label, argv, timeout, env)
+        return process.run(self._task, Progress(self._task, label, self._mask, log), argv, timeout, env)
 
     def explain(self, failed: process.Finished) -> str:
         """A failed command's output, masked and shortened, and what the sandbox may have denied it."""

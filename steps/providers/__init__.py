@@ -20,6 +20,7 @@ from guard.evidence.task import Task
 from guard.json_objects import Json
 from guard.repo import Repo
 from steps import process
+from steps.progress import Mask, Progress, open_log
 
 WRITERS = ("implementer", "fixer")
 
@@ -59,7 +60,9 @@ class Request:
         task, route = self.task, self.route
         env = process.environment(task, route.role) | env | {"GUARD_READ_ONLY": "" if route.writes else "1"}
         try:
-            done = process.run(task, f"{route.role} ({route.provider})", argv, route.timeout, env, prompt)
+            with open_log(task, f"{route.role}.log") as log:
+                progress = Progress(task, f"{route.role} ({route.provider})", Mask(task), log)
+                done = process.run(task, progress, argv, route.timeout, env, prompt)
         except (FileNotFoundError, PermissionError) as error:
             raise Failure(f"{argv[0]} cannot be started ({error.strerror}).", outage=True) from None
         task.write(f"{route.role}.log", Redactor(task).log(f"{done.stdout}\n{done.stderr}"))

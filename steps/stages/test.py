@@ -16,6 +16,7 @@ from guard.text import shorten
 from steps import checks, counts, process
 from steps.checks import Check
 from steps.position import derive
+from steps.progress import open_log
 from steps.roles import packet, routing, watch
 from steps.roles.ask import ask
 from steps.sandbox import Shell
@@ -62,7 +63,10 @@ def _run_checks(task: Task, change: Change, configured: list[Check], timeout: fl
     redactor = Redactor(task)
     shells = {check.line: Shell(task, "tester", check.is_confined) for check in applying}
     before = watch.begin(task, "tests", may_write=True)
-    runs = [(check, shells[check.line].run(check.name, check.command, timeout)) for check in applying]
+    with open_log(task, "test.log") as live:
+        runs = [
+            (check, shells[check.line].run(check.name, check.command, timeout, live)) for check in applying
+        ]
     edits = watch.end(task, before)
     failures = [(check, done) for check, done in runs if done.code != 0]
     log = redactor.log("".join(_transcript(check, done) for check, done in failures or runs))
