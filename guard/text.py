@@ -6,6 +6,10 @@ MARKDOWN = {ord(char): f"\\{char}" for char in "\\`*_[]|~#!$"} | {
     ord(">"): "&gt;",
     ord("@"): "@&#8203;",  # mentions nobody
 }
+# GitHub links an address or an issue's number with no markup, and "fixes #1" closes that issue.
+BARE_LINKS = {"://": "\\://", "www.": "www\\."} | {
+    f"{mark}{digit}": f"{mark}&#8203;{digit}" for mark in ("\\#", "GH-", "gh-") for digit in "123456789"
+}
 
 
 def line(text: str) -> str:
@@ -22,8 +26,34 @@ def plain(text: str) -> str:
 
 def markdown(text: str) -> str:
     """One line of Markdown that starts no link, tag, table cell or heading."""
-    escaped = line(" ".join(text.split())).translate(MARKDOWN)
-    return escaped.replace("://", "\\://").replace("www.", "www\\.")  # GitHub links a bare address
+    return _escape(line(" ".join(text.split())))
+
+
+def prose(text: str) -> str:
+    """As `markdown`, but code spans stay, and it starts no list or bot's command. Not for a table's cell."""
+    import re  # the hook cannot afford it
+
+    parts = re.split(r"(?<!`)(`+)([^`]+)\1(?!`)", line(" ".join(text.split())))
+    result = _escape(parts[0])
+    for span, after in zip(parts[2::3], parts[3::3], strict=True):
+        result += f"`{span}`{_escape(after)}"
+    result = re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", result)
+    return f"\\{result}" if result.startswith(("-", "+", "=", "/")) else result
+
+
+def code(text: str) -> str:
+    """A path or a command as one code span."""
+    text, fence = line(text), "`"
+    while fence in text:
+        fence *= 2
+    return f"`{text}`" if fence == "`" else f"{fence} {text} {fence}"
+
+
+def _escape(text: str) -> str:
+    escaped = text.translate(MARKDOWN)
+    for link, broken in BARE_LINKS.items():
+        escaped = escaped.replace(link, broken)
+    return escaped
 
 
 def shorten(text: str, limit: int) -> str:

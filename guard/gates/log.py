@@ -16,6 +16,7 @@ MAX_FIELD = 500
 def record(repo: Repo, source: str, verdict: str, findings: list[Finding]) -> None:
     file = f"{repo.store}/refusals.jsonl"
     head = {"time": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()), "source": source, "verdict": verdict}
+    head["branch"] = repo.branch()
     rows = [{key: text[:MAX_FIELD] for key, text in (head | found.fields()).items()} for found in findings]
     try:
         os.makedirs(repo.store, exist_ok=True)
@@ -28,5 +29,15 @@ def record(repo: Repo, source: str, verdict: str, findings: list[Finding]) -> No
 
 
 def recent(repo: Repo, count: int) -> list[dict[str, str]]:
+    return _rows(repo)[-count:]
+
+
+def on_branch(repo: Repo, since: str) -> list[dict[str, str]]:
+    """The current branch's refusals from a moment on. Other work trees write to the same log."""
+    branch, second = repo.branch(), since[: len("2000-01-01T00:00:00")]
+    return [row for row in _rows(repo) if row.get("branch") == branch and row.get("time", "") >= second]
+
+
+def _rows(repo: Repo) -> list[dict[str, str]]:
     data = b"".join(paths.read(f"{repo.store}/refusals.jsonl{suffix}") or b"" for suffix in (".old", ""))
-    return [row for row in map(load_object, data.splitlines()) if row][-count:]
+    return [row for row in map(load_object, data.splitlines()) if row]

@@ -1,13 +1,24 @@
-"""The text of final-report.md. Its facts come from the records; a model's words stay text."""
+"""The text of final-report.md, which is also a pull request's body. A model's words stay text.
 
+It has lists and no tables, which a formatter would pad and in which a code span cannot hold a `|`.
+"""
+
+import textwrap
+from collections import Counter
 from collections.abc import Iterable
 
-from guard.evidence import verdict
+from guard import git
+from guard.evidence import harness, history, verdict
+from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
+from guard.gates import log
 from guard.gates.observed import Observer
 from guard.json_objects import Json
-from guard.text import markdown
-from steps.issues import describe
+from guard.text import code, prose
+from steps import checks
+
+MAX_LISTED = 50  # files or refusals: GitHub takes a body of 65,536 characters at most
+MAX_GOAL = 3000
 
 
 class Report:
@@ -24,58 +35,88 @@ class Report:
         self._unapproved = task.approval_fault()
         self.faults = [f"the task {self._unapproved}"] if self._unapproved else []
         self.faults += [f"{kind}: {how}" for kind, how in self._standings.items() if how not in verdict.GOOD]
-        implementation = records.working("implementation.json")
+        self._implementation = records.working("implementation.json")
         if (task.state.stop or {}).get("for_a_person"):
             self.faults.append("something changed during a run that may not")
-        self.uncertain = self._plan.get("uncertain", []) + implementation.get("uncertain", [])
+        self.uncertain = self._plan.get("uncertain", []) + self._implementation.get("uncertain", [])
 
     def text(self) -> str:
         sections = {
-            f"# {markdown(self._task.records.title())}": [
-                markdown(self._plan.get("summary", "No plan yet."))
-            ],
-            "## Verdict": self._verdict(),
-            "## Unresolved Risks": self._risks() or ["None recorded."],
-            "## Human Inspection Targets": self._targets() or ["None named."],
-            "## Merge Recommendation": self._recommendation(),
-            "## Who did what": self._account() or ["No agent has run."],
+            "Verdict": self._verdict(),
+            "Merge Recommendation": self._recommendation(),
+            "Unresolved Risks": _bullets(self._risks()),
+            "Human Inspection Targets": _bullets(self._targets()),
+            "What changed": self._changes(),
+            "What the review found": _bullets(self._findings()),
+            "Refused, allowed and waived": _bullets(self._refusals() + self._decisions()),
         }
-        return "\n\n".join(block for title, blocks in sections.items() for block in (title, *blocks)) + "\n"
+        blocks = [f"# {prose(self._task.records.title())}", *self._purpose()]
+        for heading, content in sections.items():
+            if content:
+                blocks += [f"## {heading}", *content]
+        if account := _bullets(self._account()):
+            blocks += ["<details>\n<summary>Who did what</summary>", *account, "</details>"]
+        return "\n\n".join(blocks) + "\n"
+
+    def _purpose(self) -> list[str]:
+        """The goal's paragraphs and the plan's summary, without what the title has said."""
+        records = self._task.records
+        goal = records.header()["goal"]
+        if len(goal) > MAX_GOAL:
+            goal = textwrap.shorten(goal, MAX_GOAL, placeholder="…")
+        paragraphs = dict.fromkeys(map(prose, [*goal.split("\n\n"), self._plan.get("summary", "")]))
+        return [each for each in paragraphs if each not in ("", prose(records.title()))]
 
     def _verdict(self) -> list[str]:
-        approved = self._task.records.has("plan-approved")
-        plan = self._unapproved or ("approved by a person" if approved else "needs no approval")
-        rows = [("Plan", f"{plan}; risk {self._task.records.risk()}")]
-        rows += [("Change", f"{len(self._observer.change.edits)} file(s)")]
-        rows += [("Review", self._standings["review"]), ("Tests", self._standings["tests"])]
-        for check in self._tests.get("checks", []):
-            confinement = check.get("confinement", "nothing")
-            result = f"{check['command']} (exit code {check['exit_code']}; confined by {confinement})"
-            rows.append((f"Check: {check['name']}", result))
-        rows += [
-            (f"Check: {name}", "skipped: its Paths match no change")
-            for name in self._tests.get("skipped", [])
-        ]
+        records = self._task.records
+        approved = "approved by a person" if records.has("plan-approved") else "needs no approval"
+        review = f"Review: {self._standings['review']}"
+        if reviewer := _agent(self._review):
+            review += f", by {reviewer}"
+        if self._review.get("not_reviewed"):
+            review += f"; {len(self._review['not_reviewed'])} file(s) not reviewed"
+        results = [_check(each) for each in self._tests.get("checks", [])]
+        results += [f"{prose(name)}: its Paths match no change" for name in self._tests.get("skipped", [])]
         if self._tests.get("provider") == "human":
-            rows.append(("Tested by hand", self._tests["summary"]))
+            results.append(f"By hand: {prose(self._tests['summary'])}")
+        rows = [f"Plan: {prose(self._unapproved or approved)}; risk {records.risk()}", review]
+        rows.append(_nested(f"Tests: {self._standings['tests']}", results))
         condition = " once the changes under Unresolved Risks are allowed" if self._observer.findings else ""
         headline = "**Not ready.**" if self.faults else f"**Ready for a decision{condition}.**"
-        return [headline, *_table(("Evidence", "Result"), rows)]
+        return [headline, *_bullets(rows)]
+
+    def _recommendation(self) -> list[str]:
+        opinion = self._task.state.opinion
+        if self.faults:
+            advice = f"**Do not merge** ({prose('; '.join(self.faults))})."
+        elif self._observer.findings:
+            advice = "**Merge only if `guard check` passes:** a person must allow or undo the changes below."
+        elif "waived" in self._standings.values():
+            advice = "**Merge only if you accept the waivers** below."
+        elif opinion and opinion["verdict"] != "pass":
+            advice = "**Read the final judge's doubts before you merge.** The review and the tests passed."
+        else:
+            advice = "**Merge** after a look at what follows. The review and the tests are current."
+        if not opinion:
+            return [advice]
+        return [advice, prose(f"The final judge's opinion ({opinion['verdict']}): {opinion['summary']}")]
 
     def _risks(self) -> list[str]:
         review, records = self._review, self._task.records
-        waived = [kind for kind, standing in self._standings.items() if standing == "waived"]
-        risks = [str(each) for each in self._observer.findings + self._observer.notices]
-        risks += [f"Waived {kind}: {(records.get(f'{kind}-waived') or {})['reason']}" for kind in waived]
-        risks += [f"Objection to the plan: {each}" for each in verdict.plan_objections(records)]
-        risks += [f"Issue {describe(issue)}" for issue in review.get("issues", [])]
-        risks += [f"Policy violation: {each}" for each in review.get("policy_violations", [])]
-        risks += [f"Missing test: {each}" for each in review.get("missing_tests", [])]
-        risks += [f"No check names {path}, so all were run" for path in self._tests.get("uncovered", [])]
-        risks += [f"Uncertain: {each}" for each in self.uncertain]
-        disputes = [(each["id"], each["problem"], each["reason"]) for each in review.get("disputed", [])]
-        sides = _table(("DISPUTED", "The reviewer says", "The fixer says"), disputes)
-        return _bullets(risks + self._risks_of_the_process()) + sides
+        risks = [_at(each.path, f"{each.message} ({each.rule})") for each in self._observer.findings]
+        risks += [f"Not reviewed: {code(path)}" for path in review.get("not_reviewed", [])]
+        risks += map(_issue, review.get("issues", []))
+        for each in review.get("disputed", []):
+            sides = [f"The reviewer says: {each['problem']}", f"The fixer says: {each['reason']}"]
+            risks.append(_nested(f"DISPUTED: {prose(each['id'])}", map(prose, sides)))
+        risks += [
+            f"No check names {code(path)}, so all were run" for path in self._tests.get("uncovered", [])
+        ]
+        said = [f"Objection to the plan: {each}" for each in verdict.plan_objections(records)]
+        said += [f"Policy violation: {each}" for each in review.get("policy_violations", [])]
+        said += [f"Missing test: {each}" for each in review.get("missing_tests", [])]
+        said += [f"Uncertain: {each}" for each in self.uncertain]
+        return risks + [prose(each) for each in said + self._risks_of_the_process()]
 
     def _risks_of_the_process(self) -> list[str]:
         state, vendor = self._task.state, self._review.get("vendor")
@@ -94,49 +135,134 @@ class Report:
 
     def _targets(self) -> list[str]:
         review, opinion = self._review, self._task.state.opinion or {}
-        poor = [f"A comment that the reviewer faults: {place}" for place in review.get("poor_comments", [])]
-        focus = review.get("human_review_focus", []) + opinion.get("human_review_focus", [])
-        return _bullets(focus + review.get("flags", []) + poor)
+        targets = review.get("human_review_focus", []) + opinion.get("human_review_focus", [])
+        targets += review.get("flags", [])
+        if self._standings["review"] != "passed":  # a current review has flagged these
+            commands = [check.command for check in checks.load(self._task.repo)]
+            changed = harness.among(self._observer.change, commands)
+            targets += [f"Changes what the checks run or collect: {path}" for path in changed]
+        poor = [f"A comment that the reviewer faults: {code(at)}" for at in review.get("poor_comments", [])]
+        return [*map(prose, dict.fromkeys(targets)), *poor]
 
-    def _recommendation(self) -> list[str]:
-        opinion = self._task.state.opinion
-        if self.faults:
-            advice = f"**Do not merge** ({markdown('; '.join(self.faults))})."
-        elif self._observer.findings:
-            advice = "**Merge only if `guard check` passes:** a person must allow or undo the changes above."
-        elif "waived" in self._standings.values():
-            advice = "**Merge only if you accept the waivers** above."
-        elif opinion and opinion["verdict"] != "pass":
-            advice = "**Read the final judge's doubts before you merge.** The review and the tests passed."
-        else:
-            advice = "**Merge** after a look at the targets above. The review and the tests are current."
-        if not opinion:
-            return [advice]
-        return [advice, markdown(f"The final judge's opinion ({opinion['verdict']}): {opinion['summary']}")]
+    def _changes(self) -> list[str]:
+        change = self._observer.change
+        if not change.edits:
+            return []
+        files = []
+        for edit in change.edits:
+            note = {edit.old: " (new)", edit.new: " (deleted)"}.get(git.ABSENT, "")
+            files.append(code(edit.path) + note)
+        summary = prose(self._implementation.get("summary", ""))
+        return [*filter(None, [summary]), *_bullets(_first(files))]
+
+    def _findings(self) -> list[str]:
+        """Each earlier review's findings and what became of them. The last review's are unresolved risks."""
+        rounds: list[str] = []
+        found: list[Json] = []
+        job: Json = {}
+        fixes: dict[str, str] = {}  # what the fixer did, by the finding's id
+        for event in history.read(self._task.log_file):
+            if event["event"] == "fix started":
+                job = event["fixing"]
+                found += [issue for issue in job.get("issues", []) if issue not in found]
+            elif event["event"] == "fixed":
+                fixes |= {str(issue["id"]): "" for issue in job.get("issues", [])}
+                rejected = (event.get("last_review") or {}).get("rejected", [])
+                fixes |= {str(each["id"]): each["reason"] for each in rejected}
+                if job.get("failure"):
+                    rounds.append("The checks failed, and the fixer was given their output.")
+            elif event["event"] == "reviewed":
+                later = event["last_review"]["issues"]
+                rounds += [_nested(_issue(issue), [_outcome(issue, fixes, later)]) for issue in found]
+                found, fixes = list(later), {}
+        return rounds
+
+    def _refusals(self) -> list[str]:
+        task = self._task
+        rows = log.on_branch(task.repo, since=task.records.header()["created"])
+        counts = Counter((row["verdict"], row["rule"], row["path"]) for row in rows)
+        refusals = []
+        for (answer, rule, path), count in counts.items():
+            what = "asked a person about" if answer == "ask" else "refused"
+            place = f": {code(Redactor(task).record(path))}" if path else ""
+            refusals.append(f"guard {what} {count} call(s) under the rule {code(rule)}{place}")
+        return _first(refusals)
+
+    def _decisions(self) -> list[str]:
+        records = self._task.records
+        approval = records.get("plan-approved") or {}
+        decisions = [_at(each.path, each.message) for each in self._observer.notices]
+        decisions += [f"A person added {code(path)} to the scope" for path in approval.get("added", [])]
+        for kind, standing in self._standings.items():
+            if standing == "waived":
+                decisions.append(f"Waived {kind}: {prose((records.get(f'{kind}-waived') or {})['reason'])}")
+        return decisions
 
     def _account(self) -> list[str]:
-        def cost(run: Json) -> str:
-            return "not reported" if run.get("cost_usd") is None else f"{run['cost_usd']:.4f} USD"
-
         # Another clone has only the records.
         runs = self._task.state.runs or [each for each in (self._plan, self._review) if "role" in each]
-        rows = [
-            (
-                *(run.get(key, "") for key in ("role", "provider", "model", "confinement", "outcome")),
-                cost(run),
-            )
-            for run in runs
-        ]
+        rows = []
+        for run in runs:
+            facts = [f"{prose(run['role'])}: {_agent(run)}", prose(run.get("outcome", ""))]
+            if run.get("cost_usd") is not None:
+                facts.append(f"{run['cost_usd']:.4f} USD")
+            if run.get("confinement"):
+                facts.append(f"confined by {prose(run['confinement'])}")
+            rows.append("; ".join(filter(None, facts)))
+        for check in self._tests.get("checks", []):
+            confinement = prose(check.get("confinement", "nothing"))
+            rows.append(f"Check {prose(check['name'])}: {code(check['command'])}; confined by {confinement}")
         if total := sum(run.get("cost_usd") or 0 for run in runs):
-            rows.append(("Total", "", "", "", "", cost({"cost_usd": total})))
-        return _table(("Role", "Provider", "Model", "Confined by", "Outcome", "Cost"), rows)
+            rows.append(f"Total reported cost: {total:.4f} USD")
+        return rows
 
 
-def _bullets(items: Iterable[object]) -> list[str]:
-    lines = [f"- {markdown(str(item))}" for item in items]
+def _outcome(issue: Json, fixes: dict[str, str], later: list[Json]) -> str:
+    """A finding counts as fixed only if the fixer took it on and the next review has nothing like it."""
+    reason = fixes.get(str(issue["id"]))
+    if reason:
+        return f"The fixer disagreed: {prose(reason)}"
+    in_its_file = [each for each in later if each.get("file") == issue.get("file")]
+    if any(each["problem"] == issue["problem"] for each in in_its_file):
+        return "The next review raised it again."
+    if any(each["id"] == issue["id"] for each in in_its_file):
+        return "The next review still had a finding there."
+    return "The next review did not raise it." if reason is None else "**Fixed**, and reviewed again."
+
+
+def _issue(issue: Json) -> str:
+    place = ":".join(str(issue[key]) for key in ("file", "line") if issue.get(key))
+    return f"{prose(str(issue['id']))} ({issue['severity']}) {_at(place, issue['problem'])}"
+
+
+def _check(check: Json) -> str:
+    endings = {0: "passed", None: "timed out"}
+    result = endings.get(check["exit_code"], f"failed with exit code {check['exit_code']}")
+    if counts := check.get("tests"):
+        result += prose(f", {counts['ran']} test(s) ran, {counts['skipped']} skipped")
+    return f"{prose(check['name'])}: {result}"
+
+
+def _agent(run: Json) -> str:
+    model = f" ({run['model']})" if run.get("model") else ""
+    return prose(f"{run.get('provider', '')}{model}")
+
+
+def _at(path: str, text: str) -> str:
+    return f"{code(path)}: {prose(text)}" if path else prose(text)
+
+
+def _first(items: list[str]) -> list[str]:
+    if len(items) <= MAX_LISTED:
+        return items
+    return [*items[:MAX_LISTED], f"and {len(items) - MAX_LISTED} more"]
+
+
+def _nested(item: str, details: Iterable[str]) -> str:
+    return "\n  - ".join([item, *details])
+
+
+def _bullets(items: Iterable[str]) -> list[str]:
+    """Markdown items as one list, or nothing if there are none."""
+    lines = [f"- {item}".rstrip() for item in items if item]
     return ["\n".join(lines)] if lines else []
-
-
-def _table(header: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> list[str]:
-    body = [f"| {' | '.join(map(markdown, row))} |" for row in rows]
-    return ["\n".join([f"| {' | '.join(header)} |", "|---" * len(header) + "|", *body])] if body else []

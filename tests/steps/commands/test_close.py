@@ -79,7 +79,7 @@ def test_another_clone_can_take_the_task_on_from_its_records(project):
 
     assert len(project.calls()) == 2
     assert project.hook("Write", {"file_path": "README.md"}, cwd="../clone").returncode == 2
-    assert "| reviewer | one |" in project.read("../clone/.ai/tasks/cart/final-report.md")
+    assert "- reviewer: one" in project.read("../clone/.ai/tasks/cart/final-report.md")
 
 
 def test_a_task_whose_folder_was_deleted_can_still_be_abandoned(project):

@@ -1,10 +1,12 @@
+import random
 import re
 
 from markdown_it import MarkdownIt
 
+from guard.text import code, prose
 from tests.support.project import COUNTED, NEEDS_CHANGES
 
-HEADINGS = ["Verdict", "Unresolved Risks", "Human Inspection Targets", "Merge Recommendation", "Who did what"]
+PIECES = [*"`\\*_[]()<>|~#!$&@/-+=:.1 a\n\t\x1b", "``", "```", "http://a.b", "www.a.b", "<b>", "1. ", "&#64;"]
 
 
 def report(project):
@@ -22,7 +24,8 @@ def test_a_report_can_be_written_from_any_state_and_moves_nothing(project):
 
         text = report(project)
 
-        assert re.findall("(?m)^## (.*)", text) == HEADINGS and "**Do not merge**" in text
+        assert re.findall("(?m)^## (.*)", text)[:2] == ["Verdict", "Merge Recommendation"]
+        assert "**Do not merge**" in text
         assert project.status()["state"] == state
 
 
@@ -47,7 +50,7 @@ def test_a_report_holds_doubts_waivers_and_the_judges_opinion(project):
         "(pass): Sound.",
     ):
         assert fact in text
-    assert "| implementer | two |" in text and "accept the waivers" in text
+    assert "- implementer: two" in text and "accept the waivers" in text
 
 
 def test_a_report_turns_against_a_change_that_was_edited_after_its_review(project):
@@ -64,7 +67,7 @@ def test_a_models_text_cannot_add_markup(project):
 
     html = MarkdownIt().render(project.read(".ai/tasks/cart/final-report.md"))
 
-    assert html.count("<h2>") == len(HEADINGS)
+    assert html.count("<h2>Verdict") == 1
     assert not re.search("<img|<!--|<a |@team", html)
 
 
@@ -75,4 +78,48 @@ def test_a_plan_that_its_reviewer_objects_to_is_reported_as_not_approved(project
 
     project.steps("report")
 
-    assert "| Plan | has a plan that its reviewer objects" in project.read(".ai/tasks/cart/final-report.md")
+    assert "- Plan: has a plan that its reviewer objects" in project.read(".ai/tasks/cart/final-report.md")
+
+
+def test_any_text_stays_one_paragraph_of_text_or_code():
+    chance, parser = random.Random(1), MarkdownIt().enable(["table", "strikethrough"])
+    for _ in range(3000):
+        text = "".join(chance.choices(PIECES, k=chance.randint(1, 12))).strip() or "a"
+        for source in (prose(text), f"{code(text)}: {prose(text)}"):
+            tokens = parser.parse(source)
+
+            assert [token.type for token in tokens] == ["paragraph_open", "inline", "paragraph_close"], text
+            assert {child.type for child in tokens[1].children} <= {"text", "code_inline"}, text
+            words = " ".join(child.content for child in tokens[1].children if child.type == "text")
+            assert not re.search(r"@\w|#[1-9]", words), text
+            assert not source.startswith("/")
+
+
+def test_code_spans_stay_code_spans():
+    html = MarkdownIt().renderInline(prose("Use `a | b_c` or ``x<y>``, not *this*"))
+
+    assert html == "Use <code>a | b_c</code> or <code>x&lt;y&gt;</code>, not *this*"
+
+
+def test_a_report_tells_the_story_of_a_change_with_a_fix_round(project):
+    counting = "echo '4 passed, 1 skipped in 0.1s'"
+    project.configure({".ai/context/test-commands.md": f"## Unit\n\n    {counting}\n"})
+    write = {
+        "src/cart.py": COUNTED,
+        "tests/test_count.py": "def test_count(): ...\n",
+        "README.md": "# Cart\n",
+    }
+    project.script("implementer", {"write": write, "answer": {"summary": "Added `count(prices)`."}})
+    project.script("reviewer", NEEDS_CHANGES, {})
+    project.script("fixer", {"write": {"src/cart.py": COUNTED.replace("len(prices)", "len(prices or [])")}})
+    project.approve(files=list(write))
+    assert project.shell("git push origin feature").refusal
+
+    project.steps("run")
+
+    text = project.read(".ai/tasks/cart/final-report.md")
+    assert "Added `count(prices)`." in text and "- `tests/test_count.py` (new)" in text
+    assert "- R1 (high) `src/cart.py:5`: count(None) fails.\n  - **Fixed**" in text
+    assert "Unit: passed, 4 test(s) ran, 1 skipped" in text
+    assert "guard refused 1 call(s) under the rule `push`" in text
+    assert "Unresolved Risks" not in text

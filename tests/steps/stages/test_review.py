@@ -107,9 +107,7 @@ def test_a_rejected_finding_goes_back_once_and_is_then_disputed(implemented):
 
     assert [call["role"] for call in implemented.calls()[1:]] == ["reviewer", "fixer", "reviewer"]
     assert "Callers never pass None." in implemented.calls()[-1]["prompt"] and "DISPUTED" in shown
-    assert "| R1 | count(None) fails. | Callers never pass None. |" in implemented.read(
-        ".ai/tasks/cart/final-report.md"
-    )
+    assert "The fixer says: Callers never pass None." in implemented.read(".ai/tasks/cart/final-report.md")
 
 
 def test_a_reviewer_who_accepts_the_rejection_ends_it(implemented):
