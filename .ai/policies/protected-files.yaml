@@ -55,5 +55,8 @@ generated:
   Cargo.lock: Cargo.toml
   Package.resolved: Package.swift
 
+# GitHub logins, such as "dependabot[bot]". Their pull requests need no task and may change protected files.
+trusted_authors: []
+
 # SSH public keys. With any listed, approvals, allowances and waivers must be signed by one of them.
 approvers: []
