@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 PREVIEW, TOKEN = "GUARD_PREVIEW", "GUARD_YES"  # see consent.py
 DEAD_END = "url.guard-refuses-pushes://"  # the git setting that stops an agent's pushes
+AGENT_SHELL = "GUARD_AGENT_SHELL"  # set in Claude Code's shell calls, and not in its hooks
 # CLAUDECODE is no marker: editors set it in a person's own terminal too.
 AGENT_MARKERS = (
     "GUARD_ROLE",

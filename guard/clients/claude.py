@@ -8,6 +8,7 @@ from guard import paths
 from guard.clients import ASK, CALL_ENDS, DENY, Client, Commands, Event, ToolCall
 from guard.errors import GuardError
 from guard.json_objects import Json, load_object
+from guard.person import AGENT_SHELL
 from guard.repo import Repo
 
 ATTENDED = "CLAUDE_CODE_SESSION_ATTENDED"
@@ -29,7 +30,10 @@ class Claude(Client):
         return super().read(payload)
 
     def is_attended(self) -> bool:
-        return os.environ.get(ATTENDED) == "1" and "GUARD_ROLE" not in os.environ
+        """Never where an agent has started the hook or the client, since it could then answer."""
+        return os.environ.get(ATTENDED) == "1" and not (
+            "GUARD_ROLE" in os.environ or AGENT_SHELL in os.environ
+        )
 
     def can_ask(self, payload: Json) -> bool:
         """A version that does not say whether it is attended refuses a question by itself when headless."""

@@ -8,6 +8,7 @@ from guard.effects import PUSH
 from guard.gates.agent import AgentGate
 from guard.gates.cache import is_adopted
 from guard.json_objects import Json
+from guard.person import AGENT_SHELL
 from guard.repo import Repo
 
 
@@ -22,8 +23,8 @@ def news(client: Client, payload: Json, event: Event) -> str:
     from guard.ask import briefing
 
     if event.kind == SESSION_STARTS:
-        _stop_pushes(gate, gate.home)
-    outcome = _accept_plan(gate.home, payload, event) if has_plan else ""
+        _mark_shell(gate, gate.home)
+    outcome = _accept_plan(gate.home, payload, event) if has_plan and client.is_attended() else ""
     text = briefing.text(gate.home, gate.policy(gate.home), client.is_attended())
     is_news = briefing.is_news(gate.home, event.session, text) or event.kind == SESSION_STARTS
     return f"{outcome}\n{text if is_news else ''}".strip()
@@ -38,12 +39,14 @@ def _accept_plan(repo: Repo, payload: Json, event: Event) -> str:
     return plans.accept(repo, text, event.call_id, by_a_person=not payload.get("tool_input"))
 
 
-def _stop_pushes(gate: AgentGate, repo: Repo) -> None:
+def _mark_shell(gate: AgentGate, repo: Repo) -> None:
     """Claude Code runs the lines of this file before each command. No other client has such a file."""
     from guard.confine import pushes
 
-    if (file := os.environ.get("CLAUDE_ENV_FILE")) and not _may_push(gate, repo.root):
-        variables = pushes.dead_end(repo.root, os.environ, must_fetch=True)
+    if file := os.environ.get("CLAUDE_ENV_FILE"):
+        variables = {AGENT_SHELL: "1"}
+        if not _may_push(gate, repo.root):
+            variables |= pushes.dead_end(repo.root, os.environ, must_fetch=True)
         with open(file, "a", errors="surrogateescape") as lines:
             lines.writelines(f"export {name}={shlex.quote(value)}\n" for name, value in variables.items())
 

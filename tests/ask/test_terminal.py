@@ -160,3 +160,16 @@ def test_a_no_a_chain_a_change_and_a_typed_command_grant_nothing(wired, terminal
 
     assert wired.record("plan-approved") == approval
     assert not (wired.root / ".ai/allowances").exists()
+
+
+def test_an_agent_that_calls_the_hook_itself_accepts_no_plan(wired, terminal):
+    call = {"tool_name": "ExitPlanMode", "tool_use_id": "1", "session_id": "1", "cwd": str(wired.root)}
+    before = call | {"hook_event_name": "PreToolUse", "tool_input": {"plan": PLAN}}
+    after = call | {"hook_event_name": "PostToolUse", "tool_input": {}, "tool_response": {"plan": PLAN}}
+    wired.write({"../before.json": json.dumps(before), "../after.json": json.dumps(after)})
+    hook = "CLAUDE_CODE_SESSION_ATTENDED=1 guard hook claude"
+    terminal.start()
+
+    terminal.agent(f"{hook} < ../before.json; {hook} < ../after.json")
+
+    assert not has_task(wired)
