@@ -14,6 +14,7 @@ from guard.repo import Repo
 from guard.text import line
 
 DECISIONS = {"guard": ("approve", "allow", "waive", "push"), "guard-steps": ("approve", "done", "abandon")}
+COMMANDS = [f"{program} {word}" for program, words in DECISIONS.items() for word in words]
 # Words, and text in quotes that the shell leaves as it is.
 PLAIN = re.compile(r"""(?:[\w@%+=:,./ \t-]|'[^'\n]*'|"[^"$`\\\n!]*")+""")
 # The dialog shows ten rows, of which the client takes two. The width is a narrow terminal's.
@@ -45,7 +46,7 @@ def dialog(repo: Repo, words: list[str], cwd: str) -> Dialog:
     done = subprocess.run(argv, cwd=cwd, env=env, stdin=subprocess.DEVNULL, capture_output=True)
     screen, _, asked = os.fsdecode(done.stdout).partition(consent.SEPARATOR)
     if not asked:
-        raise Declined(f"there is nothing to ask the person. {screen}{os.fsdecode(done.stderr)}".strip())
+        raise Declined((os.fsdecode(done.stderr) or screen).strip().removeprefix("guard: "))
     question = json.loads(asked)
     if not fits(question["rows"]):
         cure = f"Propose fewer paths at a time, or ask the person to run `{shlex.join(words)}` in a terminal."

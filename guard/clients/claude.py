@@ -43,6 +43,9 @@ class Claude(Client):
 
     def reply(self, verdict: str, reason: str) -> int:
         in_json = self._is_before_a_call and os.environ.get("GUARD_REPLY") == "json"
+        if verdict == DENY and in_json and self.is_attended():
+            shown, _, for_the_agent = reason.partition("\n")
+            return self._decide(DENY, shown, {"additionalContext": for_the_agent})
         if verdict == ASK or (verdict == DENY and in_json):
             self.print_decision(verdict, reason)
             return 0
@@ -50,8 +53,11 @@ class Claude(Client):
 
     def ask(self, reason: str, tool_input: Json) -> int:
         """Open the dialog. After a yes, the call runs with this input."""
-        answer = {"hookEventName": self.event, "permissionDecision": ASK, "permissionDecisionReason": reason}
-        print(json.dumps({"hookSpecificOutput": answer | {"updatedInput": tool_input}}))
+        return self._decide(ASK, reason, {"updatedInput": tool_input})
+
+    def _decide(self, verdict: str, reason: str, more: Json) -> int:
+        answer = {"permissionDecision": verdict, "permissionDecisionReason": reason}
+        print(json.dumps({"hookSpecificOutput": {"hookEventName": self.event, **answer, **more}}))
         return 0
 
     def event_of(self, payload: Json) -> Event:

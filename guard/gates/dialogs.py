@@ -1,11 +1,21 @@
-"""With a person attending: turns a plan, or a person's command that the agent proposes, into a question."""
+"""With a person attending: turns a plan, a proposed command or a finding into a question or a refusal."""
 
+from guard import rules
 from guard.ask import proposals
-from guard.clients import DENY, Client, Event, ToolCall
+from guard.clients import ASK, DENY, Client, Event, ToolCall
 from guard.clients.claude import Claude
 from guard.errors import Declined
+from guard.findings import Finding
 from guard.gates.agent import AgentGate
 from guard.gates.cache import is_adopted
+from guard.text import line
+
+MAX_DETAIL = 100
+PROPOSE = (
+    "Do not look for another way to do it. The person is asked about `guard approve|allow|waive|push` and "
+    "`guard-steps done|abandon` if you run the command alone, as a call of its own: by its bare name, "
+    "with no `cd`, `&&`, pipe, redirection or variable, and with patterns in quotes."
+)
 
 
 def propose(client: Client, gate: AgentGate, event: Event, call: ToolCall) -> int | None:
@@ -25,3 +35,31 @@ def propose(client: Client, gate: AgentGate, event: Event, call: ToolCall) -> in
     except Declined as declined:
         return client.reply(DENY, f"guard: {declined}")
     return None
+
+
+def ask(client: Client, findings: list[Finding]) -> int:
+    """Put findings to the person, unless the dialog would hide a path that a yes grants."""
+    rows = []
+    for rule in dict.fromkeys(finding.rule for finding in findings):
+        named = dict.fromkeys(_subject(each) for each in findings if each.rule == rule)
+        rows.append(line(f"guard [{rule}]: {rules.QUESTIONS[rule].format(', '.join(named))}"))
+    if proposals.fits(rows):
+        return client.reply(ASK, "\n".join(rows))
+    cure = "Do less in each call, or ask the person to run it in a terminal."
+    return client.reply(DENY, f"guard [{findings[0].rule}]: this does more than the dialog can show. {cure}")
+
+
+def _subject(finding: Finding) -> str:
+    """A path is named in full. A command is in the dialog anyway."""
+    detail = finding.message.partition(". ")[0]
+    if len(detail) > MAX_DETAIL:
+        detail = f"{detail[:MAX_DETAIL]}..."
+    return finding.path or detail
+
+
+def refuse(client: Client, findings: list[str]) -> int:
+    """The person sees only the first line."""
+    first, *others = findings
+    if any(first.startswith(f"[human-only] {each}.") for each in proposals.COMMANDS):
+        first += " Run it alone, with nothing chained to it, and they are asked."
+    return client.reply(DENY, "\n".join([f"guard refused this call. {first}", *others, PROPOSE]))

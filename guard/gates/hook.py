@@ -14,7 +14,7 @@ from guard.gates import deadline, wiring
 from guard.gates.agent import AgentGate
 from guard.json_objects import Json, load_object
 from guard.repo import Repo
-from guard.text import line, some
+from guard.text import line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,10 +26,6 @@ MAX_SHOWN = 8
 STAND_DOWN = (
     "This action is a person's to take. Do not look for another way to do it: "
     "go on with the rest of your work, and say what you need from them."
-)
-PROPOSE = (
-    "Do not look for another way to do it. If a `guard` command is named above and the person wants this, "
-    "run that command as a call of its own: they are then asked."
 )
 
 
@@ -74,7 +70,11 @@ def answer(name: str, stdin: BinaryIO) -> int:
             from guard.gates import log
 
             log.record(gate.home, f"{name} {call.tool}", verdict, findings[:MAX_SHOWN])
-        return client.reply(verdict, _question(findings) if verdict == ASK else _refusal(client, findings))
+        if verdict == DENY and not client.is_attended():
+            return client.reply(DENY, "\n".join(["guard refused this call.", *_listed(findings), STAND_DOWN]))
+        from guard.gates import dialogs
+
+        return dialogs.ask(client, findings) if verdict == ASK else dialogs.refuse(client, _listed(findings))
     except Exception as error:
         return refuse(error)
     finally:
@@ -163,18 +163,8 @@ def _observe(client: Client, payload: Json, event: Event) -> int:
     return 0
 
 
-def _question(findings: list[Finding]) -> str:
-    """For the person, in the few rows of a dialog."""
-    rows = []
-    for rule in dict.fromkeys(finding.rule for finding in findings):
-        named = [each.path or each.message.partition(". ")[0] for each in findings if each.rule == rule]
-        rows.append(line(f"guard [{rule}]: {rules.QUESTIONS[rule].format(some(named, MAX_SHOWN))}"))
-    return "\n".join(rows)
-
-
-def _refusal(client: Client, findings: list[Finding]) -> str:
-    """For the agent."""
+def _listed(findings: list[Finding]) -> list[str]:
     lines = [line(str(finding)) for finding in findings[:MAX_SHOWN]]
     if len(findings) > MAX_SHOWN:
         lines.append(f"... and {len(findings) - MAX_SHOWN} more.")
-    return "\n".join(["guard refused this call.", *lines, PROPOSE if client.is_attended() else STAND_DOWN])
+    return lines

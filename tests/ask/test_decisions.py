@@ -224,3 +224,21 @@ def test_a_stage_outlasts_the_agent_s_call(project):
 
     assert "waiting_human" in done.stdout
     assert len(project.calls("reviewer")) == 1
+
+
+@pytest.mark.parametrize(
+    "command", ["cd src && guard push --pr", "guard approve 2>&1 | tail -5", "make ai-done && echo ok"]
+)
+def test_a_chained_decision_is_told_to_run_alone(approved, command):
+    verdict, reason, _ = propose(approved, command)
+
+    assert verdict == "deny"
+    assert "Run it alone" in reason
+    assert "\n" not in reason
+
+
+def test_a_question_names_every_path_or_is_not_asked(guarded):
+    names = [f"migrations/{number}.sql" for number in range(60)]
+
+    assert ", ".join(names[:12]) in propose(guarded, f"touch {' '.join(names[:12])}")[1]
+    assert propose(guarded, f"touch {' '.join(names)}")[0] == "deny"

@@ -102,13 +102,16 @@ def test_two_yeses_lead_from_a_plan_to_a_pull_request(wired, terminal):
 
     assert "only these files may then change" in terminal.presents_a_plan()
     terminal.answer(yes=True)
-    refused = terminal.agent("echo x > README.md")
+    refused = terminal.agent(Call("Write", {"file_path": str(wired.root / "NEWS.md"), "content": "x"}))
     edit = f"printf %s {shlex.quote(COUNTED)} > src/cart.py"
     terminal.agent(edit, "guard-steps run", "git add -A && git commit -m Count")
     asked = terminal.agent("guard push --pr")
     terminal.answer(yes=True)
 
     assert "__main__.py" not in refused + json.dumps(terminal.model.requests)
+    assert "[scope] NEWS.md" in refused
+    assert "Do not look" not in refused
+    assert "Do not look" in json.dumps(terminal.model.requests)
     assert "Push feature to origin?" in asked
     assert "more lines" not in asked.partition("Push feature")[2]
     assert [call["role"] for call in wired.calls()] == ["reviewer"]
