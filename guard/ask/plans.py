@@ -20,7 +20,11 @@ from guard.repo import Repo
 from guard.text import line
 
 FILES_HEADING = re.compile(r"(?i)\W*files\W*")
-ENTRY = re.compile(r"(?:\[[ xX]\] )?(?:\*\*)?`([^`\n]+)`|\*\*([^*\s]+)\*\*|(\S+)")
+NO_TITLE = re.compile(r"(?i)\W*(?:context|background|summary|overview|goal|(?:implementation )?plan)\W*")
+# In backticks, in bold, as a link's text, or bare.
+ENTRY = re.compile(
+    r"(?:\[[ xX]\] )?(?:(?:\*\*|\[)?`([^`\n]+)`|\*\*([^*\s/][^*\s]*)\*\*|\[([^]\s]+)\]\(|(\S+))"
+)
 BINDS_NOTHING = "guard: this plan has no `## Files` list, so accepting it binds nothing."
 
 
@@ -41,15 +45,16 @@ def parse(repo: Repo, text: str) -> Plan:
         if opener.type == "heading_open" and FILES_HEADING.fullmatch(token.content):
             files_level = opener.tag
         elif opener.type == "heading_open":
-            plan.title = plan.title or token.content
+            if not (plan.title or plan.paragraphs or NO_TITLE.fullmatch(token.content)):
+                plan.title = token.content
             files_level = files_level if opener.tag > files_level else ""
         elif (
             files_level and is_item and tokens[index - 2].level == 1 and (entry := ENTRY.match(token.content))
         ):
-            plan.files.append(_path(repo, entry[1] or (entry[2] or entry[3]).rstrip(":,;")))
+            plan.files.append(_path(repo, entry[1] or (entry[2] or entry[3] or entry[4]).rstrip(":,;")))
         if opener.type != "heading_open":
             plan.paragraphs.append(token.content)
-    plan.title = plan.title or "".join(plan.paragraphs[:1])[:72]
+    plan.title = plan.title or " ".join("".join(plan.paragraphs[:1]).split())[:72]
     plan.files = list(dict.fromkeys(plan.files))
     return plan
 
@@ -65,17 +70,19 @@ def _path(repo: Repo, entry: str) -> str:
 
 def question(repo: Repo, policy: Policy, text: str, call_id: str) -> str:
     """What the dialog says will bind. The text is noted, since the plan's file may change meanwhile."""
+    task = _open_task(repo)
     if not (files := parse(repo, text).files):
-        return BINDS_NOTHING
-    paths.write(_note(repo, call_id), f"plan {documents.digest(text)}", durable=False)
+        bound = task and Binding(repo).bound()
+        return f"{BINDS_NOTHING} The scope of task {bound} stays." if bound else BINDS_NOTHING
+    paths.write(_note(repo, call_id), _shown(repo, text, task), durable=False)
     rows = [f"guard: accepting approves this plan. On {repo.branch()}, only these files may then change:"]
     notes = []
     if drafts := [entry for entry in files if policy.wholly_protects(entry)]:
         notes.append(f"PROTECTED, and may be drafted: {', '.join(drafts)}")
     if Scope("", {"files_to_edit": files, "do_not_edit": []}).covers("\0/\0", policy):
         notes.append("That is any file in the project.")
-    if bound := Binding(repo).bound():
-        notes.append(f"This replaces the scope of task {bound}.")
+    if task:
+        notes.append(f"This replaces the scope of task {task.id}, whose risk stays {task.records.risk()}.")
     for listing in (", ".join(files), f"the {len(files)} entries under `## Files` above"):
         if proposals.fits([*rows, listing, *notes]):
             return "\n".join(map(line, [*rows, listing, *notes]))
@@ -87,17 +94,31 @@ def accept(repo: Repo, text: str, call_id: str, by_a_person: bool) -> str:
     if not (shown := paths.text(_note(repo, call_id))):
         return ""
     paths.remove(_note(repo, call_id))
-    if shown != f"plan {documents.digest(text)}" or not by_a_person:
-        return "guard: no person accepted this very text, so it binds nothing. Present the plan again."
+    task = _open_task(repo)
+    if shown != _shown(repo, text, task) or not by_a_person:
+        return "guard: no person accepted this very text here, so it binds nothing. Present the plan again."
     plan = parse(repo, text)
     person.take_over()
-    task = _open_task(repo) or _new_task(repo, plan.title)
+    try:
+        return _record(task or _new_task(repo, plan.title), plan)
+    except GuardError as error:
+        return f"guard: this plan is not approved, so tell the person: {error}"
+
+
+def _shown(repo: Repo, text: str, task: Task | None) -> str:
+    return f"plan {documents.digest([text, repo.branch(), task and task.id])}"
+
+
+def _record(task: Task, plan: Plan) -> str:
     with task.locked():
         summary, *steps = Redactor(task).record(plan.paragraphs)
         task.record_plain_plan(summary, task.records.risk(), {"files_to_edit": plan.files, "steps": steps})
         task.log("planned")
         approval.record(task, approval.draft(task, add=[]))
-    return f"guard: the person has approved this plan as task {task.id}."
+    told = f"guard: the person has approved this plan as task {task.id}."
+    if task.base and task.base.is_branch(task.repo.branch()):
+        told += " This is the base branch: for a pull request, run `git switch -c NAME` before you commit."
+    return told
 
 
 def _open_task(repo: Repo) -> Task | None:
@@ -106,7 +127,8 @@ def _open_task(repo: Repo) -> Task | None:
 
 
 def _new_task(repo: Repo, title: str) -> Task:
-    argv = launch.arguments("task", "--", f"{title} ", package="steps")  # with a space it is never an id
+    name = f"{title} ."  # gives the title's id, and is taken for no earlier task's id or goal
+    argv = launch.arguments("task", f"--goal={title}", "--", name, package="steps")
     done = subprocess.run(argv, cwd=repo.root, stdin=subprocess.DEVNULL, capture_output=True)
     if done.returncode:
         raise GuardError(os.fsdecode(done.stderr).strip())

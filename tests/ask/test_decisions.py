@@ -146,6 +146,7 @@ def test_the_base_is_never_pushed_as_a_pull_request(wired):
             "\ufeff## files:\r\n\r\n* `ROOT/src/a.py:12`\r\n### Tests\r\n* ./tests/**\r\n",
             ["src/a.py", "tests/**"],
         ),
+        ("## Files\n- **/tests/**\n- [a.py](a.py)\n- [x] b.py\n", ["**/tests/**", "a.py", "b.py"]),
         ("```\n## Files\n- a.py\n```\n## Files not to touch\n- b.py\n", []),
     ],
 )
@@ -153,9 +154,10 @@ def test_the_files_of_a_plan(tmp_path, text, files):
     assert plans.parse(Repo(str(tmp_path)), text.replace("ROOT", str(tmp_path))).files == files
 
 
-def accept(project, text):
+def accept(project, text, meanwhile=lambda: None):
     fields = {"env": ATTENDED, "tool_use_id": "toolu_1", "session_id": "1"}
     asked = project.hook("ExitPlanMode", {"plan": text}, **fields).stdout
+    meanwhile()
     told = project.hook(
         "ExitPlanMode", {}, hook_event_name="PostToolUse", tool_response={"plan": text}, **fields
     )
@@ -242,3 +244,39 @@ def test_a_question_names_every_path_or_is_not_asked(guarded):
 
     assert ", ".join(names[:12]) in propose(guarded, f"touch {' '.join(names[:12])}")[1]
     assert propose(guarded, f"touch {' '.join(names)}")[0] == "deny"
+
+
+def test_a_plan_with_no_title_is_named_by_its_first_words(project):
+    assert "task count-items." in accept(project, "## Context\nCount\nitems\n## Steps\n## Files\n- a\n")[1]
+
+
+def test_a_plan_with_the_title_of_another_branch_s_task_gets_its_own(project):
+    accept(project, "# Count\n## Files\n- src/cart.py\n")
+    project.git("switch", "-qc", "other")
+
+    assert "task count-2." in accept(project, "# Count\n## Files\n- src/pricing.py\n")[1]
+
+
+def test_a_plan_binds_no_other_branch_than_was_shown(project):
+    accept(project, "# Count\n## Files\n- a\n", lambda: project.git("switch", "-qc", "other"))
+
+    assert not (project.root / ".ai/tasks").exists()
+
+
+def test_a_plan_binds_on_a_detached_head(project):
+    project.git("switch", "-q", "--detach")
+
+    assert "Change only: a." in accept(project, "# Count\n## Files\n- a\n")[1]
+
+
+def test_a_plan_on_the_base_tells_the_agent_to_branch(project):
+    project.git("switch", "-q", "main")
+
+    assert "git switch -c" in accept(project, "# Count\n## Files\n- a\n")[1]
+
+
+def test_a_plan_that_cannot_be_signed_is_told_as_not_approved(project):
+    key = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIOMqqnkVzrm0SdG6UOoqKLsabgH5C9okWi0dh2l9GKJl"
+    project.configure({".ai/policies/protected-files.yaml": f"approvers: ['{key}']\n"})
+
+    assert "is not approved" in accept(project, "# Count\n## Files\n- a\n")[1]
