@@ -8,6 +8,7 @@ import subprocess
 from typing import NamedTuple
 
 from guard import git
+from guard.confine.pushes import HOSTED
 from guard.errors import GuardError
 from guard.evidence import base
 from guard.evidence.change import Change
@@ -40,11 +41,18 @@ def draft(repo: Repo, branch: str, head: str) -> Draft:
     return Draft(target.local_name, subjects[0], "\n".join(f"- {markdown(each)}" for each in subjects))
 
 
-def publish(repo: Repo, branch: str, new: Draft) -> str:
+def publish(repo: Repo, remote: str, branch: str, new: Draft) -> str:
     """Returns its address. Of an open one's description, only guard's part is replaced."""
     part = f"{BEGIN}\n{new.body[:MAX_BODY].strip()}\n{END}"
-    listing = _gh(repo, "list", f"--head={branch}", "--state=open", "--author=@me", "--json=number,url,body")
+    hosted = HOSTED.fullmatch(git.config(repo.root, f"remote.{remote}.url"))
+    owner = hosted[2].partition("/")[0] if hosted else ""
+    listing = _gh(
+        repo, "list", f"--head={branch}", "--state=open", "--json=number,url,body,headRepositoryOwner"
+    )
     for found in json.loads(listing):
+        found_owner = (found.get("headRepositoryOwner") or {}).get("login", owner)
+        if owner and found_owner.lower() != owner.lower():  # another fork's branch of the same name
+            continue
         old = found.get("body") or ""
         body, count = re.subn(f"(?s){BEGIN}.*{END}", lambda _: part, old)
         _gh(
@@ -55,15 +63,10 @@ def publish(repo: Repo, branch: str, new: Draft) -> str:
             body=body if count else f"{old}\n\n{part}".strip(),
         )
         return str(found.get("url", ""))
-    return _gh(
-        repo,
-        "create",
-        f"--base={new.base}",
-        f"--head={branch}",
-        f"--title={new.title}",
-        "--body-file=-",
-        body=part,
-    )
+    may_be_a_fork = owner and len(git.remotes(repo.root)) > 1
+    head = f"{owner}:{branch}" if may_be_a_fork else branch
+    options = [f"--base={new.base}", f"--head={head}", f"--title={new.title}", "--body-file=-"]
+    return _gh(repo, "create", *options, body=part)
 
 
 def _gh(repo: Repo, *words: str, body: str = "") -> str:

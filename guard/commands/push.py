@@ -47,7 +47,16 @@ def _push(repo: Repo, branch: str, onto: str, pr: bool) -> None:
         again = shlex.join(["git", "push", "--force-with-lease", remote, refspec])
         raise GuardError(f"git could not push. After a rebase or an amend, push with `{again}`.")
     if draft:
-        screen.say(pull_request.publish(repo, name, draft), "good")
+        screen.say(pull_request.publish(repo, remote, name, draft), "good")
+    _follow_branch(repo)
+
+
+def _follow_branch(repo: Repo) -> None:
+    """A task that a new branch took along leaves the old one, if no stage has seen to that yet."""
+    task = registry.lookup(repo, Binding(repo).bound() or "")
+    if task and task.state.branch != task.repo.branch():
+        with task.locked():
+            task.bind()
 
 
 def _require_real_records(repo: Repo, head: str, remote: str) -> None:
@@ -70,7 +79,8 @@ def _show_unpushed(repo: Repo, head: str, remote: str) -> list[str]:
         start = git.empty_tree(repo.root) if fork == head else fork  # with nothing but its base, a first push
         if commits:
             screen.say(git.diffstat(repo.root, start, head))
-            short[0] += f" {git.size(repo.root, start, head)}."
+            size = git.size(repo.root, start, head, ".", f":(exclude){layout.TASKS}")
+            short[0] += f" {size or 'No file changed'}."
         outcome = ci.check_range(repo, None, require_task=False, head=head)
         output.as_text(outcome)
         rules = sorted({each.rule for each in outcome.findings + outcome.notices})
@@ -81,5 +91,6 @@ def _show_unpushed(repo: Repo, head: str, remote: str) -> list[str]:
         screen.say(f"Not checked: {line(str(error))}", "note")
         short.append("guard check could not judge it.")
     if git.uncommitted(repo.root):
-        screen.say("Uncommitted changes stay behind.", "note")
+        short.append("Uncommitted changes stay behind.")
+        screen.say(short[-1], "note")
     return short

@@ -280,3 +280,26 @@ def test_a_plan_that_cannot_be_signed_is_told_as_not_approved(project):
     project.configure({".ai/policies/protected-files.yaml": f"approvers: ['{key}']\n"})
 
     assert "is not approved" in accept(project, "# Count\n## Files\n- a\n")[1]
+
+
+def test_a_fork_s_pull_request_names_its_owner_and_edits_no_stranger_s(wired):
+    wired.git("remote", "add", "fork", "https://example.invalid/me/shop.git")
+    wired.git("config", "remote.fork.pushurl", "../remote.git")
+    wired.git("config", "remote.pushDefault", "fork")
+    wired.git("commit", "-qm", "More", "--allow-empty")
+    other = {"number": 7, "headRepositoryOwner": {"login": "stranger"}}
+    wired.write({"../home/pulls.json": json.dumps([other])})
+
+    say_yes(wired, "guard push --pr")
+
+    assert "pr create --base=main --head=me:feature" in wired.read("../home/gh.log")
+
+
+def test_a_task_that_is_pushed_from_a_new_branch_leaves_the_old_one(approved):
+    approved.add_origin()
+    approved.shell("git switch -c other")
+    approved.commit()
+
+    say_yes(approved, "guard push")
+
+    assert approved.status()["branch"] == "other"
