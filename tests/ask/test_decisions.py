@@ -303,3 +303,14 @@ def test_a_task_that_is_pushed_from_a_new_branch_leaves_the_old_one(approved):
     say_yes(approved, "guard push")
 
     assert approved.status()["branch"] == "other"
+
+
+def test_a_yes_to_a_protected_edit_lets_no_commit_skip_the_hook(wired):
+    assert propose(wired, "echo x > migrations/2.sql")[0] == "ask"
+    wired.write({"migrations/2.sql": "x\n"})
+    wired.git("add", "-A")
+
+    assert propose(wired, "git commit --no-verify -m x")[0] == "deny"
+    assert "guard allow migrations/2.sql" in str(wired.run("git", "commit", "-m", "x", env=AGENT, code=1))
+    say_yes(wired, "guard allow migrations/2.sql")
+    wired.run("git", "commit", "-m", "x", env=AGENT)
