@@ -17,6 +17,7 @@ from guard.patterns import clean
 
 # Without these a rename hides its old name, and a setting in the repository hides a submodule's change.
 DIFF = ("diff-tree", "-r", "--no-renames", "--ignore-submodules=none")
+AS_TEXT = ("-p", "--text", "--no-ext-diff", "--no-textconv")
 ABSENT = "absent"
 SUBMODULE = "160000"
 OVERRIDES: dict[str, str] = {}  # variables for every call; see `storing_nothing`
@@ -193,13 +194,27 @@ def links(root: str, tree: str, *folders: str) -> dict[str, str]:
     return {path: os.fsdecode(target) for path, target in contents(root, found).items()}
 
 
-def patch(root: str, old: str, new: str, *pathspecs: str) -> str:
-    """A diff that no attribute or diff driver can hide text from."""
-    return _run(root, *DIFF, "-p", "--text", "--no-ext-diff", "--no-textconv", old, new, "--", *pathspecs)
+def patch(
+    root: str, old: str, new: str, *pathspecs: str, options: Sequence[str] = (), attributes: str = os.devnull
+) -> str:
+    """A diff that no attribute or diff driver can hide text from. `attributes` is a file of defaults."""
+    settings = ("-c", f"core.attributesFile={attributes}", "-c", "diff.suppressBlankEmpty=false")
+    return _run(root, *settings, *DIFF, *AS_TEXT, *options, old, new, "--", *pathspecs)
+
+
+def hunks(old: bytes, new: bytes) -> str:
+    """The diff of two texts, without its header."""
+    with tempfile.TemporaryDirectory() as folder:
+        paths.write(f"{folder}/old", old, durable=False)
+        paths.write(f"{folder}/new", new, durable=False)
+        done = _call(folder, ["diff", "--no-index", "--no-color", *AS_TEXT, "old", "new"])
+    if done.returncode > 1:
+        raise GuardError(f"`git diff` failed: {os.fsdecode(done.stderr).strip()}")
+    return os.fsdecode(done.stdout).partition("\n+++ ")[2].partition("\n")[2]
 
 
 def diffstat(root: str, old: str, new: str, *pathspecs: str) -> str:
-    return _run(root, *DIFF, "--stat=100,70", "--summary", old, new, "--", *pathspecs)
+    return _run(root, *DIFF, "-M", "--stat=100,70", "--summary", old, new, "--", *pathspecs)
 
 
 # The index and the work tree
@@ -583,6 +598,11 @@ def subjects(root: str, older: str, newer: str) -> list[str]:
     return _split(
         _run(root, "log", "-z", "--reverse", "--no-merges", "--format=%s", f"{older}..{newer}", "--")
     )
+
+
+def co_authors(root: str, older: str) -> str:
+    """The `Co-Authored-By` trailers of the commits from one to HEAD. An unborn branch has none."""
+    return _ask(root, "log", "--format=%(trailers:key=Co-Authored-By)", f"{older}..HEAD", "--") or ""
 
 
 def size(root: str, old: str, new: str, *pathspecs: str) -> str:

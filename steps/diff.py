@@ -1,13 +1,24 @@
 """A change as text for a reader."""
 
 import os
+import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
-from guard import git
+from guard import git, settings
 from guard.gates.observed import Observer
-from guard.git import ABSENT
+from guard.git import ABSENT, SUBMODULE, Edit
+from guard.patterns import entry_covers
+from guard.text import line
+from steps import patches, pointers
 
+GIT_CRYPT = b"\0GITCRYPT\0"
+# Ansible Vault, age, PGP, OpenSSL (as transcrypt uses it) and SOPS.
+CIPHERTEXT = re.compile(
+    rb"\A(\$ANSIBLE_VAULT;|-----BEGIN (AGE ENCRYPTED FILE|PGP MESSAGE)|U2FsdGVkX1)"
+    rb"|ENC\[AES256_GCM,data:[\w+/]"
+)
 # What starts a comment, and the kinds of file in which it does.
 COMMENT_MARKERS = {
     "#": "py pyi sh bash zsh rb pl r yaml yml toml tf mk cmake nix ex exs ps1 makefile dockerfile",
@@ -28,33 +39,107 @@ class Line(NamedTuple):
 
 
 class Diff:
-    """`text` leaves out the files in `unshown`, which a reader gets in `stat` alone."""
+    """`text` is a plain patch. It leaves out the files in `unshown`, which `stat` lists."""
 
     def __init__(self, observer: Observer) -> None:
+        self._observer = observer
         self.change = change = observer.change
         self._records = [edit.path for edit in change.record_edits]
-        newest = {edit.path: edit.old if edit.new == ABSENT else edit.new for edit in change.edits}
-        contents = git.contents(change.repo.root, newest)
-        self.adopted = set(filter(observer.is_adopted, newest))
+        contents = _newest_contents(change.repo.root, change.edits)
+        changed = [edit.path for edit in change.edits]
+        self.adopted = set(filter(observer.is_adopted, changed))
         self.binary = [path for path, content in contents.items() if _is_binary(path, content)]
+        self._encrypted = [path for path, content in contents.items() if CIPHERTEXT.search(content)]
+        self._in_lfs = {path for path, content in contents.items() if pointers.LFS_POINTER.fullmatch(content)}
         self.unshown = self.binary + [
             path
-            for path in newest
+            for path in changed
             if observer.policy.secrets.matches(path)
             or observer.policy.sources(path)
             or (path in self.adopted and path.startswith(".ai/"))
         ]
-        self.text = observer.values.mask(self.since(change.start)).replace("\0", "\\0")
+        self.text = self._masked(self.since(change.start))
         self.stat = git.diffstat(change.repo.root, change.start, change.tree, *_all_but(self._records))
+        self.renames = dict(re.findall(r"(?m)^rename from (.*)\nrename to (.*)$", self.text))
 
     def since(self, tree: str) -> str:
         """The part of the change that is newer than `tree`."""
         change = self.change
         if tree == change.start:
-            return git.patch(change.repo.root, tree, change.tree, *_all_but(self._records + self.unshown))
-        shown = [f":(literal){edit.path}" for edit in change.edits if edit.path not in self.unshown]
-        exists = git.has_object(change.repo.root, tree)  # git prunes old snapshots
-        return git.patch(change.repo.root, tree, change.tree, *shown) if shown and exists else ""
+            shown = _all_but(self._records + self.unshown)
+        else:
+            shown = [f":(literal){edit.path}" for edit in change.edits if edit.path not in self.unshown]
+            if not (shown and git.has_object(change.repo.root, tree)):  # git prunes old snapshots
+                return ""
+        return git.patch(change.repo.root, tree, change.tree, *shown, options=["-M"])
+
+    def for_a_reader(self) -> str:
+        """The change with line numbers and enclosing functions, and with what `text` only points to."""
+        change = self.change
+        added = "".join(filter(None, self._additions.values()))
+        shown = _all_but(self._records + self.unshown)
+        room = self._limit - len(added)
+        patch = patches.with_functions(change.repo.root, change.start, change.tree, shown, room)
+        return patches.numbered(self._masked(patch + added))
+
+    @cached_property
+    def not_reviewed(self) -> list[str]:
+        """The files whose new content no reader is shown. One that is only deleted or moved has none."""
+        unread = {*self.binary, *self._encrypted}
+        unread |= {path for path, text in self._additions.items() if text is None}
+        unread |= set(filter(self._observer.policy.secrets.matches, self.unshown))
+        deleted = {edit.old for edit in self.change.edits if edit.new == ABSENT}
+        written = [edit for edit in self.change.edits if edit.new != ABSENT and edit.new not in deleted]
+        return [edit.path for edit in written if edit.path in unread]
+
+    @cached_property
+    def _limit(self) -> int:
+        limits = settings.starter("context-budget")["limits"]
+        return int((limits | self._observer.settings.file("context-budget")["limits"])["diff_max_characters"])
+
+    @cached_property
+    def _additions(self) -> dict[str, str | None]:
+        """The text of each change that `text` lacks, or None where it cannot be had or does not fit."""
+        change, policy = self.change, self._observer.policy
+        found: dict[str, str | None] = {}
+        room = self._limit - len(self.text)
+        for edit in change.edits:
+            if edit.new == ABSENT or edit.path in self.binary or policy.secrets.matches(edit.path):
+                continue
+            if edit.new.startswith(SUBMODULE):
+                text = self._submodule(edit)
+            elif edit.path in self._in_lfs:
+                text = pointers.lfs_patch(change.repo, edit)
+            elif self._changed_without_its_source(edit.path):
+                text = git.patch(change.repo.root, change.start, change.tree, f":(literal){edit.path}")
+            else:
+                continue
+            found[edit.path] = text if text and len(text) <= room else None
+            room -= len(found[edit.path] or "")
+        return found
+
+    def _changed_without_its_source(self, path: str) -> bool:
+        sources = self._observer.policy.sources(path)
+        is_explained = any(entry_covers(name, edit.path) for name in sources for edit in self.change.edits)
+        return bool(sources) and not is_explained
+
+    def _submodule(self, edit: Edit) -> str | None:
+        """A submodule's commits, and their patch without its secret and binary files."""
+        if not (commits := pointers.submodule_range(self.change.repo, edit)):
+            return None
+        folder, name = self.change.repo.path(edit.path), line(edit.path)
+        hidden = [
+            path
+            for path, content in _newest_contents(folder, git.edits(folder, *commits)).items()
+            if _is_binary(path, content) or self._observer.policy.secrets.matches(f"{edit.path}/{path}")
+        ]
+        options = ["-M", f"--src-prefix=a/{name}/", f"--dst-prefix=b/{name}/"]
+        header = f"diff --git a/{name} b/{name}\nThe submodule:\n{pointers.submodule_log(folder, *commits)}"
+        header += "".join(f"  changes a file that is not shown: {line(path)}\n" for path in hidden)
+        return header + git.patch(folder, *commits, *_all_but(hidden), options=options)
+
+    def _masked(self, text: str) -> str:
+        return self._observer.values.mask(text).replace("\0", "\\0")
 
     def lines(self) -> Iterator[Line]:
         """Each added or removed line."""
@@ -79,8 +164,14 @@ def comment_markers(path: str) -> tuple[str, ...]:
     return tuple(MARKERS_BY_KIND.get(kind, "").split())
 
 
+def _newest_contents(root: str, edits: list[Edit]) -> dict[str, bytes]:
+    return git.contents(root, {edit.path: edit.old if edit.new == ABSENT else edit.new for edit in edits})
+
+
 def _is_binary(path: str, content: bytes) -> bool:
     """A NUL byte in source code must not hide it: a shell runs such a script all the same."""
+    if content.startswith(GIT_CRYPT):
+        return True
     return b"\0" in content[:8000] and not (content.startswith(b"#!") or comment_markers(path))
 
 

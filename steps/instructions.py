@@ -2,35 +2,64 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from guard import documents
+from guard.evidence.task import Task
 from guard.repo import Repo
+from steps import trusted
 
 INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")
+OF_A_FOLDER = ("CLAUDE.md", "AGENTS.md")
+RULES = ".claude/rules/"
 IMPORT = r"@([\w.][^\s`]*\.md)\b"  # of Markdown only, so that no secret is pulled in
+
+
+def is_instruction(path: str) -> bool:
+    """Whether a client loads this file by itself."""
+    names = (*OF_A_FOLDER, "CLAUDE.local.md", "AGENTS.override.md", "SKILL.md")
+    return os.path.basename(path) in names or path.startswith((RULES, ".cursor/rules/"))
 
 
 def files(repo: Repo, names: Iterable[str] = INSTRUCTIONS) -> dict[str, str]:
     """The text of those files that exist, and of those in the repository that they import with `@PATH`."""
-    found: dict[str, str] = {}
-    pending = list(names)
-    while pending:
-        name = os.path.normpath(pending.pop(0))
-        if name in found or name.startswith("../") or not os.path.isfile(repo.path(name)):
-            continue
-        text = documents.decode(repo.read(name) or b"", name)
-        found[name] = text.strip()
-        imported = re.findall(rf"(?<!\S){IMPORT}", re.sub(r"(?s)```.*?```", "", text))
-        pending += [os.path.join(os.path.dirname(name), path) for path in imported]
-    return found
+    return _with_imports(lambda name: repo.read(name) if os.path.isfile(repo.path(name)) else None, names)
 
 
 def beyond(repo: Repo, loaded: Collection[str]) -> str:
     """The end of a prompt for a provider that loads the files `loaded` by itself."""
     texts = files(repo)
     known = [text for name, text in texts.items() if name in loaded]
-    missed = dict.fromkeys(text for text in texts.values() if text not in known)
-    return "".join(
-        f"\n\n# Project instructions\n\n{text}" for text in missed if re.sub(IMPORT, "", text).strip()
-    )
+    return _sections({name: text for name, text in texts.items() if text not in known})
+
+
+def of_base(task: Task) -> str:
+    """The end of a reviewer's prompt: the base's instructions, with those of the folders that changed."""
+    changed = [edit.path for edit in task.change.edits]
+    names = list(INSTRUCTIONS)
+    for name in trusted.names(task):
+        folder, file = os.path.split(name)
+        is_rule = name.startswith(RULES) and name.endswith(".md")
+        if is_rule or (file in OF_A_FOLDER and any(path.startswith(f"{folder}/") for path in changed)):
+            names.append(name)
+    return _sections(_with_imports(lambda name: trusted.read(task, name), names))
+
+
+def _with_imports(read: Callable[[str], bytes | None], names: Iterable[str]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    pending = list(names)
+    while pending:
+        name = os.path.normpath(pending.pop(0))
+        if name in found or name.startswith("../") or (content := read(name)) is None:
+            continue
+        text = documents.decode(content, name)
+        found[name] = text.strip()
+        imported = re.findall(rf"(?<!\S){IMPORT}", re.sub(r"(?s)```.*?```", "", text))
+        pending += [os.path.join(os.path.dirname(name), path) for path in imported]
+    return found
+
+
+def _sections(texts: dict[str, str]) -> str:
+    """Each text once, unless it holds only imports."""
+    names = {text: name for name, text in texts.items() if re.sub(IMPORT, "", text).strip()}
+    return "".join(f"\n\n# Project instructions in {name}\n\n{text}" for text, name in names.items())

@@ -44,6 +44,7 @@ def test_an_installation_runs_the_whole_job_with_the_starter_routing(installed):
         model.play(
             Call("Read", {"file_path": str(project.root / ".env")}),
             Answer({"summary": "Count the items.", "risk": "low", "files_to_edit": ["src/cart.py"]}),
+            Answer({"verdict": "pass"}),
             clis.shell("codex", "git push"),
             clis.shell("codex", "echo 'COUNT = 1' >> src/cart.py"),
             Answer({"summary": "Counted.", "changed_files": ["src/cart.py"]}),

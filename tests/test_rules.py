@@ -53,8 +53,8 @@ def rule(finding):
         (".ai/tasks/cart/state.json", [], "hook-skip"),
         (".ai/tasks/cart/reviewer.prompt.md", [], "hook-skip"),
         (".ai/tasks/cart/reviewer.answer.json", scope(), None),
-        (".ai/tasks/cart/files.md", scope(), None),
-        (".ai/tasks/other/files.md", scope(), "scope"),
+        (".ai/tasks/cart/files.md", scope(), "human-only"),
+        (".ai/tasks/other/files.md", scope(), "human-only"),
         (".ai/tasks/cart/code.py", scope(), "scope"),
     ],
 )

@@ -5,7 +5,7 @@ version: 1
 #   mine: {command: [python3, agent.py], vendor: acme}
 providers: {}
 
-# Only `provider` is required. Add `plan_reviewer` or `final_judge` to have them run.
+# Only `provider` is required. `plan_reviewer` and `final_judge` run only if they are named here.
 roles:
   planner: {provider: claude, fallback: codex, mode: read_only, timeout_seconds: 600}
   implementer: {provider: codex, fallback: claude, mode: workspace_write, timeout_seconds: 1800}

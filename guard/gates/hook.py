@@ -6,7 +6,7 @@ import os
 
 from guard import clients, paths, rules
 from guard.clients import ALLOW, ASK, DENY, Client, Event, ToolCall, tools
-from guard.effects import DISCARD, MAY_WRITE, REMOVE, WRITE, Effect
+from guard.effects import DISCARD, MAY_WRITE, NEW_BRANCH, REMOVE, WRITE, Effect
 from guard.errors import GuardError, describe
 from guard.evidence import edited
 from guard.findings import Finding
@@ -100,9 +100,9 @@ def _prepare(
     """Do what a call needs before it runs. Returns what stands in its way."""
     if refused := _guard_commits(client, effects):
         return refused
-    if gate.home and call.tool not in tools.SHELLS:
-        _note_edits(gate.home, type(client).__name__.lower(), effects)
     gate.take_task_along(effects)
+    if gate.home:
+        _note_edits(gate.home, type(client).__name__.lower(), effects, by_shell=call.tool in tools.SHELLS)
     if not _may_write(call, effects):
         return []
     from guard.gates import before
@@ -110,10 +110,13 @@ def _prepare(
     return before.keep(gate, event, effects, is_judged)
 
 
-def _note_edits(repo: Repo, client: str, effects: list[Effect]) -> None:
-    names = (paths.relative(effect.target, repo.root) for effect in effects if effect.kind == WRITE)
+def _note_edits(repo: Repo, client: str, effects: list[Effect], by_shell: bool) -> None:
+    names = (paths.relative(effect.target, repo.root) for effect in effects if effect.kind in (WRITE, REMOVE))
     if written := [name for name in names if name]:
-        edited.note(repo, client, written)
+        edited.note(repo, client, written, by_shell)
+    for effect in effects:
+        if effect.kind == NEW_BRANCH:
+            edited.take_along(repo, effect.target)
 
 
 def _guard_commits(client: Client, effects: list[Effect]) -> list[Finding]:

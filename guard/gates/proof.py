@@ -94,6 +94,10 @@ class Proof:
         tests = verdict.tests_standing(records, self._change, self._observer.settings)
         self._check_standing(records, "review", "review.json", reviews[records])
         self._check_standing(records, "tests", "test-result.json", tests)
+        if reviews[records] == "passed":
+            message = "this was not reviewed: the reviewer could not be shown its content. Check it yourself."
+            for path in (records.get("review.json") or {}).get("not_reviewed", []):
+                self._observer.notices.append(Finding("not-reviewed", path, message))
 
     def _check_standing(self, records: Records, kind: str, file: str, standing: str) -> None:
         waiver = records.get(f"{kind}-waived") if standing == "waived" else None

@@ -25,6 +25,7 @@ GENERATED = {
     "Gemfile.lock": "Gemfile",
     "composer.lock": "composer.json",
 }
+PLAN_REVIEWER = "plan_reviewer: {provider: codex, fallback: claude, model: sol, timeout_seconds: 600}"
 TEMPLATE = re.compile(r"[._-](example|sample|template|dist|defaults)(\.[^/]*)?$")
 FIXTURE = re.compile(r"(^|/)(tests?|__tests__|spec|testdata|fixtures|examples?)/", re.IGNORECASE)
 SETTINGS = re.compile(r"(\.env\.test|\.env\.development|\.envrc|[^/]\.env)$")
@@ -96,10 +97,10 @@ def _postpone(text: str, ledger: Ledger, patterns: list[str]) -> str:
 
 
 def routing(text: str, ledger: Ledger) -> str:
-    """The starter's routing needs both CLIs. With fewer, every role goes to what there is."""
+    """The starter's routing gains a plan reviewer with both CLIs. With fewer, one takes every role."""
     installed = [name for name in ("claude", "codex") if shutil.which(name)]
     if len(installed) == 2:
-        return text
+        return text.replace("  implementer: {", f"  {PLAN_REVIEWER}\n  implementer: {{", 1)
     provider = installed[0] if installed else "human"
 
     def reroute(role: re.Match[str]) -> str:

@@ -23,6 +23,7 @@ from steps import process
 from steps.progress import Mask, Progress, open_log
 
 WRITERS = ("implementer", "fixer")
+REVIEWERS = ("plan_reviewer", "reviewer", "final_judge")
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,11 @@ class Route:
     @property
     def writes(self) -> bool:
         return self.role in WRITERS
+
+    @property
+    def reviews(self) -> bool:
+        """Such a role must load nothing that the author could have written."""
+        return self.role in REVIEWERS
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,11 @@ from guard import launch, layout
 from guard.clients.claude import Claude
 from guard.confine import choice
 from guard.confine.boundary import Boundary
-from guard.json_objects import Json
+from guard.evidence.task import Task
+from guard.json_objects import Json, load_object
 from guard.paths import is_within
 from guard.repo import Repo
-from steps import instructions, sandbox
+from steps import instructions, sandbox, trusted
 from steps.process import Finished
 from steps.providers import Failure, Reply, Request, Route, json_objects, option
 
@@ -29,6 +30,15 @@ SWITCHES = {
     "CLAUDE_CODE_NO_MODEL_FALLBACK": "1",  # this and the next keep the model that the routing names
     "CLAUDE_CODE_DISABLE_LEGACY_MODEL_REMAP": "1",
 }
+# A reviewer loads no instruction file, memory or commit message, and no skill or setting of the project's.
+UNSTEERED = ["--setting-sources", "user", "--disable-slash-commands"]
+UNSTEERED_SWITCHES = {
+    "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1",
+    "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
+    "CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS": "1",
+}
+SIGN_IN = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport")
+CONNECTION = re.compile(r"(ANTHROPIC|AWS|CLOUD_ML|VERTEX|CLAUDE_CODE_(USE|SKIP))_\w+|\w+_PROXY", re.I)
 OUTAGE = re.compile(r"connection|timed out|not logged in|/login|credit balance|hit your \w* ?limit", re.I)
 
 
@@ -55,8 +65,14 @@ def ask(request: Request) -> Reply:
         settings["sandbox"] = {"enabled": False}
         env |= _shell_in_the_wrapper(request)
         settings["env"] = env  # over the project's and the person's settings, which outrank the environment
+    if route.reviews:
+        kept, connection = _kept_of_project(request.task)
+        settings |= kept | {"env": env | UNSTEERED_SWITCHES, "outputStyle": "default"}
+        env |= connection | UNSTEERED_SWITCHES
     argv = ["claude", "-p", "--output-format", "stream-json", "--verbose", "--settings", json.dumps(settings)]
     argv += ["--json-schema", json.dumps(request.schema), *(WRITE if route.writes else READ_ONLY)]
+    if route.reviews:
+        argv += UNSTEERED
     argv += option("--model", route.model) + option("--effort", route.effort)
     argv += option("--resume", request.session)
     # By default an outage is retried for minutes, which would keep the fallback waiting.
@@ -65,6 +81,20 @@ def ask(request: Request) -> Reply:
     runs = request.task.state.runs
     earlier = [run for run in runs if request.session and run.get("session") == request.session]
     return read(done, already_paid=sum(run["cost_usd"] for run in earlier))
+
+
+def _kept_of_project(task: Task) -> tuple[Json, dict[str, str]]:
+    """The project's settings and variables that a reviewer needs: how to connect, and what not to read."""
+    kept: Json = {"permissions": {"deny": []}}
+    variables: dict[str, str] = {}
+    for content in (trusted.read(task, ".claude/settings.json"), task.repo.read(Claude.settings)):
+        settings = load_object(content) or {}
+        kept |= {key: settings[key] for key in SIGN_IN if key in settings}
+        kept["permissions"]["deny"] += settings.get("permissions", {}).get("deny", [])
+        variables |= {
+            key: str(text) for key, text in settings.get("env", {}).items() if CONNECTION.fullmatch(key)
+        }
+    return kept, variables
 
 
 def _sandbox(limits: Boundary) -> Json:

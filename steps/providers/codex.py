@@ -1,12 +1,13 @@
 """Codex, headless."""
 
+import contextlib
 import glob
 import json
 import os
 import re
 import shutil
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from guard import launch, paths
@@ -24,6 +25,8 @@ OUTAGE = re.compile(
     r"|out of credits|spend cap|with your ChatGPT plan, upgrade",
     re.I,
 )
+KEYRING = re.compile(r"(?m)^\s*cli_auth_credentials_store\s*=\s*.(keyring|auto)")
+NOT_LINKED = re.compile(r"AGENTS(\.override)?\.md|skills|memories|sessions|tmp|guard-.*|.*\.sqlite.*")
 
 
 def vendor(model: str) -> str:
@@ -48,12 +51,31 @@ def ask(request: Request) -> Reply:
     argv += ["--ignore-rules", *option("-m", model)]
     for key, value in _settings(request).items():
         argv += ["-c", f"{key}={_toml(value)}"]
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, _home(route) as home:
         paths.write(f"{folder}/schema.json", json.dumps(_strict(request.schema)))
         argv += ["--output-schema", f"{folder}/schema.json", "-o", f"{folder}/answer.json"]
-        reply = read(request.run([*argv, *option("resume", request.session), "-"], request.prompt))
+        argv += [*option("resume", request.session), "-"]
+        reply = read(request.run(argv, request.prompt, CODEX_HOME=home))
         answer = (paths.read(f"{folder}/answer.json") or b"").decode(errors="replace")
-    return Reply(answer or reply.text, _model_that_ran(reply.session) or model, reply.session)
+        return Reply(answer or reply.text, _model_that_ran(home, reply.session) or model, reply.session)
+
+
+@contextlib.contextmanager
+def _home(route: Route) -> Iterator[str]:
+    """Codex's folder. No switch drops the instructions in it, so a reviewer gets links to the rest."""
+    home = codex.home()
+    os.makedirs(home, exist_ok=True)  # Codex refuses a CODEX_HOME that is missing
+    names = os.listdir(home)
+    # A sign-in in the keyring is filed under the folder's path.
+    uses_keyring = "auth.json" not in names and KEYRING.search(paths.text(f"{home}/config.toml"))
+    if not route.reviews or uses_keyring or not {"AGENTS.md", "AGENTS.override.md"}.intersection(names):
+        yield home
+        return
+    with tempfile.TemporaryDirectory(prefix="guard-", dir=home) as other:
+        for name in names:
+            if not NOT_LINKED.fullmatch(name):
+                os.symlink(f"{home}/{name}", f"{other}/{name}")
+        yield other
 
 
 def _settings(request: Request) -> dict[str, object]:
@@ -69,6 +91,8 @@ def _settings(request: Request) -> dict[str, object]:
     }
     if request.route.effort:
         settings["model_reasoning_effort"] = request.route.effort
+    if request.route.reviews:
+        settings |= _unsteered(request.task.repo)
     limits = request.boundary()
     if request.confinement == choice.CODEX:  # `-s` on the command line would drop the profile in silence
         settings["default_permissions"] = "guard"
@@ -81,6 +105,21 @@ def _settings(request: Request) -> dict[str, object]:
     # A list of names to exclude would replace the person's own, so each is set to nothing.
     settings["shell_environment_policy.set"] = dict.fromkeys(limits.variables, "") | needed
     return settings
+
+
+def _unsteered(repo: Repo) -> dict[str, object]:
+    """The settings with which Codex loads no instructions, skills or memories, and nothing of `.codex/`."""
+    folders = [f"{repo.root}/.agents", f"{repo.root}/.codex", os.path.expanduser("~/.agents"), codex.home()]
+    patterns = [f"{glob.escape(folder)}/skills/**/SKILL.md" for folder in folders]
+    skills = [file for pattern in patterns for file in glob.glob(pattern, recursive=True)]
+    return {
+        "project_doc_max_bytes": 0,
+        "projects": {root: {"trust_level": "untrusted"} for root in (repo.root, repo.main_root())},
+        "features.memories": False,
+        "skills.include_instructions": False,
+        # A `$name` in the diff would load even a skill that is not listed.
+        "skills.config": [{"path": file, "enabled": False} for file in skills],
+    }
 
 
 def _profile(limits: Boundary, writes: bool) -> dict[str, object]:
@@ -115,8 +154,8 @@ def _newest_of_family(request: Request) -> str:
     return family[-1] if family else request.route.model
 
 
-def _model_that_ran(session: str) -> str:
-    for file in glob.glob(f"{glob.escape(codex.home())}/sessions/*/*/*/*-{glob.escape(session)}.jsonl"):
+def _model_that_ran(home: str, session: str) -> str:
+    for file in glob.glob(f"{glob.escape(home)}/sessions/*/*/*/*-{glob.escape(session)}.jsonl"):
         for row in reversed(json_objects(paths.text(file))):
             if row.get("type") == "turn_context":
                 return str(row["payload"].get("model", ""))

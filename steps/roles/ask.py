@@ -26,8 +26,8 @@ def ask(task: Task, role: str, prompt: str, about: object, check: Demand | None 
     if human.has_answer(task, role, key):
         routes = [route for route in routes if route.provider == "human"] or routes
     for route in routes:
-        session = _session(task, route)  # a resumed one has the project's instructions already
-        rest = "" if session else instructions.beyond(task.repo, _provider(route).reads(task.repo))
+        session = _session(task, route)
+        rest = "" if session else _instructions(task, route)  # a resumed session has them already
         confinement = sandbox.require(task, _provider(route).confinement(task.repo, route), f"the {role}")
         request = Request(task, route, redactor.prompt(prompt + rest), schema, key, session, confinement)
         try:
@@ -49,6 +49,12 @@ def ask(task: Task, role: str, prompt: str, about: object, check: Demand | None 
             if route is not routes[-1]:
                 screen.say(f"{reason} Falling back.", "note")
     raise stop
+
+
+def _instructions(task: Task, route: Route) -> str:
+    if route.reviews:
+        return instructions.of_base(task)
+    return instructions.beyond(task.repo, _provider(route).reads(task.repo))
 
 
 def _who(route: Route) -> Json:

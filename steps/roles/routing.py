@@ -5,11 +5,12 @@ from guard.errors import GuardError
 from guard.evidence.task import Task
 from guard.json_objects import Json
 from steps import providers
-from steps.providers import WRITERS, Route
+from steps.authors import VENDORS, in_stages, interactive, of_change
+from steps.providers import REVIEWERS, WRITERS, Route
 
 FILE = f"{layout.POLICIES}/routing.yaml"
-# A provider's name is also accepted where a vendor's is meant.
-VENDORS = {"claude": "anthropic", "codex": "openai"}
+# What a provider reviews with when it stands in for another.
+STRONG = {"claude": {"model": "opus", "effort": "xhigh"}, "codex": {"model": "sol", "effort": "high"}}
 
 
 def has_role(task: Task, role: str) -> bool:
@@ -25,20 +26,29 @@ def routes(task: Task, role: str) -> list[Route]:
     found = [_route(task, role, named)]
     if named.get("fallback", named["provider"]) != named["provider"]:
         found.append(stand_in(task, role, named["fallback"]))
-    return _independent(task, found) if role == "reviewer" else found
+    if role == "reviewer":
+        return _independent(task, found)
+    if role == "fixer" and not any(run["role"] == "implementer" for run in task.state.runs):
+        vendors = of_change(task)  # the author's vendor mends, so that the other can review again
+        found.sort(key=lambda route: route.vendor not in vendors)
+    return found
 
 
 def stand_in(task: Task, role: str, provider: str) -> Route:
-    return _route(task, role, _overlay(_named(task, role), {"provider": provider}))
+    model = STRONG.get(provider, {}) if role in REVIEWERS else {}
+    return _route(task, role, _overlay(_named(task, role), {"provider": provider} | model))
 
 
 def authors(task: Task) -> set[str]:
-    """The vendors whose runs really changed files."""
-    return {run["vendor"] for run in task.state.runs if run["wrote"]}
+    """The vendors whose agents wrote the change, in a stage or outside one."""
+    return of_change(task)
 
 
 def _independent(task: Task, found: list[Route]) -> list[Route]:
-    """A reviewer shares the author's vendor only where the routing itself names that vendor for both."""
+    """A reviewer shares the author's vendor only where the routing itself names that vendor for both.
+
+    An interactive author's vendor comes last, so it reviews only where no other can.
+    """
     chosen = {
         run["vendor"]
         for run in task.state.runs
@@ -46,9 +56,12 @@ def _independent(task: Task, found: list[Route]) -> list[Route]:
         and run["role"] in WRITERS
         and run["provider"] == _named(task, run["role"])["provider"]
     }
-    barred = authors(task) - {"human"}
+    last_resort = interactive(task)
+    barred = in_stages(task) - last_resort - {"human"}
     fit = [route for route in found if route.vendor not in (barred - chosen if route is found[0] else barred)]
-    return fit if fit == found else [*fit, Route("reviewer", "human", "human")]
+    if any(route.vendor not in (*last_resort, "human") for route in fit):
+        fit.sort(key=lambda route: route.vendor in last_resort)
+    return fit if len(fit) == len(found) else [*fit, Route("reviewer", "human", "human")]
 
 
 def require_lane(task: Task, lane: str) -> None:

@@ -43,6 +43,7 @@ def run(task: Task) -> bool:
         "flags": Redactor(task).record(flagged),
         "poor_comments": [f"{line.path}:{line.number}" for n, line in enumerate(comments, 1) if n in poor],
         "authors": sorted(routing.authors(task)),
+        "not_reviewed": diff.not_reviewed,
     }
     passes = verdict.review_passes(review)
     task.record("review.json", review)

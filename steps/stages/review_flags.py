@@ -4,8 +4,8 @@ import re
 
 from guard.git import ABSENT
 from guard.json_objects import Json
+from steps import instructions
 from steps.diff import Diff, Line, comment_markers
-from steps.instructions import INSTRUCTIONS
 
 MANIFEST = re.compile(
     r"(^|/)(pyproject\.toml|setup\.(py|cfg)|requirements[^/]*\.(txt|in)|Pipfile|package\.json|go\.mod"
@@ -38,22 +38,25 @@ def flags(diff: Diff, implementation: Json) -> list[str]:
     added = [line for line in lines if line.added]
     still_there = {name for line in added for name in TEST_CASE.findall(line.text)}
     removed = [(line, name) for line in lines if not line.added for name in TEST_CASE.findall(line.text)]
+    gone = [edit.path for edit in edits if edit.new == ABSENT]
     found = {
         "Changed, but not reported by the implementer": implementation.get("unreported", []),
         "Reported by the implementer, but not changed": implementation.get("unchanged", []),
         "Manifest line added, perhaps a new dependency": [
             _quote(line) for line in added if MANIFEST.search(line.path) and any(map(str.isalpha, line.text))
         ],
-        "Binary, so no reviewer has read it": diff.binary,
+        "Not shown, so no reviewer has read it": diff.not_reviewed,
         "Deleted test file": [
-            edit.path for edit in edits if edit.new == ABSENT and TEST_FILE.search(edit.path)
+            path
+            for path in gone
+            if TEST_FILE.search(path) and not TEST_FILE.search(diff.renames.get(path, ""))
         ],
         "Deleted test": [
             f"{line.path}: {''.join(name)}" for line, name in removed if name not in still_there
         ],
         "Added skip": [_quote(line) for line in added if SKIP.search(line.text)],
         "Changes the instructions that agents load": [
-            edit.path for edit in edits if edit.path in INSTRUCTIONS
+            edit.path for edit in edits if instructions.is_instruction(edit.path)
         ],
     }
     return [f"{title}: {item}" for title, items in found.items() for item in items]

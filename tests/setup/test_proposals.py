@@ -83,6 +83,7 @@ def test_routing_names_only_what_is_installed(unborn, monkeypatch, installed, wr
     assert roles["implementer"]["provider"] == roles["fixer"]["provider"] == writer
     assert (roles["reviewer"]["provider"], roles["reviewer"].get("model")) == reviewer
     assert (lane["provider"], lane.get("model")) == bulk
+    assert ("plan_reviewer" in roles) == (len(installed) == 2)
     named = {role[key] for role in roles.values() for key in ("provider", "fallback") if key in role}
     assert named <= {*installed, "local", "human"}
 

@@ -14,12 +14,13 @@ SHOWN = {
         "tests",
         "done",
         "architecture",
+        "coding-rules",
         "security-rules",
         "protected",
         "checklist",
         "lens",
     },
-    "fixer": {"plan", "diff", "tests"},
+    "fixer": {"plan", "diff", "tests", "coding-rules", "commands"},
     "final_judge": {"plan", "diff", "commands"},
 }
 
@@ -83,4 +84,4 @@ def test_the_budget_can_drop_a_part(project):
     project.steps("plan", "Count items")
 
     prompt = project.calls()[0]["prompt"]
-    assert "# Architecture" in prompt and "# Coding rules" not in prompt
+    assert "# Protected files" in prompt and "# Coding rules" not in prompt

@@ -175,7 +175,9 @@ def test_a_nul_byte_hides_no_script_and_a_binary_file_is_flagged(implemented):
     implemented.steps("review")
 
     assert "+echo shown" in implemented.calls()[-1]["prompt"]
-    assert implemented.record("review.json")["flags"] == ["Binary, so no reviewer has read it: src/logo.png"]
+    assert implemented.record("review.json")["flags"] == [
+        "Not shown, so no reviewer has read it: src/logo.png"
+    ]
 
 
 def test_the_adoption_adds_no_comment_lines_to_a_task_on_the_same_branch(plain_project):
