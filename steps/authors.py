@@ -1,10 +1,12 @@
 """Which vendors' agents wrote a change."""
 
+import functools
 import os
 import re
 
 from guard import git
 from guard.evidence import edited
+from guard.evidence.change import Change
 from guard.evidence.task import Task
 
 VENDORS = {"claude": "anthropic", "codex": "openai", "gemini": "google"}  # by the client's name
@@ -39,12 +41,13 @@ def interactive(task: Task) -> set[str]:
     With no other sign of an implementer, the agent that started this stage is taken for the author.
     """
     changed = {edit.path for edit in task.change.edits}
-    clients = edited.clients(task.repo, changed) | _co_authors(task)
+    clients = edited.clients(task.repo, changed) | _co_authors(task.change)
     if not clients and not any(run["wrote"] and run["role"] == "implementer" for run in task.state.runs):
         clients = {client for marker, client in MARKERS.items() if os.environ.get(marker)}
     return {VENDORS.get(client, client) for client in clients}
 
 
-def _co_authors(task: Task) -> set[str]:
-    trailers = git.co_authors(task.repo.root, task.start.commit)
+@functools.lru_cache(maxsize=1)
+def _co_authors(change: Change) -> set[str]:
+    trailers = git.co_authors(change.repo.root, change.start)
     return {client for client, address in CO_AUTHORS.items() if re.search(address, trailers, re.IGNORECASE)}

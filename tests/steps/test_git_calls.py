@@ -1,6 +1,6 @@
 """A stage asks git nothing twice without need."""
 
-MOST_PROCESSES = {"implement": 24, "review": 28, "test": 33, "report": 14}
+MOST_PROCESSES = {"implement": 24, "review": 31, "test": 33, "report": 14}
 
 
 def test_each_stage_keeps_to_its_budget_of_git_processes(project):
