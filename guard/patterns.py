@@ -103,6 +103,11 @@ def _depths(segments: list[str], names: list[str]) -> set[int]:
     return depths
 
 
+def _may_hold(segments: list[str], folders: list[str]) -> bool:
+    """Whether all but the last of a rule's segments match the folders of a path."""
+    return len(folders) + 1 in _depths([*segments[:-1], "*"], [*folders, "any name"])
+
+
 def clean(pattern: str) -> str:
     """A gitignore pattern without the blanks and the `./` that people put around it."""
     pattern = pattern.strip()
@@ -148,8 +153,7 @@ class Patterns:
         folder = folder.lower() if self._fold_case else folder
         folders = folder.split("/")[:-1]
         for segments, anchored, folders_only, covers in self._open_rules:
-            reaches = not anchored or segments == ["**"] or len(folders) in _depths(segments[:-1], folders)
-            if covers and not folders_only and reaches:
+            if covers and not folders_only and (not anchored or _may_hold(segments, folders)):
                 return names
         if self._covers_folder(folder[:-1]):
             return names

@@ -133,12 +133,14 @@ def _search(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]:
         globs += [glob, f"{glob.rstrip('/')}/**"]
     if (call.input.get("no_ignore") or call.input.get("includeIgnoredFiles")) and not globs:
         globs = ["*"]  # a glob overrules the ignore files
-    ignore_case = call.tool not in ("Grep", "rg") or bool(call.input.get("-i"))
+    options = ["--multiline"] if call.input.get("multiline") else []
+    if call.tool not in ("Grep", "rg") or call.input.get("-i"):
+        options.append("-i")
     pattern = _text(call, "pattern", "query")
     if call.input.get("isRegexp") is False or call.input.get("fixed_strings"):
         pattern = "".join(f"\\{char}" if char in "\\.^$*+?()[]{}|" else char for char in pattern)
     places = [os.path.join(call.cwd, os.path.expanduser(path)) for path in named]
-    return [each for path in places for each in search_effects(pattern, path, globs, ignore_case, is_secret)]
+    return [each for path in places for each in search_effects(pattern, path, globs, options, is_secret)]
 
 
 def _read_many(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]:
@@ -147,7 +149,7 @@ def _read_many(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]
     globs = _texts(call, "include", "paths")
     named = [effect for glob in globs for effect in _touch(READ, glob, call.cwd)]
     folders = [f"{glob.rstrip('/')}/**" for glob in globs]
-    return named + search_effects("", call.cwd, globs + folders, False, is_secret)
+    return named + search_effects("", call.cwd, globs + folders, [], is_secret)
 
 
 def _mcp(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]:

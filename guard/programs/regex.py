@@ -70,7 +70,9 @@ class Regex:
         if any(UNKNOWN in pattern for pattern in self._patterns):
             return None
         source = "|".join(_translated(pattern, self._flavour) for pattern in self._patterns)
-        flags = re.IGNORECASE if self._ignore_case else 0
+        flags = re.MULTILINE | re.DOTALL  # for a search across lines, which passes a whole text as one
+        if self._ignore_case:
+            flags |= re.IGNORECASE
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")

@@ -1,5 +1,8 @@
 """Searches, and calls that reach more files than guard follows one by one."""
 
+import shutil
+import subprocess
+
 import pytest
 
 from guard.patterns import Patterns
@@ -18,6 +21,17 @@ def large(tmp_path_factory):
     (project.root / DEEP / "link.c").symlink_to(project.root / ".env")
     project.commit(verify=False)
     project.write({"build/a/key.pem": "BUILT_TOKEN=made-up\n"})
+    return project
+
+
+@pytest.fixture(scope="module")
+def searched(tmp_path_factory):
+    if not shutil.which("rg"):
+        pytest.skip("needs ripgrep")
+    project = Project(tmp_path_factory.mktemp("searched")).start().adopt()
+    project.configure({".ai/policies/protected-files.yaml": 'secrets: ["conf/**/*", "*.pem"]\n'})
+    project.write(dict.fromkeys(["conf/a.yml", "conf/a.pem"], "made-up WORD\nNEXT\n"))
+    project.write({".ignore": "b.pem\n", "b.pem": "made-up HIDDEN\n"})
     return project
 
 
@@ -75,14 +89,52 @@ def test_ripgrep_is_refused_where_it_would_print_a_secret(project, files, comman
     assert bool(refusal(project, command)) == is_shown
 
 
-@pytest.mark.parametrize(
-    "rule", ["*.pem", "a*", "*", "conf/**", "conf/*", "**/x/*", "x/", "[ab].p?m", "/conf"]
-)
+@pytest.mark.parametrize("start", ["", "/", "**/", "conf/", "conf/**/", "**/x/", "*/", "**/x/**/"])
+@pytest.mark.parametrize("end", ["*.pem", "a*", "*", "**", "*e*", "x/", "[ab].p?m", "conf"])
 @pytest.mark.parametrize("folder", ["", "conf/", "conf/x/", "Conf/y/"])
-def test_no_covered_name_is_ruled_out(rule, folder):
-    patterns = Patterns([rule], fold_case=True)
+def test_no_covered_name_is_ruled_out(start, end, folder):
+    patterns = Patterns([start + end], fold_case=True)
     names = ["a.pem", "B.PEM", "conf", "other"]
 
     covered = {name for name in names if patterns.matches(folder + name)}
 
     assert covered <= set(patterns.candidates(folder, names))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "rg -t yaml WORD",
+        "rg -t py -t md WORD",
+        "rg --type-add 'key:*.pem' -t key WORD",
+        "rg --iglob '*.PEM' WORD",
+        "rg --glob-case-insensitive -g '*.PEM' WORD",
+        "rg -g '*.PEM' WORD",
+        "rg -U 'WORD\\nNEXT'",
+        "rg -U 'NEXT\\nWORD'",
+        "rg -U '^NEXT$'",
+        "grep -rzP 'WORD\\nNEXT' conf",
+        "rg --ignore-file /dev/null WORD",
+        "rg --sortr path WORD",
+        "rg HIDDEN",
+        "rg --no-ignore-dot HIDDEN",
+        "grep -rL absent conf | xargs cat",
+        "grep -rL WORD conf | xargs cat",
+        "rg --files-without-match absent conf | xargs cat",
+    ],
+)
+def test_a_search_is_refused_just_where_the_real_one_prints_a_secret(searched, command):
+    printed = subprocess.run(
+        command,
+        shell=True,
+        cwd=searched.root,
+        env=searched.env,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+    )
+
+    assert bool(refusal(searched, command)) == (b"NEXT" in printed.stdout or b"made-up" in printed.stdout)
+
+
+def test_the_search_tool_may_match_across_lines(searched):
+    assert "a.pem" in searched.hook("Grep", {"pattern": "WORD\\nNEXT", "multiline": True}).stderr

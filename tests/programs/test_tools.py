@@ -33,8 +33,9 @@ def test_a_search_reads_the_secrets_that_it_would_show(pattern, path, globs, ign
         (tmp_path / secret).write_text("TOKEN=1\n")
     (tmp_path / ".gitignore").write_text(".env\nbuild/\n")
     (tmp_path / "deploy/.gitignore").write_text("!.env\n")
+    options = ["-i"] if ignore_case else []
     effects = search_effects(
-        pattern, str(tmp_path / path), globs, ignore_case, lambda p: p.endswith(("env", "pem"))
+        pattern, str(tmp_path / path), globs, options, lambda p: p.endswith(("env", "pem"))
     )
     assert [effect.target for effect in effects] == [str(tmp_path / name) for name in expected]
 

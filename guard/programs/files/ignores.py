@@ -9,15 +9,40 @@ from guard.shell.options import Arguments
 
 OWN_IGNORE_FILES = (".rgignore", ".ignore")  # git knows nothing of these, and they overrule its own
 MAX_ASKED = 1000  # paths on one command line
+# The endings of ripgrep's common file types, under each of their names. Any other type may hold any file.
+TYPES = {
+    "c cpp": "c h C H cc hh cpp hpp cxx hxx inl in cats",
+    "cs csharp": "cs",
+    "css": "css scss",
+    "go": "go",
+    "html": "html htm ejs",
+    "java": "java jsp jspx properties",
+    "js": "js jsx cjs mjs vue",
+    "json": "json lock sarif",
+    "kotlin": "kt kts",
+    "md markdown": "md markdown mdown mdwn mdx mkd mkdn",
+    "php": "php php3 php4 php5 php7 php8 pht phtml",
+    "py python": "py pyi",
+    "ruby": "rb rbw rake ru gemspec irbrc Gemfile Rakefile",
+    "rust": "rs",
+    "sql": "sql psql",
+    "swift": "swift",
+    "toml": "toml lock",
+    "ts typescript": "ts tsx cts mts",
+    "txt": "txt",
+    "yaml": "yaml yml",
+}
+ENDINGS = {kind: endings.split() for kinds, endings in TYPES.items() for kind in kinds.split()}
 
 
 class Selection:
     def __init__(self, command: Command, args: Arguments) -> None:
         self._command = command
         self._args = args
-        globs = [one for glob in args.all("g") for one in _alternatives(glob)]
+        globs = [one for glob in args.all("g", "iglob") for one in _alternatives(glob)]
+        self._folds_case = args.has("iglob", "glob-case-insensitive")
         self._chooses = any(not glob.startswith("!") for glob in globs)
-        self._globs = Patterns(globs)
+        self._globs = Patterns(globs, self._folds_case)
         self._own_rules: dict[str, list[tuple[str, Patterns]]] = {}
         self._ignored: dict[str, bool | None] = {}  # by git's last matching rule; None if there is none
 
@@ -33,13 +58,14 @@ class Selection:
     def _keeps(self, path: str, is_folder: bool) -> bool:
         args = self._args
         name = os.path.basename(path)
-        chosen = self._globs.verdict(path.removeprefix(self._command.cwd).lstrip("/"), is_folder)
+        relative = path.removeprefix(self._command.cwd).lstrip("/")
+        chosen = self._globs.verdict(relative.lower() if self._folds_case else relative, is_folder)
         if chosen is not None:  # a glob overrules every ignore rule
             return chosen
         if self._chooses and not is_folder:
             return False
         types = [] if is_folder else args.all("t")
-        if types and not any(kind in ("all", "sh") or name.endswith("." + kind) for kind in types):
+        if types and not any(_may_be_of_type(name, kind) for kind in types):
             return False
         ignored = None if args.has("u", "no-ignore") else self._is_ignored(path, is_folder)
         if ignored is not None:  # a rule with "!" brings even a hidden file in
@@ -89,6 +115,10 @@ class Selection:
                 if not new.startswith(old) or "!" in new[len(old) :]:
                     return True
         return False
+
+
+def _may_be_of_type(name: str, kind: str) -> bool:
+    return kind not in ENDINGS or name.rpartition(".")[2] in ENDINGS[kind]
 
 
 def _check_ignore(root: str, files: list[str]) -> dict[str, bool | None]:

@@ -24,13 +24,12 @@ PIECE_BYTES = 1_000_000  # a file is read in pieces, so that its size does not m
 
 
 def search_effects(
-    pattern: str, path: str, globs: list[str], ignore_case: bool, is_secret: Callable[[str], bool]
+    pattern: str, path: str, globs: list[str], options: list[str], is_secret: Callable[[str], bool]
 ) -> list[Effect]:
     """The effects of a tool that is ripgrep with hidden files."""
     path = os.path.realpath(path) if os.path.isdir(path) else path
     reading = Reading(path if os.path.isdir(path) else os.path.dirname(path), is_secret, lambda _: unknown)
-    options = ["--hidden", "-i"] if ignore_case else ["--hidden"]
-    words = [*options, *(f"--glob={glob}" for glob in globs), "--", pattern, path]
+    words = ["--hidden", *options, *(f"--glob={glob}" for glob in globs), "--", pattern, path]
     ripgrep(Command(reading, reading.cwd, {}), bind(words, "g|glob="))
     return reading.effects
 
@@ -72,6 +71,7 @@ class Search:
         self.command = command
         self.args = args
         self.among = among
+        self.lists_others = args.has("L", "files-without-match")
         patterns = args.all("e") + [command.content(path)().removesuffix("\n") for path in args.all("f")]
         paths = args.operands if patterns else args.operands[1:]
         self.operands = paths or ["." if among else "-"]
@@ -81,7 +81,7 @@ class Search:
     def run(self) -> Text:
         command = self.command
         is_listed = any(words[0] in LISTERS for words in command.via)
-        shows_lines = not self.args.has("l", "L", "c", "q")
+        shows_lines = not (self.lists_others or self.args.has("l", "c", "q"))
         for operand in command.notable(self.operands):
             if not is_listed and not command.is_folder(operand):
                 command.read(operand)
@@ -92,25 +92,27 @@ class Search:
 
     def output(self) -> str:
         command, args = self.command, self.args
-        if args.has("l") and UNKNOWN not in command.cwd + "".join(self.operands):
+        if (args.has("l") or self.lists_others) and UNKNOWN not in command.cwd + "".join(self.operands):
             names = []
             for operand in self.operands:
                 real = command.real(operand)
                 names += [operand + file[len(real) :] for file in self._printed_from(real, self._listed)]
             return lines_of(names, "\0" if args.has("null") else "\n")
-        if self.among or len(self.operands) != 1 or args.has(*"lLcqnoABCwx"):
+        if self.among or len(self.operands) != 1 or args.has(*"lLcqnoABCwx", "multiline"):
             return UNKNOWN
         return lines_of(self._shown(command.content(self.operands[0])()))
 
     def _printed_from(self, top: str, candidates: Callable[[str, Prune], list[str]]) -> list[str]:
-        """The candidates at or below a path that have a line to print."""
+        """The candidates at or below a path that have a line to print or, for `-L`, that have none."""
         disk, among = self.command.disk, self.among
         if not disk.is_folder(top):
-            return list(filter(self._has_line, candidates(top, list))) if disk.exists(top) else []
+            return list(filter(self._is_printed, candidates(top, list))) if disk.exists(top) else []
         if not among:
             return []
         files = candidates(top, lambda folders: among(top, folders, True))
-        return list(filter(self._has_line, among(top, list(filter(self._may_have_line, files)), False)))
+        if not self.lists_others:
+            files = list(filter(self._may_have_line, files))
+        return list(filter(self._is_printed, among(top, files, False)))
 
     def _secrets(self, top: str, prune: Prune) -> list[str]:
         """The secrets at or below a path and, where links are followed, the links to secrets."""
@@ -140,8 +142,8 @@ class Search:
         """A quick test, which spares most files a question to git and a regular expression."""
         return any(map(self._may_show, self._texts(file)))
 
-    def _has_line(self, file: str) -> bool:
-        return any(map(self._shown, self._texts(file)))
+    def _is_printed(self, file: str) -> bool:
+        return any(map(self._shown, self._texts(file))) != self.lists_others
 
     def _texts(self, file: str) -> Iterable[str]:
         disk = self.command.disk
@@ -156,7 +158,7 @@ class Search:
         """The lines that would be printed. Where that cannot be decided, all of them."""
         if not self._may_show(text):
             return []
-        lines = text.splitlines()
+        lines = [text] if self.args.has("multiline") else text.splitlines()
         hits = None if UNKNOWN in text or self.args.has("passthru") else self.regex.matching(lines)
         if hits is None:
             return lines
