@@ -165,9 +165,10 @@ class Disk:
         found = [""]
         *folders, last = pattern.split("/")
         for segment in folders:
+            starts = set(found)  # `**` may stand for no folder
             steps = [start + name for start in found for name in self._step(cwd, start, segment, options)]
             self._budget.spend("file names", len(steps))
-            found = [step + "/" if step or not segment else "" for step in steps]
+            found = [step if is_glob(segment) and step in starts else step + "/" for step in steps]
         found = [start + name for start in found for name in self._step(cwd, start, last, options)]
         if is_glob(last):  # then each name comes from a listing
             return sorted(set(found) - {""})

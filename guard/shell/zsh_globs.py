@@ -68,8 +68,7 @@ def _names(pattern: str, shell: Shell, options: frozenset[str]) -> list[str]:
         choice = choice.replace("***/", "**/")
         if choice.endswith("**"):  # only `**/` reaches into folders
             choice = choice.rstrip("*") + "*"
-        names = shell.process.glob(choice, options | {"globstar"})
-        found.update(name.replace("//", "/") for name in names)  # where `**/` stood for no folder
+        found.update(shell.process.glob(choice, options | {"globstar"}))
     return sorted(found)
 
 

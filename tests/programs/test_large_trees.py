@@ -6,7 +6,8 @@ import subprocess
 import pytest
 
 from guard.patterns import Patterns
-from guard.shell.limits import MAX_FOLLOWED
+from guard.shell.disk import Disk
+from guard.shell.limits import MAX_FOLLOWED, Budget
 from tests.support.project import Project
 
 DEEP = "tests/zz/a/b"
@@ -138,3 +139,13 @@ def test_a_search_is_refused_just_where_the_real_one_prints_a_secret(searched, c
 
 def test_the_search_tool_may_match_across_lines(searched):
     assert "a.pem" in searched.hook("Grep", {"pattern": "WORD\\nNEXT", "multiline": True}).stderr
+
+
+@pytest.mark.parametrize("pattern", ["d/**/*.py", "**/*.py", "d/**/e/*.py"])
+def test_two_stars_may_stand_for_no_folder(pattern, tmp_path):
+    (tmp_path / "d/e").mkdir(parents=True)
+    for name in ("a.py", "d/b.py", "d/e/c.py"):
+        (tmp_path / name).touch()
+    expected = sorted(str(path.relative_to(tmp_path)) for path in tmp_path.glob(pattern))
+
+    assert Disk(Budget()).glob(pattern, str(tmp_path), frozenset({"globstar"})) == expected
