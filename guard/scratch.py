@@ -52,6 +52,7 @@ BUILT = """build _build dist out target obj bin coverage htmlcov tmp temp logs l
 storybook-static playwright-report test-results .cache .next .nuxt .output .svelte-kit .turbo .angular .vite
 .docusaurus .astro .expo .nx .nyc_output .build .dart_tool .stack-work dist-newstyle zig-out .zig-cache .eggs
 .coverage .tmp"""
+BUILT_NAMES = frozenset(BUILT.split())
 BUILT_ENDINGS = (".pyc", ".o", ".a", ".so", ".class", ".log", ".tmp", ".egg-info", ".tsbuildinfo")
 MARKS = ("CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt")  # tools put these in a folder that they own
 PROGRAM_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"\0asm")  # Linux, macOS, WebAssembly
@@ -72,7 +73,7 @@ def is_build_output(name: str) -> bool:
     """By its path within a project. Nothing in a repository's `.git` is."""
     parts = name.partition("/.git/")[0].split("/")
     is_built = any(part.endswith(BUILT_ENDINGS) or part.startswith("cmake-build-") for part in parts)
-    return is_built or is_installed(name) or not set(BUILT.split()).isdisjoint(parts)
+    return is_built or is_installed(name) or not BUILT_NAMES.isdisjoint(parts)
 
 
 def is_marked(folder: str) -> bool:

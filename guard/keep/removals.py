@@ -1,7 +1,7 @@
 """What a command plainly deletes or discards, and which of that no checkpoint holds."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from guard import gitcall, paths, scratch
 from guard.keep import worktree
@@ -45,13 +45,14 @@ def add_ignored(repo: Repo, work: Uncommitted, removed: list[str]) -> None:
     [listing] = gitcall.outputs(
         repo.root, ["ls-files", "-z", "--recurse-submodules", "--", *_pathspecs(names)]
     )
-    known = {*listing.split("\0"), *work.files}
+    start = os.path.join(repo.root, "")
+    known = {start + name for name in [*listing.split("\0"), *work.files]}
     limit = len(work.files) + MAX_FILES  # one more than fits is enough to know that they do not
     for top in names:
-        for path in _files(os.path.normpath(repo.path(top)), repo.root):
-            name = paths.relative(path, repo.root) or ""
-            if name not in known and len(work.files) <= limit:
-                work.files[name] = File(IGNORED, worktree.stamp_of(path))
+        for path in _files(os.path.normpath(repo.path(top)), repo.root, known):
+            if len(work.files) > limit:
+                return
+            work.files[path.removeprefix(start)] = File(IGNORED, worktree.stamp_of(path))
 
 
 def add_hidden(repo: Repo, work: Uncommitted, removed: list[str], discarded: list[str]) -> None:
@@ -83,17 +84,20 @@ def _pathspecs(names: list[str]) -> list[str]:
     return [f":(literal){name}" for name in names] if len(names) <= MAX_PATHSPECS else []
 
 
-def _files(top: str, root: str) -> Iterator[str]:
-    """The files at or below `top`, but for build output, which is known by its path from `root`."""
+def _files(top: str, root: str, known: Container[str] = ()) -> Iterator[str]:
+    """The files at or below `top`, but for `known` ones and build output, by its path from `root`."""
     pending = [top]
     while pending:
         path = pending.pop()
         if path == f"{root}/.git" or (path != top and scratch.is_build_output(path[len(root) + 1 :])):
             continue
         if os.path.islink(path) or not os.path.isdir(path):
-            yield path
-        elif not scratch.is_marked(path) and os.access(path, os.R_OK):
-            pending += [entry.path for entry in os.scandir(path)]
+            if path not in known:
+                yield path
+        elif os.access(path, os.R_OK):
+            unknown = [each for each in os.scandir(path) if each.path not in known or each.is_dir()]
+            if unknown and not scratch.is_marked(path):
+                pending += [entry.path for entry in unknown]
 
 
 def endangered(repo: Repo, work: Uncommitted, removed: list[str], discarded: list[str]) -> list[str]:
