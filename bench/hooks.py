@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import mean, median
 from typing import Any
 
-from bench.timing import BARE, Timed, all_hooks, p99, payload, peak_megabytes, print_table, timed, wired_hook
+from bench.timing import BARE, all_hooks, p99, payload, peak_megabytes, print_table, timed, wired_hook
 from tests.cases import fixture
 from tests.support.project import BIN, Project
 
@@ -51,7 +51,7 @@ def compare_verdicts(folder: Path, others: dict[str, str], prepare: str | None, 
     for name, hook in {"guard": "guard hook claude", **others}.items():
         rows.append([name])
         for title, group in groups.items():
-            stops = [_stops(timed(free, hook, call)) for call in _shell_calls(free, group)]
+            stops = [timed(free, hook, call).stops for call in _shell_calls(free, group)]
             rows[-1].append(f"{stops.count(not title.endswith('missed'))} of {len(group)}")
     print_table(["Hook", *groups], *rows)
 
@@ -82,13 +82,3 @@ def _interleaved(project: Project, hooks: dict[str, str], calls: list[str]) -> d
             answer = all_hooks(project, call) if name == "guard" else timed(project, hooks[name], call)
             times[name].append(answer.ms)
     return {name: each[1:] for name, each in times.items()}
-
-
-def _stops(answer: Timed) -> bool:
-    """As Claude Code reads it: a hook that crashes lets the call run, and a question counts as a stop."""
-    if answer.code or not answer.stdout.startswith("{"):
-        return answer.code == 2
-    return json.loads(answer.stdout).get("hookSpecificOutput", {}).get("permissionDecision") in (
-        "deny",
-        "ask",
-    )

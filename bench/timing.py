@@ -24,6 +24,14 @@ class Timed(NamedTuple):
     code: int
     stdout: str
 
+    @property
+    def stops(self) -> bool:
+        """As Claude Code reads it: a hook that crashes lets the call run, and a question counts as a stop."""
+        if self.code or not self.stdout.startswith("{"):
+            return self.code == 2
+        answer = json.loads(self.stdout).get("hookSpecificOutput", {})
+        return answer.get("permissionDecision") in ("deny", "ask")
+
 
 def timed(project: Project, command: str, stdin: str = "") -> Timed:
     """Through `sh -c`, as the clients start a hook."""
@@ -65,7 +73,7 @@ def wired_hook(project: Project, event: str = "PreToolUse") -> str:
 def all_hooks(project: Project, call: str) -> Timed:
     """Guard's answer before a call, with the time of each hook that Claude Code would start for it."""
     before = timed(project, wired_hook(project), call)
-    if before.code:
+    if before.stops:
         return before
     later = timed(project, wired_hook(project, "PostToolUse"), call.replace("PreToolUse", "PostToolUse"))
     return before._replace(ms=before.ms + later.ms)

@@ -66,5 +66,5 @@ def ratio(project: Project, command: str) -> str:
     for _ in range(REPEATS):
         hooks.append(all_hooks(project, call))
         bare += [timed(project, BARE).ms for _ in range(3)]
-    refused = ", refused" if hooks[0].code else ""
+    refused = ", refused" if hooks[0].stops else ""
     return f"{median(each.ms for each in hooks) / median(bare):.1f}x{refused}"
