@@ -35,7 +35,9 @@ def hook_commands(client: str) -> Commands:
 def after_a_write(hook: str) -> str:
     """Shell text that runs `hook` only if the payload names a call that `observe.calls` has open."""
     return (
-        f'payload=$(cat); calls=$(ls "{COMMON_DIR}/{calls.FOLDER}" 2>/dev/null); '
+        'payload=$(cat); common="${CLAUDE_PROJECT_DIR:-.}/.git"; '
+        f'[ -d "$common/guard" ] || common="{COMMON_DIR}"; '  # only a linked work tree needs git
+        f'calls=$(ls "$common/{calls.FOLDER}" 2>/dev/null); '
         '[ -n "$calls" ] && printf %s "$payload" | grep -qF "$calls" && '
         f'printf %s "$payload" | {{ {hook}; }}; true'
     )

@@ -1,13 +1,18 @@
 """What an agent has made outside the project during its session, and so may delete again."""
 
+from __future__ import annotations
+
 import json
 import os
 import time
-from typing import Any
 
 from guard import paths, scratch
 from guard.json_objects import load_object
 from guard.repo import Repo
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 MAX_ENTRIES = 200
 CLOCK_SLACK = 0.05  # seconds by which a file's time may lag behind the clock

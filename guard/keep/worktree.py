@@ -6,12 +6,13 @@ import os
 import stat
 
 from guard import gitcall, paths, scratch
-from guard.patterns import wildmatch
+from guard.patterns import Patterns
 from guard.policy import Policy
 from guard.repo import Repo
 
 TRACKED, UNTRACKED, IGNORED = "tracked", "untracked", "ignored"
 FILE, PROGRAM, LINK = "100644", "100755", "120000"  # git's modes
+EDITOR_FILES = Patterns(paths.EDITOR_FILES)
 STATUS = ["status", "--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"]
 STATUS += ["--untracked-files=all", "--ignored=matching", "--ignore-submodules=none"]
 BRANCHES = ["for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "refs/heads"]
@@ -118,8 +119,7 @@ def _changed(root: str, row: str) -> dict[str, File]:
 
 def _is_clutter(name: str) -> bool:
     """A folder (ignored, or another repository), an editor's own file, or an installed or cached one."""
-    base_name = os.path.basename(name)
-    is_editors = any(wildmatch(pattern, base_name) for pattern in paths.EDITOR_FILES)
+    is_editors = bool(EDITOR_FILES.verdict(name, is_folder=False))
     return name.endswith("/") or is_editors or scratch.is_installed(name)
 
 

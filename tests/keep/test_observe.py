@@ -1,6 +1,7 @@
 """After a call, the agent is told what a program changed that it may not, and nothing else."""
 
 import json
+import sys
 import time
 
 import pytest
@@ -199,3 +200,18 @@ def test_a_session_s_programs_cannot_push_unless_the_project_allows_it(guarded, 
 
     assert len(guarded.git("ls-remote", "origin").splitlines()) == (2 if arrives else 0)
     assert "test" in guarded.git("ls-remote", "../own.git")
+
+
+@pytest.mark.parametrize(
+    ("name", "needless"), [("PreToolUse", "guard.gates.after"), ("PostToolUse", "guard.gates.agent")]
+)
+def test_the_hooks_around_a_program_load_no_slow_module(guarded, name, needless):
+    call = {"tool_name": "Bash", "tool_input": {"command": "pytest"}, "tool_use_id": "toolu_1"}
+    guarded.hook("Bash", call["tool_input"], tool_use_id="toolu_1")
+    payload = json.dumps({"hook_event_name": name, "cwd": str(guarded.root), **call})
+
+    done = guarded.run(sys.executable, "-X", "importtime", "-m", "guard", "hook", "claude", stdin=payload)
+
+    loaded = {row.rpartition(" ")[2] for row in done.stderr.splitlines()}
+    assert "guard.keep.store" in loaded
+    assert loaded.isdisjoint({"typing", "subprocess", "yaml", needless})
