@@ -2,7 +2,7 @@
 
 
 class Finding:
-    """A broken rule, or a notice, whose rule is `allowance`, `waiver`, `checks` or `advice`."""
+    """A broken rule, or a notice, whose rule is `allowance`, `waiver`, `protected`, `checks` or `advice`."""
 
     def __init__(self, rule: str, path: str, message: str) -> None:
         self.rule = rule

@@ -605,6 +605,13 @@ def co_authors(root: str, older: str) -> str:
     return _ask(root, "log", "--format=%(trailers:key=Co-Authored-By)", f"{older}..HEAD", "--") or ""
 
 
+def messages(root: str, head: str, *excluded: str) -> list[tuple[str, list[str], str]]:
+    """The short hash, the author and committer, and the message of each commit that only `head` has."""
+    options = ("-z", "--no-show-signature", "--encoding=UTF-8", "--format=%h%n%an <%ae>%n%cn <%ce>%n%B")
+    rows = (row.split("\n", 3) for row in _split(_run(root, "log", *options, head, "--not", *excluded, "--")))
+    return [(short, [author, committer], message) for short, author, committer, message in rows]
+
+
 def size(root: str, old: str, new: str, *pathspecs: str) -> str:
     """Such as "2 files changed, 5 insertions(+)"."""
     return _run(root, *DIFF, "--shortstat", old, new, "--", *pathspecs).strip()

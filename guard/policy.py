@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from guard import layout
 from guard.patterns import Patterns, composed, entry_covers
@@ -14,9 +14,13 @@ if TYPE_CHECKING:
 
 
 class Policy:
-    """Built from `Settings.rules()`. Paths are relative to the root."""
+    """Built from `Settings.rules()`. Paths are relative to the root. `files` lists the project's files."""
 
-    def __init__(self, rules: Mapping[str, Any], fold_case: bool = False) -> None:
+    def __init__(
+        self, rules: Mapping[str, Any], fold_case: bool = False, files: Callable[[], list[str]] = list
+    ) -> None:
+        self._list_files = files
+        self._files: list[str] | None = None
         self.fold_case = fold_case
         self.protected_patterns: list[str] = rules.get("protected", [])
         self.protected = Patterns(rules.get("protected", ()), fold_case)
@@ -38,6 +42,21 @@ class Policy:
             for pattern, source in self._generated.items()
             if self._outputs[pattern].matches(path)
         ]
+
+    def package_manifests(self, lock: str) -> list[str]:
+        """The manifests of a lock file's workspace: those below it that have no nearer lock file."""
+        folder, name = os.path.split(lock)
+        source = self._generated.get(name)
+        if not source or "/" in source:
+            return []
+        if self._files is None:
+            self._files = self._list_files()
+        manifest = "go.mod" if source == "go.work" else source
+        locks = {made for made, its_source in self._generated.items() if its_source == source}
+        locked = {os.path.dirname(path) for path in self._files if os.path.basename(path) in locks}
+        locked.add(folder)
+        manifests = [path for path in self._files if os.path.basename(path) == manifest]
+        return [path for path in manifests if _nearest(path, locked) == folder]
 
     def wholly_protects(self, entry: str) -> bool:
         """Whether all that a plan's entry could match is protected, tried on a name no pattern spells."""
@@ -66,12 +85,23 @@ class Scope:
         if path in self._listed:
             return True
         entries = [*self.files_to_edit, *self.added]
-        return any(_any_covers(entries, name, policy) for name in [path, *policy.sources(path)])
+        if any(_any_covers(entries, name, policy) for name in [path, *policy.sources(path)]):
+            return True
+        return any(_any_covers(entries, name, policy) for name in policy.package_manifests(path))
 
     def may_draft(self, path: str, policy: Policy) -> bool:
         """Whether an agent may write this protected file. Committing it still takes an allowance."""
         own = layout.is_own(policy.fold(path))
         return not own and _any_covers(self.drafts, path, policy) and self.covers(path, policy)
+
+
+def _nearest(path: str, folders: set[str]) -> str | None:
+    """The innermost of these folders that holds a path. The root is the empty string."""
+    while path:
+        path = os.path.dirname(path)
+        if path in folders:
+            return path
+    return None
 
 
 def _any_covers(entries: Sequence[str], path: str, policy: Policy, broadly: bool = False) -> bool:

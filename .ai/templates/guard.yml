@@ -2,7 +2,8 @@ name: guard
 
 on:
   pull_request:
-    types: [opened, synchronize, reopened, labeled, unlabeled]
+    types: [opened, synchronize, reopened, edited, labeled, unlabeled]
+  merge_group:
 
 permissions:
   contents: read
@@ -12,7 +13,7 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 10
     steps:
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@e797f83bcb11b83ae66e0230d6156d7c80228e7c # v6.0.0
         with:
           python-version: "3.13"
       # Installed before the checkout and run with -I, so no file of the pull request can stand in for guard.
@@ -22,19 +23,14 @@ jobs:
         run: |
           case "$GUARD_SOURCE" in
             git+*) python -I -m pip install --quiet "guard-steps @ $GUARD_SOURCE" ;;
-            *) echo "::error::Set the repository variable GUARD_SOURCE to guard's git URL: git+https://HOST/PATH@COMMIT"; exit 1 ;;
+            *) echo "::error::Set the repository variable GUARD_SOURCE to git+https://HOST/PATH@COMMIT of guard. A fork gets no variables: write that URL into this workflow instead."; exit 1 ;;
           esac
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@08c6903cd8c0fde910a37f88322edcfb5dd907a8 # v5.0.0
         with:
           ref: ${{ github.event.pull_request.head.sha }}
           fetch-depth: 0
           persist-credentials: false
       - name: Check the change and its evidence
-        env:
-          BASE: ${{ github.base_ref }}
-          NO_TASK: ${{ contains(github.event.pull_request.labels.*.name, 'no-task') }}
         run: |
-          set -- --base "origin/$BASE"
-          if [ "$NO_TASK" != true ]; then set -- "$@" --require-task; fi
-          python -I -m guard check "$@" --format markdown >> "$GITHUB_STEP_SUMMARY" || true
-          python -I -m guard check "$@" --format github
+          python -I -m guard check --require-task --format markdown >> "$GITHUB_STEP_SUMMARY" || true
+          python -I -m guard check --require-task --format github

@@ -4,6 +4,7 @@ import os
 
 from guard.errors import GuardError
 from guard.gates import ci, commit, output
+from guard.gates.event import read_event
 from guard.repo import Repo
 
 
@@ -11,11 +12,11 @@ def run(staged: bool, base: str | None, require_task: bool, form: str) -> int:
     repo = Repo.here()
     first, last = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
     if not staged:
-        outcome = ci.check_range(repo, base, require_task)
+        outcome = ci.check_range(repo, base, require_task, event=read_event())
     elif require_task:
         raise GuardError("--require-task judges commits. Use it with --base REF.")
     elif first and last:  # `pre-commit run --from-ref`, when nothing is staged
-        outcome = ci.check_range(repo, first, require_task=False, head=last)
+        outcome = ci.check_range(repo, first, require_task=False, head=last, event=read_event())
     else:
         outcome = commit.check_staged(repo)
     output.FORMATS[form](outcome)

@@ -38,8 +38,13 @@ def work_tree_policy(repo: Repo) -> Policy:
 
         return Settings(texts.get).rules()
 
+    def files() -> list[str]:
+        from guard import git
+
+        return git.project_files(repo.root)
+
     key = [texts, [layout.starter(name) for name in FILES]]
-    return Policy(_cached(repo, "policy", key, parse), repo.folds_case())
+    return Policy(_cached(repo, "policy", key, parse), repo.folds_case(), files)
 
 
 def _left_out(repo: Repo) -> Json:

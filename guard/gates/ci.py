@@ -2,46 +2,71 @@
 
 import os
 
-from guard import git, layout, paths
+from guard import git, layout
 from guard.errors import GuardError
 from guard.evidence import base
 from guard.evidence.change import Change, is_record
 from guard.findings import Outcome
+from guard.gates.event import NO_EVENT, Event
 from guard.gates.observed import Observer
 from guard.gates.proof import Proof
+from guard.gates.trust import Trust
 from guard.git import ABSENT, Edit
-from guard.json_objects import load_object
 from guard.repo import Repo
 from guard.text import shell_word
 
 
-def check_range(repo: Repo, named: str | None, require_task: bool, head: str = "") -> Outcome:
+def check_range(
+    repo: Repo, named: str | None, require_task: bool, head: str = "", event: Event = NO_EVENT
+) -> Outcome:
     if git.is_shallow(repo.root):
         raise GuardError(f"this clone is shallow, so the range cannot be seen. Run {base.FETCH_ALL}.")
+    if event.queue_target and not named:
+        named = f"origin/{event.queue_target}"
     target = base.require_base(repo, named)
-    head = head or _own_head(repo)
+    head = head or _own_head(repo, event)
     change = Change(repo, _fork(repo, target, head), head)
+    if change.start == head:
+        raise _nothing_to_judge(target)
     observer = Observer(change, target.commit, target.name)
     history = git.edits_by_commit(repo.root, head, f"^{target.commit}")
+    summary = f"Checked {len(change.edits)} changed path(s) against {target.name}."
+    if event.is_queue:
+        observer.judge(change.edits, [])
+        _judge_history_and_records(observer, history)
+        secrets = [finding for finding in observer.findings if finding.rule == "secret"]
+        return Outcome(secrets, [], f"{summary} In a merge queue only secrets count. No task was checked.")
+
     tasks = change.tasks()
     for records in tasks:
         records.check()
-
-    checked = Proof(observer, target.commit, history).examine(tasks, require_task)
-    observer.judge(_earlier_versions(change, history), [], final=False)
-    observer.judge_values(change.record_edits)
-    observer.judge_values(_earlier_records(change, history), final=False)
+    trust = Trust(observer, event, target.commit)
+    checked = Proof(observer, target.commit, history).examine(tasks, require_task and not trust.reason)
+    _judge_history_and_records(observer, history)
+    trust.apply()
     observer.require_usable_policy(edit.path for edit in change.edits)
 
-    if not (change.edits or change.record_edits or observer.findings):
-        cure = "Commit the change on a branch of its own, or give the check another --base."
-        raise GuardError(f"nothing differs from {target.name}, so there is nothing to judge. {cure}")
+    if not (change.edits or change.record_edits or observer.findings or trust.reason):
+        raise _nothing_to_judge(target)
+    if trust.reason:
+        summary += f" Vouched for by {trust.reason}."
     names = ", ".join(records.task for records in checked)
-    evidence = f"Task checked: {names}." if names else "No task was checked."
-    summary = f"Checked {len(change.edits)} changed path(s) against {target.name}. {evidence}"
+    summary += f" Task checked: {names}." if names else " No task was checked."
     if observer.findings and git.uncommitted(repo.root, layout.TASKS, layout.ALLOWANCES):
         summary += " Records that are not committed do not count: `git add -A`, and commit."
     return Outcome(observer.findings, observer.notices, summary)
+
+
+def _nothing_to_judge(target: base.Base) -> GuardError:
+    cure = "Commit the change on a branch of its own, or give the check another --base."
+    return GuardError(f"nothing differs from {target.name}, so there is nothing to judge. {cure}")
+
+
+def _judge_history_and_records(observer: Observer, history: list[Edit]) -> None:
+    change = observer.change
+    observer.judge(_earlier_versions(change, history), [], final=False)
+    observer.judge_values(change.record_edits)
+    observer.judge_values(_earlier_records(change, history), final=False)
 
 
 def _fork(repo: Repo, target: base.Base, head: str) -> str:
@@ -53,23 +78,16 @@ def _fork(repo: Repo, target: base.Base, head: str) -> str:
     return fork
 
 
-def _own_head(repo: Repo) -> str:
+def _own_head(repo: Repo, event: Event) -> str:
     """A pull request's own head, where CI has checked out its trial merge."""
     head, *parents = git.head_and_parents(repo.root)
     if len(parents) != 2:
         return head
-    if named := _named_head():
+    if named := event.head or os.environ.get("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA"):
         return named if named == parents[1] else head
     ref = os.environ.get("GITHUB_REF", "")
     is_trial_ref = ref.startswith("refs/pull/") and ref.endswith("/merge")
     return parents[1] if is_trial_ref and os.environ.get("GITHUB_SHA", head) == head else head
-
-
-def _named_head() -> str | None:
-    match load_object(paths.read(os.environ.get("GITHUB_EVENT_PATH", ""))):
-        case {"pull_request": {"head": {"sha": str(commit)}}}:
-            return commit
-    return os.environ.get("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA")
 
 
 def _earlier_records(change: Change, history: list[Edit]) -> list[Edit]:

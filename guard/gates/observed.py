@@ -12,8 +12,9 @@ from guard.evidence.secret_values import SecretValues
 from guard.findings import Finding
 from guard.gates import leaks
 from guard.git import ABSENT, Edit
-from guard.policy import Scope
+from guard.policy import Policy, Scope
 from guard.settings import NAMES, Settings
+from guard.text import shell_word
 
 
 class Observer:
@@ -30,7 +31,7 @@ class Observer:
         if self._unguarded:
             self.settings = Settings.proposed(change.repo, change.tree)
         self.adoption = self._unguarded and self.settings.exist()
-        self.policy = self.settings.policy(change.repo.folds_case())
+        self.policy = Policy(self.settings.file("protected-files"), change.repo.folds_case(), self._files)
         of_base = Settings.at(change.repo, base, "the base") if base else self.settings
         approvers = (of_base if of_base.exist() else self.settings).approvers()
         self.verifier = signing.Verifier(change.repo, approvers, base or trusted)
@@ -45,6 +46,11 @@ class Observer:
                 self.refuse(path, fault)
             elif path != allowance_path(allowance):
                 self.refuse(path, "was copied or altered")
+
+    def _files(self) -> list[str]:
+        """The project's files, before the change or after it."""
+        root = self.change.repo.root
+        return list(git.versions(root, self.change.start) | git.versions(root, self.change.tree))
 
     def refuse(self, allowance: str, fault: str) -> None:
         del self.allowances[allowance]
@@ -71,7 +77,7 @@ class Observer:
         self, edits: Sequence[Edit], scopes: Sequence[Scope], drafting: bool = False, final: bool = True
     ) -> None:
         """Each edit runs from the merge base's version. One that is not `final` was changed again later."""
-        reported = {finding.path for finding in self.findings}
+        reported = {(finding.rule, finding.path): finding for finding in self.findings}
         allowed = {edit for allowance in self.allowances.values() for edit in allowance}
         # An earlier version may have been allowed against an earlier base, so only its content counts.
         seen = {(edit.path, version) for edit in allowed for version in (edit.old, edit.new)}
@@ -88,10 +94,14 @@ class Observer:
                 self.notices.append(Finding("allowance", edit.path, f"a person allowed {version}."))
             elif final:
                 self.findings.append(finding)
-            elif edit.path not in reported:
+            elif not (latest := reported.get((finding.rule, edit.path))):
                 cure = "Rewrite the branch without that version (`git rebase -i`)."
                 message = f"an earlier commit of this branch changed this path. {cure}"
                 self.findings.append(Finding(finding.rule, edit.path, message))
+            elif latest.rule == "protected":  # an allowance would pass only the last version
+                squash = f"Squash them with `git reset --soft {self.change.start[:12]}`"
+                cure = f"{squash}; a person then runs `guard allow {shell_word(edit.path)}` and commits."
+                latest.message = f"this path is protected, and several commits changed it. {cure}"
         self.judge_values(edits, final)
 
     def judge_values(self, edits: Iterable[Edit], final: bool = True) -> None:
@@ -111,15 +121,17 @@ class Observer:
         self.findings += [leak.finding(final) for leak in leaks.one_for_each_origin(refused)]
 
     def _finding(self, edit: Edit, scopes: Sequence[Scope], drafting: bool) -> Finding | None:
+        finding = rules.judge_change(edit.path, self.policy, scopes, drafting)
+        if finding and finding.rule == "secret":
+            if edit.new == ABSENT:
+                finding.message = "removing a secret from git takes a person's `guard allow` for this path."
+            return finding
         # A link or a submodule can stand where a protected folder would.
         is_folder = any(version.startswith(("12", "16")) for version in (edit.old, edit.new))
         if is_folder and self.policy.protected.matches(edit.path + "/"):
             return rules.protected(edit.path)
         if edit.path.endswith((".json", ".toml")) and edit.path in self._linked_settings:
             return rules.protected(edit.path)
-        finding = rules.judge_change(edit.path, self.policy, scopes, drafting)
-        if finding and finding.rule == "secret" and edit.new == ABSENT:
-            finding.message = "removing a secret from git takes a person's `guard allow` for this path."
         return finding
 
     @cached_property

@@ -1,10 +1,12 @@
 """One outcome in each of `guard check`'s formats."""
 
 import os
+from collections import Counter
 from collections.abc import Callable
+from hashlib import sha256
 from urllib.parse import quote
 
-from guard import __version__, screen
+from guard import __version__, layout, screen
 from guard.findings import Finding, Outcome
 from guard.json_objects import Json
 from guard.rules import RULES
@@ -57,16 +59,23 @@ def as_sarif(outcome: Outcome) -> None:
         return {"text": line(text).translate(str.maketrans(escapes))}
 
     def result(finding: Finding) -> Json:  # code scanning drops a result that has no location
-        place = {"artifactLocation": {"uri": quote(os.fsencode(finding.path or ".ai/tasks"))}}
-        locations = [{"physicalLocation": place | {"region": {"startLine": 1}}}]
+        place = {"artifactLocation": {"uri": quote(os.fsencode(finding.path or layout.TASKS))}}
+        region = {"startLine": 1, "startColumn": 1, "endLine": 1, "endColumn": 1}
+        # Findings in one file are told apart by their order, since a message may change between runs.
+        key = f"{finding.rule} {finding.path}"
+        counts[key] += 1
+        fingerprint = f"{sha256(os.fsencode(key)).hexdigest()[:16]}:{counts[key]}"
         return {
             "ruleId": finding.rule,
             "level": "error",
             "message": message(finding.message),
-            "locations": locations,
+            "locations": [{"physicalLocation": place | {"region": region}}],
+            "partialFingerprints": {"primaryLocationLineHash": fingerprint},
         }
 
-    rules = [{"id": rule, "shortDescription": {"text": text}} for rule, text in RULES.items()]
+    counts: Counter[str] = Counter()
+    texts = ("shortDescription", "fullDescription", "help")  # code scanning requires all three
+    rules = [{"id": rule, **{key: {"text": text} for key in texts}} for rule, text in RULES.items()]
     notes = [{"level": "note", "message": message(str(each))} for each in [outcome.summary, *outcome.notices]]
     run = {
         "tool": {"driver": {"name": "guard", "version": __version__, "rules": rules}},

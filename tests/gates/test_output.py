@@ -76,11 +76,16 @@ def test_sarif_follows_the_schemas_rules(shown, text):
     rules = [rule["id"] for rule in run["tool"]["driver"]["rules"]]
     assert run["tool"]["driver"]["name"] == "guard" and len(set(rules)) == len(rules)
     assert [result["ruleId"] for result in run["results"]] == ["scope", "evidence"]
+    for rule in run["tool"]["driver"]["rules"]:
+        assert all(
+            0 < len(rule[key]["text"]) <= 1024 for key in ("shortDescription", "fullDescription", "help")
+        )
+    assert len({result["partialFingerprints"]["primaryLocationLineHash"] for result in run["results"]}) == 2
     uris = []
     for result in run["results"]:
         assert result["ruleId"] in rules and result["level"] == "error"
         place = result["locations"][0]["physicalLocation"]
-        assert place["region"]["startLine"] >= 1
+        assert all(place["region"][key] >= 1 for key in ("startLine", "startColumn", "endLine", "endColumn"))
         uris.append(place["artifactLocation"]["uri"])
     assert all(re.fullmatch(r"([A-Za-z0-9_.~/-]|%[0-9A-F]{2})+", uri) for uri in uris)
     assert unquote_to_bytes(uris[0]) == os.fsencode(text)

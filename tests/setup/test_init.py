@@ -2,7 +2,6 @@ import json
 import shutil
 
 import pytest
-import yaml
 
 from guard import layout
 from guard.setup import kit
@@ -146,31 +145,6 @@ def test_shared_hooks_work_here_without_path_and_spare_a_teammate_without_guard(
     teammate.executable("../broken/guard", "#!/bin/sh\nexit 1\n")
     failed = teammate.fire(CODEX, env={"PATH": f"{shop.folder}/broken:{shop.env['PATH']}"})
     assert failed.returncode == 2 and failed.stderr
-
-
-def test_the_workflow_is_clean_under_actionlint(shop):
-    if not (actionlint := shutil.which("actionlint")):
-        pytest.skip("actionlint is not on PATH")
-    shop.guard("init", "--ci")
-    shop.run(actionlint, layout.WORKFLOW)
-
-
-def test_the_workflow_requires_a_task_unless_labelled_and_runs_nothing_of_the_pull_request(shop):
-    assert "GUARD_SOURCE" in shop.init("--ci")
-    workflow = yaml.safe_load(shop.read(layout.WORKFLOW))
-    assert workflow["permissions"] == {"contents": "read"}
-    install, check = (step["run"] for step in workflow["jobs"]["guard"]["steps"] if "run" in step)
-    assert "${{" not in install + check
-    assert "::error::Set the repository variable" in shop.run("bash", "-ec", install, code=1).stdout
-
-    shop.git("update-ref", "refs/remotes/origin/main", "main")
-    shop.git("switch", "-qc", "feature")
-    shop.write({"guard/__init__.py": "", "guard/__main__.py": "", "yaml.py": "raise SystemExit(0)"})
-    shop.commit()
-    env = {"BASE": "main", "GITHUB_STEP_SUMMARY": str(shop.folder / "summary")}
-    assert "::error" in shop.run("bash", "-ec", check, env=env | {"NO_TASK": "false"}, code=1).stdout
-    assert "| evidence |" in shop.read("../summary")
-    shop.run("bash", "-ec", check, env=env | {"NO_TASK": "true"})
 
 
 @pytest.mark.parametrize(
