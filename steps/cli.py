@@ -4,12 +4,13 @@ import argparse
 import os
 import signal
 
-from guard import environment, git, layout, person, screen
+from guard import git, layout, person, screen
 from guard.commands.approve import approve
 from guard.errors import GuardError, exit_code, leave
 from guard.evidence import registry
 from guard.evidence.secret_values import MASK, SecretValues
 from guard.evidence.task import Task
+from guard.person import environment
 from guard.repo import Repo
 from guard.setup import health
 from guard.text import line

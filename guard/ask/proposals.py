@@ -8,8 +8,9 @@ import subprocess
 import textwrap
 from dataclasses import dataclass
 
-from guard import consent, launch, person
+from guard import launch, person
 from guard.errors import Declined
+from guard.person import consent
 from guard.repo import Repo
 from guard.text import line
 

@@ -7,7 +7,8 @@ import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from guard import credentials, git, layout, paths, scratch
+from guard import git, layout, paths
+from guard.machine import credentials, scratch
 from guard.patterns import reaches_into
 from guard.policy import Policy, Scope
 from guard.repo import Repo

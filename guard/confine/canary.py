@@ -12,8 +12,9 @@ import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 
-from guard import credentials, launch
+from guard import launch
 from guard.confine import wrapper
+from guard.machine import credentials
 
 SECONDS = 30
 # The namespaces that Claude Code asks bubblewrap for.

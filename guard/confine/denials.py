@@ -4,8 +4,9 @@ import json
 import os
 import re
 
-from guard import credentials, layout, paths
+from guard import layout, paths
 from guard.confine.boundary import Boundary
+from guard.machine import credentials
 
 FILE = f"{layout.POLICIES}/sandbox.yaml"
 DENIED = re.compile(

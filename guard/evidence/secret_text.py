@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from guard import credentials
+from guard.machine import credentials
 
 MIN_LENGTH = 7
 MIN_URL_TOKEN = 20

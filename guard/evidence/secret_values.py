@@ -9,8 +9,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
-from guard import credentials, git, paths
+from guard import git, paths
 from guard.evidence import base, secret_text
+from guard.machine import credentials
 from guard.repo import Repo
 from guard.settings import Settings
 

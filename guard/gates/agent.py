@@ -2,14 +2,15 @@
 
 import os
 
-from guard import credentials, layout, paths, rules, scratch
+from guard import layout, paths, rules
 from guard.clients import ToolCall, tools
 from guard.effects import DISCARD, LEAVE_BRANCH, MOVE_BASE, NEW_BRANCH, READ, REMOVE, WRITE, Effect
 from guard.evidence.binding import Binding
 from guard.findings import Finding, distinct
 from guard.gates.cache import is_adopted, work_tree_policy
 from guard.gates.outside import Outside
-from guard.gates.sieve import PolicySieve
+from guard.gates.policy_filter import PolicyFilter
+from guard.machine import credentials, scratch
 from guard.policy import Policy, Scope
 from guard.repo import Repo
 
@@ -38,7 +39,7 @@ class AgentGate:
         self._outside = Outside()
 
     def effects(self, call: ToolCall) -> list[Effect]:
-        return tools.effects_of(call, PolicySieve(self._is_secret, self.owner, self.policy, self._outside))
+        return tools.effects_of(call, PolicyFilter(self._is_secret, self.owner, self.policy, self._outside))
 
     def judge(self, effects: list[Effect]) -> list[Finding]:
         findings = self._judge([effect for effect in effects if not self.is_excused(effect)])

@@ -2,13 +2,14 @@
 
 import os
 
-from guard import paths, rules, scratch
+from guard import paths, rules
 from guard.clients import Event
 from guard.effects import BACKGROUND, DISCARD, MAY_WRITE, NEW_FOLDER, REMOVE, WRITE, Effect
 from guard.errors import GuardError, describe
 from guard.findings import Finding
 from guard.gates.agent import AgentGate
 from guard.keep import checkpoints, made, removals, worktree
+from guard.machine import scratch
 from guard.observe import calls, changes
 from guard.observe.calls import Calls, Watch
 from guard.repo import Repo

@@ -2,7 +2,8 @@
 
 import os
 
-from guard import credentials, layout, paths, scratch
+from guard import layout, paths
+from guard.machine import credentials, scratch
 from guard.policy import Policy
 
 

@@ -6,8 +6,9 @@ import json
 import os
 import time
 
-from guard import paths, scratch
+from guard import paths
 from guard.json_objects import load_object
+from guard.machine import scratch
 from guard.repo import Repo
 
 TYPE_CHECKING = False

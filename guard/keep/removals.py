@@ -3,10 +3,11 @@
 import os
 from collections.abc import Container, Iterator
 
-from guard import gitcall, paths, scratch
+from guard import gitcall, paths
 from guard.keep import worktree
 from guard.keep.checkpoints import MAX_FILES
 from guard.keep.worktree import IGNORED, TRACKED, File, Uncommitted
+from guard.machine import scratch
 from guard.repo import Repo
 
 MAX_PATHSPECS = 200  # beyond this, listing all tracked files is quicker, and fits any command line

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import stat
 
-from guard import gitcall, paths, scratch
+from guard import gitcall, paths
+from guard.machine import scratch
 from guard.patterns import Patterns
 from guard.policy import Policy
 from guard.repo import Repo

@@ -88,14 +88,14 @@ class Comparison:
         if not changed or not self._judge(changed, Binding(self._repo).scopes()):
             return []
         from guard.evidence import landing
-        from guard.observe import excuses
+        from guard.observe import exemptions
 
         broken = self._judge(changed, landing.scopes(Binding(self._repo)))
-        excused = excuses.excused(self._repo, self._before, self._now, list(broken), self._since)
+        exempt = exemptions.exempt(self._repo, self._before, self._now, list(broken), self._since)
         found = [
             self._describe(change, finding)
             for change, finding in broken.items()
-            if change.path not in excused or change.path in lost
+            if change.path not in exempt or change.path in lost
         ]
         more = [f"... and {len(found) - MAX_SHOWN} more."] if len(found) > MAX_SHOWN else []
         return [*found[:MAX_SHOWN], *more, LEAVE_ALONE] if found else []

@@ -1,8 +1,9 @@
 """Which uncommitted work has gone, with nothing but a checkpoint to hold it."""
 
-from guard import git, paths, scratch
+from guard import git, paths
 from guard.keep.store import Store
 from guard.keep.worktree import TRACKED, UNTRACKED, Uncommitted, blob_of
+from guard.machine import scratch
 from guard.observe.changes import Change
 from guard.repo import Repo
 

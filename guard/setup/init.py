@@ -4,8 +4,9 @@ import os
 import shutil
 import sys
 
-from guard import environment, git, layout, screen
+from guard import git, layout, screen
 from guard.evidence import written
+from guard.person import environment
 from guard.repo import Repo
 from guard.settings import Settings
 from guard.setup import agents, githooks, kit, launcher, proposals, suites

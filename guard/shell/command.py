@@ -8,11 +8,11 @@ from collections.abc import Callable, Sequence
 from guard.effects import MAY_WRITE, NEW_FOLDER, OPAQUE, READ, REMOVE, RUN, SHOW_SECRET, WRITE, Effect
 from guard.paths import INSTALLED
 from guard.shell.disk import Disk, Prune
+from guard.shell.file_filter import FileFilter
 from guard.shell.limits import FIRST_FOLLOWED, MAX_FOLLOWED, Budget, deeper
 from guard.shell.secrets import Secrets
 from guard.shell.syntax.tree import Node
 from guard.shell.values import UNKNOWN, Text, nothing, unknown, visible
-from guard.sieve import Sieve
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class Reading:
     def __init__(self, cwd: str, is_secret: Callable[[str], bool], start: Callable[[Command], Text]) -> None:
         self.cwd = cwd
         self.env: dict[str, str] = {}  # as the tool call finds it
-        self.sieve = is_secret if isinstance(is_secret, Sieve) else Sieve(is_secret)
+        self.file_filter = is_secret if isinstance(is_secret, FileFilter) else FileFilter(is_secret)
         self._secrets: dict[str, bool] = {}
         self.start = start  # notes a program's effects and returns what it prints
         self.effects: list[Effect] = []
@@ -43,7 +43,7 @@ class Reading:
 
     def is_secret(self, path: str) -> bool:
         if path not in self._secrets:
-            self._secrets[path] = self.sieve(path)
+            self._secrets[path] = self.file_filter(path)
         return self._secrets[path]
 
     def joined(self, texts: Sequence[Text]) -> Text:
@@ -214,7 +214,7 @@ class Command:
         found = []
         for folder, listing in self.disk.listings(top, prune):
             if names := listing.files + listing.links:
-                found += [f"{folder}/{name}" for name in self.reading.sieve.maybe_secret(folder, names)]
+                found += [f"{folder}/{name}" for name in self.reading.file_filter.maybe_secret(folder, names)]
         return list(filter(self.is_secret, found))
 
     def notable(self, files: list[str]) -> list[str]:
@@ -233,7 +233,7 @@ class Command:
             real = self.real(folder or ".")
             ordinary = set() if UNKNOWN in real else set(self.disk.listing(real).files)
             if ordinary:
-                ordinary.difference_update(self.reading.sieve.maybe_guarded(real, names))
+                ordinary.difference_update(self.reading.file_filter.maybe_guarded(real, names))
             kept += [folder + name for name in names if name not in ordinary]
         return kept
 

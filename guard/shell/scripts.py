@@ -22,7 +22,7 @@ def is_projects(command: Command, path: str) -> bool:
     real = command.real(path)
     if UNKNOWN in real or path == "-" or path.startswith(DEVICES) or real in command.disk.files:
         return False
-    from guard import scratch
+    from guard.machine import scratch
 
     return bool(command.disk.nearest(real, ".git")) or not scratch.is_temporary(real)
 

@@ -23,7 +23,7 @@ class Secrets:
         """The value of one of the session's own variables, with the mark if it is a credential."""
         if len(value) < MIN_LENGTH or value.startswith(("/", "~", "./")) or name.endswith(POINTERS):
             return value
-        from guard import credentials
+        from guard.machine import credentials
 
         return self.mark(value) if credentials.is_variable(name, value) else value
 
@@ -31,7 +31,7 @@ class Secrets:
         """The variables of a secret file, with unknown values. None if a shell would run any of its lines."""
         import shlex
 
-        from guard import credentials
+        from guard.machine import credentials
 
         try:
             words = shlex.split(text.removeprefix("\ufeff"), comments=True)

@@ -5,7 +5,8 @@ import glob
 import os
 import stat
 
-from guard import git, scratch
+from guard import git
+from guard.machine import scratch
 from guard.repo import Repo
 
 FILE_MODE = stat.S_IFREG | 0o444  # as bubblewrap makes one. Git's own lock files are writable

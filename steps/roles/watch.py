@@ -7,13 +7,14 @@ import os
 import shlex
 import time
 
-from guard import documents, git, layout, paths, scratch, screen
+from guard import documents, git, layout, paths, screen
 from guard.evidence import base
 from guard.evidence.task import Task
 from guard.gates.cache import usable_policy
 from guard.json_objects import Json, load_object
 from guard.keep import checkpoints, worktree
 from guard.keep.store import Checkpoint
+from guard.machine import scratch
 from guard.observe import changes
 from guard.observe.changes import Change
 from guard.observe.comparison import Comparison

@@ -4,13 +4,14 @@ import os
 import re
 import shlex
 
-from guard import git, scratch, screen
+from guard import git, screen
 from guard.errors import Declined, GuardError
 from guard.evidence import edited, verdict
 from guard.evidence.change import Change
 from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
 from guard.json_objects import Json
+from guard.machine import scratch
 from guard.observe import changes
 from guard.text import shorten
 from steps import checks, counts, process

@@ -2,7 +2,7 @@
 
 import pytest
 
-from guard import credentials
+from guard.machine import credentials
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,11 @@ import subprocess
 
 import pytest
 
-from guard import credentials, settings
+from guard import settings
 from guard.clients import ToolCall
 from guard.gates import outside
 from guard.gates.agent import AgentGate
+from guard.machine import credentials
 
 CERTIFICATE = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"
 FILES = {

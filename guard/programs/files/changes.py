@@ -54,7 +54,7 @@ def _copied(command: Command, source: str, target: str) -> list[str]:
     if len(notable) == len(files) or UNKNOWN in there:
         return notable
     for folder, listing in command.disk.listings(source):
-        names = command.reading.sieve.maybe_guarded(there + folder[len(source) :], listing.files)
+        names = command.reading.file_filter.maybe_guarded(there + folder[len(source) :], listing.files)
         notable += [f"{folder}/{name}" for name in names]
     return list(dict.fromkeys(notable))
 

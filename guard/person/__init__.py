@@ -52,7 +52,7 @@ def is_preview() -> bool:
 
 
 def _has_a_yes() -> bool:
-    from guard import consent
+    from guard.person import consent
 
     if TOKEN not in os.environ or not consent.is_open(os.environ[TOKEN]):
         return False
@@ -75,7 +75,7 @@ def confirm(question: str, granted: Sequence[str] = (), subject: object = None) 
     A dialog shows only the question and the rows that name what is `granted`. Its yes holds while those and
     the `subject`, the exact content in question, stay the same.
     """
-    from guard import consent
+    from guard.person import consent
 
     rows = [line(row) for row in (f"guard: {question}", *granted)]
     if is_preview():

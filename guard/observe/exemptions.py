@@ -15,7 +15,7 @@ COMBINING = ("MERGE_HEAD", "SQUASH_MSG", "rebase-merge", "rebase-apply/onto")
 BRINGING = ("checkout:", "pull", "merge", "rebase", "commit (merge)")
 
 
-def excused(repo: Repo, before: Uncommitted, now: Uncommitted, changes: list[Change], since: int) -> set[str]:
+def exempt(repo: Repo, before: Uncommitted, now: Uncommitted, changes: list[Change], since: int) -> set[str]:
     names = [change.path for change in changes if not change.is_ignored]
     present = git.versions_on_disk(repo.root, names)
     found = _allowed(repo, present) | _stashed(repo, before, now, present)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 
-class Sieve:
+class FileFilter:
     """Called with a path, it says whether that is a secret. A subclass also rules names out in bulk."""
 
     def __init__(self, is_secret: Callable[[str], bool]) -> None:

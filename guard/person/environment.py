@@ -7,8 +7,9 @@ import json
 import os
 import tempfile
 
-from guard import credentials, paths, person
+from guard import paths, person
 from guard.json_objects import load_object
+from guard.machine import credentials
 from guard.patterns import wildmatch
 from guard.repo import Repo
 

@@ -7,7 +7,7 @@ from guard import layout
 from guard.gates.outside import Outside
 from guard.policy import Policy
 from guard.repo import Repo
-from guard.sieve import Sieve
+from guard.shell.file_filter import FileFilter
 
 # Folders that may hold the settings and records of guard, git or an agent.
 SETTINGS_FOLDERS = {".ai", ".git", ".husky", ".config", ".copilot"}
@@ -15,7 +15,7 @@ SETTINGS_FOLDERS |= {name.partition("/")[0] for name in layout.CLIENT_SETTINGS}
 SETTINGS_STARTS = (".", "pre-commit", "pre-push")
 
 
-class PolicySieve(Sieve):
+class PolicyFilter(FileFilter):
     def __init__(
         self,
         is_secret: Callable[[str], bool],
