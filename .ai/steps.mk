@@ -14,25 +14,22 @@ override $1 := $$(value $1)
 export GUARD_MAKE_$1 := $$($1)
 endif
 endef
-# An awk program that prints the targets of each rule, a variable among them as @NAME. It joins continued lines,
-# and skips recipes, comments (\043), assignments, indented text in a `define`, and a colon within parentheses.
-_guard_targets = { row = row $$0 } sub(/\\\r?$$/, " ", row) { next } \
-  /^ *define / { text = 1 } /^ *endef/ { text = 0 } text && /^ / { row = "" } \
-  { gsub(/[$$][(][^():]*:[^()]*[)]/, "-", row) } \
-  row ~ /^[^\t\043=:][^\043=:]*::?([^=:]|$$)/ && row !~ /^[^:]*[$$][({][^)}:]*:/ \
-  { sub(/:.*/, "", row); gsub(/[$$][({]/, "@", row); gsub(/[)}]|[^\t -~]/, "", row); print row } { row = "" }
 ifneq ($(filter $(_guard_stages) $(_guard_prefixed),$(MAKECMDGOALS)),)
 $(foreach name,TASK GOAL RISK FILES FEEDBACK LANE WORKTREE ATTEMPTS JOBS ONCE,$(eval $(call _guard_pass,$(name))))
-_guard_own := $(shell awk '$(_guard_targets)' /dev/null $(filter-out $(lastword $(MAKEFILE_LIST)),$(MAKEFILE_LIST)))
-_guard_own += $(foreach name,$(patsubst @%,%,$(filter @%,$(_guard_own))),$($(name)))
-export GUARD_MAKE_TAKEN := $(filter $(_guard_stages),$(_guard_own))
-_guard_free := $(filter-out $(GUARD_MAKE_TAKEN),$(filter $(_guard_stages),$(MAKECMDGOALS)))
+
+# Each plain name is a pattern rule, which Make itself passes over for a target of the project's. One letter is
+# a %, so that the rule goes before a catch-all. It applies only to a goal, since only a goal has a _guard-STAGE.
+_guard_patterns := t%sk pl%n appr%ve impl%ment capture%diff rev%ew f%x t%st rep%rt st%tus r%n \
+  d%ne aband%n ch%ose qu%ue w%rk
+.PHONY: $(addprefix _guard-,$(filter $(_guard_stages),$(MAKECMDGOALS)))
+# A target with prerequisites and no recipe is the project's too.
+_guard_recipe = $(if $(filter-out _guard-$@,$^ $|),,$(GUARD_STEPS) $@)
+$(foreach pattern,$(_guard_patterns),$(eval $(pattern): _guard-$(pattern) ; @$$(_guard_recipe)))
 endif
 
-.PHONY: $(_guard_prefixed) $(_guard_free)
+.PHONY: $(_guard_prefixed)
 $(_guard_prefixed): ; @$(GUARD_STEPS) $(@:ai-%=%)
-$(_guard_free): ; @$(GUARD_STEPS) $@
 # Keeps a project's catch-all rule from being run to remake this file.
-$(lastword $(MAKEFILE_LIST)): ;
+%/steps.mk: ;
 
 .DEFAULT_GOAL := $(_guard_goal)

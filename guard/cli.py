@@ -20,6 +20,11 @@ def _dispatch() -> int:
             from guard.gates import hook
 
             return hook.answer(client, sys.stdin.buffer)
+        case ["makefile"]:  # runs whenever Make reads the project's Makefile
+            from guard import layout
+
+            print(f"{layout.STARTER}/steps.mk".replace(" ", "\\ "))
+            return 0
         case ["confine", command]:
             from guard.confine import wrapper
 

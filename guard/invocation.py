@@ -7,20 +7,25 @@ import shlex
 from guard import layout
 from guard.repo import Repo
 
+# The package's targets, or the copy in a project that commits one.
+INCLUDE = re.compile(r"^ *[-s]?include\s.*(guard makefile|(?P<copy>\.ai/steps\.mk))", re.MULTILINE)
+
 
 def of_stage(repo: Repo, stage: str, task: str, variables: dict[str, str]) -> str:
     here = next(iter(Repo.around(os.getcwd())), repo)
     makefile = next(filter(None, map(here.text, layout.MAKEFILES)), "")
-    if here.root == os.getcwd() and ".ai/steps.mk" in makefile and here.read(".ai/steps.mk"):
+    include = INCLUDE.search(makefile)
+    if here.root == os.getcwd() and include and (not include["copy"] or here.read(include["copy"])):
         given = {"task": task, **variables}
         words = [f"{name.upper()}={shlex.quote(value)}" for name, value in given.items()]
-        return " ".join(["make", _target(stage, makefile), *words])
+        return " ".join(["make", _target(stage, INCLUDE.sub("", makefile, count=1)), *words])
     flags = [word for name, value in variables.items() for word in (f"--{name}", value)]
     return shlex.join(["guard-steps", stage, task, *flags])
 
 
 def _target(stage: str, makefile: str) -> str:
-    """`ai-STAGE` always works, so any mention of the name outside recipes and comments is reason enough."""
+    """`ai-STAGE` always works, so a mention of the name or of another Makefile is reason enough for it."""
     mentions = re.sub(r"(?m)^\t.*|#.*", "", makefile).replace(":", " ").split()
-    is_taken = stage in mentions or stage in os.environ.get("GUARD_MAKE_TAKEN", "").split()
-    return f"ai-{stage}" if is_taken else stage
+    if {stage, "include", "-include", "sinclude"} & set(mentions):
+        return f"ai-{stage}"
+    return stage

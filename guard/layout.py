@@ -1,4 +1,4 @@
-"""The names of guard's files in a repository, and the starter kit that stands in for a missing one."""
+"""The names of guard's files in a repository, and the package's defaults that stand in for a missing one."""
 
 import os
 
@@ -26,15 +26,19 @@ CLIENT_SETTINGS = (
     ".github/copilot/settings.local.json",
 )
 MAKEFILES = ("GNUmakefile", "makefile", "Makefile")  # in the order that Make looks for them
+PRE_COMMIT_CONFIG = ".pre-commit-config.yaml"
+PRETTIER_IGNORE = ".prettierignore"
+CURSOR_RULE = ".cursor/rules/guard-final-review.mdc"
 # What `guard init` may write besides guard's own files.
 ADOPTION = (
     WORKFLOW,
     *MAKEFILES,
     ".gitignore",
-    ".pre-commit-config.yaml",
+    PRE_COMMIT_CONFIG,
+    PRETTIER_IGNORE,
     ".husky/pre-commit",
     ".husky/pre-push",
-    ".cursor/rules/guard-final-review.mdc",
+    CURSOR_RULE,
 )
 
 NOTES = ("files.md", "tests.md", "done.md")
@@ -61,6 +65,17 @@ UNCOMMITTED = (
 def starter(name: str) -> bytes | None:
     """The starter kit's version of a file under `.ai/`."""
     return paths.read(f"{STARTER}/{name.removeprefix('.ai/')}")
+
+
+def defaults() -> dict[str, str]:
+    """Each default that a project can replace, by its name there, with its path in the package."""
+    folders = ("agents", "context", "evals", "policies", "schemas")
+    files = sorted(path for folder in folders for path in paths.files_under(f"{STARTER}/{folder}"))
+    found = {f".ai/{paths.relative(path, STARTER)}": path for path in files}
+    # Policies and records are always held to the package's schemas.
+    for name in [*os.listdir(f"{STARTER}/policies"), "records", "worker"]:
+        found.pop(f".ai/schemas/{name.removesuffix('.yaml')}.schema.json", None)
+    return found | {CURSOR_RULE: f"{STARTER}/templates/guard-final-review.mdc"}
 
 
 def task_file(path: str) -> tuple[str, str]:

@@ -1,4 +1,4 @@
-"""The files in `.ai/policies/`, from the work tree or a commit, with the starter kit filling the gaps."""
+"""The files in `.ai/policies/`, from the work tree or a commit, with the defaults filling the gaps."""
 
 from __future__ import annotations
 
@@ -59,7 +59,7 @@ class Settings:
     def file(self, name: str) -> Json:
         if name not in self._loaded:
             try:
-                self._loaded[name] = starter(name) | self._parse(name)
+                self._loaded[name] = _extended(starter(name) | self._parse(name))
             except GuardError as error:
                 raise GuardError(f"{error}{self._cure}") from None
         return self._loaded[name]
@@ -106,6 +106,15 @@ class Settings:
         return bool(self.file("stop-conditions")["ci_runs_tests"])
 
 
+def _extended(policy: Json) -> Json:
+    """The policy with its `extend_secrets` and `extend_generated` added to the keys that they extend."""
+    if secrets := policy.pop("extend_secrets", None):
+        policy["secrets"] = policy["secrets"] + secrets
+    if generated := policy.pop("extend_generated", None):
+        policy["generated"] = policy["generated"] | generated
+    return policy
+
+
 def files_at_head(repo: Repo) -> dict[str, bytes]:
     head = git.commit(repo.root, "HEAD")
     return git.read_folder(repo.root, head, layout.POLICIES) if head else {}
@@ -117,6 +126,6 @@ def starter(name: str) -> Json:
 
 
 def kit_text(repo: Repo, name: str) -> str:
-    """The project's own instructions, context or schema under `.ai/`, or else the starter kit's."""
+    """The project's own instructions, context or schema under `.ai/`, or else the default."""
     own = repo.read(f".ai/{name}")
     return documents.decode(own if own is not None else layout.starter(name) or b"", f".ai/{name}")

@@ -9,7 +9,7 @@ import yaml
 
 from tests.support import clis
 from tests.support.install import copy_source, index_settings, leave_the_checkout
-from tests.support.project import NEEDS_CHANGES, SOURCE
+from tests.support.project import NEEDS_CHANGES
 from tests.support.scripted_model import Answer, Call, ScriptedModel
 
 
@@ -63,12 +63,7 @@ def test_an_installation_runs_the_whole_job_with_the_starter_routing(installed):
     assert project.record("review.json", "count-items")["authors"] == ["openai"]
     assert project.check() == set()
     assert "my tools" in project.read(".git/guard/run")
-    assert kit(project.root) >= {name for name in kit(SOURCE) if name.parts[1] != "templates"}
-
-
-def kit(root):
-    files = (file.relative_to(root) for file in root.glob(".ai/**/*") if file.is_file())
-    return {file for file in files if file.parts[1] not in ("tasks", "allowances")}
+    assert ".ai/agents/reviewer.md" in project.guard("copy").stdout
 
 
 def test_the_first_hook_checks_commits_through_pre_commit_with_no_guard_on_path(source, project):

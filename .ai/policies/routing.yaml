@@ -8,6 +8,7 @@ providers: {}
 # Only `provider` is required. `plan_reviewer` and `final_judge` run only if they are named here.
 roles:
   planner: {provider: claude, fallback: codex, mode: read_only, timeout_seconds: 600}
+  plan_reviewer: {provider: codex, fallback: claude, model: sol, timeout_seconds: 600}
   implementer: {provider: codex, fallback: claude, mode: workspace_write, timeout_seconds: 1800}
   reviewer: {provider: claude, fallback: codex, model: opus, effort: xhigh, timeout_seconds: 1200}
   fixer: {provider: codex, fallback: claude, mode: workspace_write, fresh_session: false}

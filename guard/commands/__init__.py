@@ -8,7 +8,8 @@ from guard.clients import CLIENTS
 
 # Each command: its module, what it does, and an example.
 COMMANDS = {
-    "init": ("setup.init", "Add the starter kit, the Make include, git hooks and agent hooks.", "--ci"),
+    "init": ("setup.init", "Add a policy, the Make include, git hooks and agent hooks.", "--ci"),
+    "copy": ("commands.copy", "Copy a default into the project for editing, or list them.", "routing"),
     "check": ("commands.check", "Judge what is staged, or a range with its evidence.", "--base origin/main"),
     "hook": ("commands.pre_push", "Judge an agent's tool call, or git's push.", "claude < payload.json"),
     "explain": ("commands.explain", "Show what a shell command would do. Runs nothing.", "'git push'"),
@@ -42,6 +43,7 @@ def parser() -> argparse.ArgumentParser:
 
     sub["init"].add_argument("--shared", action="store_true", help="wire hooks in files that are committed")
     sub["init"].add_argument("--ci", action="store_true", help="write the GitHub Actions workflow")
+    sub["copy"].add_argument("name", nargs="?", metavar="NAME")
     which = sub["check"].add_mutually_exclusive_group()
     which.add_argument("--staged", action="store_true", help="judge what is staged")
     which.add_argument("--base", metavar="REF", help="judge the commits since the merge base with REF")

@@ -4,7 +4,7 @@ import glob
 import os
 import shutil
 
-from guard import blocks, clients, git, launch, paths
+from guard import blocks, clients, git, launch, layout, paths
 from guard.clients.claude import Claude
 from guard.repo import Repo
 from guard.setup import hookfile, kit, launcher
@@ -24,7 +24,7 @@ def is_used(repo: Repo, client: str) -> bool:
     if not signs or is_installed(client):
         return True
     found = [name for sign in signs for name in glob.glob(sign, root_dir=repo.root, recursive=True)]
-    return any(name != kit.CURSOR_RULE and os.path.isfile(repo.path(name)) for name in found)
+    return any(name != layout.CURSOR_RULE and os.path.isfile(repo.path(name)) for name in found)
 
 
 def settings_files(repo: Repo, shared: bool) -> dict[str, str]:
@@ -46,7 +46,7 @@ def wire(ledger: Ledger, files: dict[str, str], shared: bool) -> None:
         # Claude Code runs a command once, however many of its settings files give it.
         portable = shared or (client == "claude" and Claude.shared_settings in files)
         for root in dict.fromkeys([repo.root, *roots[name]]):
-            _wire_file(ledger, root, name, client, portable)
+            _wire_file(ledger, root, name, client, portable, shared)
     if hidden := shared and git.ignored(repo.root, files.keys() - {Claude.settings}):
         ledger.left.append(f"Git ignores what you share. Run: git add -f {' '.join(sorted(hidden))}")
 
@@ -56,7 +56,7 @@ def _private_copies(ledger: Ledger, name: str) -> list[str]:
     return [root for root in roots if os.path.exists(f"{root}/{name}") and git.ignored(root, [name])]
 
 
-def _wire_file(ledger: Ledger, root: str, name: str, client: str, portable: bool) -> None:
+def _wire_file(ledger: Ledger, root: str, name: str, client: str, portable: bool, shared: bool) -> None:
     path, folder = os.path.join(root, name), os.path.dirname(name)
     if os.path.isfile(os.path.join(root, folder)):  # some versions of Codex leave an empty file `.codex`
         ledger.left.append(f"{folder} is a file, so {client} has no hook. Delete it, and run `guard init`.")
@@ -64,6 +64,10 @@ def _wire_file(ledger: Ledger, root: str, name: str, client: str, portable: bool
     is_private = not (portable or os.path.islink(path)) and git.ignored(root, [name])
     commands = launch.hook_commands(client) if is_private else launcher.for_agent(client)
     text = hookfile.put(paths.text(path), name, clients.load(client).wiring(commands))
+    is_committed = hookfile.has_guard(paths.text(path)) and not git.ignored(root, [name])
+    if is_committed and not shared and text != paths.text(path):
+        ledger.left.append(f"{name} has another version's hooks. To renew them: guard init --shared")
+        return
     if client == "codex" and text != paths.text(path):
         ledger.left.append(TRUST_CODEX)
     ledger.put(path, text, f"the hook for {client}")
@@ -77,7 +81,7 @@ def _exclude(ledger: Ledger, names: list[str], shared: bool) -> None:
     new = [] if shared else [name for name in names if not os.path.lexists(repo.path(name))]
     entries = [paths.resolve(name, repo.root, follow=False)[0] for name in [Claude.settings, *new]]
     lines = {f"/{name}" for entry in entries if (name := paths.relative(entry, repo.root))}
-    lines.add(Claude.worktrees)
+    lines |= {Claude.worktrees, *(f"/{name}" for name in kit.UNCOMMITTED)}
     if not shared:
         lines |= set(blocks.find(text))
-    ledger.put(path, blocks.put(text, sorted(lines)), "keeps this clone's agent settings out of git")
+    ledger.put(path, blocks.put(text, sorted(lines)), "keeps this clone's own files out of git")

@@ -13,7 +13,7 @@ from guard.gates.cache import is_adopted
 from guard.json_objects import load_object
 from guard.repo import Repo
 from guard.settings import Settings
-from guard.setup import agents, githooks, kit, launcher, lfs, probes, suites
+from guard.setup import agents, githooks, launcher, lfs, probes, suites
 
 NOTHING = "nothing, so its stage stops"
 PROGRAMS = {"cursor": ["cursor-agent"]}  # any other provider starts the program of its own name
@@ -31,7 +31,7 @@ def run(form: str) -> int:
     sandboxes = _sandboxes(repo)
     advice += _sandbox_advice(repo, sandboxes)
     advice += _answering_hooks(repo)
-    advice += [*_kit_faults(repo), *_split_instructions(repo)]
+    advice += [*_missing_setup(repo), *_split_instructions(repo)]
     is_well = not errors and all(gate.status != probes.DEAD for gate in gates)
 
     if form == "json":
@@ -86,7 +86,9 @@ def _broken(policies: Settings) -> list[str]:
 def _missing_providers(repo: Repo, policies: Settings) -> Iterator[str]:
     routing = policies.file("routing")
     programs = PROGRAMS | {name: own["command"][:1] for name, own in routing["providers"].items()}
-    roles = [*(settings.starter("routing")["roles"] | routing["roles"]).values()]
+    required = dict(settings.starter("routing")["roles"])
+    required.pop("plan_reviewer", None)
+    roles = [*(required | routing["roles"]).values()]
     roles += [role for lane in routing["lanes"].values() for role in lane.values()]
     named = {role[key] for role in roles for key in ("provider", "fallback") if key in role}
     for provider in sorted(named - {"local", "human"}):
@@ -95,7 +97,7 @@ def _missing_providers(repo: Repo, policies: Settings) -> Iterator[str]:
 
 
 def _idle_patterns(repo: Repo, policies: Settings) -> Iterator[str]:
-    """The starter's own patterns are left out: they wait for files that most projects get one day."""
+    """The default patterns are left out: they wait for files that most projects get one day."""
     for key in ("protected", "secrets", "generated"):
         for pattern in policies.file("protected-files")[key]:
             is_added = pattern not in settings.starter("protected-files")[key]
@@ -103,17 +105,11 @@ def _idle_patterns(repo: Repo, policies: Settings) -> Iterator[str]:
                 yield f"`{pattern}` under `{key}` matches nothing. Check it in protected-files.yaml."
 
 
-def _kit_faults(repo: Repo) -> Iterator[str]:
+def _missing_setup(repo: Repo) -> Iterator[str]:
+    if not is_adopted(repo):
+        yield "This project has no policy. Run `guard init`."
     if not os.path.isdir(repo.path(layout.POLICIES)):
-        if not is_adopted(repo):  # else a sparse checkout has left it out
-            yield "This project has no starter kit. Run `guard init`."
         return
-    fixed = {name: text for name, text in kit.files().items() if name.endswith((".mk", ".schema.json"))}
-    if stale := [name for name, text in fixed.items() if repo.text(name).replace("\r\n", "\n") != text]:
-        cure = f"rm -f {' '.join(stale)} && guard init"
-        yield f"The starter kit is older than this guard, or was edited. To renew it: {cure}"
-    if not kit.INCLUDE.search(paths.text(kit.makefile(repo))):
-        yield "The Makefile does not include .ai/steps.mk. Run `guard init`."
     if suites.are_missing(repo):
         yield f"No task can pass without a test command. Write one in {suites.FILE}."
     if not os.path.exists(repo.path(layout.WORKFLOW)) and not os.path.exists(repo.path(".gitlab-ci.yml")):

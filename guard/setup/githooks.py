@@ -11,7 +11,6 @@ from guard.setup import launcher, lfs
 from guard.setup.launcher import GIT_HOOKS
 from guard.setup.ledger import SHEBANG, Ledger, write
 
-PRE_COMMIT_CONFIG = ".pre-commit-config.yaml"
 FORWARDERS = "/guard/hooks"  # under the git directory
 HOOKS_PATH = "core.hooksPath"
 PREVIOUS = "guard.previousHooksPath"
@@ -52,13 +51,16 @@ def files(hooks: str) -> list[str]:
     return [path for hook in GIT_HOOKS for path in (f"{hooks}/{hook}", script(hooks, hook))]
 
 
-def wire(ledger: Ledger) -> None:
+def wire(ledger: Ledger, shared: bool) -> None:
     """Put guard's lines into the hook scripts that the project commits, then see that git starts guard."""
     repo, hooks = ledger.repo, git.hooks_folder(ledger.repo.root)
     folders = [hooks] if ledger.is_inside(hooks) and not _is_private(repo, hooks) else []
     if os.path.isdir(repo.path(".husky")):  # husky takes the hooks over at the next `npm install`
         folders.append(repo.path(".husky/_"))
     for folder in folders:
+        has_lines = all(blocks.find(paths.text(script(folder, hook))) for hook in GIT_HOOKS)
+        if has_lines and not shared and not lfs.faults(repo, script(folder, "pre-push")):
+            continue  # an upgrade leaves committed lines as they are
         if is_husky(folder) or all(_takes_lines(script(folder, hook)) for hook in GIT_HOOKS):
             _put_lines(ledger, folder)
     restore(ledger)
@@ -147,7 +149,7 @@ def _forward(ledger: Ledger, hooks: str) -> str:
 
 def share(ledger: Ledger) -> None:
     """Git commits no hooks, so the commit check reaches teammates through pre-commit's configuration."""
-    path = ledger.repo.path(PRE_COMMIT_CONFIG)
+    path = ledger.repo.path(layout.PRE_COMMIT_CONFIG)
     text = paths.text(path)
     first = re.search(r"^repos:.*\n(?:\s*(?:#.*)?\n)*?(?=( *)- )", text, re.MULTILINE)
     if first and "id: guard\n" not in blocks.remove(text).replace("\r", ""):

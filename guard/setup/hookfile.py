@@ -50,8 +50,12 @@ def put(text: str, name: str, wiring: Json) -> str:
     return text if after == before else _dump(required | settings | {"hooks": after}, text)
 
 
+def has_guard(text: str) -> bool:
+    return bool(OURS.search(text.replace('\\"', '"')))
+
+
 def remove(text: str, name: str) -> str:
-    if not OURS.search(text.replace('\\"', '"')):
+    if not has_guard(text):
         return text
     settings = load(text, name)
     for event, groups in list(settings["hooks"].items()):

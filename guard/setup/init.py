@@ -19,19 +19,26 @@ def run(shared: bool, ci: bool) -> int:
     launcher.require_lasting()
     settings_files = agents.settings_files(repo, shared)
     Settings(repo.read).rules()  # with a broken policy, the hooks would refuse everything
+    if not os.path.samefile(repo.root, "."):
+        screen.say(f"Setting up the whole repository at {repo.root}. Paths below start there.")
+    is_adoption = not (git.commit(repo.root, "HEAD") and Settings.at(repo, "HEAD", "HEAD").exist())
     ledger = Ledger(repo)
     launcher.install(ledger)
     environment.remember(repo)
     written.start(repo)
-    githooks.wire(ledger)  # first, so that no proposed pattern refuses the hook scripts that this edits
-    _copy_kit(ledger)
-    kit.include_steps(ledger)
+    githooks.wire(ledger, shared)  # first, so that no proposed pattern refuses the scripts that this edits
+    if is_adoption or not kit.has_stages(repo):
+        files = git.project_files(repo.root)
+        proposals.add(ledger, files)
+        kit.hide_records(ledger, files, list(settings_files))
+        kit.include_stages(ledger)
     agents.wire(ledger, settings_files, shared)
+    kit.write_uncommitted(ledger)
     if shared:
         githooks.share(ledger)
     if ci:
         kit.add_workflow(ledger)
-    _look_ahead(ledger)
+    _look_ahead(ledger, is_adoption)
 
     screen.section("Done", ledger.done)
     if not ledger.done:
@@ -41,23 +48,7 @@ def run(shared: bool, ci: bool) -> int:
     return 0
 
 
-def _copy_kit(ledger: Ledger) -> None:
-    repo = ledger.repo
-    files = git.project_files(repo.root)
-    missing = {name: text for name, text in kit.files().items() if not os.path.lexists(repo.path(name))}
-    if missing:
-        ledger.done.append(f"copied {len(missing)} file(s) of the starter kit to .ai/ and .cursor/rules/")
-    for name, text in missing.items():
-        if name == f"{layout.POLICIES}/protected-files.yaml":
-            text = proposals.protected_files(text, ledger, files)
-        elif name == f"{layout.POLICIES}/routing.yaml":
-            text = proposals.routing(text, ledger)
-        elif name == suites.FILE:
-            text = suites.propose(text, ledger, files)
-        ledger.put(repo.path(name), text)
-
-
-def _look_ahead(ledger: Ledger) -> None:
+def _look_ahead(ledger: Ledger, is_adoption: bool) -> None:
     """Name what would stop the next commit or the first task."""
     repo, left = ledger.repo, ledger.left
     policy = Settings(repo.read).policy(repo.folds_case())
@@ -73,7 +64,6 @@ def _look_ahead(ledger: Ledger) -> None:
     if git.ignored(repo.root, [f"{layout.POLICIES}/protected-files.yaml"]):
         left.append("Git ignores .ai/, and the git hooks and CI read the committed policy. Stop ignoring it.")
 
-    is_adoption = not (git.commit(repo.root, "HEAD") and Settings.at(repo, "HEAD", "HEAD").exist())
     changed = git.uncommitted(repo.root)
     held = [name for name in changed if layout.is_own(name) or policy.protected.matches(name)]
     if is_adoption:
@@ -81,6 +71,6 @@ def _look_ahead(ledger: Ledger) -> None:
     if held:
         left.append(f"Before you commit protected files: guard allow {' '.join(map(shell_word, held))}")
     if is_adoption:
-        left.append("Read .ai/policies/ and .ai/context/, then: git add -A && git commit -m 'Adopt guard'")
+        left.append("Read the proposals in .ai/, then: git add -A && git commit -m 'Adopt guard'")
         if git.remotes(repo.root):
             left.append("Push or merge that commit before the first task, whose change it would join.")

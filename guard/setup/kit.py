@@ -1,16 +1,23 @@
-"""The files that `guard init` gives a project: the starter kit, the Make include and the workflow."""
+"""The few files that `guard init` gives a project. Everything else is read from the package."""
 
 import json
 import os
 import re
 
-from guard import blocks, layout, paths
+from guard import blocks, git, invocation, layout, paths, settings
 from guard.repo import Repo
 from guard.setup.ledger import Ledger
 
-CURSOR_RULE = ".cursor/rules/guard-final-review.mdc"
-FOLDERS = ("agents", "context", "evals", "policies", "schemas")
-INCLUDE = re.compile(r"^\s*[-s]?include\s.*\.ai/steps\.mk", re.MULTILINE)
+INCLUDE = "-include $(shell guard makefile 2>/dev/null)"  # includes nothing where guard is not installed
+ATTRIBUTES, BIOME = ".ai/.gitattributes", ".ai/biome.json"
+FIXED = {
+    ATTRIBUTES: "/tasks/*/*.json linguist-generated\n"
+    + "".join(f"/tasks/*/{name} linguist-generated\n" for name in ("*.md", "*-approved", "*-waived")),
+    BIOME: '{ "root": false, "formatter": { "enabled": false } }\n',
+}
+SCHEMAS = [f".ai/schemas/{name}.schema.json" for name in settings.NAMES]
+SEARCH_IGNORE = ".ai/.ignore"
+UNCOMMITTED = [*SCHEMAS, SEARCH_IGNORE]
 VARIABLE = "${{ vars.GUARD_SOURCE }}"
 # A runner can fetch this with no key, and it has no room for a password, a query or an expression.
 PUBLIC_URL = re.compile(
@@ -18,24 +25,41 @@ PUBLIC_URL = re.compile(
 )
 
 
-def files() -> dict[str, str]:
-    """Each file of the starter kit, by its name in a project."""
-    found = [path for folder in FOLDERS for path in paths.files_under(f"{layout.STARTER}/{folder}")]
-    found.append(f"{layout.STARTER}/steps.mk")
-    kit = {f".ai/{paths.relative(path, layout.STARTER)}": paths.text(path) for path in sorted(found)}
-    return kit | {CURSOR_RULE: paths.text(f"{layout.STARTER}/templates/guard-final-review.mdc")}
-
-
 def makefile(repo: Repo) -> str:
     present = os.listdir(repo.root)  # exact names, also where the file system folds case
     return repo.path(next((name for name in layout.MAKEFILES if name in present), "Makefile"))
 
 
-def include_steps(ledger: Ledger) -> None:
-    """With `-include`, a build that is given the Makefile but not `.ai/` goes on working."""
-    path = makefile(ledger.repo)
-    if not INCLUDE.search(paths.text(path)):
-        ledger.put(path, blocks.put(paths.text(path), ["-include .ai/steps.mk"]), "includes the stages")
+def has_stages(repo: Repo) -> bool:
+    return bool(invocation.INCLUDE.search(paths.text(makefile(repo))))
+
+
+def include_stages(ledger: Ledger) -> None:
+    if not has_stages(ledger.repo):
+        path = makefile(ledger.repo)
+        ledger.put(path, blocks.put(paths.text(path), [INCLUDE]), "includes the stages")
+
+
+def hide_records(ledger: Ledger, files: list[str], settings_files: list[str]) -> None:
+    """Fold records in GitHub's diff, and keep the project's formatter away from what guard writes."""
+    repo = ledger.repo
+    ledger.add(ATTRIBUTES, FIXED[ATTRIBUTES], "folds a task's records in GitHub's diff")
+    if {"biome.json", "biome.jsonc"} & set(files):
+        ledger.add(BIOME, FIXED[BIOME], "keeps Biome from formatting records")
+    at_root = " ".join(name for name in files if "/" not in name)
+    if re.search("prettier|oxfmt", at_root + repo.text("package.json") + repo.text(layout.PRE_COMMIT_CONFIG)):
+        names = [f"/{name}" for name in (".ai/", layout.WORKFLOW, *settings_files)]
+        text = blocks.put(repo.text(layout.PRETTIER_IGNORE), names)
+        ledger.put(repo.path(layout.PRETTIER_IGNORE), text, "leaves guard's files out")
+
+
+def write_uncommitted(ledger: Ledger) -> None:
+    """Write the schemas for editors and the ignore file for `rg`, unless the project commits its own."""
+    texts = {name: layout.starter(name) or b"" for name in SCHEMAS}
+    texts[SEARCH_IGNORE] = b"/tasks/\n/allowances/\n/schemas/\n"
+    for name in git.ignored(ledger.repo.root, texts):
+        if ledger.repo.read(name) != texts[name] and ledger.is_inside(ledger.repo.path(name)):
+            paths.write(ledger.repo.path(name), texts[name])
 
 
 def workflow() -> str:
@@ -43,11 +67,9 @@ def workflow() -> str:
 
 
 def add_workflow(ledger: Ledger) -> None:
-    path = ledger.repo.path(layout.WORKFLOW)
-    if not os.path.lexists(path):
-        ledger.put(path, workflow(), "checks each pull request")
+    if ledger.add(layout.WORKFLOW, workflow(), "checks each pull request"):
         ledger.left.append("On GitHub, make `guard` a required check and create the label `no-task`.")
-    if VARIABLE in paths.text(path):
+    if VARIABLE in ledger.repo.text(layout.WORKFLOW):
         ledger.left.append(
             "On GitHub, set the variable GUARD_SOURCE to git+https://HOST/PATH@COMMIT of guard."
         )

@@ -55,8 +55,8 @@ class Ledger:
         in_work_tree = any(repo.common_dir == common for repo in Repo.around(real))
         return in_work_tree or bool(paths.relative(real, os.path.realpath(common)))
 
-    def put(self, path: str, text: str, what: str = "", new_mode: int | None = None) -> None:
-        """Give a file this text. `what` says why, where that is worth a line."""
+    def put(self, path: str, text: str, what: str, new_mode: int | None = None) -> None:
+        """Give a file this text. `what` says why."""
         if text == (before := paths.text(path)):
             return
         if not self.is_inside(path):
@@ -67,8 +67,14 @@ class Ledger:
             self.entries[self._key(path)] = entry
             write(self.file, json.dumps(self.entries), new_mode=0o600)  # settings can hold a token
         write(path, text, new_mode)
-        if what:
-            self.done.append(f"{self.name(path)}: {what}")
+        self.done.append(f"{self.name(path)}: {what}")
+
+    def add(self, name: str, text: str, what: str) -> bool:
+        """Write a file of the work tree unless it exists. Returns whether it was missing."""
+        is_missing = not os.path.lexists(self.repo.path(name))
+        if is_missing:
+            self.put(self.repo.path(name), text, what)
+        return is_missing
 
     def undone(self, path: str) -> str | None:
         """The text that a file should go back to, or None if it should go."""

@@ -1,13 +1,16 @@
-"""Fits the starter kit's policies to what a repository holds and to the agents on this machine."""
+"""Writes what a repository, and the agents on this machine, need beyond the default policies."""
 
-import json
 import os
 import re
 import shutil
 
+import yaml
+
 from guard import git, layout, settings
+from guard.json_objects import Json
 from guard.patterns import Patterns
 from guard.repo import Repo
+from guard.setup import suites
 from guard.setup.ledger import Ledger
 
 PROTECTED = """.github/actions/ CODEOWNERS .circleci/ .buildkite/ Jenkinsfile azure-pipelines.yml
@@ -25,7 +28,16 @@ GENERATED = {
     "Gemfile.lock": "Gemfile",
     "composer.lock": "composer.json",
 }
-PLAN_REVIEWER = "plan_reviewer: {provider: codex, fallback: claude, model: sol, timeout_seconds: 600}"
+BOTS = {
+    "dependabot[bot]": r"\.github/dependabot\.ya?ml",
+    "renovate[bot]": r"(\.github/)?renovate\.json[5c]?|\.renovaterc(\.json[5c]?)?",
+}
+ROLES = ("planner", "implementer", "reviewer", "fixer")
+WORKFLOW = re.compile(r"\.github/workflows/[^/]*\.ya?ml")
+TESTS = re.compile(
+    r"(?m)^(?!.*\b(install|add|echo)\b[^&;\n]*$)(?!.*\|\|).*(?<![\w-])(pytest|unittest|tox|nox|vitest|jest|"
+    r"(go|cargo|swift|make|npm|pnpm|yarn|bun)( -\S+| run)* test)(?![\w:.-])"
+)
 TEMPLATE = re.compile(r"[._-](example|sample|template|dist|defaults)(\.[^/]*)?$")
 FIXTURE = re.compile(r"(^|/)(tests?|__tests__|spec|testdata|fixtures|examples?)/", re.IGNORECASE)
 SETTINGS = re.compile(r"(\.env\.test|\.env\.development|\.envrc|[^/]\.env)$")
@@ -34,32 +46,74 @@ CREDENTIAL = re.compile(
 )
 
 
+def add(ledger: Ledger, files: list[str]) -> None:
+    """Write each file that is missing and would differ from its default."""
+    _add_policy(ledger, "protected-files", _protected_files(ledger, files))
+    _add_policy(ledger, "routing", routing())
+    if _ci_runs_tests(ledger.repo, files):
+        _add_policy(ledger, "stop-conditions", {"ci_runs_tests": True})
+    text = suites.propose(ledger.repo, files)
+    ledger.add(suites.FILE, text, "; ".join(re.findall("```sh\n(.*)", text)) or "no test command was found")
+
+
+def _add_policy(ledger: Ledger, name: str, values: Json) -> None:
+    if values:
+        header = f"# yaml-language-server: $schema=../schemas/{name}.schema.json\n"
+        header += "# A key that is left out has guard's default.\n"
+        text = yaml.dump({"version": 1} | values, Dumper=_Dumper, sort_keys=False, allow_unicode=True)
+        ledger.add(f"{layout.POLICIES}/{name}.yaml", header + text, f"sets {', '.join(values)}")
+
+
+class _Dumper(yaml.SafeDumper):
+    """Indents lists and prefers double quotes, as YAML's formatters and linters do."""
+
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, False)
+
+    def choose_scalar_style(self) -> str:
+        return str(super().choose_scalar_style()).replace("'", '"')
+
+
 def _matches_any(pattern: str, files: list[str]) -> bool:
     return any(map(Patterns([pattern]).matches, files))
 
 
-def protected_files(text: str, ledger: Ledger, files: list[str]) -> str:
-    repo, starter = ledger.repo, settings.starter("protected-files")
-    in_git = list(set(git.matching(repo.root, PROTECTED.split())) & set(files))
-    protected = [pattern for pattern in PROTECTED.split() if _matches_any(pattern, in_git)]
-    suspects = filter(Patterns(starter["secrets"]).matches, files)
-    secrets = ["!/" + re.sub(r"([*?\[])", r"[\1]", name) for name in suspects if _is_look_alike(repo, name)]
+def _protected_files(ledger: Ledger, files: list[str]) -> Json:
+    repo, default = ledger.repo, settings.starter("protected-files")
+    suspects = filter(Patterns(default["secrets"]).matches, files)
+    alike = [name for name in suspects if _is_look_alike(repo, name)]
     names = {os.path.basename(name) for name in files}
-    generated = [f"{made}: {source}" for made, source in GENERATED.items() if {made, source} <= names]
-    for key, added in (("protected", protected), ("secrets", secrets), ("generated", generated)):
-        lines = "".join(f"  {each}\n" if key == "generated" else f"  - {_quoted(each)}\n" for each in added)
-        last = re.search(rf"^{key}:\n(  .*\n)+", text, re.MULTILINE)
-        assert last
-        text = text[: last.end()] + lines + text[last.end() :]
-        if added:
-            ledger.done.append(f"proposed as {key}: {', '.join(added)}")
-    # An allowance needs a commit to start from, so before the first even the starter's patterns must wait.
-    unborn = [] if git.commit(repo.root, "HEAD") else starter["protected"]
-    return _postpone(text, ledger, unborn + protected)
+    bots = [bot for bot, config in BOTS.items() if any(map(re.compile(config).fullmatch, files))]
+    found = {
+        "extend_secrets": ["!/" + re.sub(r"([*?\[])", r"[\1]", name) for name in alike],
+        "extend_generated": {made: source for made, source in GENERATED.items() if {made, source} <= names},
+        "trusted_authors": bots,
+    }
+    return {"protected": _protected(ledger, files)} | {key: value for key, value in found.items() if value}
 
 
-def _quoted(pattern: str) -> str:
-    return pattern if re.fullmatch(r"[\w./-]+", pattern) else json.dumps(pattern, ensure_ascii=False)
+def _protected(ledger: Ledger, files: list[str]) -> list[str]:
+    """The default patterns and those that match a file, but for any that would refuse the adoption."""
+    root, default = ledger.repo.root, settings.starter("protected-files")["protected"]
+    in_git = list(set(git.matching(root, PROTECTED.split())) & set(files))
+    found = [pattern for pattern in PROTECTED.split() if _matches_any(pattern, in_git)]
+    judged = [name for name in git.uncommitted(root) if name not in layout.ADOPTION]
+    waiting = [pattern for pattern in default + found if _matches_any(pattern, judged)]
+    if git.commit(root, "HEAD"):  # with a commit to start from, `guard allow` can excuse a default's match
+        waiting = [pattern for pattern in waiting if pattern not in default]
+    if waiting:
+        file = f"{layout.POLICIES}/protected-files.yaml"
+        ledger.left.append(f"After the next commit, add {', '.join(waiting)} to `protected` in {file}.")
+    return [pattern for pattern in default + found if pattern not in waiting]
+
+
+def _ci_runs_tests(repo: Repo, files: list[str]) -> bool:
+    """Whether a workflow that pull requests start has a test command that may not fail."""
+    for name in filter(WORKFLOW.fullmatch, files):
+        text = re.sub(r"(?m)#.*|^[ -]*name:.*", "", repo.text(name))
+        if re.search(r"\bpull_request\b", text) and "continue-on-error" not in text and TESTS.search(text):
+            return True
+    return False
 
 
 def _is_look_alike(repo: Repo, name: str) -> bool:
@@ -84,34 +138,22 @@ def _is_document(content: str) -> bool:
     return content.startswith("PK\x03\x04") or has_words
 
 
-def _postpone(text: str, ledger: Ledger, patterns: list[str]) -> str:
-    """Comment out those patterns that would refuse the commit that adopts guard."""
-    judged = [name for name in git.uncommitted(ledger.repo.root) if name not in layout.ADOPTION]
-    waiting = [pattern for pattern in patterns if _matches_any(pattern, judged)]
-    for pattern in waiting:
-        text = text.replace(f"  - {_quoted(pattern)}\n", f"  # - {_quoted(pattern)}\n", 1)
-    if waiting:
-        file = f"{layout.POLICIES}/protected-files.yaml"
-        ledger.left.append(f"After the next commit, uncomment {', '.join(waiting)} in {file}.")
-    return re.sub(r"^protected:(?=\n(  #.*\n)*\n)", "protected: []", text, flags=re.MULTILINE)
-
-
-def routing(text: str, ledger: Ledger) -> str:
-    """The starter's routing gains a plan reviewer with both CLIs. With fewer, one takes every role."""
+def routing() -> Json:
+    """Nothing with both CLIs, which the default routing needs. With fewer, one takes every role."""
     installed = [name for name in ("claude", "codex") if shutil.which(name)]
     if len(installed) == 2:
-        return text.replace("  implementer: {", f"  {PLAN_REVIEWER}\n  implementer: {{", 1)
+        return {}
     provider = installed[0] if installed else "human"
-
-    def reroute(role: re.Match[str]) -> str:
-        choices = re.sub(r", fallback: \w+", "", role[2])
-        if role[1] != provider:  # a model's name and its efforts belong to one vendor
-            choices = re.sub(r", (model|effort): [\w.-]+", "", choices)
-        return f"{{provider: {provider}{choices}}}"
-
-    text = re.sub(r"\{provider: (claude|codex)(.*)\}", reroute, text)
+    default = settings.starter("routing")
+    roles = {name: _reroute(default["roles"][name], provider) for name in ROLES}
+    bulk = _reroute(default["lanes"]["bulk"]["implementer"], provider)
     if provider == "claude":
-        text = text.replace("{provider: claude}", "{provider: claude, model: haiku}")  # the bulk lane
-    reason = f"only {provider} is on PATH" if installed else "neither claude nor codex is on PATH"
-    ledger.done.append(f"routed every role to {provider}, since {reason}")
-    return text
+        bulk["model"] = "haiku"
+    return {"roles": roles, "lanes": {"bulk": {"implementer": bulk}}}
+
+
+def _reroute(role: Json, provider: str) -> Json:
+    dropped = ["fallback"]
+    if role["provider"] != provider:  # a model's name and its efforts belong to one vendor
+        dropped += ["model", "effort"]
+    return {key: value for key, value in role.items() if key not in dropped} | {"provider": provider}

@@ -9,7 +9,6 @@ from guard import paths
 from guard.json_objects import load_object
 from guard.repo import Repo
 from guard.setup import kit
-from guard.setup.ledger import Ledger
 
 FILE = ".ai/context/test-commands.md"
 MANIFESTS = {
@@ -31,14 +30,15 @@ FOREIGN = re.compile(
 )
 
 
-def propose(text: str, ledger: Ledger, files: list[str]) -> str:
-    for name, folder, command in _checks(ledger.repo, files):
-        heading = f"{name} in {folder}\nPaths: /{folder.replace(' ', '?')}/" if folder else name
+def propose(repo: Repo, files: list[str]) -> str:
+    """The text of test-commands.md."""
+    text = "# Test commands\n\n<!-- Each check is a `##` heading and one command. -->\n"
+    for name, folder, command in _checks(repo, files):
+        heading = f"{name} in {folder}\n\nPaths: /{folder.replace(' ', '?')}/" if folder else name
         if name.startswith("Swift") or (not folder and name == "Tests" and any(map(APPLE.search, files))):
-            heading += "\nSandbox: off"
+            heading += "\n\nSandbox: off"
         command = f"cd {shlex.quote(folder)} && {command}" if folder else command
-        text += f"\n## {heading}\n```sh\n{command}\n```\n"
-        ledger.done.append(f"proposed as a test command: {command}")
+        text += f"\n## {heading}\n\n```sh\n{command}\n```\n"
     return text
 
 

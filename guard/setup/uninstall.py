@@ -15,6 +15,7 @@ def run() -> int:
     changes = {path: ledger.undone(path) for path in ledger.files() + _scripts(repo) if os.path.isfile(path)}
     if not ledger.entries:  # init never ran in this clone, so what there is to remove was committed
         changes |= _committed(ledger)
+    changes |= dict.fromkeys(map(repo.path, filter(repo.read, git.ignored(repo.root, kit.UNCOMMITTED))))
     _keep_private(ledger, changes)
     changes = {path: text for path, text in changes.items() if text != paths.text(path)}
     if not (changes or os.path.exists(launcher.path(repo))):
@@ -33,7 +34,7 @@ def run() -> int:
     githooks.give_back(repo)
     paths.remove(ledger.file)
 
-    names = [*kit.files(), layout.WORKFLOW, layout.TASKS, layout.ALLOWANCES]
+    names = [*layout.defaults(), layout.WORKFLOW, layout.TASKS, layout.ALLOWANCES]
     kept = [name for name in names if os.path.exists(repo.path(name))]
     if _committed(ledger):
         screen.say("The project's committed setup stays. To remove that too, run `guard uninstall` again.")
@@ -67,7 +68,8 @@ def _committed(ledger: Ledger) -> dict[str, str | None]:
         for path in edited
         if ledger.is_inside(path) and without_guard(path, paths.text(path)) != paths.text(path)
     ]
-    given = kit.files() | {layout.WORKFLOW: kit.workflow()}
+    given = {name: paths.text(path) for name, path in layout.defaults().items()}
+    given |= kit.FIXED | {layout.WORKFLOW: kit.workflow()}
     unedited = [repo.path(name) for name, text in given.items() if repo.text(name) == text]
     return {path: ledger.undone(path) for path in wired} | dict.fromkeys(unedited)
 

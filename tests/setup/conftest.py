@@ -91,7 +91,7 @@ class Newcomer(Project):
         return found
 
     def refuses_a_protected_commit(self, cwd="."):
-        name = os.path.join(cwd, ".ai/policies/tool-allowlist.yaml")
+        name = os.path.join(cwd, ".ai/policies/protected-files.yaml")
         before = self.read(name)
         self.write({name: before + "# edited\n"})
         done = self.run("git", "commit", "-qam", "Edit", code=None, cwd=cwd, env=self.without_guard())

@@ -78,12 +78,11 @@ def test_advice_names_what_is_worth_mending_and_is_silent_once_it_is_mended(shop
         {
             ".ai/policies/routing.yaml": "roles: {planner: {provider: claude}}\n",
             ".ai/policies/protected-files.yaml": "protected: [src/, migartions/]\n",
-            ".ai/steps.mk": "plan: ; guard-steps plan\n",
             "CLAUDE.md": "Be thorough.\n",
         }
     )
     advice = "\n".join(shop.doctor()["advice"])
-    assert all(part in advice for part in ("provider claude", "`migartions/`", ".ai/steps.mk", "AGENTS.md"))
+    assert all(part in advice for part in ("provider claude", "`migartions/`", "AGENTS.md"))
     assert "`src/`" not in advice
 
 

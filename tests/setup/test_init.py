@@ -28,7 +28,7 @@ def test_the_adoption_passes_every_gate_and_a_second_run_changes_nothing(shop, f
 
 def test_the_first_commit_passes_and_the_person_is_told_what_to_protect_after_it(unborn):
     unborn.write(FILES | {".gitlab-ci.yml": "{}\n"})
-    assert "uncomment .github/workflows/, .gitlab-ci.yml, migrations/" in unborn.init("--ci")
+    assert "add .github/workflows/, .gitlab-ci.yml, migrations/" in unborn.init("--ci")
     assert unborn.refuses_a_protected_commit()
 
 
@@ -105,7 +105,9 @@ def test_settings_that_link_out_of_the_repository_are_left_alone(shop):
 
 def test_cursor_and_gemini_are_wired_once_they_are_seen_to_be_used(shop):
     shop.guard("init")
-    assert (shop.root / kit.CURSOR_RULE).exists() and not (shop.root / ".cursor/hooks.json").exists()
+    shop.guard("copy", "guard-final-review")
+    shop.guard("init")
+    assert (shop.root / layout.CURSOR_RULE).exists() and not (shop.root / ".cursor/hooks.json").exists()
     shop.write({".cursor/rules/style.mdc": "Be brief.\n", "../home/.gemini/settings.json": "{}"})
     shop.guard("init")
     assert json.loads(shop.read(".cursor/hooks.json"))["version"] == 1

@@ -5,8 +5,7 @@ import pytest
 from guard import git
 from guard.repo import Repo
 from guard.settings import Settings
-from guard.setup import kit, proposals, suites
-from guard.setup.ledger import Ledger
+from guard.setup import proposals, suites
 from steps import checks
 
 PRIVATE_KEY = "-----BEGIN PRIVATE KEY-----\nnot one\n"
@@ -18,23 +17,22 @@ NODE = json.dumps({"scripts": {"test": "node --test"}})
 def propose_checks(project, files):
     project.write(files)
     repo = Repo(str(project.root))
-    text = suites.propose(kit.files()[suites.FILE], Ledger(repo), git.project_files(repo.root))
+    text = suites.propose(repo, git.project_files(repo.root))
     project.write({suites.FILE: text})
     return checks.load(repo)
 
 
-def test_policies_are_fitted_to_the_repository_and_keep_their_comments(shop):
+def test_policies_are_fitted_to_the_repository(shop):
     shop.write(dict.fromkeys(["db/migrate/1.rb", "infra/main.tf", "Pipfile", "Pipfile.lock"], ""))
     shop.write({".gitignore": ".env\n*.p12\n", "signing.p12": "?"})
     shop.commit()
     shop.write({"Jenkinsfile": ""})
-    assert "uncomment Jenkinsfile" in shop.init()
+    assert "add Jenkinsfile" in shop.init()
     policy = Settings(Repo(str(shop.root)).read).policy()
     assert all(map(policy.protected.matches, ["db/migrate/2.rb", "infra/dns.tf", "migrations/2.sql"]))
     assert policy.secrets.matches("signing.p12")
     assert policy.sources("Pipfile.lock") == ["Pipfile"]
-    name = ".ai/policies/protected-files.yaml"
-    assert set(kit.files()[name].splitlines()) <= set(shop.read(name).splitlines())
+    assert policy.sources("uv.lock") == ["pyproject.toml"]
 
 
 def test_look_alikes_are_excused_and_real_secrets_are_reported(shop):
@@ -77,7 +75,7 @@ def test_routing_names_only_what_is_installed(unborn, monkeypatch, installed, wr
     unborn.install(*installed)
     monkeypatch.setenv("PATH", str(unborn.folder / "bin"))
     name, repo = ".ai/policies/routing.yaml", Repo(str(unborn.root))
-    unborn.write({name: proposals.routing(kit.files()[name], Ledger(repo))})
+    unborn.write({name: json.dumps(proposals.routing())})
     routing = Settings(repo.read).file("routing")
     roles, lane = routing["roles"], routing["lanes"]["bulk"]["implementer"]
     assert roles["implementer"]["provider"] == roles["fixer"]["provider"] == writer

@@ -47,7 +47,7 @@ def test_a_teammate_leaves_alone_first_and_can_then_remove_the_committed_setup(s
     assert "run `guard uninstall` again" in teammate.person("guard uninstall").stdout
     assert teammate.files() == before
     teammate.person("guard uninstall")
-    gone = {"Makefile", CLAUDE, ".codex", ".ai/steps.mk", ".github/workflows/guard.yml"}
+    gone = {"Makefile", CLAUDE, ".codex", ".ai/.gitattributes", ".github/workflows/guard.yml"}
     assert not gone & teammate.files().keys()
 
 

@@ -1,8 +1,9 @@
-"""The starter kit's Make targets."""
+"""Guard's Make targets."""
 
 import pytest
 
-from tests.support.project import next_command
+from steps.arguments import COMMANDS
+from tests.support.project import SOURCE, next_command
 
 HOSTILE = 'it\'s "$(shell touch one)" `touch two` $(touch three); 100% #1 ../한글 \\'
 
@@ -54,6 +55,9 @@ def test_away_from_the_makefile_the_next_command_needs_no_make(project):
         "$(addprefix x,a) test:\n\t@echo own\n",
         "\ufefftest:\n\t@echo own\n",
         "test::\n\t@echo own\n",
+        "test: unit\nunit:\n\t@echo own\n",
+        "test: | unit\nunit:\n\t@echo own\n",
+        "$(eval test: ; @echo own)\n",
     ],
 )
 def test_a_projects_own_target_is_found_however_it_is_written(project, own):
@@ -68,3 +72,22 @@ def test_a_variable_or_a_message_is_no_target(project):
     project.write({"Makefile": f"{own}include .ai/steps.mk\n"})
 
     assert "This branch has no task." in project.run("make", "status").output
+
+
+def test_a_folder_named_as_a_stage_does_not_keep_it_from_running(project):
+    project.write({"status/page.html": ""})
+
+    assert "This branch has no task." in project.run("make", "status").output
+
+
+def test_a_prerequisite_named_as_a_stage_runs_no_stage(project):
+    project.write({"Makefile": "lint: test\n\t@echo linted\ninclude .ai/steps.mk\n", "test/a.py": ""})
+
+    assert project.run("make", "status", "lint").output.endswith("linted\n")
+
+
+@pytest.mark.parametrize("stage", [stage for stage in COMMANDS if stage != "service"])
+def test_each_stage_has_a_target_of_its_name(plain_project, stage):
+    done = plain_project.run("make", "-nf", SOURCE / ".ai/steps.mk", stage)
+
+    assert done.output == f"guard-steps {stage}\n"
