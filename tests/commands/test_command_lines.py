@@ -12,7 +12,7 @@ from steps import arguments
 def test_every_help_has_an_example(capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "200")
     names = re.findall(r"(?m)^    ([a-z]+)", commands.parser().format_help())
-    assert len(names) == 12
+    assert len(names) == 13
     for call in [
         ["guard"],
         ["guard-steps"],
