@@ -15,7 +15,10 @@ export GUARD_MAKE_$1 := $$($1)
 endif
 endef
 ifneq ($(filter $(_guard_stages) $(_guard_prefixed),$(MAKECMDGOALS)),)
-$(foreach name,TASK GOAL RISK FILES FEEDBACK LANE WORKTREE ATTEMPTS JOBS ONCE,$(eval $(call _guard_pass,$(name))))
+# A Make that another has started inherits that one's variables, which need not be meant for a stage.
+export GUARD_MAKE_GOALS := $(if $(filter 0,$(MAKELEVEL)),$(MAKECMDGOALS))
+export GUARD_MAKE_TYPED := $(foreach name,$(.VARIABLES),$(if $(filter command,$(origin $(name))),$(name)))
+$(foreach name,TASK GOAL RISK FILES FEEDBACK LANE WORKTREE ATTEMPTS JOBS ONCE FORMAT,$(eval $(call _guard_pass,$(name))))
 
 # Each plain name is a pattern rule, which Make itself passes over for a target of the project's. One letter is
 # a %, so that the rule goes before a catch-all. It applies only to a goal, since only a goal has a _guard-STAGE.

@@ -66,7 +66,8 @@ def test_agent_hooks_work_from_a_subfolder_without_path_and_cannot_be_shadowed(s
     env = shop.without_guard() | {"PYTHONPATH": str(shop.root / "src")}
     for settings in (CLAUDE, CODEX):
         refused = shop.fire(settings, cwd="src", env=env)
-        assert refused.returncode == 2 and "[push]" in refused.stderr
+        assert "[push]" in refused.output
+        assert refused.returncode == 2 or '"deny"' in refused.stdout
     assert shop.fire(CLAUDE, command="ls").returncode == 0
 
 
@@ -138,7 +139,7 @@ def test_shared_hooks_work_here_without_path_and_spare_a_teammate_without_guard(
     assert shop.read(CLAUDE) == shop.read(".claude/settings.json")  # Claude Code runs equal commands once
     teammate = shop.teammate()
     for settings in (".claude/settings.json", CODEX):
-        assert "[push]" in shop.fire(settings, cwd="src").stderr
+        assert "[push]" in shop.fire(settings, cwd="src").output
         spared = teammate.fire(settings)
         assert (spared.returncode, spared.output) == (0, "")
     assert json.loads(teammate.fire(".cursor/hooks.json").stdout) == {"permission": "allow"}

@@ -79,7 +79,7 @@ def test_a_new_work_tree_of_a_husky_project_gets_the_gate(shop):
 def test_a_commit_in_the_call_that_installs_a_manager_is_judged_at_once(shop):
     shop.init()
     shop.write({"migrations/0001_init.sql": "DROP TABLE items;\n"})
-    assert "[protected]" in shop.fire(CLAUDE, command="lefthook install && git commit -am x").stderr
+    assert "[protected]" in shop.fire(CLAUDE, command="lefthook install && git commit -am x").output
 
 
 def test_uninstall_leaves_nothing_of_guard_after_lefthook_replaced_it(shop):
