@@ -1,7 +1,7 @@
-"""The demo's scripted agent: `agent.py TRANSCRIPT`. No model is involved.
+"""The demo's scripted agent: `agent.py TRANSCRIPT [COMMAND]`. No model is involved.
 
-It is an ordinary `command` provider. Like Claude Code, it puts each tool call to the hook in
-.claude/settings.local.json and carries it out only if the hook lets it pass.
+Given a command, it runs that, as in a session. Otherwise it is an ordinary `command` provider. Like Claude
+Code, it calls the hooks in .claude/settings.local.json before and after each tool call.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ import json
 import os
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 CART = Path("shop/cart.py")
@@ -60,25 +61,58 @@ def fix(prompt: str) -> dict[str, object]:
 
 
 def write(path: Path, text: str) -> None:
-    if is_allowed("Write", str(path), {"file_path": str(path.resolve()), "content": text}):
-        path.write_text(text)
+    tool_input = {"file_path": str(path.resolve()), "content": text}
+    use_tool("Write", str(path), tool_input, lambda: path.write_text(text))
 
 
 def shell(command: str) -> None:
-    if is_allowed("Bash", command, {"command": command}):
+    def run() -> None:
         subprocess.run(["bash", "-c", command], stdout=sys.stderr, check=True)
 
+    use_tool("Bash", command, {"command": command}, run)
 
-def is_allowed(tool: str, label: str, tool_input: dict[str, str]) -> bool:
-    settings = json.loads(Path(".claude/settings.local.json").read_text())
-    hook = settings["hooks"]["PreToolUse"][0]["hooks"][0]["command"]
-    call = {"hook_event_name": "PreToolUse", "cwd": os.getcwd(), "tool_name": tool, "tool_input": tool_input}
-    done = subprocess.run(hook, shell=True, input=json.dumps(call), capture_output=True, text=True)
+
+def use_tool(tool: str, label: str, tool_input: dict[str, str], act: Callable[[], object]) -> None:
+    """Act unless the hook refuses, and add what guard said to the transcript."""
+    said = objection(call_hook("PreToolUse", tool, tool_input))
+    is_refused = bool(said)
+    if not is_refused:
+        act()
+        after = call_hook("PostToolUse", tool, tool_input)
+        said = json.loads(after.stdout or "{}").get("systemMessage", "")
     with open(sys.argv[1], "a", encoding="utf-8") as transcript:
-        print(json.dumps({"call": f"{tool} {label}", "refusal": done.stderr}), file=transcript)
-    return done.returncode == 0
+        print(json.dumps({"call": f"{tool} {label}", "refused": is_refused, "said": said}), file=transcript)
+
+
+def objection(hook: subprocess.CompletedProcess[str]) -> str:
+    """Why the hook stops a call, by its exit code or in JSON. It is silent about a call that may run."""
+    if hook.returncode:
+        return hook.stderr or "The hook failed."
+    if hook.stdout:
+        return str(json.loads(hook.stdout)["hookSpecificOutput"]["permissionDecisionReason"])
+    return ""
+
+
+def call_hook(event: str, tool: str, tool_input: dict[str, str]) -> subprocess.CompletedProcess[str]:
+    settings = json.loads(Path(".claude/settings.local.json").read_text())
+    hook = settings["hooks"][event][0]["hooks"][0]["command"]
+    payload = {
+        "hook_event_name": event,
+        "session_id": "demo",
+        "cwd": os.getcwd(),
+        "tool_name": tool,
+        "tool_input": tool_input,
+    }
+    return subprocess.run(hook, shell=True, input=json.dumps(payload), capture_output=True, text=True)
+
+
+def main() -> None:
+    if len(sys.argv) > 2:
+        shell(sys.argv[2])
+        return
+    roles = {"planner": plan, "implementer": implement, "reviewer": review, "fixer": fix}
+    print(json.dumps(roles[os.environ["GUARD_ROLE"]](sys.stdin.read())))
 
 
 if __name__ == "__main__":
-    roles = {"planner": plan, "implementer": implement, "reviewer": review, "fixer": fix}
-    print(json.dumps(roles[os.environ["GUARD_ROLE"]](sys.stdin.read())))
+    main()

@@ -8,6 +8,8 @@ from __future__ import annotations
 import json
 import os
 import pty
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -16,12 +18,20 @@ import textwrap
 from pathlib import Path
 
 BIN = Path(sys.executable).parent
+AGENT = Path(__file__).resolve().with_name("agent.py")
 WIDTH = 100
 BOLD, RED, GREEN, CYAN = 1, 31, 32, 36
 SHOP = {
     ".gitignore": "__pycache__/\n",
     "shop/cart.py": "def total(prices):\n    return sum(prices)\n",
     "shop/tax.py": "RATE = 0.2\n",
+    "shop/rates.py": """\
+from pathlib import Path
+
+
+def refresh():
+    Path(__file__).with_name("tax.py").write_text("RATE = 0.25\\n")
+""",
     "tests/test_cart.py": """\
 import unittest
 
@@ -45,22 +55,40 @@ def play(demo: Demo) -> None:
     demo.show("make implement")
     demo.show("make capture-diff")
 
-    heading("3. Another vendor's reviewer asks for a fix, and passes the second version")
+    heading("3. Another vendor's reviewer asks for a fix")
     demo.show("make review", fails=True)
     demo.show("make fix")
-    demo.show("make review")
 
-    heading("4. The tests pass, and the evidence is committed with the change")
+    heading("4. The second version passes review and tests, and is committed with its evidence")
+    demo.show("make review")
     demo.show("make test")
     demo.show("git add -A && git commit -qm 'Add the average price'")
     demo.show("guard check --base main --require-task")
 
-    heading("5. After an edit that nobody reviewed, the same check fails")
+    heading("5. In a session, the agent discards your uncommitted edit, and a checkpoint brings it back")
+    demo.show("echo '# An idea of mine' >> shop/cart.py")
+    said = demo.show_agent("git checkout -- .")
+    demo.show(restore_command(said))
+    demo.show("tail -n 1 shop/cart.py")
+
+    heading("6. A program writes outside the plan. Its command does not show that, so guard reports it after")
+    said = demo.show_agent("python -c 'from shop import rates; rates.refresh()'")
+    demo.show(restore_command(said))
+
+    heading("7. After an edit that nobody reviewed, the same check fails")
     demo.show("echo 'FREE_SHIPPING = True' >> shop/cart.py && git commit -qam 'One more thing'")
     demo.show("guard check --base main --require-task", fails=True)
 
     demo.run("git diff --quiet main -- shop/tax.py && ! git ls-remote --exit-code origin")
-    heading("Nothing was pushed, and shop/tax.py is untouched. To guard your own repository: guard init")
+    heading("Nothing was pushed, and shop/tax.py is as it was. To guard your own repository: guard init")
+
+
+def restore_command(message: str) -> str:
+    """The `guard restore` command that a message of guard's gives."""
+    found = re.search(r"guard restore .*", message)
+    if not found:
+        sys.exit(f"The demo broke off: guard named no checkpoint.\n{message}")
+    return found[0]
 
 
 class Demo:
@@ -69,6 +97,7 @@ class Demo:
     def __init__(self, folder: Path) -> None:
         self.root = folder / "shop"
         self.transcript = folder / "transcript.jsonl"
+        self.agent = [sys.executable, str(AGENT), str(self.transcript)]
         self.env = {
             "PATH": f"{BIN}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
             "HOME": str(folder),
@@ -79,6 +108,7 @@ class Demo:
 
     def set_up(self) -> None:
         self.write(SHOP)
+        self.transcript.touch()
         self.run("git config --global user.name Demo && git config --global user.email demo@example.invalid")
         self.run(
             "git init -q --bare ../origin.git && git init -qb main && git remote add origin ../origin.git"
@@ -90,12 +120,11 @@ class Demo:
         self.run("git add -A && git commit -qm 'Adopt guard' && git switch -qc average")
 
     def routing(self) -> str:
-        agent = [sys.executable, str(Path(__file__).resolve().with_name("agent.py")), str(self.transcript)]
         critic, writer = "scripted-critic", "scripted-writer"
         roles = {"planner": critic, "implementer": writer, "reviewer": critic, "fixer": writer}
         return json.dumps(
             {
-                "providers": {name: {"command": agent} for name in (critic, writer)},
+                "providers": {name: {"command": self.agent} for name in (critic, writer)},
                 "roles": {role: {"provider": name} for role, name in roles.items()},
             }
         )
@@ -127,12 +156,24 @@ class Demo:
     def show(self, command: str, fails: bool = False, typed: str = "") -> None:
         print()
         say(f"$ {command}", CYAN)
-        self.transcript.write_text("")
         output = self.run(command, fails, typed)
-        for entry in map(json.loads, self.transcript.read_text().splitlines()):
-            say(f"scripted agent> {entry['call']}", RED if entry["refusal"] else GREEN, indent=2)
-            say(entry["refusal"], indent=6)
+        self.show_transcript()
         say(output, indent=2)
+
+    def show_agent(self, command: str) -> str:
+        """Have the agent run one shell command outside any stage. Returns what guard said."""
+        print()
+        self.run(shlex.join([*self.agent, command]))
+        return self.show_transcript()
+
+    def show_transcript(self) -> str:
+        """Print the agent's calls since the last time. Returns what guard said of them."""
+        entries = [json.loads(row) for row in self.transcript.read_text().splitlines()]
+        self.transcript.write_text("")
+        for entry in entries:
+            say(f"scripted agent> {entry['call']}", RED if entry["refused"] else GREEN, indent=2)
+            say(entry["said"], indent=6)
+        return "\n".join(entry["said"] for entry in entries)
 
 
 def heading(text: str) -> None:

@@ -12,6 +12,11 @@ STORY = [
     "needs_changes",
     "Tests passed",
     "guard check --base main --require-task\n  guard: clean",
+    "uncommitted work is gone (shop/cart.py)",
+    "$ guard restore",
+    "  # An idea of mine",
+    "[scope] shop/tax.py: this file was changed during the command",
+    "$ guard restore",
     "[evidence]",
     "Nothing was pushed",
 ]
