@@ -1,6 +1,7 @@
 """The command line of `guard-steps`, and Make's variables as another way of giving it."""
 
 import argparse
+import difflib
 import os
 import shlex
 from typing import Any
@@ -18,8 +19,8 @@ COMMANDS = {
     "implement": ("Have the plan carried out.", "cart --lane bulk", ("--lane", "--attempts", "--worktree")),
     "choose": ("Take over one of a task's attempts.", "cart --attempts codex", ("--attempts",)),
     "capture-diff": ("Write down the change, and hold it to the plan.", "cart", ()),
-    "review": ("Have another vendor review the change.", "cart", ()),
-    "fix": ("Have the fixer mend the review's issues or the failing tests.", "cart", ()),
+    "review": ("Have another vendor review the change, with or without a task.", "cart", ()),
+    "fix": ("Have the fixer mend what the review, the tests or you found.", "cart", ("--feedback",)),
     "test": ("Run the checks in .ai/context/test-commands.md.", "cart", ()),
     "report": ("Write final-report.md.", "cart", ()),
     "run": ("Run every stage up to the next human gate.", "'Count the items in a cart'", (*NEW, "--lane")),
@@ -36,7 +37,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--risk": {"type": str.lower, "choices": RISKS, "help": "medium by default; a plan can raise it"},
     "--files": {"nargs": "+", "metavar": "PATH", "help": "the files that may change; no planner is asked"},
     "--worktree": {"action": "store_true", "help": "work in a git worktree of the task's own"},
-    "--feedback": {"help": "plan again with this note"},
+    "--feedback": {"help": "what to do differently"},
     "--lane": {"help": "a lane in routing.yaml"},
     "--attempts": {"metavar": "PROVIDER,...", "help": "providers that each implement the plan"},
     "--format": {"choices": ("text", "json")},
@@ -60,6 +61,7 @@ def parse() -> argparse.Namespace:
         for flag in flags:
             sub.add_argument(flag, **OPTIONS[flag])
     options = top.parse_args()
+    _require_every_variable_used()
     return top.parse_args([options.command, *given]) if (given := _from_make(options.command)) else options
 
 
@@ -77,6 +79,24 @@ def _from_make(command: str) -> list[str]:
             arguments.append(flag)
     named = os.environ.get("GUARD_MAKE_TASK", "").strip()
     return [*arguments, "--", named] if named and command not in WITHOUT_TASK else arguments
+
+
+def _require_every_variable_used() -> None:
+    """Where Make was given only stages, each variable of ours on its command line must serve one of them."""
+    stages = [goal.removeprefix("ai-") for goal in os.environ.pop("GUARD_MAKE_GOALS", "").split()]
+    if not stages or not COMMANDS.keys() >= set(stages):
+        return
+    usable = [*dict.fromkeys(name for stage in stages for name in _variables(stage))]
+    known = {name for stage in COMMANDS for name in _variables(stage)}
+    for name in sorted(os.environ.get("GUARD_MAKE_TYPED", "").split()):
+        if name not in usable and difflib.get_close_matches(name.upper(), known, 1, cutoff=0.9):
+            cure = f"It takes {', '.join(usable)}."
+            raise GuardError(f"`make {' '.join(stages)}` would not use {name}, so nothing was run. {cure}")
+
+
+def _variables(command: str) -> list[str]:
+    task = [] if command in WITHOUT_TASK else ["TASK"]
+    return task + [flag[2:].upper() for flag in COMMANDS[command][2]]
 
 
 def _names(value: str) -> list[str]:

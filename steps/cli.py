@@ -99,7 +99,12 @@ def _work_on(task: Task, options: argparse.Namespace) -> bool:
     if options.lane:
         routing.require_lane(task, options.lane)
         task.log("lane chosen", lane=options.lane)
-    if options.feedback:
+    if options.feedback and options.command == "fix":
+        from steps.stages import fix
+
+        stage.enter(task, "fix")
+        fix.request(task, options.feedback)
+    elif options.feedback:
         task.log("feedback", feedback=options.feedback, draft=None, agent_plans=bool(person.agent_marker()))
     names = [*dict.fromkeys((options.attempts or "").replace(",", " ").split())]
     match options.command:
@@ -131,6 +136,8 @@ def _task(repo: Repo, options: argparse.Namespace) -> Task:
     if not text:
         if options.command == "task" or files or options.risk:
             raise GuardError('name the task: TASK="what to do", or TASK=id GOAL="what to do".')
+        if options.command == "review":
+            return registry.current(repo) or create.for_review(repo)
         return registry.find(repo, None)
     if task := create.known(repo, text):
         create.require_same(task, options.goal, options.risk, files)

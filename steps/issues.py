@@ -5,14 +5,30 @@ import difflib
 from guard.evidence import verdict
 from guard.json_objects import Json
 
+NEAR = 10  # lines
+NOTES = {"misplaced": "no such file", "late": "raised as medium, in code that an earlier review let pass"}
+
 
 def to_fix(review: Json) -> list[Json]:
-    """The medium and high issues that are not disputed. A review with none is mended by its other points."""
+    """The medium and high issues that are placed and undisputed or, with none, the other points."""
     if issues := verdict.blocking_issues(review):
         disputed = {each["id"] for each in review.get("disputed", [])}
-        return [issue for issue in issues if str(issue["id"]) not in disputed]
+        return [each for each in issues if str(each["id"]) not in disputed and not each.get("misplaced")]
     points = review["policy_violations"] + [f"Missing test: {test}" for test in review["missing_tests"]]
     return [{"id": f"P{n}", "severity": "medium", "problem": point} for n, point in enumerate(points, 1)]
+
+
+def for_a_person(review: Json) -> str:
+    """Why no fixer can take a failed review further, if that is so."""
+    if verdict.is_unsure_pass(review):
+        return f"the reviewer passes the change with little confidence ({review['confidence']})"
+    if review["verdict"] != "blocked" and to_fix(review):
+        return ""
+    if review.get("disputed"):
+        return "findings are DISPUTED"
+    if any(issue.get("misplaced") for issue in verdict.blocking_issues(review)):
+        return "the reviewer's findings name files that do not exist"
+    return "the reviewer leaves this to a person"
 
 
 def disputes(review: Json, earlier: Json) -> list[Json]:
@@ -29,13 +45,18 @@ def disputes(review: Json, earlier: Json) -> list[Json]:
 
 def _is_same_finding(new: Json, old: Json) -> bool:
     """A fresh reviewer may renumber a finding, or give its id to another, so words and place count too."""
+    alike = likeness(new, old)
+    is_near = abs((new.get("line") or 0) - (old.get("line") or 0)) <= NEAR
+    has_its_id = str(new["id"]) == str(old["id"]) and (is_near or alike > 0.4)
+    return new.get("file") == old.get("file") and (has_its_id or alike > 0.9)
+
+
+def likeness(new: Json, old: Json) -> float:
     new_words, old_words = new["problem"].split()[:200], old["problem"].split()[:200]
-    likeness = difflib.SequenceMatcher(None, new_words, old_words).ratio()
-    is_near = abs((new.get("line") or 0) - (old.get("line") or 0)) <= 10
-    has_its_id = str(new["id"]) == str(old["id"]) and (is_near or likeness > 0.4)
-    return new.get("file") == old.get("file") and (has_its_id or likeness > 0.9)
+    return difflib.SequenceMatcher(None, new_words, old_words).ratio()
 
 
 def describe(issue: Json) -> str:
     place = ":".join(str(issue[key]) for key in ("file", "line") if issue.get(key))
-    return f"{issue['id']} ({issue['severity']}) {place}{place and ': '}{issue['problem']}"
+    notes = [issue["severity"], *(note for key, note in NOTES.items() if issue.get(key))]
+    return f"{issue['id']} ({'; '.join(notes)}) {place}{place and ': '}{issue['problem']}"

@@ -41,6 +41,8 @@ def derive(task: Task) -> Position:
         return found
     if state.feedback or state.draft or not records.has("plan.json"):
         return _ready(task, "planning" if state.runs else "created", "plan")
+    if records.is_only_for_review():
+        return _without_approval(task)
     if fault := task.approval_fault():
         return Position("plan_approval", "", f"the task {fault}.", [f"guard approve {task.id}"], is_gate=True)
     if state.attempts and not state.implemented:
@@ -51,7 +53,7 @@ def derive(task: Task) -> Position:
         return _ready(task, "implementing", "implement")
     if state.fixing:
         return _ready(task, "fixing", "fix")
-    return _in_review(task, task.change) or _in_test(task, task.change) or _at_the_end(task, task.change)
+    return _in_checks(task, task.change) or _at_the_end(task, task.change)
 
 
 def with_forged_record(task: Task, mended_by: str = "") -> Position | None:
@@ -90,18 +92,37 @@ def landed(task: Task) -> Position | None:
     return Position("completed", "", f"it has reached {task.base.name}.", [task.stage_command("done")], True)
 
 
-def _in_review(task: Task, change: Change) -> Position | None:
+def _without_approval(task: Task) -> Position:
+    """A task that `review` made can be tested and reviewed. Only an approval lets a fixer write."""
+    approve = f"guard approve {task.id}"
+    if not (found := _in_checks(task, task.change)):
+        reason = "the review and the tests passed. They count in CI once a person approves the files."
+        return Position("plan_approval", "", reason, [approve, task.stage_command("abandon")], is_gate=True)
+    if found.stage in ("test", "review"):
+        return found
+    reason = (
+        f"{found.reason or 'the review needs changes.'} Mend that, or approve the files to go on as a task."
+    )
+    return Position("plan_approval", "", reason, [task.stage_command("run"), approve])
+
+
+def _in_checks(task: Task, change: Change) -> Position | None:
+    """Formatter, tests, review: the cheapest first. A test by hand costs more than a review."""
     standing = verdict.review_standing(task.records, change)
     if standing in verdict.GOOD:
-        return None
-    if standing != "failed" or "rejected" in (task.state.last_review or {}):
-        return _ready(
-            task, "reviewing", "review" if task.state.formatted == change.digest else "capture-diff"
-        )
-    review = task.records.get("review.json") or {}
+        return _in_test(task, change)
+    if standing == "failed" and "rejected" not in (task.state.last_review or {}):
+        return _after_a_failed_review(task)
+    if task.state.formatted != change.digest and not task.records.is_only_for_review():
+        return _ready(task, "reviewing", "capture-diff")
+    review = _ready(task, "reviewing", "review")
+    is_by_hand = task.settings.file("routing")["roles"].get("tester", {}).get("provider") == "human"
+    return review if is_by_hand else _in_test(task, change) or review
+
+
+def _after_a_failed_review(task: Task) -> Position:
     waive = _waive(task, "review", "I judged the findings myself")
-    if review["verdict"] == "blocked" or not issues.to_fix(review):
-        reason = "findings are DISPUTED" if review.get("disputed") else "the reviewer leaves this to a person"
+    if reason := issues.for_a_person(task.records.get("review.json") or {}):
         replan = task.stage_command("plan", feedback="what to do differently")
         return Position("rejected_review", "", f"{reason}.", [waive, replan])
     return _out_of_rounds(task, "the review needs changes", waive) or _ready(task, "fixing", "fix")

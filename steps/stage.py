@@ -7,7 +7,7 @@ from guard.errors import Declined, GuardError
 from guard.evidence.binding import Binding
 from guard.evidence.task import Task
 from guard.text import line
-from steps import process, worktrees
+from steps import process, unplanned, worktrees
 from steps.position import Position, derive, landed, position, with_forged_record
 from steps.roles import watch
 from steps.stop import Stop
@@ -22,6 +22,7 @@ STAGES = {
     "test": "testing",
     "report": "final_review",
 }
+READING = ("capture-diff", "review", "test")
 MAX_STAGES_IN_A_RUN = 100
 
 
@@ -66,6 +67,10 @@ def enter(task: Task, name: str) -> None:
     require_leave_to_resume(task)
     if git.has_conflicts(task.repo.root):
         raise Declined("a merge or a rebase has conflicts. Resolve them, and `git add` those files.")
+    if name in READING and task.records.is_only_for_review():
+        unplanned.list_the_change(task)
+        task.bind()
+        return
     if name != "plan":
         _require_its_turn(task, name)
     task.bind()
@@ -88,7 +93,8 @@ def _require_its_turn(task: Task, name: str) -> None:
     stop = task.state.stop or {}
     unfinished = stop.get("stage") == "implement" and stop["state"] != "waiting_human"
     if task.approval_fault() or task.state.feedback:
-        reason, cure = f"no plan of {task.id} is in force", derive(task).cure
+        cure = [f"guard approve {task.id}"] if task.records.is_only_for_review() else derive(task).cure
+        reason = f"no plan of {task.id} is in force"
     elif unfinished and name != "implement":
         reason, cure = "the implementer has not finished (`guard approve` takes its work over)", stop["cure"]
     else:

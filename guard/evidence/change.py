@@ -48,7 +48,7 @@ class Change:
         )
 
     def tasks(self, leaving_out: str = "") -> list[Records]:
-        """Each task whose records this change adds or alters, and that the tree still holds."""
+        """Each task whose records this change adds or alters, that the tree still holds, and that counts."""
         ids = {layout.task_file(edit.path)[0] for edit in self.record_edits if edit.new != ABSENT}
         ids -= {"", leaving_out}
         if not ids:
@@ -56,7 +56,8 @@ class Change:
         files = git.read_folder(
             self.repo.root, self.tree, layout.TASKS, lambda path: layout.task_file(path)[0] in ids
         )
-        return [Records(task, files.get) for task in sorted(ids)]
+        found = [Records(task, files.get) for task in sorted(ids)]
+        return [each for each in found if not each.is_only_for_review()]
 
     def allowances(self) -> dict[str, Json]:
         """Those that this change brings, by path. One that was there before is spent."""

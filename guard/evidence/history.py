@@ -31,6 +31,7 @@ class State:
     failed_formatters: list[str] = field(default_factory=list)  # on that change; `test` runs them again
     last_review: Json | None = None  # its `tree` and `issues`; the fixer's `rejected` once it has answered
     fixing: Json | None = None  # the `issues` and test `failure` of the round that is under way
+    requests: list[str] = field(default_factory=list)  # what a person has asked the fixer for since the plan
     opinion: Json | None = None  # the final judge's, with the `evidence` that it was given
     reported: str = ""  # the evidence that final-report.md describes
     prompts: dict[str, str] = field(default_factory=dict)  # the content that each human prompt is for
@@ -92,7 +93,7 @@ class State:
 
     def _planned(self) -> None:
         if not self.agent_plans:  # a person's new plan starts afresh
-            self.rounds, self.attempts, self.last_review = 0, {}, None
+            self.rounds, self.attempts, self.last_review, self.requests = 0, {}, None, []
         self.draft, self.feedback, self.agent_plans = None, "", False
         self.implemented, self.fixing = False, None
 

@@ -8,7 +8,7 @@ from datetime import datetime, timezone
 
 from guard import documents, layout
 from guard.errors import GuardError
-from guard.json_objects import Json
+from guard.json_objects import Json, load_object
 from guard.policy import Scope
 from guard.settings import RISKS
 
@@ -96,6 +96,11 @@ class Records:
         """What tells this task from another of its name. Where it has no `uid`, a moment serves."""
         header = self.header()
         return str(header.get("uid") or (self.get("plan-approved") or {}).get("time") or header["created"])
+
+    def is_only_for_review(self) -> bool:
+        """Whether `review` made the task and nobody has approved it, so that it neither binds nor counts."""
+        plan = load_object(self._read(self.path("plan.json"))) or {}
+        return plan.get("unplanned") is True and not self.has("plan-approved")
 
     def plan_hash(self) -> str:
         return documents.digest(self.get("plan.json"))

@@ -1,5 +1,6 @@
 """When an approval, a review and a test result hold. The steps and `guard check` both ask here."""
 
+import re
 from typing import Literal
 
 from guard.evidence.change import Change
@@ -16,9 +17,22 @@ def blocking_issues(review: Json) -> list[Json]:
 
 
 def review_passes(review: Json) -> bool:
+    return _finds_nothing(review) and not is_unsure_pass(review)
+
+
+def _finds_nothing(review: Json) -> bool:
     """A `pass` that leaves a medium or high issue open, or names a policy violation, is none."""
     open_points = blocking_issues(review) or review["policy_violations"] or review.get("disputed")
     return review["verdict"] == "pass" and not open_points
+
+
+def is_unsure_pass(review: Json) -> bool:
+    """A pass with a confidence that is `low` or under a half. A number above 1 is a percentage."""
+    given = str(review.get("confidence", "")).lower()
+    if number := re.search(r"\d*\.?\d+(e-?\d+)?", given):
+        is_percentage = "%" in given or float(number[0]) > 1
+        return _finds_nothing(review) and float(number[0]) < (50 if is_percentage else 0.5)
+    return _finds_nothing(review) and "low" in given
 
 
 def approval_fault(records: Records, settings: Settings) -> str | None:
@@ -28,6 +42,8 @@ def approval_fault(records: Records, settings: Settings) -> str | None:
     if {records.header().get("task"), plan["task"]} != {records.task}:
         return "holds another task's records"
     if not (approval := records.get("plan-approved")):
+        if plan.get("unplanned"):
+            return "was made for a review, and has no approval"
         if plan.get("rescoped"):
             return "has a scope that an agent changed, and no approval"
         if plan.get("broad"):
@@ -48,6 +64,8 @@ def plan_objections(records: Records) -> list[str]:
     review = records.working("plan-review.json")
     if review.get("plan") != records.plan_hash() or review_passes(review):
         return []
+    if is_unsure_pass(review):
+        return ["It passes the plan, but with little confidence."]
     objections = [issue["problem"] for issue in review["issues"]] + review["policy_violations"]
     return objections or [review["verdict"]]
 

@@ -38,7 +38,9 @@ class Proof:
                 Finding("checks", path, harness.MESSAGE) for path in harness.changed(self._change, described)
             ]
         if not tasks and require_task and not all(map(self._observer.comes_with_guard, self._change.edits)):
-            cure = "Run it as a task, or give a person's own pull request the label `no-task`."
+            cure = (
+                "Run `guard-steps review` and `guard approve`, or give the pull request the label `no-task`."
+            )
             self._find("", f"this change has no task. {cure}")
 
         edits = self._change.edits

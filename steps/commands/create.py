@@ -8,11 +8,12 @@ import unicodedata
 from collections.abc import Iterator
 
 from guard import git, layout, person, screen
-from guard.errors import GuardError
+from guard.errors import Declined, GuardError
 from guard.evidence import base, records, registry
 from guard.evidence.history import State
 from guard.evidence.task import Task
 from guard.repo import Repo
+from steps import unplanned
 
 MAX_ID = 40
 MAX_GOAL = 100_000
@@ -69,29 +70,60 @@ def create(repo: Repo, name: str, goal: str, risk: str, files: list[str] | None)
     """`name` is the id if it can be one. With `files`, the person's list is the plan."""
     if not goal.strip() or len(goal) > MAX_GOAL:
         raise GuardError(f'a task needs a goal of at most {MAX_GOAL:,} characters: TASK="what to do".')
-    head, target = base.require_head(repo), base.find_base(repo)
+    task = _named(repo, name)
+    if risk == "low" or not task.settings.risk(risk)["require_plan_approval"]:
+        person.require(f"making a {risk}-risk task", terminal=False)
+    with task.locked():
+        _begin(task, goal, risk)
+        if files is not None:
+            task.record_plain_plan(goal, risk, {"files_to_edit": files})
+    screen.say(f"Made task {task.id} on the branch {repo.branch()}.")
+    if task.base:
+        _advise_on_the_base(repo, task.base)
+    return task
+
+
+def for_review(repo: Repo) -> Task:
+    """A task of the change that this branch holds already."""
+    task = _named(repo, slug(repo.branch()), is_fixed=False)
+    task.state.start = _start(task)
+    if not task.change.edits:
+        raise Declined("this branch has no task and no change, so there is nothing to review.")
+    subjects = git.subjects(repo.root, task.start.commit, "HEAD")
+    goal = task.secret_values.mask("\n".join(subjects)[:MAX_GOAL]).strip()
+    with task.locked():
+        _begin(task, goal or f"The change on the branch {repo.branch()}", "medium")
+        unplanned.list_the_change(task)
+    screen.say(f"Made task {task.id} of this branch's change. It binds nothing until you approve it.")
+    return task
+
+
+def _start(task: Task) -> str | None:
+    is_on_base = task.base is None or task.base.is_branch(task.repo.branch())
+    return base.require_head(task.repo) if is_on_base else None
+
+
+def _begin(task: Task, goal: str, risk: str) -> None:
+    task.write("task.md", records.task_text(task.id, risk, goal))
+    task.take_over(State(task.repo.branch(), start=_start(task)))
+    task.log("made", earlier_work=[[edit.path, edit.new] for edit in task.change.edits])
+    task.bind()
+
+
+def _named(repo: Repo, name: str, is_fixed: bool = True) -> Task:
+    """A task that has no records yet. Its id is `name` if that `is_fixed` and can be one."""
+    base.require_head(repo)
+    target = base.find_base(repo)
 
     def is_free(task_id: str) -> bool:
         in_base = target and git.versions(repo.root, target.commit, f"{layout.TASKS}/{task_id}/task.md")
         return not (in_base or registry.lookup(repo, task_id))
 
-    if is_id(name) and not is_free(name):
+    if not (is_fixed and is_id(name)):
+        return Task(repo, next(filter(is_free, _ids(name))))
+    if not is_free(name):
         raise GuardError(f"the base already has a task {name}. Choose another id.")
-    task = Task(repo, name if is_id(name) else next(filter(is_free, _ids(name))))
-    if risk == "low" or not task.settings.risk(risk)["require_plan_approval"]:
-        person.require(f"making a {risk}-risk task", terminal=False)
-    on_base = target is None or target.is_branch(repo.branch())
-    with task.locked():
-        task.write("task.md", records.task_text(task.id, risk, goal))
-        task.take_over(State(repo.branch(), start=head if on_base else None))
-        task.log("made", earlier_work=[[edit.path, edit.new] for edit in task.change.edits])
-        if files is not None:
-            task.record_plain_plan(goal, risk, {"files_to_edit": files})
-        task.bind()
-    screen.say(f"Made task {task.id} on the branch {repo.branch()}.")
-    if target:
-        _advise_on_the_base(repo, target)
-    return task
+    return Task(repo, name)
 
 
 def _advise_on_the_base(repo: Repo, target: base.Base) -> None:

@@ -29,6 +29,11 @@ LIMITS = {
 }
 
 
+def fenced(text: str) -> str:
+    fence = "`" * max([2, *map(len, re.findall("`+", text))]) + "`"
+    return f"{fence}\n{text.rstrip()}\n{fence}"
+
+
 class Packet:
     """A prompt under construction. Each method adds a section, unless it is empty or the budget drops it."""
 
@@ -54,8 +59,7 @@ class Packet:
         """Text that nobody vouches for, in a fence that it cannot close."""
         text = self._fit(content if isinstance(content, str) else documents.dump(content), part)
         if content and text:
-            fence = "`" * max([2, *map(len, re.findall("`+", text))]) + "`"
-            self._parts.append(f"# {title}\n\n{fence}\n{text.rstrip()}\n{fence}")
+            self._parts.append(f"# {title}\n\n{fenced(text)}")
 
     def rules(self, name: str, part: str = "") -> None:
         """One of the project's own files under `.ai/`, without its notes to whoever edits it."""
@@ -81,6 +85,9 @@ class Packet:
         self.data(
             title, {key: plan[key] for key in PLAN_FIELDS} | {"files_to_edit": plan["files_to_edit"] + added}
         )
+
+    def requests(self) -> None:
+        self.data("What the person has asked for since the plan", "\n\n".join(self._task.state.requests))
 
     def protected_files(self) -> None:
         policy = self._task.settings.file("protected-files")
@@ -142,6 +149,7 @@ def implementer(task: Task, commands: list[str]) -> str:
 def reviewer(task: Task, diff: Diff, comments: list[Line], flags: list[str]) -> str:
     packet = Packet(task, "reviewer")
     packet.plan()
+    packet.requests()
     packet.notes("tests.md", "done.md")
     packet.rules("context/architecture.md", "architecture")
     packet.rules("context/coding-rules.md", "coding_rules")
@@ -168,9 +176,18 @@ def reviewer(task: Task, diff: Diff, comments: list[Line], flags: list[str]) -> 
     return str(packet)
 
 
+def misplaced(review: Json, issues: list[Json]) -> str:
+    """What is added to the reviewer's prompt when its answer goes back to it."""
+    ids = ", ".join(str(issue["id"]) for issue in issues)
+    answer = fenced(f"{documents.dump(_findings(review))}\nIn no file: {ids}")
+    demand = "Some findings name a file that does not exist. Answer again in full: place each, or drop it."
+    return f"# Your last answer\n\n{answer}\n\n{demand}"
+
+
 def fixer(task: Task, diff: Diff, issues: list[Json], failure: str) -> str:
     packet = Packet(task, "fixer")
     packet.plan()
+    packet.requests()
     packet.notes("tests.md")
     packet.rules("context/coding-rules.md", "coding_rules")
     commands = [check.command for check in checks.load(task.repo)]

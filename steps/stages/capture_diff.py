@@ -39,8 +39,9 @@ def capture(task: Task, formatting: bool = True) -> Diff:
         raise Stop("failed_agent", "the diff is empty: nothing has changed.", task.stage_command("implement"))
     if not task.state.implemented:
         task.log("implemented", implemented=True)
+    is_planned = not task.records.is_only_for_review()  # a mere review rewrites nothing, and has no limit
     # Only once the change has passed: the formatter's command is in a file that it could have altered.
-    if formatting and not observer.findings and task.state.formatted != observer.change.digest:
+    if formatting and is_planned and not observer.findings and task.state.formatted != observer.change.digest:
         failed = _format(task, observer.change)
         if task.change is not observer.change:
             observer = observe(task)
@@ -52,12 +53,17 @@ def capture(task: Task, formatting: bool = True) -> Diff:
     task.write("diff.patch", diff.text)
     task.write("diff-stat.txt", diff.stat)
     task.write("changed-files.txt", "".join(f"{line(edit.path)}\n" for edit in observer.change.edits))
+    require_no_findings(task, observer)
+    if is_planned:
+        _require_size(task, diff)
+    return diff
+
+
+def require_no_findings(task: Task, observer: Observer) -> None:
     if observer.findings:
         found = [line(str(finding)) for finding in observer.findings]
         reason = "\n".join(["undo these changes, or pass them as a person.", *found])
         raise Stop("blocked_policy", reason, *cures(task, observer))
-    _require_size(task, diff)
-    return diff
 
 
 def observe(task: Task, drafting: bool = True) -> Observer:

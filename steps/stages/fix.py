@@ -1,6 +1,6 @@
-"""`fix`: one round in which the fixer mends the review's medium and high issues, or the failing tests."""
+"""`fix`: one round in which the fixer mends the review's issues or the failing tests, or meets a request."""
 
-from guard import paths, screen
+from guard import paths, person, screen
 from guard.errors import Declined
 from guard.evidence import verdict
 from guard.evidence.task import Task
@@ -30,16 +30,34 @@ def run(task: Task) -> bool:
     require_no_more_files(task, "fixer", answer)
 
     last_review = state.last_review
-    if job["issues"]:
-        given = {str(issue["id"]) for issue in job["issues"]}
+    screen.section("Rejected", (f"{each['id']}: {each['reason']}" for each in answer["rejected"]))
+    if findings := [issue for issue in job["issues"] if not issue.get("is_request")]:
+        given = {str(issue["id"]) for issue in findings}
         rejected = [each for each in answer["rejected"] if str(each["id"]) in given]
-        screen.section("Rejected", (f"{each['id']}: {each['reason']}" for each in rejected))
-        earlier = state.last_review or {"tree": diff.change.tree, "issues": job["issues"]}
+        earlier = state.last_review or {"tree": diff.change.tree, "issues": findings}
         last_review = earlier | {"rejected": rejected}
     if job["failure"]:
         paths.remove(task.file("test-result.json"))
     task.log("fixed", last_review=last_review)
     return True
+
+
+def request(task: Task, text: str) -> None:
+    """Make `text` a point of the next round. A person's starts a new count and reaches the reviewer."""
+    state, is_persons = task.state, not person.agent_marker()
+    if not task.is_implemented():
+        replan = task.stage_command("plan", feedback=text)
+        raise Declined(f"fix is out of order: nothing is implemented yet.\nNext: {replan}")
+    if not is_persons and state.rounds >= task.demands()["max_fix_rounds"]:
+        raise Declined(f"the fix rounds are spent, so a person decides.\nNext: guard approve {task.id}")
+    job = state.fixing or _job(task, Diff(capture_diff.observe(task)))
+    if all(issue["problem"] != text for issue in job["issues"]):
+        asked = {"id": f"request-{len(job['issues']) + 1}", "severity": "high", "problem": text}
+        job = job | {"issues": [*job["issues"], asked | {"is_request": True}]}
+    task.withdraw("fix-report.json")
+    task.log("fix asked for", fixing=job, implemented=True)
+    if is_persons:
+        task.log("requested", requests=[*dict.fromkeys([*state.requests, text])], rounds=0, failed=[])
 
 
 def _job(task: Task, diff: Diff) -> Json:

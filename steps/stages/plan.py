@@ -44,15 +44,18 @@ def run(task: Task) -> bool:
 def _needs_planner(draft: Json) -> bool:
     if not draft["review"]:
         return not draft["plan"]
-    can_be_mended = draft["review"]["verdict"] != "blocked" and draft["revisions"] < MAX_REVISIONS
+    is_for_a_person = draft["review"]["verdict"] == "blocked" or verdict.is_unsure_pass(draft["review"])
+    can_be_mended = not is_for_a_person and draft["revisions"] < MAX_REVISIONS
     return can_be_mended and not verdict.review_passes(draft["review"])
 
 
 def _plan_from(task: Task, answer: Json, last: Json | None) -> Json:
     """A plan can raise the risk, never lower it, and an agent cannot give itself another scope."""
     plan = task.stamped(answer | {"risk": max(answer["risk"], task.records.risk(), key=RISKS.index)})
-    if last and task.state.agent_plans and (last.get("rescoped") or scope_of(last) != scope_of(plan)):
-        plan["rescoped"] = True
+    if last and task.state.agent_plans:
+        was_unseen = last.get("rescoped") or last.get("unplanned")
+        if was_unseen or scope_of(last) != scope_of(plan):
+            plan["rescoped"] = True
     if _claims_most(task, plan):
         plan["broad"] = True
     return plan

@@ -5,7 +5,7 @@ from guard.evidence import failures, harness, verdict
 from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
 from guard.json_objects import Json
-from steps import checks, issues
+from steps import checks, issues, places
 from steps.providers import Failure
 from steps.roles import packet, routing
 from steps.roles.ask import ask
@@ -37,6 +37,15 @@ def run(task: Task) -> bool:
 
     prompt = packet.reviewer(task, diff, comments, flagged)
     review = ask(task, "reviewer", prompt, [bound, earlier], judges_every_comment)
+    review = places.checked(task, review)
+    misplaced = [issue for issue in verdict.blocking_issues(review) if issue.get("misplaced")]
+    if misplaced and review["provider"] != "human":
+        screen.say("A finding names a file that does not exist, so the reviewer is asked once more.", "note")
+        prompt += f"\n\n{packet.misplaced(review, misplaced)}"
+        review = ask(task, "reviewer", prompt, [bound, earlier], judges_every_comment)
+        review = places.checked(task, review)
+    if _is_later_round(earlier, bound):
+        review = places.without_late_findings(task, review, earlier)
     poor = {each["n"] for each in review["comments"] if not each["ok"]}
     review |= bound | {
         "disputed": issues.disputes(review, earlier),
@@ -48,7 +57,7 @@ def run(task: Task) -> bool:
     passes = verdict.review_passes(review)
     task.record("review.json", review)
     last_review = {"tree": diff.change.tree, "issues": review["issues"], "disputed": review["disputed"]}
-    last_review |= {"change": bound["change"], "for_a_person": review["verdict"] == "blocked"}
+    last_review |= bound | {"for_a_person": review["verdict"] == "blocked" or verdict.is_unsure_pass(review)}
     failed = state.failed if passes else [*state.failed, bound["change"]]
     task.log("reviewed", last_review=last_review, failed=failed)
     if passes:
@@ -57,6 +66,12 @@ def run(task: Task) -> bool:
         failures.note(task.repo, bound["change"])
     _show(review)
     return passes
+
+
+def _is_later_round(earlier: Json, bound: Json) -> bool:
+    """Whether a reviewer has been through this plan's change before, and the author has answered since."""
+    is_answered = earlier.get("change") != bound["change"] or "rejected" in earlier
+    return earlier.get("plan") == bound["plan"] and is_answered and not earlier["for_a_person"]
 
 
 def _require_leave_to_ask(task: Task, change: str) -> None:

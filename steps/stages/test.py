@@ -5,7 +5,7 @@ import re
 import shlex
 
 from guard import git, screen
-from guard.errors import Declined, GuardError
+from guard.errors import GuardError
 from guard.evidence import edited, verdict
 from guard.evidence.change import Change
 from guard.evidence.redact import Redactor
@@ -16,8 +16,8 @@ from guard.observe import changes
 from guard.text import shorten
 from steps import checks, counts, process
 from steps.checks import Check
-from steps.position import derive
 from steps.progress import open_log
+from steps.diff import Diff
 from steps.roles import packet, routing, watch
 from steps.roles.ask import ask
 from steps.sandbox import Shell
@@ -29,9 +29,7 @@ NOT_FOUND = 127  # the shell's exit code for a missing program
 
 
 def run(task: Task) -> bool:
-    diff = capture_diff.capture(task, formatting=False)
-    if (review := verdict.review_standing(task.records, diff.change)) in ("missing", "failed"):
-        raise Declined(f"test is out of order: the review is {review}.\nNext: {derive(task).cure[0]}")
+    diff = _what_is_tested(task)
     task.withdraw("test-result.json")
     task.log("tests started", fixing=None)
     bound = {"change": diff.change.digest, "tree": diff.change.tree_digest}
@@ -56,11 +54,22 @@ def run(task: Task) -> bool:
     return bool(result["status"] == "passed")
 
 
+def _what_is_tested(task: Task) -> Diff:
+    """A run before the work has begun does not count as that work, and no formatter undoes a good review."""
+    if not task.is_implemented():
+        observer = capture_diff.observe(task)
+        capture_diff.require_no_findings(task, observer)
+        return Diff(observer)
+    is_reviewed = verdict.review_standing(task.records, task.change) in verdict.GOOD
+    return capture_diff.capture(task, formatting=not is_reviewed)
+
+
 def _run_checks(task: Task, change: Change, configured: list[Check], timeout: float) -> Json:
     changed = [edit.path for edit in change.edits]
     limited = [check for check in configured if check.paths and not check.is_format]
     uncovered = [path for path in changed if limited and not any(check.covers(path) for check in limited)]
-    applying = [check for check in configured if uncovered or any(map(check.covers, changed))]
+    runs_all = uncovered or not changed
+    applying = [check for check in configured if runs_all or any(map(check.covers, changed))]
     redactor = Redactor(task)
     shells = {check.line: Shell(task, "tester", check.is_confined) for check in applying}
     before = watch.begin(task, "tests", may_write=True)

@@ -12,7 +12,7 @@ from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
 from guard.json_objects import Json
 from guard.repo import Repo
-from steps import worktrees
+from steps import unplanned, worktrees
 from steps.position import position
 from steps.unattended import turn
 
@@ -103,9 +103,8 @@ def _write_plan(task: Task, pull: Json, change: Change) -> None:
             raise GuardError(f"its task {each.task} {fault}. {cure}")
     scopes = [scope for each in theirs if (scope := each.scope())]
     planned = [entry for scope in scopes for entry in (*scope.files_to_edit, *scope.added)]
-    literal = [re.sub(r"[*?[\\]", r"\\\g<0>", edit.path) for edit in change.edits]
     entries = {
-        "files_to_edit": planned if scopes else literal,
+        "files_to_edit": planned if scopes else unplanned.entries(change),
         "do_not_edit": [entry for scope in scopes for entry in scope.do_not_edit],
     }
     task.record_plain_plan(task.records.header()["goal"], "low", entries)

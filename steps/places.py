@@ -1,0 +1,90 @@
+"""Holds the places that a review's findings name against the tree."""
+
+import os
+import re
+
+from guard import git
+from guard.evidence import verdict
+from guard.evidence.task import Task
+from guard.json_objects import Json
+from guard.patterns import composed
+from steps.issues import NEAR, likeness
+
+
+def checked(task: Task, review: Json) -> Json:
+    """Each file is named as git names it, or marked `misplaced`, and no line lies past its end."""
+    if not any(issue.get("file") for issue in review["issues"]):
+        return review
+    known = _known_names(task)
+    return review | {"issues": [_placed(task, issue, known) for issue in review["issues"]]}
+
+
+def _known_names(task: Task) -> dict[str, str]:
+    """A finding may be about a file that was deleted, one that was planned and not made, or a folder."""
+    planned = (task.records.scope_entries() or {}).get("files_to_edit", [])
+    changed = [edit.path for edit in task.change.edits]
+    files = [*planned, *git.versions(task.repo.root, task.change.tree), *changed]
+    return {composed(name): name for name in [*map(os.path.dirname, files), *files]}
+
+
+def _placed(task: Task, issue: Json, known: dict[str, str]) -> Json:
+    if not issue.get("file"):
+        return issue
+    if not (name := _meant(task, issue["file"], known)):
+        return issue | {"misplaced": True}
+    path = task.repo.path(name)
+    has_lines = issue.get("line") and os.path.isfile(path)
+    if has_lines and not 0 < issue["line"] <= (task.repo.read(name) or b"").count(b"\n") + 1:
+        return issue | {"file": name, "line": None}
+    return issue | {"file": name}
+
+
+def _meant(task: Task, given: str, known: dict[str, str]) -> str | None:
+    """Models also write `./x`, `b/x`, `x:12`, an absolute path, or only the end of a changed file's path."""
+    name = composed(os.path.normpath(given.strip().removeprefix(f"{task.repo.root}/")))
+    bare = re.sub(r"(:|#L)\d[-:\dL]*$", "", name)
+    spellings = [name, bare, re.sub("^[ab]/", "", bare)]
+    if found := next((known[each] for each in spellings if each in known), None):
+        return found
+    endings = [edit.path for edit in task.change.edits if edit.path.endswith(f"/{bare}")]
+    return endings[0] if len(endings) == 1 else None
+
+
+def without_late_findings(task: Task, review: Json, earlier: Json) -> Json:
+    """Makes low each new medium finding in code that has not changed since the `earlier` review."""
+    if not git.has_object(task.repo.root, earlier["tree"]):  # git prunes old snapshots
+        return review
+    issues = [
+        issue | {"severity": "low", "late": True} if _is_late(task, issue, earlier) else issue
+        for issue in review["issues"]
+    ]
+    judged = review | {"issues": issues}
+    was_all_late = verdict.blocking_issues(review) and not verdict.blocking_issues(judged)
+    if was_all_late and review["verdict"] == "needs_changes" and not review["policy_violations"]:
+        judged["verdict"] = "pass"
+    return judged
+
+
+def _is_late(task: Task, issue: Json, earlier: Json) -> bool:
+    """In doubt a finding blocks: one that has no place, or that may be an earlier one."""
+    if issue["severity"] != "medium" or issue.get("misplaced") or not (name := issue.get("file")):
+        return False
+    if any(_may_be_the_same(issue, old) for old in verdict.blocking_issues(earlier)):
+        return False
+    if not os.path.isfile(task.repo.path(name)):
+        return False
+    patch = git.patch(task.repo.root, earlier["tree"], task.change.tree, f":(literal){name}")
+    if not (line := issue.get("line")):
+        return not patch
+    hunks = re.findall(r"(?m)^@@ \S+ \+(\d+),?(\d*)", patch)
+    return not any(int(at) - NEAR <= line <= int(at) + int(size or 1) + NEAR for at, size in hunks)
+
+
+def _may_be_the_same(new: Json, old: Json) -> bool:
+    """A fresh reviewer may renumber, move and reword a finding that still stands."""
+    if old.get("misplaced"):
+        return False
+    if likeness(new, old) > 0.4:
+        return True
+    is_near = not (new.get("line") and old.get("line")) or abs(new["line"] - old["line"]) <= NEAR
+    return old.get("file") in (None, new["file"]) and (is_near or str(new["id"]) == str(old["id"]))
