@@ -119,7 +119,8 @@ class Diff:
         return found
 
     def _changed_without_its_source(self, path: str) -> bool:
-        sources = self._observer.policy.sources(path)
+        policy = self._observer.policy
+        sources = policy.sources(path) + policy.package_manifests(path)
         is_explained = any(entry_covers(name, edit.path) for name in sources for edit in self.change.edits)
         return bool(sources) and not is_explained
 

@@ -46,7 +46,8 @@ def disputes(review: Json, earlier: Json) -> list[Json]:
 def _is_same_finding(new: Json, old: Json) -> bool:
     """A fresh reviewer may renumber a finding, or give its id to another, so words and place count too."""
     alike = likeness(new, old)
-    is_near = abs((new.get("line") or 0) - (old.get("line") or 0)) <= NEAR
+    lines = new.get("line"), old.get("line")
+    is_near = abs(new["line"] - old["line"]) <= NEAR if all(lines) else not any(lines)
     has_its_id = str(new["id"]) == str(old["id"]) and (is_near or alike > 0.4)
     return new.get("file") == old.get("file") and (has_its_id or alike > 0.9)
 

@@ -16,8 +16,8 @@ from guard.observe import changes
 from guard.text import shorten
 from steps import checks, counts, process
 from steps.checks import Check
-from steps.progress import open_log
 from steps.diff import Diff
+from steps.progress import open_log
 from steps.roles import packet, routing, watch
 from steps.roles.ask import ask
 from steps.sandbox import Shell

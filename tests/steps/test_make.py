@@ -91,3 +91,22 @@ def test_each_stage_has_a_target_of_its_name(plain_project, stage):
     done = plain_project.run("make", "-nf", SOURCE / ".ai/steps.mk", stage)
 
     assert done.output == f"guard-steps {stage}\n"
+
+
+@pytest.mark.parametrize("variable", ["FEEDBACK=shorter", "task=cart", "JOBS=2"])
+def test_a_variable_that_the_stage_would_not_use_is_an_error(project, variable):
+    project.approve()
+
+    done = project.run("make", "implement", variable, code=2)
+
+    assert f"would not use {variable.partition('=')[0]}," in done.stderr and not project.calls()
+
+
+def test_a_variable_may_be_meant_for_another_goal_or_another_program(project):
+    project.configure({"Makefile": "include .ai/steps.mk\nbuild:\n\t@$(MAKE) -s status\n"})
+    project.approve()
+
+    project.run("make", "implement", "review", "WORKTREE=0", "V=1", env={"JOBS": "8"})
+    project.run("make", "status", "build", "JOBS=8")
+
+    assert project.run("make", "-s", "status", "FORMAT=json").stdout.startswith("{")

@@ -26,8 +26,8 @@ def test_following_each_printed_command_ends_in_a_passing_check(project):
 
     stages = [command.split()[1] for command in follow(project, "make plan TASK='Count the items'")]
 
-    rounds = ["capture-diff", "review", "fix", "capture-diff", "review"]
-    assert stages == ["plan", "approve", "implement", *rounds, "test", "report", "add"]
+    rounds = ["capture-diff", "test", "review", "fix", "capture-diff", "test", "review"]
+    assert stages == ["plan", "approve", "implement", *rounds, "report", "add"]
     assert project.check() == set()
     committed = {path.rpartition("/")[2] for path in project.git("ls-files", ".ai/tasks").split()}
     assert committed == {
@@ -175,7 +175,7 @@ def test_a_waiver_lapses_when_the_content_changes(project):
     project.script("reviewer", {"answer": {"verdict": "blocked"}})
     project.approve()
     project.person(next_command(project.steps("run", code=1)))
-    assert project.status()["state"] == "testing"
+    assert project.status()["state"] == "final_review"
 
     project.write(MENDED["write"])
 
