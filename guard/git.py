@@ -630,5 +630,5 @@ def fetch(root: str, remote: str, *refspecs: str) -> None:
 
 def push(root: str, remote: str, refspec: str) -> bool:
     """Whether it went through. It runs on the person's terminal, where git may ask for credentials."""
-    argv = ["git", "push", "--set-upstream", remote, refspec]
+    argv = ["git", "push", "--set-upstream", "--no-follow-tags", remote, refspec]
     return subprocess.run(argv, cwd=root, env=environment()).returncode == 0

@@ -1,7 +1,7 @@
 """What only a person may do with guard, and an agent shedding its hooks or its marks."""
 
 from guard.effects import HOOK_SKIP, HUMAN_ONLY
-from guard.person import AGENT_MARKERS
+from guard.person import AGENT_MARKERS, AGENT_SHELL
 from guard.shell.command import Command
 from guard.shell.options import Arguments
 from guard.shell.values import UNKNOWN
@@ -13,6 +13,8 @@ SETTINGS_HOMES = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME", "gemini"
 
 def guard(command: Command, args: Arguments) -> None:
     _decide(command, "guard", args.first, GUARD_COMMANDS)
+    if args.first == "hook":  # a made-up payload would pass for a person's answer in a dialog
+        command.emit(HOOK_SKIP, "calling guard's hook by hand; `guard explain COMMAND` shows its verdict")
 
 
 def steps(command: Command, args: Arguments) -> None:
@@ -53,7 +55,7 @@ def unset(command: Command, args: Arguments) -> None:
 
 
 def check_cleared(command: Command, variables: list[str]) -> None:
-    if any(name in AGENT_MARKERS for name in variables):
+    if any(name in (*AGENT_MARKERS, AGENT_SHELL) for name in variables):
         command.emit(HOOK_SKIP, "clearing a variable that marks an agent")
 
 

@@ -14,11 +14,14 @@ from steps import process, worktrees
 def done(task: Task) -> None:
     person.require("`done`")
     screen.say(f"Task {task.id} is at {task.state.state}. Its records stay, and CI still judges them.")
+    rows = [_named(task)]
     if registry.has_own_worktree(task):
-        screen.say(f"Its worktree, {task.repo.root}, is removed unless it holds uncommitted work.")
+        rows.append("Its worktree is removed unless it holds uncommitted work.")
         ignored = [name for name in git.all_ignored(task.repo.root) if not layout.is_working_file(name)]
-        screen.section("These go with it, since git ignores them", map(line, ignored))
-    person.confirm("Close it, and lift its scope?", [_named(task)], task.state.state)
+        if ignored:
+            rows.append(f"These go with it, since git ignores them: {', '.join(ignored)}")
+        screen.section(task.repo.root, map(line, rows[1:]))
+    person.confirm("Close it, and lift its scope?", rows, task.state.state)
     _close(task, "completed")
 
 

@@ -39,11 +39,6 @@ def stand_in(task: Task, role: str, provider: str) -> Route:
     return _route(task, role, _overlay(_named(task, role), {"provider": provider} | model))
 
 
-def authors(task: Task) -> set[str]:
-    """The vendors whose agents wrote the change, in a stage or outside one."""
-    return of_change(task)
-
-
 def _independent(task: Task, found: list[Route]) -> list[Route]:
     """A reviewer shares the author's vendor only where the routing itself names that vendor for both.
 

@@ -5,7 +5,7 @@ from guard.evidence import failures, harness, verdict
 from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
 from guard.json_objects import Json
-from steps import checks, issues, places
+from steps import authors, checks, issues, places
 from steps.providers import Failure
 from steps.roles import packet, routing
 from steps.roles.ask import ask
@@ -51,7 +51,7 @@ def run(task: Task) -> bool:
         "disputed": issues.disputes(review, earlier),
         "flags": Redactor(task).record(flagged),
         "poor_comments": [f"{line.path}:{line.number}" for n, line in enumerate(comments, 1) if n in poor],
-        "authors": sorted(routing.authors(task)),
+        "authors": sorted(authors.of_change(task)),
         "not_reviewed": diff.not_reviewed,
     }
     passes = verdict.review_passes(review)
