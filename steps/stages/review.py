@@ -7,7 +7,7 @@ from guard.evidence.task import Task
 from guard.json_objects import Json
 from steps import authors, checks, issues, places
 from steps.providers import Failure
-from steps.roles import packet, routing
+from steps.roles import packet
 from steps.roles.ask import ask
 from steps.stages import capture_diff, review_flags
 from steps.stop import Stop
