@@ -16,24 +16,24 @@ def effects_of(
     """
     # Imported here so that the file tools, which use this package too, do not load the parser.
     from guard.programs.dispatch import start
-    from guard.shell.command import Command, Reading
+    from guard.shell.command import Command, Context
     from guard.shell.limits import too_deep
     from guard.shell.values import is_zsh
     from guard.shell.walk import run_script
 
     if "\0" in command:
         raise GuardError("the command holds a NUL character, which no shell accepts. Remove it.")
-    reading = Reading(os.path.realpath(cwd), is_secret, start)
-    reading.env = {"AI_AGENT": "1", **env}  # it is an agent's command, whoever asks about it
+    context = Context(os.path.realpath(cwd), is_secret, start)
+    context.env = {"AI_AGENT": "1", **env}  # it is an agent's command, whoever asks about it
     try:
-        run_script(Command(reading, reading.cwd, reading.env), command, [shell], is_zsh(shell))
+        run_script(Command(context, context.cwd, context.env), command, [shell], is_zsh(shell))
     except RecursionError:
         raise too_deep() from None
     except ValueError as error:
         if not isinstance(error, UnicodeError) and "null" not in str(error):
             raise
         raise GuardError("the command names a file with a character that no name can hold.") from None
-    for effect in reading.effects:
-        if effect.kind == WRITE and reading.disk.is_fleeting(effect.target):
+    for effect in context.effects:
+        if effect.kind == WRITE and context.disk.is_temporary(effect.target):
             effect.target += "/"  # a scratch file is no change to judge for scope
-    return reading.effects + reading.jobs + reading.secrets.shown
+    return context.effects + context.jobs + context.secrets.shown

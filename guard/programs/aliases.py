@@ -21,7 +21,8 @@ def follow(command: Command) -> bool:
     """Follow the alias that the command's first words name. False if they name none."""
     aliases = _stored(command) | _defined(command)
     for count in (2, 1):  # an alias may lie within a group, as `pr land` does
-        name, rest = " ".join(command.words[1 : count + 1]), command.words[count + 1 :]
+        name = " ".join(command.words[1 : count + 1])
+        rest = command.words[count + 1 :]
         expansion = aliases.get(name, "")
         if expansion.startswith("!"):
             command.run(["sh", "-c", expansion[1:], "--", *rest])
@@ -43,7 +44,7 @@ def _filled(words: list[str], arguments: list[str]) -> list[str]:
 
 
 def _defined(command: Command) -> dict[str, str]:
-    defined: dict[str, str] = command.reading.memories.setdefault(f"{command.name} aliases", {})
+    defined: dict[str, str] = command.context.program_state.setdefault(f"{command.name} aliases", {})
     return defined
 
 

@@ -7,7 +7,7 @@ from guard.programs import forms, people, secrets, sending, table
 from guard.shell import scripts
 from guard.shell.command import Command
 from guard.shell.options import Arguments, bind
-from guard.shell.values import UNKNOWN, Text, nothing, unknown
+from guard.shell.values import UNKNOWN, LazyText, nothing, unknown
 from guard.shell.walk import run_script
 
 MARKED_ROLES = {"<": "read", "&": "read", ">": "write", "!": "code"}
@@ -15,7 +15,7 @@ BUILD_WRAPPERS = ("gradlew", "mvnw")
 RUNNING_ROLES = ("command", "code", "subcommand")
 
 
-def start(command: Command) -> Text:
+def start(command: Command) -> LazyText:
     """Note what a program would do, and return what it would print."""
     name = command.name.lower()
     if UNKNOWN in name:
@@ -37,14 +37,14 @@ def start(command: Command) -> Text:
     return apply(row, command, command.words[1:])
 
 
-def apply(row: table.Row, command: Command, words: list[str]) -> Text:
+def apply(row: table.Row, command: Command, words: list[str]) -> LazyText:
     """Go through a row's fields, as the top of `programs.ini` explains them."""
     roles = row["operands"].split()
     in_order = row["options come"] == "first" or any(role in RUNNING_ROLES for role in roles)
     args = bind(words, row["options"], in_order)
     for _, value, mark in args.options:
         if mark == "@":
-            command = command.but(cwd=value)
+            command = command.in_folder(value)
     if not _only_reads(row, args, words):
         command.may_write()
     if args.has(*row["unless"].split()):
@@ -90,15 +90,16 @@ def _on_own_path(command: Command) -> str:
     """The program as a file, if the search path finds it in the project or among files just made."""
     for folder in command.env.get("PATH", "").split(":"):
         path = os.path.join(command.cwd, folder, command.name)
-        is_near = path.startswith(command.reading.cwd + "/") or path in command.disk.files
+        is_near = path.startswith(command.context.cwd + "/") or path in command.disk.files
         if is_near and command.exists(path):
             return path
     return ""
 
 
-def _executable(command: Command, path: str) -> Text | None:
+def _executable(command: Command, path: str) -> LazyText | None:
     """Follow a file that is run by its path. None if it is a compiled or installed program."""
-    disk, real = command.disk, command.real(path)
+    disk = command.disk
+    real = command.real(path)
     original = os.path.basename(disk.copies.get(real, real))
     in_environment = command.exists(os.path.join(os.path.dirname(path), "../pyvenv.cfg"))
     code = "" if in_environment else command.program_text(path)[0]
@@ -111,20 +112,20 @@ def _executable(command: Command, path: str) -> Text | None:
     return command.run([*(interpreter or ["sh"]), path, *command.words[1:]])
 
 
-def _subcommand(row: table.Row, command: Command, words: list[str]) -> Text | None:
+def _subcommand(row: table.Row, command: Command, words: list[str]) -> LazyText | None:
     if words and (exact := table.find(f"{row.name}:{words[0]}")):
         return apply(exact, command, words[1:])
     other = table.find(f"{row.name}:*")
     return apply(other, command, words) if other else None
 
 
-def use(command: Command, role: str, operands: list[str]) -> Text | None:
+def use(command: Command, role: str, operands: list[str]) -> LazyText | None:
     """Note what is done with words that have one of the roles in `programs.ini`."""
     if role == "command":
         return command.run(operands)
     if role == "code":
         return run_script(command, " ".join(operands))
-    for path in command.notable(operands) if role in ("read", "edit") else operands:
+    for path in command.worth_judging(operands) if role in ("read", "edit") else operands:
         if role == "read":
             command.read(path)
         elif role in ("write", "edit") and path != "-":

@@ -42,7 +42,8 @@ def _is_mutation(body: str) -> bool:
     """Whether `mutation` starts an operation, or the operation cannot be seen."""
     query = body.replace("\\n", " ").replace("\\t", " ")
     query = query.partition('"query"')[2] or query
-    depth, outside = 0, []
+    depth = 0
+    outside = []
     for char in query:
         depth += {"{": 1, "}": -1}.get(char, 0)
         outside.append(char if char.isalnum() and depth <= 0 else " ")
@@ -56,7 +57,8 @@ def request(command: Command, method: str, url: str, body: str) -> None:
 
 def gh(command: Command, args: Arguments) -> None:
     group, verb, detail = (nth(args.operands, index) for index in range(3))
-    verb = detail if verb in ("deploy-key", "autolink", "members", "board") else verb
+    if verb in ("deploy-key", "autolink", "members", "board"):
+        verb = detail
     is_known = group in CORE_GROUPS.split() or (group in REMOTE_GROUPS.split() and verb in READ_VERBS.split())
     if not is_known and aliases.follow(command):
         return

@@ -97,7 +97,8 @@ def _translated(pattern: str, flavour: str) -> str:
     pattern = spelt_out(pattern)
     for name, members in MORE_CLASSES.items():
         pattern = pattern.replace(name, members)
-    pieces, characters = [], iter(pattern)
+    pieces = []
+    characters = iter(pattern)
     for char in characters:
         escaped = next(characters, "\\") if char == "\\" else ""
         if escaped in ("<", ">"):

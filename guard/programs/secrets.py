@@ -4,7 +4,7 @@ from guard.patterns import wildmatch
 from guard.programs.table import Row
 from guard.shell.command import Command
 from guard.shell.options import Arguments
-from guard.shell.values import SECRET, UNKNOWN, Text, is_name, known, lines_of, nth, unknown
+from guard.shell.values import SECRET, UNKNOWN, LazyText, is_name, known, lines_of, nth, unknown
 
 ENVIRONMENT = r"(?:(?:process|Bun|Deno)\.env\b|os\.environb?\b|os\.getenv\b|[$%]?\bENV\b)"
 PRINT = r"\b(?:p?print|console\.\w+|std(?:out|err)\.write|puts|say|pp?)\b"
@@ -18,11 +18,11 @@ EVERY_VALUE = rf"{ENVIRONMENT}\.(?:items|values|each)\b|Object\.(?:entries|value
 COMPOSE_LISTS = ("quiet", "services", "volumes", "profiles", "images", "no-interpolate")
 
 
-def judge_output(row: Row, command: Command, args: Arguments, output: Text) -> None:
+def judge_output(row: Row, command: Command, args: Arguments, output: LazyText) -> None:
     """Note a secret that a program prints: a token of its own, or one that it was given."""
     if row["tokens"] and any(_fits(form.split(), command, args) for form in row["tokens"].split(", ")):
         command.show_secret(f"{command.name} would print a token")
-    if not command.reading.secrets.are_in_use or args.has(*row["quiet"].split()):
+    if not command.context.secrets.are_in_use or args.has(*row["quiet"].split()):
         return
     if row["repeats"] == "words":
         given = "".join(command.words)
@@ -53,22 +53,22 @@ def load(command: Command, path: str) -> Command:
         return command
     lines = command.disk.content(command.real(path))().removeprefix("\ufeff").splitlines()
     names = [line.partition("=")[0].strip().removeprefix("export ").strip() for line in lines]
-    value = command.reading.secrets.mark(UNKNOWN)
+    value = command.context.secrets.mark(UNKNOWN)
     return command.with_variables(dict.fromkeys([*filter(is_name, names)] or [UNKNOWN], value))
 
 
-def printenv(command: Command, args: Arguments) -> Text:
+def printenv(command: Command, args: Arguments) -> LazyText:
     if not args.operands:
         return print_environment(command)
     values = [command.variable(name) for name in args.operands]
     return _print(command, lines_of(values))
 
 
-def print_environment(command: Command) -> Text:
+def print_environment(command: Command) -> LazyText:
     return _print(command, lines_of(f"{name}={command.variable(name)}" for name in command.env))
 
 
-def declarations(command: Command, args: Arguments) -> Text | None:
+def declarations(command: Command, args: Arguments) -> LazyText | None:
     """`set`, `export` and `declare` list variables when they are given none to set."""
     if args.has("p") and args.operands:
         return printenv(command, args)
@@ -77,7 +77,7 @@ def declarations(command: Command, args: Arguments) -> Text | None:
     return None
 
 
-def _print(command: Command, text: str) -> Text:
+def _print(command: Command, text: str) -> LazyText:
     if SECRET in text:
         command.show_secret(f"{command.name} would print a credential from the environment")
     return known(text)
@@ -95,7 +95,7 @@ def judge_code(command: Command, code: str) -> None:
     _print(command, "".join(map(command.variable, names)))
 
 
-def dotenv(command: Command, args: Arguments) -> Text:
+def dotenv(command: Command, args: Arguments) -> LazyText:
     """The `dotenv` of Node, Python and Ruby, and `dotenvx`. With no file named, they load `.env`."""
     if not args.has("e"):
         command = load(command, ".env")
@@ -106,9 +106,9 @@ def dotenv(command: Command, args: Arguments) -> Text:
     return command.run(args.operands)
 
 
-def inject(command: Command, args: Arguments) -> Text | None:
+def inject(command: Command, args: Arguments) -> LazyText | None:
     """`doppler run` and its kin start a command with secret variables, whose names are not known."""
-    inner = command.with_variables({UNKNOWN: command.reading.secrets.mark(UNKNOWN)})
+    inner = command.with_variables({UNKNOWN: command.context.secrets.mark(UNKNOWN)})
     if args.first in ("exec-env", "exec-file"):
         return inner.run(["sh", "-c", nth(args.operands, 2)])
     if args.first not in ("run", "exec") and args.operands[:2] != ["plugin", "run"]:
@@ -121,7 +121,7 @@ def inject(command: Command, args: Arguments) -> Text | None:
     return inner.run(command.words[command.words.index(program) :] if program else [])
 
 
-def container(command: Command, args: Arguments) -> Text:
+def container(command: Command, args: Arguments) -> LazyText:
     """Of what Docker runs, only a command that prints the variables of an `--env-file` is seen."""
     is_compose = "compose" in command.name or args.first == "compose"
     if is_compose and not args.has("env-file") and command.exists(".env"):

@@ -6,7 +6,8 @@ from guard.shell.values import number
 
 
 def expand_braces(word: Word, budget: Budget) -> list[Word]:
-    pending, done = [[piece for part in word for piece in _pieces(part)]], []
+    pending = [[piece for part in word for piece in _pieces(part)]]
+    done = []
     while pending:
         word = pending.pop()
         budget.spend("words", 1 + len(word) // 2)
@@ -46,7 +47,8 @@ def _first_group(word: Word, budget: Budget) -> tuple[int, int, list[Word]] | No
             else:
                 items = _range(plain(word[marks[0] + 1 : index][:2]), budget)
                 choices = [[Part("literal", item)] for item in items]
-            found = (marks[0], index, choices) if choices else found
+            if choices:
+                found = (marks[0], index, choices)
     return found
 
 

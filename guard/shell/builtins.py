@@ -16,30 +16,35 @@ FILE_TESTS: dict[str, Callable[[str], bool]] = {
     "-f": os.path.isfile,
     "-d": os.path.isdir,
 }
-INERT = ("test", "[", "[[", "cd", "set", "export", "echo", "pwd", "ls")  # they remove no file
-MAX_INERT = 20
+HARMLESS = ("test", "[", "[[", "cd", "set", "export", "echo", "pwd", "ls")  # they remove no file
+MAX_HARMLESS = 20
 COMPARISONS = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")  # as Python names its own
 
 
 def _change_folder(shell: Shell, words: list[str]) -> list[Shell] | None:
     """Where the folder may be missing, the script also goes on from where it was."""
-    failed, before = shell.copy(), shell.scalar("PWD")
+    failed = shell.copy()
+    before = shell.scalar("PWD")
     target = nth(
         [word for word in words[1:] if word == "-" or not word.startswith("-")], 0, shell.scalar("HOME")
     )
     if words[0] == "popd":
-        target, shell.folders = nth(shell.folders, -1, "."), shell.folders[:-1]
+        target = nth(shell.folders, -1, ".")
+        shell.folders = shell.folders[:-1]
     elif words[0] == "pushd":
         shell.folders += (before,)
-    before = before if shell.process.real(before) == shell.process.cwd else shell.process.cwd
+    if shell.process.real(before) != shell.process.cwd:
+        before = shell.process.cwd
     after = _destination(shell, before, target, physical="-P" in words)
-    shell.process = shell.process.but(cwd=after)
+    shell.process = shell.process.in_folder(after)
     shell.set("OLDPWD", (before,))
     shell.set("PWD", (after,))
-    disk, cwd = shell.process.disk, shell.process.cwd
+    disk = shell.process.disk
+    cwd = shell.process.cwd
     if UNKNOWN in cwd or "errexit" in shell.options:
         return None
-    shell.succeeded, failed.succeeded = True, False
+    shell.succeeded = True
+    failed.succeeded = False
     is_there = disk.is_folder(cwd) and not any((cwd + "/").startswith(gone + "/") for gone in disk.removed)
     return None if is_there else [shell, failed]
 
@@ -51,7 +56,9 @@ def _destination(shell: Shell, start: str, target: str, physical: bool) -> str:
     searched = [os.path.join(folder, target) for folder in shell.scalar("CDPATH").split(":") if folder]
     target = next(filter(shell.process.is_folder, searched), target)
     logical = target if target.startswith(UNKNOWN) else os.path.normpath(os.path.join(start, target))
-    return logical if not physical and shell.process.is_folder(logical) else shell.process.real(target)
+    if not physical and shell.process.is_folder(logical):
+        return logical
+    return shell.process.real(target)
 
 
 def _set(shell: Shell, words: list[str]) -> None:
@@ -115,16 +122,16 @@ def _test(shell: Shell, words: list[str]) -> None:
 def _is_surely_there(shell: Shell, test: str, path: str) -> bool:
     """Any program may remove a file, so only before the first. A file that is missing may yet appear."""
     process = shell.process
-    earlier = process.reading.effects
-    is_untouched = len(earlier) <= MAX_INERT and all(
-        each.kind == RUN and each.target in INERT for each in earlier
+    earlier = process.context.effects
+    is_untouched = len(earlier) <= MAX_HARMLESS and all(
+        each.kind == RUN and each.target in HARMLESS for each in earlier
     )
     return is_untouched and bool(path) and FILE_TESTS[test](process.real(path))
 
 
 def _leave(shell: Shell, words: list[str]) -> None:
     """Outside a loop or a function, `break` and `return` only complain."""
-    shell.leaving = words[0] if words[0] in shell.ways_out else ""
+    shell.jump = words[0] if words[0] in shell.allowed_jumps else ""
 
 
 def _trap(shell: Shell, words: list[str]) -> None:
@@ -134,19 +141,19 @@ def _trap(shell: Shell, words: list[str]) -> None:
 
 def _wait(shell: Shell, words: list[str]) -> None:
     """With no operand it waits for all of this shell's jobs, and otherwise for one per operand."""
-    jobs = shell.process.reading.jobs
+    jobs = shell.process.context.jobs
     own = [job for job in jobs if job.via == shell.process.via]
     for job in own[: len(words) - 1] if words[1:] else own:
         jobs.remove(job)
 
 
 def _alias(shell: Shell, words: list[str]) -> None:
-    shell.process.reading.aliases.update(word.partition("=")[::2] for word in words[1:] if "=" in word)
+    shell.process.context.aliases.update(word.partition("=")[::2] for word in words[1:] if "=" in word)
 
 
 def _hash(shell: Shell, words: list[str]) -> None:
     if len(words) == 4 and words[1] == "-p":
-        shell.process.reading.aliases[words[3]] = words[2]
+        shell.process.context.aliases[words[3]] = words[2]
 
 
 def _pwd(shell: Shell, words: list[str]) -> None:

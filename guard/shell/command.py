@@ -10,9 +10,10 @@ from guard.paths import INSTALLED
 from guard.shell.disk import Disk, Prune
 from guard.shell.file_filter import FileFilter
 from guard.shell.limits import FIRST_FOLLOWED, MAX_FOLLOWED, Budget, deeper
-from guard.shell.secrets import Secrets
 from guard.shell.syntax.tree import Node
-from guard.shell.values import UNKNOWN, Text, nothing, unknown, visible
+from guard.shell.taint import SecretTracker
+from guard.shell.values import UNKNOWN, LazyText, nothing, printable, unknown
+from guard.sieve import Sieve
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,10 +24,12 @@ DEVICES = ("/dev/null", "/dev/zero", "/dev/std", "/dev/tty", "/dev/fd/", "/dev/t
 SYSTEM_FOLDERS = ("/bin/", "/etc/", "/nix/", "/opt/homebrew/", "/sbin/", "/usr/bin/", "/usr/local/bin/")
 
 
-class Reading:
+class Context:
     """What all the commands of one tool call share."""
 
-    def __init__(self, cwd: str, is_secret: Callable[[str], bool], start: Callable[[Command], Text]) -> None:
+    def __init__(
+        self, cwd: str, is_secret: Callable[[str], bool], start: Callable[[Command], LazyText]
+    ) -> None:
         self.cwd = cwd
         self.env: dict[str, str] = {}  # as the tool call finds it
         self.file_filter = is_secret if isinstance(is_secret, FileFilter) else FileFilter(is_secret)
@@ -34,19 +37,19 @@ class Reading:
         self.start = start  # notes a program's effects and returns what it prints
         self.effects: list[Effect] = []
         self.jobs: list[Effect] = []  # started with `&`, and not waited for so far
-        self.secrets = Secrets()
+        self.secrets = SecretTracker()
         self.budget = Budget()
         self.disk = Disk(self.budget)
         self.aliases: dict[str, str] = {}
         self.exported_functions: dict[str, Node] = {}
-        self.memories: dict[str, Any] = {}  # what a program keeps from one of its commands to the next
+        self.program_state: dict[str, Any] = {}  # what a program keeps from one of its commands to the next
 
     def is_secret(self, path: str) -> bool:
         if path not in self._secrets:
             self._secrets[path] = self.file_filter(path)
         return self._secrets[path]
 
-    def joined(self, texts: Sequence[Text]) -> Text:
+    def joined(self, texts: Sequence[LazyText]) -> LazyText:
         def text() -> str:
             pieces = []
             for piece in texts:
@@ -60,20 +63,20 @@ class Reading:
 class Command:
     """A command, or the process of a shell, from which its commands inherit."""
 
-    def __init__(self, reading: Reading, cwd: str, env: dict[str, str]) -> None:
-        self.reading = reading
-        self.disk = reading.disk
-        self.budget = reading.budget
-        self.is_secret = reading.is_secret
+    def __init__(self, context: Context, cwd: str, env: dict[str, str]) -> None:
+        self.context = context
+        self.disk = context.disk
+        self.budget = context.budget
+        self.is_secret = context.is_secret
         self.cwd = cwd
         self.env = env
         self.words: list[str] = []
-        self.stdin: Text = unknown
+        self.stdin: LazyText = unknown
         self.via: tuple[tuple[str, ...], ...] = ()
         self.depth = 0
         self.from_file = False  # within a script that is on the disk already, where less is asked about
         self.scripts: tuple[tuple[str, ...], ...] = ()  # the calls of the project's scripts that lead here
-        self.is_guess = False  # reached through a condition that is not known
+        self.is_conditional = False  # reached through a condition that is not known
 
     @property
     def name(self) -> str:
@@ -83,51 +86,72 @@ class Command:
     def in_script(self) -> bool:
         return bool(self.scripts)
 
-    def but(self, cwd: str | None = None, **fields: object) -> Command:
-        """A copy in another folder, or with other fields."""
+    def copy(self) -> Command:
         other = Command.__new__(Command)
-        vars(other).update(vars(self), **fields)
-        other.cwd = self.cwd if cwd is None else self.real(cwd)
+        vars(other).update(vars(self))
+        return other
+
+    def in_folder(self, folder: str) -> Command:
+        other = self.copy()
+        other.cwd = self.real(folder)
+        return other
+
+    def with_stdin(self, stdin: LazyText) -> Command:
+        other = self.copy()
+        other.stdin = stdin
+        return other
+
+    def as_from_file(self) -> Command:
+        other = self.copy()
+        other.from_file = True
+        return other
+
+    def with_env(self, env: dict[str, str]) -> Command:
+        other = self.copy()
+        other.env = env
         return other
 
     def with_variables(self, variables: dict[str, str]) -> Command:
-        return self.but(env=self.env | variables)
+        return self.with_env(self.env | variables)
 
     def child(self, words: list[str]) -> Command:
         """A command that this one starts, noted as run."""
         self.budget.spend("commands")
-        child = self.but(words=words, depth=deeper(self.depth))
-        return child.known_as([child.name, *words[1:]])
+        child = self.copy()
+        child.words = words
+        child.depth = deeper(self.depth)
+        return child.note_run([child.name, *words[1:]])
 
-    def known_as(self, words: list[str]) -> Command:
+    def note_run(self, words: list[str]) -> Command:
         """A copy that is noted as run under these words, which a project's lists of commands may name."""
-        noted = self.but(via=(*self.via, tuple(map(visible, words))))
-        noted.emit(RUN, visible(words[0]))
+        noted = self.copy()
+        noted.via += (tuple(map(printable, words)),)
+        noted.emit(RUN, printable(words[0]))
         return noted
 
-    def run(self, words: list[str]) -> Text:
-        return self.reading.start(self.child(words)) if words else nothing
+    def run(self, words: list[str]) -> LazyText:
+        return self.context.start(self.child(words)) if words else nothing
 
-    def repeats_itself(self) -> bool:
+    def is_recursing(self) -> bool:
         """Whether a script's function has called itself twice with the same words."""
         return self.from_file and self.via.count(self.via[-1]) > 2
 
     def has_changed(self, variable: str) -> bool:
         """Whether the tool call itself has set or removed a variable."""
-        return self.env.get(variable) != self.reading.env.get(variable)
+        return self.env.get(variable) != self.context.env.get(variable)
 
     def emit(self, kind: str, target: str) -> None:
         if kind == OPAQUE and self.in_script:
             self.may_write()
         elif kind == READ and self.in_script and self.is_secret(target):  # harmless if its output is taken
-            self.reading.secrets.shown.append(Effect(kind, target, self.via, in_script=True))
+            self.context.secrets.shown.append(Effect(kind, target, self.via, in_script=True))
         else:
-            self.reading.effects.append(Effect(kind, target, self.via, self.in_script))
+            self.context.effects.append(Effect(kind, target, self.via, self.in_script))
 
     @property
     def folder(self) -> str:
         """Where the command runs or, if that is not known, where the tool call starts."""
-        return self.reading.cwd if UNKNOWN in self.cwd else self.cwd
+        return self.context.cwd if UNKNOWN in self.cwd else self.cwd
 
     def may_write(self) -> None:
         """Note that files may change in ways that the other effects do not name."""
@@ -136,10 +160,12 @@ class Command:
     def variable(self, name: str) -> str:
         """An exported variable's value, marked if it is one of the session's credentials."""
         value = self.env.get(name, "")
-        return value if self.has_changed(name) else self.reading.secrets.marked(name, value)
+        if self.has_changed(name):
+            return value
+        return self.context.secrets.mark_if_credential(name, value)
 
     def show_secret(self, what: str) -> None:
-        self.reading.secrets.shown.append(Effect(SHOW_SECRET, what, self.via, self.in_script))
+        self.context.secrets.shown.append(Effect(SHOW_SECRET, what, self.via, self.in_script))
 
     def ask_about(self, what: str) -> None:
         """Note code that cannot be seen, unless a script on the disk runs it: that is like any program."""
@@ -148,7 +174,8 @@ class Command:
             self.emit(OPAQUE, what)
 
     def real(self, path: str) -> str:
-        path = path if path.startswith(UNKNOWN) else os.path.join(self.cwd, path)
+        if not (path.startswith(UNKNOWN)):
+            path = os.path.join(self.cwd, path)
         return path if UNKNOWN in path else self.disk.real(path)
 
     def is_folder(self, path: str) -> bool:
@@ -172,14 +199,16 @@ class Command:
         if UNKNOWN not in self.cwd and not (path.startswith(UNKNOWN) and "/" in path):
             folder = os.path.dirname(full.partition(UNKNOWN)[0])
             name = full.replace(UNKNOWN, "*")
-            return [name] if self.is_secret(name) else [self.disk.real(folder).rstrip("/") + "/"]
+            if self.is_secret(name):
+                return [name]
+            return [self.disk.real(folder).rstrip("/") + "/"]
         # An unknown folder is taken for the starting one where the rest of the path fits there.
         tail = full.rpartition(UNKNOWN)[2].partition("/")[2]
-        guess = os.path.join(self.reading.cwd, tail.lstrip("/"))
+        guess = os.path.join(self.context.cwd, tail.lstrip("/"))
         fits = tail.strip("./") and (os.path.lexists(guess) or self.is_secret(guess))
         return self.disk.resolve(guess, follow) if fits else []
 
-    def content(self, path: str) -> Text:
+    def content(self, path: str) -> LazyText:
         """What a file holds. A secret's content stays unknown, so that it reaches no message or log."""
         if path in STANDARD_INPUT:
             return self.stdin
@@ -189,11 +218,11 @@ class Command:
         text = self.disk.content(real)
         return lambda: UNKNOWN if UNKNOWN in real or self.is_secret(real) else text()
 
-    def input(self, paths: list[str]) -> Text:
+    def input(self, paths: list[str]) -> LazyText:
         """What a filter is given: its files in turn or, with none, its standard input."""
         if len(paths) > MAX_FOLLOWED:
             return unknown
-        return self.reading.joined([self.content(path) for path in paths or ["-"]])
+        return self.context.joined([self.content(path) for path in paths or ["-"]])
 
     def program_text(self, path: str) -> tuple[str, bool]:
         """A script's code, and whether it is on the disk already. Missing and installed ones have none."""
@@ -203,7 +232,7 @@ class Command:
             return self.content(path)(), self.from_file
         real = next(reversed(self.locate(path)), "")
         home = self.env.get("HOME", "") + "/."
-        elsewhere = real.startswith((*SYSTEM_FOLDERS, home)) and not real.startswith(self.reading.cwd + "/")
+        elsewhere = real.startswith((*SYSTEM_FOLDERS, home)) and not real.startswith(self.context.cwd + "/")
         installed = elsewhere or not INSTALLED.isdisjoint(real.split("/"))
         if installed or not os.path.isfile(real) or self.is_secret(real):
             return (UNKNOWN if path == UNKNOWN and not self.from_file else ""), True
@@ -214,10 +243,10 @@ class Command:
         found = []
         for folder, listing in self.disk.listings(top, prune):
             if names := listing.files + listing.links:
-                found += [f"{folder}/{name}" for name in self.reading.file_filter.maybe_secret(folder, names)]
+                found += [f"{folder}/{name}" for name in self.context.sieve.maybe_secret(folder, names)]
         return list(filter(self.is_secret, found))
 
-    def notable(self, files: list[str]) -> list[str]:
+    def worth_judging(self, files: list[str]) -> list[str]:
         """All of a short list. Of a long one, the first files and each that may be secret or protected.
 
         Whether the others are within the plan is judged once they have changed.
@@ -233,7 +262,7 @@ class Command:
             real = self.real(folder or ".")
             ordinary = set() if UNKNOWN in real else set(self.disk.listing(real).files)
             if ordinary:
-                ordinary.difference_update(self.reading.file_filter.maybe_guarded(real, names))
+                ordinary.difference_update(self.context.sieve.maybe_guarded(real, names))
             kept += [folder + name for name in names if name not in ordinary]
         return kept
 
@@ -248,7 +277,7 @@ class Command:
                 for secret in self.secrets_under(found):
                     self.emit(READ, secret)
 
-    def write(self, path: str, content: Text | None = unknown, follow: bool = True) -> None:
+    def write(self, path: str, content: LazyText | None = unknown, follow: bool = True) -> None:
         """Note that a file is made or changed. With no `content`, it keeps what it holds."""
         if UNKNOWN in path or UNKNOWN in self.cwd:
             self.may_write()
@@ -271,7 +300,7 @@ class Command:
                 and not self.disk.link_target(found)
                 and not found.endswith("/.git")
             ):
-                for file in self.notable(self.disk.files_under(found)):
+                for file in self.worth_judging(self.disk.files_under(found)):
                     self.emit(WRITE, file)
             else:
                 self.emit(WRITE, found)
@@ -287,11 +316,11 @@ class Command:
         self.change_tree(path)
         for entry in self.locate(path, follow=False):
             self.disk.removed.add(entry)
-            if not self.is_guess:
+            if not self.is_conditional:
                 self.disk.links[entry] = ""
 
     def make_folder(self, path: str) -> None:
         if UNKNOWN not in (real := self.real(path)):
-            if not real.startswith(self.reading.cwd + "/") and not self.disk.exists(real):
+            if not real.startswith(self.context.cwd + "/") and not self.disk.exists(real):
                 self.emit(NEW_FOLDER, real)
             self.disk.add(real, is_folder=True)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from guard import paths
 from guard.patterns import is_glob, wildmatch
 from guard.shell.limits import MAX_FILE_BYTES, Budget
-from guard.shell.values import UNKNOWN, Text
+from guard.shell.values import UNKNOWN, LazyText
 
 MAX_LINKS = 40
 KERNEL_FOLDERS = ("/proc", "/sys")
@@ -30,7 +30,7 @@ class Disk:
 
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
-        self.files: dict[str, Text] = {}
+        self.files: dict[str, LazyText] = {}
         self.links: dict[str, str] = {}  # where each path that was looked at leads; "" if it is no link
         self.copies: dict[str, str] = {}  # the file that each was copied from
         self.removed: set[str] = set()  # still listed and read, since the removal may not happen
@@ -68,7 +68,9 @@ class Disk:
 
     def real(self, path: str) -> str:
         """As `os.path.realpath`, but through the links that earlier commands made too."""
-        real, pending, followed = "", path.split("/")[::-1], 0
+        real = ""
+        pending = path.split("/")[::-1]
+        followed = 0
         self._budget.spend("file names", 2 + len(pending) // 4)
         self._budget.spend("characters", len(path) * len(pending) // 20)
         while pending:
@@ -77,7 +79,9 @@ class Disk:
                 continue
             step = real.rpartition("/")[0] if name == ".." else f"{real}/{name}"
             if (target := self.link_target(step)) and followed < MAX_LINKS:
-                real, followed = "" if target.startswith("/") else real, followed + 1
+                if target.startswith("/"):
+                    real = ""
+                followed = followed + 1
                 pending += target.split("/")[::-1]
             else:
                 real = step
@@ -91,10 +95,10 @@ class Disk:
                 self.links[path] = ""
         return self.links[path]
 
-    def content(self, path: str) -> Text:
+    def content(self, path: str) -> LazyText:
         return self.files.get(path) or (lambda: on_disk(path))
 
-    def is_fleeting(self, path: str) -> bool:
+    def is_temporary(self, path: str) -> bool:
         """Whether a file is made and then removed again."""
         return path in self.removed and path in self.files and not os.path.lexists(path)
 

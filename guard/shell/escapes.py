@@ -8,7 +8,8 @@ HEX_DIGITS = {"x": 2, "u": 4, "U": 8}
 
 def unescape(text: str, echo: bool = False) -> str:
     """`echo` differs in one thing: it writes an octal number after a zero."""
-    pieces, at = [], 0
+    pieces = []
+    at = 0
     while 0 <= (slash := text.find("\\", at)) < len(text) - 1:
         letter = text[slash + 1]
         pieces.append(text[at:slash])

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from guard.paths import MAX_PATH
 from guard.shell.state import Shell
 from guard.shell.syntax.tree import Node, Part, Word
-from guard.shell.values import UNKNOWN, Text, is_name, number, unknown
+from guard.shell.values import UNKNOWN, LazyText, is_name, number, unknown
 
 Piece = tuple[str, int]
 
@@ -24,7 +24,9 @@ class Expander:
     default_text = EXPANDED  # what is typed in `${name:-text}`
     first_index = 0  # of an array
 
-    def __init__(self, shell: Shell, capture: Callable[[Node, Shell, Text], Text], unset: str = "") -> None:
+    def __init__(
+        self, shell: Shell, capture: Callable[[Node, Shell, LazyText], LazyText], unset: str = ""
+    ) -> None:
         self.shell = shell
         self.capture = capture
         self.unset = unset
@@ -81,10 +83,10 @@ class Expander:
             self.forget_assigned(" ".join(map(self.text, part.words)))
             return UNKNOWN
         process = self.shell.process
-        shown = len(process.reading.secrets.shown)
+        shown = len(process.context.secrets.shown)
         output = self.capture(part.script, self.shell, unknown if part.kind == ">(" else process.stdin)
         if part.kind == "$(":
-            output = process.reading.secrets.take(output, shown)
+            output = process.context.secrets.capture(output, shown)
             return output().replace("\0", "").rstrip("\n")
         path = f"/dev/fd/{63 + len(process.disk.files)}"
         process.disk.files[path] = output
@@ -119,7 +121,8 @@ class Expander:
     def _look_up(self, part: Part) -> tuple[str, list[str], str]:
         """A parameter's name, its values before any operator, and the `@` or `*` that makes it a list."""
         prefix = part.text[0] if len(part.text) > 1 and part.text[0] in "#!" else ""
-        name, index = part.text.removeprefix(prefix), None if part.index is None else self.text(part.index)
+        name = part.text.removeprefix(prefix)
+        index = None if part.index is None else self.text(part.index)
         spread = name if name in ("@", "*") else index if index in ("@", "*") else ""
         values = self.values(name, index)
         if prefix == "#":
@@ -195,7 +198,8 @@ class Expander:
         value = "".join(text for text, _ in field)
         bare = "".join(text for text, kind in field if kind != QUOTED)
         has_magic = "*" in bare or "?" in bare or ("[" in bare and "]" in bare) or "(" in bare
-        cwd, options = self.shell.process.cwd, self.shell.options
+        cwd = self.shell.process.cwd
+        options = self.shell.options
         if not has_magic or "noglob" in options or UNKNOWN in cwd + value or len(value) > MAX_PATH:
             return [value]
         names = self.shell.process.glob(self.pattern_of(field), options)

@@ -27,7 +27,7 @@ class Budget:
         self.left = dict(LIMITS)
         self.reserved: dict[str, int] = {}  # for the rest of the call, while a project's script is followed
 
-    def beyond_one_script(self) -> dict[str, int]:
+    def reserve_after_script(self) -> dict[str, int]:
         """What is left once a script has had its share."""
         return {what: max(0, left - LIMITS[what] // SCRIPT_SHARE) for what, left in self.left.items()}
 

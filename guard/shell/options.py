@@ -53,7 +53,8 @@ def bind(words: list[str], options: str, in_order: bool = False) -> Arguments:
     for option in options.split():
         names = option.rstrip(MARKS).split("|")
         spellings.update(dict.fromkeys(names, (names[0], option[-1] if option[-1] in MARKS else "")))
-    args, rest = Arguments(), words[::-1]
+    args = Arguments()
+    rest = words[::-1]
     while rest:
         word = rest.pop()
         if word == "--":

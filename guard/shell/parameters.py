@@ -17,10 +17,13 @@ def transform(values: list[str], operator: str, operands: list[str], is_list: bo
     if operator != ":":
         return [_changed(value, operator, operands) for value in values]
     offset, colon, length = operands[0].replace("(", "").replace(")", "").partition(":")
-    start, count = number(offset.strip() or "0"), number(length)
+    start = number(offset.strip() or "0")
+    count = number(length)
     if start is None or (colon and count is None) or UNKNOWN in "".join(values):
         return [UNKNOWN]
-    return values[start:][:count] if is_list else [value[start:][:count] for value in values]
+    if is_list:
+        return values[start:][:count]
+    return [value[start:][:count] for value in values]
 
 
 def _changed(value: str, operator: str, operands: list[str]) -> str:
@@ -34,10 +37,16 @@ def _changed(value: str, operator: str, operands: list[str]) -> str:
     cuts = list(range(len(value) + 1))
     if operator in ("#", "##", "/#"):
         ends = [cut for cut in cuts if wildmatch(pattern, value[:cut])]
-        return replacement + value[ends[0 if operator == "#" else -1] :] if ends else value
+        if ends:
+            return replacement + value[ends[0 if operator == "#" else -1] :]
+        return value
     if operator in ("%", "%%", "/%"):
         starts = [cut for cut in cuts if wildmatch(pattern, value[cut:])]
-        return value[: starts[-1 if operator == "%" else 0]] + replacement if starts else value
+        if starts:
+            return value[: starts[-1 if operator == "%" else 0]] + replacement
+        return value
     if operator in ("/", "//") and not is_glob(pattern):
-        return value.replace(pattern, replacement, 1 if operator == "/" else -1) if pattern else value
+        if pattern:
+            return value.replace(pattern, replacement, 1 if operator == "/" else -1)
+        return value
     return UNKNOWN

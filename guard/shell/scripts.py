@@ -6,16 +6,16 @@ from collections.abc import Callable
 from guard.effects import GITHUB, HUMAN_ONLY, PUBLISH, PUSH, RUN
 from guard.errors import GuardError
 from guard.shell.command import DEVICES, Command
-from guard.shell.values import UNKNOWN, Text, unknown
+from guard.shell.values import UNKNOWN, LazyText, unknown
 
 MAX_REPEATS = 2  # a script may call itself, as many do to get bash or root
-MAX_SKIMMED_BYTES = 20_000_000
-MAX_SKIMMED_LINE = 2000
-SIGNS = r"\b(?:push|publish|deploy|release|upload|gh|glab|guard)\b"
+MAX_SCANNED_BYTES = 20_000_000
+MAX_SCANNED_LINE = 2000
+SENDING_WORDS = r"\b(?:push|publish|deploy|release|upload|gh|glab|guard)\b"
 SEPARATORS = r"[;&|(){}]|\b(?:if|then|elif|else|while|until|do)\b"
 
 
-def is_projects(command: Command, path: str) -> bool:
+def belongs_to_project(command: Command, path: str) -> bool:
     """Whether a script is on the disk already, and is no loose file in a temporary folder."""
     if command.in_script:
         return True
@@ -27,16 +27,20 @@ def is_projects(command: Command, path: str) -> bool:
     return bool(command.disk.nearest(real, ".git")) or not scratch.is_temporary(real)
 
 
-def follow(command: Command, path: str, run: Callable[[Command], Text | None], code: str = "") -> Text:
+def follow(
+    command: Command, path: str, run: Callable[[Command], LazyText | None], code: str = ""
+) -> LazyText:
     """Call `run` for the script in a file. Of a project's script that it fails on, `code` is skimmed."""
-    if not is_projects(command, path):
+    if not belongs_to_project(command, path):
         return run(command) or unknown
     call = (command.cwd, path, code, *command.words)
     if command.scripts.count(call) >= MAX_REPEATS:
         return unknown
-    inner = command.but(from_file=True, scripts=(*command.scripts, call))
-    budget, reserved = command.budget, command.budget.reserved
-    budget.reserved = reserved or budget.beyond_one_script()
+    inner = command.as_from_file()
+    inner.scripts += (call,)
+    budget = command.budget
+    reserved = command.budget.reserved
+    budget.reserved = reserved or budget.reserve_after_script()
     try:
         if code != UNKNOWN:
             return _or_unknown(run(inner) or unknown)
@@ -44,11 +48,11 @@ def follow(command: Command, path: str, run: Callable[[Command], Text | None], c
         inner.may_write()
     finally:
         budget.reserved = reserved
-    _skim(inner, _large_text(command.real(path)) if code == UNKNOWN else code)
+    _scan_lines(inner, _large_text(command.real(path)) if code == UNKNOWN else code)
     return unknown
 
 
-def _or_unknown(output: Text) -> Text:
+def _or_unknown(output: LazyText) -> LazyText:
     """Output is worked out only when it is needed, so that too may fail."""
 
     def text() -> str:
@@ -65,7 +69,7 @@ def is_for_a_shell(path: str) -> bool:
     return first_line.startswith("#!") and any(word.endswith("sh") for word in first_line.split())
 
 
-def _large_text(path: str, most: int = MAX_SKIMMED_BYTES) -> str:
+def _large_text(path: str, most: int = MAX_SCANNED_BYTES) -> str:
     if not os.path.isfile(path):  # opening anything else could wait for ever
         return ""
     try:
@@ -75,16 +79,18 @@ def _large_text(path: str, most: int = MAX_SKIMMED_BYTES) -> str:
         return ""
 
 
-def _skim(command: Command, code: str) -> None:
+def _scan_lines(command: Command, code: str) -> None:
     """Look line by line for what sends work away. Out of its context, a line's paths mean nothing."""
     import re
 
-    budget, effects = command.budget, command.reading.effects
-    start, reserved = len(effects), budget.reserved
+    budget = command.budget
+    effects = command.context.effects
+    start = len(effects)
+    reserved = budget.reserved
     budget.reserved = {}
     try:
         for line in dict.fromkeys(code.replace("\\\n", " ").splitlines()):
-            is_suspect = len(line) < MAX_SKIMMED_LINE and re.search(SIGNS, line)
+            is_suspect = len(line) < MAX_SCANNED_LINE and re.search(SENDING_WORDS, line)
             if is_suspect and not _follow_line(command, line):
                 for piece in re.split(SEPARATORS, line):
                     _follow_line(command, piece)

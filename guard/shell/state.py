@@ -6,9 +6,9 @@ agree are merged, and if too many remain, what they disagree on becomes unknown.
 
 from __future__ import annotations
 
-from guard.shell.command import Command, Reading
+from guard.shell.command import Command, Context
 from guard.shell.syntax.tree import Node
-from guard.shell.values import UNKNOWN, Text
+from guard.shell.values import UNKNOWN, LazyText
 
 MAX_SHELLS = 8
 SET_BY_BASH = ("RANDOM", "SECONDS", "LINENO", "PPID", "UID", "EUID", "HOSTNAME", "OSTYPE", "PIPESTATUS", "_")
@@ -29,14 +29,14 @@ class Shell:
             "PWD": (process.cwd,),
         }
         self.shadowed: dict[str, tuple[str, ...] | None] = {}  # by the running function's locals
-        self.functions: dict[str, Node] = process.reading.exported_functions.copy()
+        self.functions: dict[str, Node] = process.context.exported_functions.copy()
         self.options: frozenset[str] = frozenset()
         self.folders: tuple[str, ...] = ()
         self.traps: tuple[str, ...] = ()
-        self.output: tuple[Text, ...] = ()
+        self.output: tuple[LazyText, ...] = ()
         self.succeeded: bool | None = None
-        self.ways_out: tuple[str, ...] = ("exit",)  # also return, break and continue where they work
-        self.leaving = ""  # the way out that it is taking
+        self.allowed_jumps: tuple[str, ...] = ("exit",)  # also return, break and continue where they work
+        self.jump = ""  # the way out that it is taking
 
     def copy(self) -> Shell:
         other = Shell.__new__(Shell)
@@ -64,18 +64,19 @@ class Shell:
             env = {**self.process.env, name: values[0] if values else ""}
             if values is None:
                 del env[name]
-            self.process = self.process.but(env=env)
+            self.process = self.process.with_env(env)
 
-    def guess(self) -> None:
+    def mark_conditional(self) -> None:
         """From here on, what it does may not happen."""
-        self.process = self.process.but(is_guess=True)
+        self.process = self.process.copy()
+        self.process.is_conditional = True
 
-    def print(self, text: Text) -> None:
+    def print(self, text: LazyText) -> None:
         self.output += (text,)
         if len(self.output) > 200:
-            self.output = (self.process.reading.joined(self.output),)
+            self.output = (self.process.context.joined(self.output),)
 
-    def blur(self, other: Shell) -> None:
+    def forget_differences(self, other: Shell) -> None:
         """Forget whatever differs from another shell."""
         for name in self.variables.keys() | other.variables.keys():
             if self.get(name) != other.get(name):
@@ -84,16 +85,18 @@ class Shell:
             self.arguments = [self.arguments[0], UNKNOWN]
         self.functions = other.functions | self.functions
         self.traps = tuple(dict.fromkeys(self.traps + other.traps))
-        self.absorb(other)
+        self.merge_outcome(other)
 
-    def absorb(self, other: Shell) -> None:
+    def merge_outcome(self, other: Shell) -> None:
         """Stand for another shell too, which may have printed something else or ended otherwise."""
-        self.succeeded = self.succeeded if self.succeeded == other.succeeded else None
+        if self.succeeded != other.succeeded:
+            self.succeeded = None
         if self.output != other.output:
-            self.output = _either(self.process.reading, [self.output, other.output])
+            self.output = _either(self.process.context, [self.output, other.output])
 
     def agrees_with(self, other: Shell) -> bool:
-        ours, theirs = self.process, other.process
+        ours = self.process
+        theirs = other.process
         if (ours.cwd, ours.env, ours.stdin) != (theirs.cwd, theirs.env, theirs.stdin):
             return False
         ignored = {"process": None, "succeeded": None, "output": None}
@@ -106,15 +109,15 @@ def merged(shells: list[Shell]) -> list[Shell]:
     for shell in shells:
         shell.process.budget.spend("characters", 40 * len(kept))
         if twin := next((other for other in kept if shell.agrees_with(other)), None):
-            twin.absorb(shell)
+            twin.merge_outcome(shell)
         else:
             kept.append(shell)
     if len(kept) < 2 or (len(kept) <= MAX_SHELLS and not kept[0].process.budget.is_running_low()):
         return kept
     groups: dict[tuple[str, str], Shell] = {}
     for shell in kept:
-        if (first := groups.setdefault((shell.process.cwd, shell.leaving), shell)) is not shell:
-            first.blur(shell)
+        if (first := groups.setdefault((shell.process.cwd, shell.jump), shell)) is not shell:
+            first.forget_differences(shell)
     return list(groups.values())
 
 
@@ -122,7 +125,7 @@ def split(shells: list[Shell]) -> tuple[list[Shell], list[Shell]]:
     """The shells in which the last command succeeded, and those in which it failed."""
     for shell in shells:
         if shell.succeeded is None:
-            shell.guess()
+            shell.mark_conditional()
     passed = [shell for shell in shells if shell.succeeded is not False]
     failed = [shell.copy() for shell in shells if shell.succeeded is not True]
     for shell in passed:
@@ -132,12 +135,12 @@ def split(shells: list[Shell]) -> tuple[list[Shell], list[Shell]]:
     return passed, failed
 
 
-def printed(shells: list[Shell]) -> Text:
-    reading = shells[0].process.reading
-    return reading.joined(_either(reading, [shell.output for shell in shells]))
+def printed(shells: list[Shell]) -> LazyText:
+    context = shells[0].process.context
+    return context.joined(_either(context, [shell.output for shell in shells]))
 
 
-def _either(reading: Reading, outputs: list[tuple[Text, ...]]) -> tuple[Text, ...]:
+def _either(context: Context, outputs: list[tuple[LazyText, ...]]) -> tuple[LazyText, ...]:
     """What the outputs start with. Then, if they differ, something unknown and the rest of each."""
     if len(outputs) == 1:
         return outputs[0]
@@ -146,7 +149,7 @@ def _either(reading: Reading, outputs: list[tuple[Text, ...]]) -> tuple[Text, ..
         if len(set(texts)) > 1:
             break
         shared += 1
-    rests = [reading.joined(output[shared:]) for output in outputs]
+    rests = [context.joined(output[shared:]) for output in outputs]
 
     def any_of() -> str:
         texts = list(dict.fromkeys(rest() for rest in rests))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 
 # What a command prints or a file holds. Most is never asked for, so it is a function.
-Text = Callable[[], str]
+LazyText = Callable[[], str]
 
 # Stands inside a string for a part that exists only at run time. Unicode reserves it for internal use.
 UNKNOWN = "\uffff"
@@ -15,7 +15,7 @@ class Array(tuple[str, ...]):
     """The items of a variable that was assigned as a list. zsh tells a list of one from a string."""
 
 
-def known(text: str) -> Text:
+def known(text: str) -> LazyText:
     return lambda: text
 
 
@@ -28,7 +28,7 @@ def nth(words: Sequence[str], index: int, default: str = "") -> str:
     return words[index] if -len(words) <= index < len(words) else default
 
 
-def visible(word: str) -> str:
+def printable(word: str) -> str:
     return word.replace(UNKNOWN, "…").replace(SECRET, "")
 
 

@@ -30,7 +30,8 @@ def assign(expander: Expander, word: Word, export: bool = False) -> str:
     shell = expander.shell
     left, _, right = plain(word[:1]).partition("=")
     name, bracket, _ = left.removesuffix("+").partition("[")
-    old, appends = shell.get(name) or (), left.endswith("+")
+    old = shell.get(name) or ()
+    appends = left.endswith("+")
     values: tuple[str, ...]
     if bracket:
         key, _, value = expander.text(word).partition("[")[2].partition("]")
@@ -69,7 +70,7 @@ def declare(shell: Shell, builtin: str, words: list[str], before: Shell) -> None
     is_export = builtin == "export"
     for name, equals, value in (word.partition("=") for word in words):
         if "f" in flags and name in shell.functions:
-            shell.process.reading.exported_functions[name] = shell.functions[name]
+            shell.process.context.exported_functions[name] = shell.functions[name]
         elif is_name(name):
             values = (value,) if equals else shell.get(name)
             if not is_export and builtin != "readonly" and "g" not in flags:
@@ -91,7 +92,7 @@ def read(shell: Shell, words: list[str]) -> None:
     end = _line_end(args)
     line, found, rest = (UNKNOWN if args.has("u", "n", "N") else _input(shell, end)).partition(end)
     if found or UNKNOWN not in line:
-        shell.process = shell.process.but(stdin=known(rest) if rest else nothing)
+        shell.process = shell.process.with_stdin(known(rest) if rest else nothing)
         shell.succeeded = bool(found)
     values = _fields(line.replace("\0", ""), shell.separators(), MAX_ITEMS if args.has("a") else len(names))
     missing = UNKNOWN if UNKNOWN in line else ""

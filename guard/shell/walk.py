@@ -13,11 +13,11 @@ from guard.shell.options import without_dashes
 from guard.shell.state import Shell, merged, printed, split
 from guard.shell.syntax.parser import Parser
 from guard.shell.syntax.tree import Node, NotShellError, Word, is_assignment, plain
-from guard.shell.values import UNKNOWN, Text, nth, number, quote, unknown
+from guard.shell.values import UNKNOWN, LazyText, nth, number, quote, unknown
 from guard.shell.variables import DECLARATIONS, arguments_of, assign, declare
 
-UNSURE_ROUNDS = 2  # of a loop whose condition is unknown, before one with all that it changes unknown
-MANY_ROUNDS = 100  # of a loop that only counts
+UNKNOWN_ITERATIONS = 2  # of a loop whose condition is unknown, before one with all that it changes unknown
+MAX_ITERATIONS = 100  # of a loop that only counts
 CALLED_BY_THE_SHELL = (
     "command_not_found_handle",
     "command_not_found_handler",
@@ -30,28 +30,30 @@ CALLED_BY_THE_SHELL = (
 def parse(text: str, budget: Budget, is_zsh: bool = False) -> Node:
     """The tree of a script. NotShellError if any line has a syntax error."""
     if is_zsh:
-        from guard.shell.syntax.zsh import ZshParser
+        from guard.shell.syntax.zsh_parser import ZshParser
 
         return ZshParser(text, budget).script()
     return Parser(text, budget).script()
 
 
-def run_script(process: Command, code: str, arguments: list[str] | None = None, is_zsh: bool = False) -> Text:
+def run_script(
+    process: Command, code: str, arguments: list[str] | None = None, is_zsh: bool = False
+) -> LazyText:
     """Follow code in a new shell, and return what it prints."""
     shell = Shell(process, arguments or ["sh"], is_zsh)
     return _capture(parse(code, process.budget, is_zsh), shell, process.stdin)
 
 
-def run_loosely(process: Command, code: str) -> Text:
+def run_if_valid(process: Command, code: str) -> LazyText:
     """Follow text that may be code. If it is not valid as a whole, follow the lines that are."""
-    process = process.but(from_file=True)
+    process = process.as_from_file()
     try:
         return run_script(process, code)
     except NotShellError:
         process.may_write()
         if "\n" in code:
             for line in code.splitlines():
-                run_loosely(process, line)
+                run_if_valid(process, line)
         return unknown
 
 
@@ -63,16 +65,18 @@ def _expander(shell: Shell, unset: str = "") -> Expander:
     return Expander(shell, _capture, unset)
 
 
-def _capture(node: Node, parent: Shell, stdin: Text) -> Text:
+def _capture(node: Node, parent: Shell, stdin: LazyText) -> LazyText:
     """Follow a node in a subshell."""
     shell = parent.copy()
-    shell.process, shell.output, shell.traps = shell.process.but(stdin=stdin), (), ()
-    shell.ways_out = ("exit",)
+    shell.process = shell.process.with_stdin(stdin)
+    shell.output = ()
+    shell.traps = ()
+    shell.allowed_jumps = ("exit",)
     shells = _run(node, shell)
     for ended in shells:
         for code in ended.traps:
             handler = ended.copy()
-            handler.leaving = ""
+            handler.jump = ""
             _evaluate(code, handler, ended.process)
     return printed(shells)
 
@@ -86,22 +90,22 @@ def _run(node: Node, shell: Shell) -> list[Shell]:
     return redirected(node, _expander(shell), STEPS[node.kind])
 
 
-def _each(node: Node, shells: list[Shell]) -> list[Shell]:
-    after = [new for shell in shells for new in ([shell] if shell.leaving else _run(node, shell))]
+def _run_in_each(node: Node, shells: list[Shell]) -> list[Shell]:
+    after = [new for shell in shells for new in ([shell] if shell.jump else _run(node, shell))]
     return merged(after) if len(after) > 1 else after
 
 
 def _sequence(node: Node, shell: Shell) -> list[Shell]:
     shells = [shell]
     for child in node.children:
-        shells = _each(child, shells)
+        shells = _run_in_each(child, shells)
     return shells
 
 
 def _and_or(node: Node, shell: Shell) -> list[Shell]:
     passed, failed = split([shell])
     goes_on, stops = (passed, failed) if node.kind == "&&" else (failed, passed)
-    return _each(node.children[0], goes_on) + stops
+    return _run_in_each(node.children[0], goes_on) + stops
 
 
 def _not(node: Node, shell: Shell) -> list[Shell]:
@@ -113,11 +117,11 @@ def _not(node: Node, shell: Shell) -> list[Shell]:
 
 def _pipeline(node: Node, shell: Shell) -> list[Shell]:
     text = shell.process.stdin
-    secrets = shell.process.reading.secrets
+    secrets = shell.process.context.secrets
     shown = len(secrets.shown)
     ends_here = node.kind == "pipeline" and (shell.is_zsh or "lastpipe" in shell.options)
     for stage in node.children:
-        text = secrets.take(text, shown)
+        text = secrets.capture(text, shown)
         if ends_here and stage is node.children[-1]:
             return _with_input(stage, shell, text)
         text = _capture(stage, shell, text)
@@ -126,81 +130,84 @@ def _pipeline(node: Node, shell: Shell) -> list[Shell]:
     return [shell]
 
 
-def _with_input(node: Node, shell: Shell, stdin: Text) -> list[Shell]:
+def _with_input(node: Node, shell: Shell, stdin: LazyText) -> list[Shell]:
     """Follow a pipeline's last command in the shell itself, as zsh does, so that `read` and `cd` last."""
     outer = shell.process.stdin
-    shell.process = shell.process.but(stdin=stdin)
+    shell.process = shell.process.with_stdin(stdin)
     shells = _run(node, shell)
     for after in shells:
-        after.process = after.process.but(stdin=outer)
-    return _unsure(shells)
+        after.process = after.process.with_stdin(outer)
+    return _end_compound(shells)
 
 
 def _always(node: Node, shell: Shell) -> list[Shell]:
     """zsh's `{ ... } always { ... }`. The second block runs however the first is left."""
     shells = []
     for tried in _run(node.children[0], shell):
-        leaving = tried.leaving
-        tried.leaving = ""
+        leaving = tried.jump
+        tried.jump = ""
         for after in _run(node.children[1], tried):
-            after.leaving = after.leaving or leaving
+            after.jump = after.jump or leaving
             shells.append(after)
-    return _unsure(shells)
+    return _end_compound(shells)
 
 
 def _background(node: Node, shell: Shell) -> list[Shell]:
     process = shell.process
-    process.reading.jobs.append(Effect(BACKGROUND, process.folder, process.via))
+    process.context.jobs.append(Effect(BACKGROUND, process.folder, process.via))
     return _pipeline(node, shell)
 
 
 def _if(node: Node, shell: Shell) -> list[Shell]:
     passed, failed = split(_run(node.children[0], shell))
-    return _unsure(_each(node.children[1], passed) + _each(node.children[2], failed))
+    return _end_compound(_run_in_each(node.children[1], passed) + _run_in_each(node.children[2], failed))
 
 
-def _unsure(shells: list[Shell], *ends: str) -> list[Shell]:
+def _end_compound(shells: list[Shell], *ends: str) -> list[Shell]:
     """The shells after a compound command, which `ends` do not leave."""
     for shell in shells:
         shell.succeeded = None
-        shell.leaving = "" if shell.leaving in ends else shell.leaving
+        if shell.jump in ends:
+            shell.jump = ""
     return merged(shells)
 
 
-def _round(body: Node, shells: list[Shell]) -> list[Shell]:
-    outer = shells[0].ways_out if shells else ()
+def _iteration(body: Node, shells: list[Shell]) -> list[Shell]:
+    outer = shells[0].allowed_jumps if shells else ()
     for shell in shells:
-        shell.ways_out = (*outer, "break", "continue")
-    shells = _each(body, shells)
+        shell.allowed_jumps = (*outer, "break", "continue")
+    shells = _run_in_each(body, shells)
     for shell in shells:
-        shell.ways_out = outer
-    return _unsure(shells, "continue")
+        shell.allowed_jumps = outer
+    return _end_compound(shells, "continue")
 
 
 def _while(node: Node, shell: Shell) -> list[Shell]:
-    running, unsure, rounds = [shell], 0, 0
+    running = [shell]
+    unsure = 0
+    rounds = 0
     done: list[Shell] = []
-    while running and unsure <= UNSURE_ROUNDS:
+    while running and unsure <= UNKNOWN_ITERATIONS:
         before = running[0].copy()
-        tested = _each(node.children[0], running)
+        tested = _run_in_each(node.children[0], running)
         if before.process.stdin is tested[0].process.stdin:  # reading a line is not counting
             rounds += 1
-        if rounds > MANY_ROUNDS or any(one.succeeded is None for one in tested):
+        if rounds > MAX_ITERATIONS or any(one.succeeded is None for one in tested):
             unsure += 1
         passed, failed = split(tested)
         goes_on, stops = (passed, failed) if node.kind == "while" else (failed, passed)
-        after = _round(node.children[1], goes_on)
-        done = merged(done + stops + [one for one in after if one.leaving])
-        running = [one for one in after if not one.leaving]
-        if unsure == UNSURE_ROUNDS:
+        after = _iteration(node.children[1], goes_on)
+        done = merged(done + stops + [one for one in after if one.jump])
+        running = [one for one in after if not one.jump]
+        if unsure == UNKNOWN_ITERATIONS:
             for one in running:
-                one.blur(before)
-    return _unsure(done + running, "break")
+                one.forget_differences(before)
+    return _end_compound(done + running, "break")
 
 
 def _for(node: Node, shell: Shell) -> list[Shell]:
     items = _expander(shell).fields(node.words[1:])
-    if len(items) > MANY_ROUNDS and all(number(item) is not None for item in items):
+    if len(items) > MAX_ITERATIONS and all(number(item) is not None for item in items):
         items = [items[0], UNKNOWN]
     # A list that was computed may turn out empty, and an empty one may not stay so.
     skipped = [shell.copy()] if UNKNOWN in items else []
@@ -211,11 +218,11 @@ def _for(node: Node, shell: Shell) -> list[Shell]:
     missing = UNKNOWN if UNKNOWN in items else ""
     for start in range(0, len(items), len(names)):
         for one in shells:
-            if not one.leaving:
+            if not one.jump:
                 for offset, name in enumerate(names):
                     one.set(name, (nth(items, start + offset, missing),))
-        shells = _round(node.children[0], shells)
-    return _unsure(shells + skipped, "break")
+        shells = _iteration(node.children[0], shells)
+    return _end_compound(shells + skipped, "break")
 
 
 def _case(node: Node, shell: Shell) -> list[Shell]:
@@ -230,21 +237,23 @@ def _case(node: Node, shell: Shell) -> list[Shell]:
         # Beyond ASCII lie UNKNOWN, and accents that may be encoded in two ways.
         unsure = is_extended or not (subject + "".join(patterns)).isascii()
         if unsure:
-            shell.guess()
+            shell.mark_conditional()
         matches = any(wildmatch(pattern, subject) for pattern in patterns)
-        after = _each(clause.children[0], falling + [one.copy() for one in unmatched if matches or unsure])
+        after = _run_in_each(
+            clause.children[0], falling + [one.copy() for one in unmatched if matches or unsure]
+        )
         falling = [one.copy() for one in after] if clause.kind == ";&" else []
         done += after
         if matches and clause.kind == ";;" and (not unsure or ("*" in patterns and not is_extended)):
             unmatched = []
-    return _unsure(done + unmatched)
+    return _end_compound(done + unmatched)
 
 
 def _define(node: Node, shell: Shell) -> list[Shell]:
     shell.functions = {**shell.functions, plain(node.words[0]): node.children[0]}
     if plain(node.words[0]) in CALLED_BY_THE_SHELL:
         _capture(node.children[0], shell, unknown)
-    return _unsure([shell])
+    return _end_compound([shell])
 
 
 def _simple(node: Node, shell: Shell) -> list[Shell]:
@@ -268,7 +277,7 @@ def _simple(node: Node, shell: Shell) -> list[Shell]:
         for after in shells:
             for name in names:
                 after.set(name, before.get(name))
-            after.process = after.process.but(env=before.process.env)
+            after.process = after.process.with_env(before.process.env)
     return shells
 
 
@@ -285,16 +294,17 @@ def _call(words: list[str], shell: Shell, functions: bool = True) -> list[Shell]
     """Follow a function, a builtin or a program."""
     if shell.is_zsh and words[0].startswith("=") and words[0][1:2].isalnum():  # `=git` is git's path
         return _call([words[0][1:], *words[1:]], shell, functions=False)
-    name, command = words[0], shell.process.child(words)
-    aliases = command.reading.aliases
-    if name in shell.functions and command.repeats_itself():
+    name = words[0]
+    command = shell.process.child(words)
+    aliases = command.context.aliases
+    if name in shell.functions and command.is_recursing():
         return [shell]
     if name in aliases:
         code = aliases.pop(name)
         _evaluate(" ".join([code, *map(quote, words[1:])]), shell.copy(), command)
         aliases[name] = code
     if functions and name in shell.functions:
-        return _within(shell.functions[name], shell, command, [shell.arguments[0], *words[1:]])
+        return _run_in_place(shell.functions[name], shell, command, [shell.arguments[0], *words[1:]])
     if name == "eval":
         return _evaluate(" ".join(without_dashes(words[1:])), shell, command)
     if name in ("source", ".") and words[1:]:
@@ -306,7 +316,7 @@ def _call(words: list[str], shell: Shell, functions: bool = True) -> list[Shell]
 
         words = command.words = in_bash_terms(words)
         name = words[0]
-    output = command.reading.start(command)
+    output = command.context.start(command)
     if name in BUILTINS:
         return BUILTINS[name](shell, words) or [shell]
     if name == "printf" and nth(words, 1) == "-v" and words[2:]:
@@ -324,7 +334,7 @@ def _evaluate(code: str, shell: Shell, command: Command) -> list[Shell]:
             command.may_write()
             return [shell]
         raise
-    return _within(script, shell, command, None)
+    return _run_in_place(script, shell, command, None)
 
 
 def _source(words: list[str], shell: Shell, command: Command) -> list[Shell]:
@@ -350,7 +360,7 @@ def _secret_variables(path: str, shell: Shell, command: Command) -> dict[str, st
         or not shell.options.isdisjoint(("x", "v", "xtrace", "verbose"))
     ):
         return {}
-    return command.reading.secrets.assigned_in(command.disk.content(real)(), mark_all=not command.in_script)
+    return command.context.secrets.assigned_in(command.disk.content(real)(), mark_all=not command.in_script)
 
 
 def _sourced(code: str, words: list[str], shell: Shell, command: Command) -> list[Shell]:
@@ -361,29 +371,34 @@ def _sourced(code: str, words: list[str], shell: Shell, command: Command) -> lis
     shell.set("BASH_SOURCE", (words[0],))
     script_name = words[0] if shell.is_zsh else shell.arguments[0]
     arguments = [script_name, *(words[1:] or shell.arguments[1:])]
-    shells = _within(parse(code, command.budget, shell.is_zsh), shell, command, arguments)
+    shells = _run_in_place(parse(code, command.budget, shell.is_zsh), shell, command, arguments)
     for after in shells:
         after.set("BASH_SOURCE", outer)
     return shells
 
 
-def _within(body: Node, shell: Shell, command: Command, arguments: list[str] | None) -> list[Shell]:
+def _run_in_place(body: Node, shell: Shell, command: Command, arguments: list[str] | None) -> list[Shell]:
     """Follow code in this shell on behalf of a command. With `arguments` it is a call that returns."""
     outer = shell.copy()
-    shell.process = command.but(depth=deeper(outer.process.depth))
+    shell.process = command.copy()
+    shell.process.depth = deeper(outer.process.depth)
     if arguments is not None:
-        shell.arguments, shell.shadowed, shell.ways_out = arguments, {}, ("exit", "return")
+        shell.arguments = arguments
+        shell.shadowed = {}
+        shell.allowed_jumps = ("exit", "return")
     shells = _run(body, shell)
     for after in shells:
         inner = after.process
-        after.process = outer.process.but(env=inner.env, stdin=inner.stdin)
+        after.process = outer.process.with_env(inner.env).with_stdin(inner.stdin)
         after.process.cwd = inner.cwd
         if arguments is not None:
             if command.name not in ("source", "."):
                 for name, values in after.shadowed.items():
                     after.set(name, values)
-            after.arguments, after.shadowed, after.ways_out = outer.arguments, outer.shadowed, outer.ways_out
-    return shells if arguments is None else _unsure(shells, "return")
+            after.arguments = outer.arguments
+            after.shadowed = outer.shadowed
+            after.allowed_jumps = outer.allowed_jumps
+    return shells if arguments is None else _end_compound(shells, "return")
 
 
 STEPS: dict[str, Callable[[Node, Shell], list[Shell]]] = {

@@ -57,9 +57,11 @@ def _switch(option: str, is_on: bool) -> list[str]:
     """The words of `set` for one option, in whose name case and underscores mean nothing."""
     name = option.lower().replace("_", "")
     if name == "glob":
-        name, is_on = "noglob", not is_on
+        name = "noglob"
+        is_on = not is_on
     elif name.startswith("no") and name != "noglob":
-        name, is_on = name[2:], not is_on
+        name = name[2:]
+        is_on = not is_on
     return ["-o" if is_on else "+o", BASH_OPTIONS.get(name, name)]
 
 
@@ -118,7 +120,8 @@ class ZshExpander(Expander):
         elif name in SPECIAL and self.shell.get(name) is None:
             return [UNKNOWN], False
         else:
-            name = "@" if name == "argv" else name
+            if name == "argv":
+                name = "@"
             values = self.values(name, "@")
             is_list = name in ("@", "*") or isinstance(self.shell.get(name), Array)
         if part.index is None:
@@ -138,7 +141,8 @@ class ZshExpander(Expander):
     def _span(self, index: str) -> slice | None:
         """What `N` or `FIRST,LAST` selects. Both count from 1, or from -1 at the end."""
         ends = [number(self.shell.scalar(end) or end) for end in index.split(",")]
-        first, last = ends[0], ends[-1]
+        first = ends[0]
+        last = ends[-1]
         if first is None or last is None:
             return None
         return slice(first - 1 if first > 0 else first, None if last == -1 else last + (last < 0))

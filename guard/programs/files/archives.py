@@ -12,13 +12,15 @@ from guard.shell.values import UNKNOWN, number
 def tar(command: Command, args: Arguments) -> None:
     words = command.words[1:]
     if words and not words[0].startswith("-"):  # in `tar cfC a.tar src`, the values follow in order
-        letters, rest = words[0], words[1:]
+        letters = words[0]
+        rest = words[1:]
         words = []
         for letter in letters:
             words += ["-" + letter, rest.pop(0)] if letter in "fCTXb" and rest else ["-" + letter]
         row = table.find("tar")
         args = bind(words + rest, row["options"] if row else "")
-    archive, there = args.last("f") or "-", command.but(cwd=args.last("C") or ".")
+    archive = args.last("f") or "-"
+    there = command.in_folder(args.last("C") or ".")
     if args.has("c", "r", "u"):
         listed = [name for path in args.all("T") for name in command.content(path)().splitlines()]
         _pack(there, args.operands + listed, args.all("exclude"), args.has("remove-files"))
@@ -35,7 +37,7 @@ def zip_files(command: Command, args: Arguments) -> None:
 
 
 def unzip(command: Command, args: Arguments) -> None:
-    _unpack(command.but(cwd=args.last("d")), args.operands[1:])
+    _unpack(command.in_folder(args.last("d")), args.operands[1:])
 
 
 def python_module(command: Command, args: Arguments) -> None:
@@ -44,7 +46,7 @@ def python_module(command: Command, args: Arguments) -> None:
         _pack(command, args.operands, [], removes=False)
         command.write(args.last("c"))
     elif args.has("e"):
-        _unpack(command.but(cwd=args.first), [])
+        _unpack(command.in_folder(args.first), [])
 
 
 def _pack(command: Command, paths: list[str], excluded: list[str], removes: bool) -> None:
@@ -61,7 +63,7 @@ def _pack(command: Command, paths: list[str], excluded: list[str], removes: bool
 
 
 def _unpack(command: Command, members: list[str], strip: int = 0) -> None:
-    if not members and command.cwd not in (command.reading.cwd, command.disk.nearest(command.cwd, ".git")):
+    if not members and command.cwd not in (command.context.cwd, command.disk.nearest(command.cwd, ".git")):
         command.write(UNKNOWN)  # the folder itself may be protected
     for member in members:
         command.write("/".join(member.split("/")[strip:]))

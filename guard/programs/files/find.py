@@ -9,7 +9,7 @@ from guard.programs.regex import BASIC, EXTENDED, Regex
 from guard.programs.runners.xargs import run_each
 from guard.shell.command import Command
 from guard.shell.options import Arguments
-from guard.shell.values import UNKNOWN, Text, lines_of, number, unknown
+from guard.shell.values import UNKNOWN, LazyText, lines_of, number, unknown
 
 # True, False, or None where it depends on something that is not looked at, such as a file's age.
 Test = Callable[["Entry"], bool | None]
@@ -46,7 +46,8 @@ class Expression:
     def visit(self, start: str) -> None:
         disk = self.command.disk
         top = next(iter(self.command.locate(start, follow=False)), "")
-        top = self.command.real(start) if "-L" in self.command.words or "-H" in self.command.words else top
+        if "-L" in self.command.words or "-H" in self.command.words:
+            top = self.command.real(start)
         if UNKNOWN in self.command.real(start):
             for _, entries in self.actions:
                 entries.append(Entry(f"{start}/{UNKNOWN}", UNKNOWN, "f"))
@@ -66,7 +67,7 @@ class Expression:
             entered = [entry for entry in level if entry.kind != "f" and not entry.is_pruned]
             level = []
             for entry in entered:
-                if entry.is_folder and (entry is first or _is_the_projects(entry.path)):
+                if entry.is_folder and (entry is first or _is_project_folder(entry.path)):
                     level += self._children(entry)
                 elif entry.kind == "l" and follows_links and entry is not first:
                     self.visit(entry.name + "/")
@@ -74,7 +75,8 @@ class Expression:
 
     def _children(self, folder: Entry) -> list[Entry]:
         found = self.command.disk.listing(folder.path)
-        name, path = folder.name.rstrip("/"), folder.path.rstrip("/")
+        name = folder.name.rstrip("/")
+        path = folder.path.rstrip("/")
         kinds = {"f": found.files, "l": found.links, "d": found.folders}
         return [Entry(f"{name}/{one}", f"{path}/{one}", kind) for kind in kinds for one in kinds[kind]]
 
@@ -116,7 +118,8 @@ class Expression:
         fold = str.lower if word.startswith("-i") else str
         pattern = fold(value).replace(UNKNOWN, "*")
         if word in self.depths:
-            self.depths[word] = self.depths[word] if (depth := number(value)) is None else depth
+            if (depth := number(value)) is not None:
+                self.depths[word] = depth
             return lambda entry: True
         if word in ("-name", "-iname"):
             return lambda entry: wildmatch(pattern, fold(entry.name.rstrip("/").rpartition("/")[2]))
@@ -125,7 +128,8 @@ class Expression:
         if word == "-type":
             return lambda entry: entry.kind in value
         if word in ("-regex", "-iregex"):
-            budget, ignore_case = self.command.budget, word == "-iregex"
+            budget = self.command.budget
+            ignore_case = word == "-iregex"
             both = [Regex([f"^{value}$"], flavour, ignore_case, budget) for flavour in (BASIC, EXTENDED)]
             return lambda entry: None if any(one.matching([entry.name]) != [False] for one in both) else False
         return lambda entry: None
@@ -141,7 +145,7 @@ class Expression:
         return act
 
 
-def _is_the_projects(folder: str) -> bool:
+def _is_project_folder(folder: str) -> bool:
     return os.path.basename(folder) not in INSTALLED and not folder.endswith("/.git/objects")
 
 
@@ -159,13 +163,14 @@ def _joined(tests: list[Test], stops_at: bool) -> Test:
             if (found := test(entry)) is stops_at:
                 return stops_at
             if found is None:
-                result, entry.is_certain = None, False
+                result = None
+                entry.is_certain = False
         return result
 
     return joined
 
 
-def find(command: Command, args: Arguments) -> Text:
+def find(command: Command, args: Arguments) -> LazyText:
     words = command.words[1:]
     while words and words[0] in ("-H", "-L", "-P", "-E", "-x", "-s", "--"):
         del words[0]
@@ -201,7 +206,7 @@ def _act(command: Command, action: list[str], entries: list[Entry]) -> None:
                 command.remove(entry.name)
     elif action[0].endswith("dir") and entries:
         for entry in entries:
-            there = command.but(cwd=os.path.dirname(entry.name) or ".")
+            there = command.in_folder(os.path.dirname(entry.name) or ".")
             run_each(there, action[1:-1], "{}", ["./" + os.path.basename(entry.name)])
     elif action[0] in RUNNERS and action[-1] == "+":
         command.run(action[1:-2] + [entry.name for entry in entries])
@@ -209,7 +214,7 @@ def _act(command: Command, action: list[str], entries: list[Entry]) -> None:
         run_each(command, action[1:-1], "{}", [entry.name for entry in entries])
 
 
-def fd(command: Command, args: Arguments) -> Text:
+def fd(command: Command, args: Arguments) -> LazyText:
     """Its command takes all the words that follow `-x`."""
     words = command.words[command.words.index(args.last("x"), 1) :] if args.last("x") in command.words else []
     pattern, *starts = [operand for operand in args.operands if operand not in words] or [""]

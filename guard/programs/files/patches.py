@@ -54,7 +54,9 @@ def git_apply(command: Command, args: Arguments) -> None:
 def _diff_files(text: str, option: str, default: int) -> list[str]:
     """The files that a unified diff names, without as many of their first folders as -p says."""
     strip = int(option[:9]) if option.isdecimal() else default
-    names, moved, lines = [], [], text.split("\n")
+    names = []
+    moved = []
+    lines = text.split("\n")
     for line, following in zip(lines, [*lines[1:], ""], strict=True):
         if (line[:4], following[:4]) in (("--- ", "+++ "), ("*** ", "--- ")):
             names += [line[4:], following[4:]]

@@ -11,10 +11,10 @@ from guard import gitcall
 from guard.effects import Effect
 from guard.patterns import wildmatch
 from guard.programs.regex import BASIC, EXTENDED, FIXED, Regex
-from guard.shell.command import Command, Reading
+from guard.shell.command import Command, Context
 from guard.shell.disk import Prune
 from guard.shell.options import Arguments, bind
-from guard.shell.values import UNKNOWN, Text, lines_of, nothing, unknown
+from guard.shell.values import UNKNOWN, LazyText, lines_of, nothing, unknown
 
 # Those of the paths below a folder that a search of it reaches. They are all folders, or all files.
 Filter = Callable[[str, list[str], bool], list[str]]
@@ -27,14 +27,15 @@ def search_effects(
     pattern: str, path: str, globs: list[str], options: list[str], is_secret: Callable[[str], bool]
 ) -> list[Effect]:
     """The effects of a tool that is ripgrep with hidden files."""
-    path = os.path.realpath(path) if os.path.isdir(path) else path
-    reading = Reading(path if os.path.isdir(path) else os.path.dirname(path), is_secret, lambda _: unknown)
+    if os.path.isdir(path):
+        path = os.path.realpath(path)
+    context = Context(path if os.path.isdir(path) else os.path.dirname(path), is_secret, lambda _: unknown)
     words = ["--hidden", *options, *(f"--glob={glob}" for glob in globs), "--", pattern, path]
-    ripgrep(Command(reading, reading.cwd, {}), bind(words, "g|glob="))
-    return reading.effects
+    ripgrep(Command(context, context.cwd, {}), bind(words, "g|glob="))
+    return context.effects
 
 
-def grep(command: Command, args: Arguments) -> Text:
+def grep(command: Command, args: Arguments) -> LazyText:
     def among(top: str, found: list[str], are_folders: bool) -> list[str]:
         return [path for path in found if is_reached(path[len(top) :].lstrip("/").split("/"), are_folders)]
 
@@ -47,14 +48,16 @@ def grep(command: Command, args: Arguments) -> Text:
             return True
         rules = args.in_order("include", "exclude")
         matched = [kind for kind, glob in rules if wildmatch(glob, name)]
-        return matched[-1] == "include" if matched else not rules or rules[0][0] == "exclude"
+        if matched:
+            return matched[-1] == "include"
+        return not rules or rules[0][0] == "exclude"
 
     recursive = args.has("r", "R") or args.last("d") == "recurse" or command.name == "rgrep"
     flavour = EXTENDED if args.has("E", "P") else {"egrep": EXTENDED, "fgrep": FIXED}.get(command.name, BASIC)
     return Search(command, args, flavour, among if recursive else None).run()
 
 
-def ripgrep(command: Command, args: Arguments) -> Text:
+def ripgrep(command: Command, args: Arguments) -> LazyText:
     from guard.programs.files.ignores import Selection
 
     if args.has("files"):
@@ -75,14 +78,16 @@ class Search:
         patterns = args.all("e") + [command.content(path)().removesuffix("\n") for path in args.all("f")]
         paths = args.operands if patterns else args.operands[1:]
         self.operands = paths or ["." if among else "-"]
-        flavour, budget = FIXED if args.has("F") else flavour, command.budget
+        if args.has("F"):
+            flavour = FIXED
+        budget = command.budget
         self.regex = Regex(patterns or args.operands[:1], flavour, args.has("i", "S"), budget)
 
-    def run(self) -> Text:
+    def run(self) -> LazyText:
         command = self.command
         is_listed = any(words[0] in LISTERS for words in command.via)
         shows_lines = not (self.lists_others or self.args.has("l", "c", "q"))
-        for operand in command.notable(self.operands):
+        for operand in command.worth_judging(self.operands):
             if not is_listed and not command.is_folder(operand):
                 command.read(operand)
             elif shows_lines:
@@ -91,7 +96,8 @@ class Search:
         return self.output
 
     def output(self) -> str:
-        command, args = self.command, self.args
+        command = self.command
+        args = self.args
         if (args.has("l") or self.lists_others) and UNKNOWN not in command.cwd + "".join(self.operands):
             names = []
             for operand in self.operands:
@@ -104,9 +110,12 @@ class Search:
 
     def _printed_from(self, top: str, candidates: Callable[[str, Prune], list[str]]) -> list[str]:
         """The candidates at or below a path that have a line to print or, for `-L`, that have none."""
-        disk, among = self.command.disk, self.among
+        disk = self.command.disk
+        among = self.among
         if not disk.is_folder(top):
-            return list(filter(self._is_printed, candidates(top, list))) if disk.exists(top) else []
+            if disk.exists(top):
+                return list(filter(self._is_printed, candidates(top, list)))
+            return []
         if not among:
             return []
         files = candidates(top, lambda folders: among(top, folders, True))
@@ -116,7 +125,8 @@ class Search:
 
     def _secrets(self, top: str, prune: Prune) -> list[str]:
         """The secrets at or below a path and, where links are followed, the links to secrets."""
-        command, disk = self.command, self.command.disk
+        command = self.command
+        disk = self.command.disk
         if not disk.is_folder(top):
             return [top] if command.is_secret(top) else []
         found = command.secrets_under(top, prune)
@@ -127,11 +137,12 @@ class Search:
 
     def _listed(self, top: str, prune: Prune) -> list[str]:
         """The files to read for `-l`. In a large tree, ordinary ones that git can bring back are left out."""
-        command, disk = self.command, self.command.disk
+        command = self.command
+        disk = self.command.disk
         if not disk.is_folder(top):
             return [top]
         files = disk.files_under(top, prune)
-        notable = command.notable(files)
+        notable = command.worth_judging(files)
         if len(notable) < len(files):
             known = set(gitcall.query(top, "ls-files", "-z").split("\0"))
             start = len(top) + 1

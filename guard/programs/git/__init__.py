@@ -1,1 +1,1 @@
-"""What git commands would do. `main` finds the subcommand; `state` asks the real git what only it knows."""
+"""What git commands would do. `main` finds the subcommand; `queries` asks the real git what only it knows."""

@@ -1,18 +1,19 @@
 """The git commands that move HEAD or leave the branch."""
 
 from guard.effects import NEW_BRANCH
-from guard.programs.git import discards, files, hooks, refs, state
+from guard.programs.git import discards, hooks, queries, refs, working_tree
 from guard.shell.command import Command
 from guard.shell.options import Arguments
 from guard.shell.values import UNKNOWN, nth
 
 
 def checkout(command: Command, args: Arguments) -> None:
-    operands, revisions = files.pathspecs(command, args), args.after_dashes
+    operands = working_tree.pathspecs(command, args)
+    revisions = args.after_dashes
     if revisions is None:
         revisions = 0 if operands and _is_pathspec(command, operands[0]) else 1
     if operands[revisions:] or args.has("p"):
-        files.put_back(command, nth(operands[:revisions], 0), operands[revisions:] or ["."])
+        working_tree.restore_paths(command, nth(operands[:revisions], 0), operands[revisions:] or ["."])
     else:
         switch(command, args)
 
@@ -24,14 +25,14 @@ def switch(command: Command, args: Arguments) -> None:
         discards.commits(command)
     if args.has("f"):
         discards.all_changes(command)
-    starts_here = args.first in ("", "HEAD") and command.folder == command.reading.cwd
+    starts_here = args.first in ("", "HEAD") and command.folder == command.context.cwd
     if args.has("b") and starts_here and UNKNOWN not in target:
         command.emit(NEW_BRANCH, target)
-    elif args.has("b", "orphan", "detach") or target not in refs.here(command):
+    elif args.has("b", "orphan", "detach") or target not in refs.current_branch_names(command):
         refs.leave(command, args)
-    resets_this_branch = args.has("B") and target in refs.here(command)
+    resets_this_branch = args.has("B") and target in refs.current_branch_names(command)
     if args.first and (resets_this_branch or _is_bare_commit(command, args.first)):
-        files.rewrite(command, ["HEAD", args.first, "--"])
+        working_tree.rewrite(command, ["HEAD", args.first, "--"])
 
 
 def reset(command: Command, args: Arguments) -> None:
@@ -48,17 +49,17 @@ def rebase(command: Command, args: Arguments) -> None:
     """Nothing is said after a rebase, but one onto a commit that is no branch undoes what lies between."""
     hooks.runs_hooks(command, args)
     if args.first and args.has("onto") and _is_bare_commit(command, args.last("onto")):
-        files.rewrite(command, [args.first, args.last("onto"), "--"])
-    if args.operands[1:] and args.operands[1] not in refs.here(command):
+        working_tree.rewrite(command, [args.first, args.last("onto"), "--"])
+    if args.operands[1:] and args.operands[1] not in refs.current_branch_names(command):
         refs.leave(command, args)
 
 
 def _is_bare_commit(command: Command, revision: str) -> bool:
-    name = state.full_name(command, revision)
+    name = queries.full_name(command, revision)
     return name is not None and not name.startswith(("refs/heads/", "refs/remotes/"))
 
 
 def _is_pathspec(command: Command, word: str) -> bool:
-    if word == "-" or state.full_name(command, word) is not None:
+    if word == "-" or queries.full_name(command, word) is not None:
         return False
-    return command.exists(word) or bool(state.files(command, [word]))
+    return command.exists(word) or bool(queries.files(command, [word]))

@@ -4,7 +4,7 @@ import os
 
 from guard.effects import DISCARD
 from guard.patterns import is_glob
-from guard.programs.git import state
+from guard.programs.git import queries
 from guard.shell.command import Command
 from guard.shell.options import Arguments
 from guard.shell.values import UNKNOWN
@@ -20,12 +20,12 @@ def changes(command: Command, specs: list[str]) -> None:
 
 
 def all_changes(command: Command) -> None:
-    command.emit(DISCARD, state.top_folder(command))
+    command.emit(DISCARD, queries.top_folder(command))
 
 
 def commits(command: Command) -> None:
     """Note that a stash or a branch's commits may be left without a name."""
-    command.emit(DISCARD, os.path.join(state.top_folder(command), ".git"))
+    command.emit(DISCARD, os.path.join(queries.top_folder(command), ".git"))
 
 
 def cleaned(command: Command, args: Arguments) -> list[str]:
@@ -35,13 +35,13 @@ def cleaned(command: Command, args: Arguments) -> list[str]:
     specs = [] if UNKNOWN in "".join(args.operands) else args.operands
     if specs != args.operands:
         flags.append("-d")
-    return state.would_clean(command, flags, specs)
+    return queries.would_clean(command, flags, specs)
 
 
 def remove_worktree(command: Command, args: Arguments) -> None:
     """Without force, git refuses to remove a work tree that holds uncommitted work."""
     if not args.has("f") or not args.first:
         return
-    folder = state.worktree_named(command, args.first)
-    if folder and state.has_uncommitted_work(command.but(cwd=folder)):
+    folder = queries.worktree_named(command, args.first)
+    if folder and queries.has_uncommitted_work(command.in_folder(folder)):
         command.note_deletion(folder)

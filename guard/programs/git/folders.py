@@ -20,7 +20,7 @@ def init(command: Command, args: Arguments) -> None:
 
 def add_worktree(command: Command, args: Arguments) -> None:
     if args.has("b"):
-        refs.set_by_hand(command, args.last("b"), nth(args.operands, 1, "HEAD"))
+        refs.note_ref_change(command, args.last("b"), nth(args.operands, 1, "HEAD"))
     if args.first:
         _fill(command, args.first)
         command.disk.files[command.real(f"{args.first}/.git")] = unknown
@@ -29,7 +29,7 @@ def add_worktree(command: Command, args: Arguments) -> None:
 def _make_repository(command: Command, args: Arguments, folder: str) -> None:
     if folder:
         _fill(command, folder)
-    there = command.but(cwd=folder)
+    there = command.in_folder(folder)
     if not args.has("separate-git-dir") and not there.exists(".git"):
         there.make_folder(".git")
 

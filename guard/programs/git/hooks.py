@@ -1,7 +1,7 @@
 """Pushing, and the ways of keeping git's hooks from running."""
 
 from guard.effects import HOOK_SKIP, PUSH
-from guard.programs.git import settings, state
+from guard.programs.git import configuration, queries
 from guard.shell.command import Command
 from guard.shell.options import Arguments
 
@@ -20,11 +20,11 @@ HOOK_SWITCHES = {
 
 def runs_hooks(command: Command, args: Arguments) -> None:
     """A command that makes commits, and so starts the hooks that judge them."""
-    if state.is_scratch(command):
+    if queries.is_scratch(command):
         return
     if args.is_on("no-verify", "verify"):
         command.emit(HOOK_SKIP, "git with --no-verify")
-    settings.check_hooks_path(command, settings.chosen(command), "git with another core.hooksPath")
+    configuration.check_hooks_path(command, configuration.chosen(command), "git with another core.hooksPath")
     for name, values in HOOK_SWITCHES.items():
         if command.env.get(name) and (not values or command.env[name] in values):
             command.emit(HOOK_SKIP, f"git with {name} set")

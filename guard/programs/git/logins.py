@@ -1,6 +1,6 @@
 """`git credential`, which prints the password that is stored for a host."""
 
-from guard.programs.git import settings
+from guard.programs.git import configuration
 from guard.shell.command import Command
 from guard.shell.options import Arguments
 
@@ -13,7 +13,7 @@ def credential(command: Command, args: Arguments) -> None:
     if args.first != "fill":
         return
     trial_hosts: tuple[str, ...] = LOOPBACK
-    if "credential.helper" in settings.given(command):
+    if "credential.helper" in configuration.given(command):
         trial_hosts += EXAMPLES
     fields = [line.partition("=") for line in command.stdin().lower().splitlines()]
     hosts = [_host(value) for name, _, value in fields if name in ("host", "url")]

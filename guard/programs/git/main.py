@@ -4,14 +4,14 @@ import os
 
 from guard.programs import table
 from guard.programs.dispatch import apply
-from guard.programs.git import settings, state
+from guard.programs.git import configuration, queries
 from guard.shell.command import Command
 from guard.shell.options import Arguments
-from guard.shell.values import UNKNOWN, Text, nth, quote, split_quoted
+from guard.shell.values import UNKNOWN, LazyText, nth, quote, split_quoted
 from guard.shell.walk import run_script
 
 
-def git(command: Command, args: Arguments) -> Text | None:
+def git(command: Command, args: Arguments) -> LazyText | None:
     if not args.operands:
         return None
     given = args.all("c")
@@ -23,21 +23,21 @@ def git(command: Command, args: Arguments) -> Text | None:
     if args.has("git-dir"):
         command = command.with_variables({"GIT_DIR": args.last("git-dir")})
     if work_tree := args.last("work-tree") or command.env.get("GIT_WORK_TREE"):
-        command = command.but(cwd=work_tree)
+        command = command.in_folder(work_tree)
     name, *words = args.operands
     if command.words[1] != name:
-        command = command.known_as(["git", *args.operands])
-    settings.run_helpers(command)
+        command = command.note_run(["git", *args.operands])
+    configuration.run_helpers(command)
     if row := table.find(f"git:{name}"):
         wants_help = nth(words, 0) == "--help" or (nth(words, 0) == "-h" and name != "grep")
         return None if wants_help else apply(row, command, words)
-    configured = settings.given(command)
+    configured = configuration.given(command)
     if UNKNOWN in name or configured.get("help.autocorrect", "0") not in ("0", "never", "false"):
         command.ask_about("a git command whose name is only known at run time")
         return None
-    alias = configured.get(f"alias.{name.lower()}") or state.alias(command, name)
+    alias = configured.get(f"alias.{name.lower()}") or queries.alias(command, name)
     if alias.startswith("!"):
-        there = command.but(cwd=state.top_folder(command))
+        there = command.in_folder(queries.top_folder(command))
         return run_script(there, alias[1:] + (' "$@"' if words else ""), ["sh", *words])
     if not alias:
         command.may_write()
@@ -47,8 +47,8 @@ def git(command: Command, args: Arguments) -> Text | None:
 
 def foreach(command: Command, args: Arguments) -> None:
     """`git submodule foreach` gives a single word to the shell, and runs several as a command."""
-    root = state.top_folder(command)
-    modules = settings.parsed(command.content(root + "/.gitmodules")())
+    root = queries.top_folder(command)
+    modules = configuration.parsed(command.content(root + "/.gitmodules")())
     for folder in [path for key, path in modules.items() if key.endswith(".path")] or [UNKNOWN]:
         code = " ".join([*args.operands[:1], *map(quote, args.operands[1:])])
-        run_script(command.but(cwd=os.path.join(root, folder)), code)
+        run_script(command.in_folder(os.path.join(root, folder)), code)

@@ -84,7 +84,8 @@ def stash(command: Command, args: Arguments) -> None:
         _read(command, _changed(command, question, ["refs/stash"]))
         return
     name = args.operands[-1] if args.operands[1:] else "0"
-    name = f"stash@{{{name}}}" if name.isdecimal() else name
+    if name.isdecimal():
+        name = f"stash@{{{name}}}"
     _read(command, _changed(command, ["diff"], [f"{name}^", name]))
     if args.has("u", "only-untracked"):
         _read(command, _changed(command, ["log", "--format="], [f"{name}^3"]))
@@ -100,7 +101,8 @@ def objects(command: Command, names: list[str]) -> None:
 
 
 def tree(command: Command, revision: str, specs: list[str]) -> None:
-    revision = "HEAD" if UNKNOWN in revision else revision
+    if UNKNOWN in revision:
+        revision = "HEAD"
     options = ("-r", "-z", "--name-only", "--full-name", "--end-of-options")
     _read(command, _ask(command, "ls-tree", *options, revision, *specs))
 
@@ -151,7 +153,7 @@ def _changed(command: Command, question: list[str], operands: list[str]) -> list
 
 
 def _ask(command: Command, *args: str) -> list[str]:
-    answers: dict[tuple[str, ...], list[str]] = command.reading.memories.setdefault("git prints", {})
+    answers: dict[tuple[str, ...], list[str]] = command.context.program_state.setdefault("git prints", {})
     question = (command.folder, *args)
     if any(UNKNOWN in word or "\0" in word for word in args):
         return []

@@ -2,11 +2,11 @@
 
 import os
 
-from guard.programs.git import printing, state
+from guard.programs.git import printing, queries
 from guard.programs.regex import BASIC, EXTENDED
 from guard.shell.command import Command
 from guard.shell.options import Arguments
-from guard.shell.values import UNKNOWN, Text, known, lines_of
+from guard.shell.values import UNKNOWN, LazyText, known, lines_of
 
 NAMING_OPTIONS = """-- -n -q --quiet --verify --short --abbrev-ref --abbrev --tags --show-current --fork-point
 --max-count --max-parents --reverse --first-parent --no-merges --all --grep --skip --format --pretty"""
@@ -22,7 +22,7 @@ PATHSPEC_MAGIC = (":!", ":^", ":(")
 LISTING_FLAGS = ("cached", "others", "modified", "ignored", "exclude-standard")
 
 
-def show(command: Command, args: Arguments) -> Text | None:
+def show(command: Command, args: Arguments) -> LazyText | None:
     """`REVISION:path` shows a file. `git show` and `git log -p` show the diffs of commits."""
     paths = _read_versions(command, args)
     _read_printed(command, args, names_files=0 < len(paths) == len(args.operands))
@@ -30,14 +30,14 @@ def show(command: Command, args: Arguments) -> Text | None:
         return commits(command, args)
     if not paths or command.is_secret(command.real(paths[-1])):
         return None
-    return lambda: state.blob(command, args.operands[-1])
+    return lambda: queries.blob(command, args.operands[-1])
 
 
-def diff(command: Command, args: Arguments) -> Text | None:
+def diff(command: Command, args: Arguments) -> LazyText | None:
     """Git compares any two files if one of them lies outside the repository."""
     _read_versions(command, args)
     far = [command.real(path) for path in args.operands if path.startswith(("/", "../"))]
-    if args.has("no-index") or any(not path.startswith(state.top_folder(command)) for path in far):
+    if args.has("no-index") or any(not path.startswith(queries.top_folder(command)) for path in far):
         for path in args.operands:
             command.read(path, deep=True)
         return None
@@ -46,7 +46,7 @@ def diff(command: Command, args: Arguments) -> Text | None:
     if not args.has("name-only"):
         return None
     end = "\0" if args.has("z") else "\n"
-    return lambda: lines_of(state.in_diff(command, args.operands, args.has("cached")), end)
+    return lambda: lines_of(queries.in_diff(command, args.operands, args.has("cached")), end)
 
 
 def format_patch(command: Command, args: Arguments) -> None:
@@ -58,7 +58,7 @@ def format_patch(command: Command, args: Arguments) -> None:
         command.write(os.path.join(args.last("o"), "0001-….patch"))
 
 
-def grep(command: Command, args: Arguments) -> Text | None:
+def grep(command: Command, args: Arguments) -> LazyText | None:
     from guard.programs.files.search import Search
 
     flavour = EXTENDED if args.has("E", "P") else BASIC
@@ -68,16 +68,16 @@ def grep(command: Command, args: Arguments) -> Text | None:
 
     def output() -> str:
         search = Search(command, args, flavour, None)
-        tracked = state.files(command, [spec for spec in search.operands if spec != "-"])
+        tracked = queries.files(command, [spec for spec in search.operands if spec != "-"])
         search.operands = [path for path in tracked if not os.path.islink(os.path.join(command.cwd, path))]
         return search.output()
 
     return output if args.has("l") else None
 
 
-def list_files(command: Command, args: Arguments) -> Text:
+def list_files(command: Command, args: Arguments) -> LazyText:
     flags = [f"--{name}" for name in LISTING_FLAGS if args.has(name)]
-    return lambda: lines_of(state.files(command, args.operands, *flags), "\0" if args.has("z") else "\n")
+    return lambda: lines_of(queries.files(command, args.operands, *flags), "\0" if args.has("z") else "\n")
 
 
 def archive(command: Command, args: Arguments) -> None:
@@ -86,22 +86,22 @@ def archive(command: Command, args: Arguments) -> None:
     command.write(args.last("o"))
 
 
-def rev_parse(command: Command, args: Arguments) -> Text | None:
+def rev_parse(command: Command, args: Arguments) -> LazyText | None:
     if args.has("show-toplevel"):
-        return known(state.top_folder(command) + "\n")
+        return known(queries.top_folder(command) + "\n")
     if args.has("git-dir", "git-common-dir", "absolute-git-dir", "git-path"):
-        return known(f"{state.top_folder(command)}/.git/{args.last('git-path')}".rstrip("/") + "\n")
+        return known(f"{queries.top_folder(command)}/.git/{args.last('git-path')}".rstrip("/") + "\n")
     return commits(command, args)
 
 
-def commits(command: Command, args: Arguments) -> Text | None:
+def commits(command: Command, args: Arguments) -> LazyText | None:
     """`git merge-base` and its kin. Git is asked the same, if each option only chooses or names commits."""
     words = list(command.via[-1][1:])
     options = [word.partition("=")[0] for word in words if word.startswith("-") and not word[1:].isdigit()]
     is_plain = all(word in NAMING_FORMATS for word in words if word.startswith(("--format", "--pretty")))
     if not is_plain or not set(options) <= set(NAMING_OPTIONS.split()) or UNKNOWN in "".join(command.words):
         return None
-    return lambda: state.printed(command, *words)
+    return lambda: queries.printed(command, *words)
 
 
 def _read_printed(command: Command, args: Arguments, names_files: bool) -> None:
@@ -125,7 +125,7 @@ def _read_versions(command: Command, args: Arguments) -> list[str]:
     """The path of `REVISION:path` starts at the top, unless it starts with a dot."""
     versions = [word for word in args.operands[: args.after_dashes] if not word.startswith(PATHSPEC_MAGIC)]
     names = filter(None, (version.partition(":")[2] for version in versions))
-    top = state.top_folder(command)
+    top = queries.top_folder(command)
     paths = [name if name.startswith(("./", "../")) else os.path.join(top, name) for name in names]
     for path in paths:
         command.read(path)

@@ -4,53 +4,54 @@ import os
 
 from guard.effects import HOOK_SKIP, LEAVE_BRANCH, MOVE_BASE, PUSH
 from guard.layout import BASE_BRANCHES
-from guard.programs.git import discards, hooks, state
+from guard.programs.git import discards, hooks, queries
 from guard.shell.command import Command
 from guard.shell.options import Arguments
-from guard.shell.values import Text, nth
+from guard.shell.values import LazyText, nth
 
 
-def branch(command: Command, args: Arguments) -> Text | None:
+def branch(command: Command, args: Arguments) -> LazyText | None:
     if args.has("show-current"):
-        return lambda: state.printed(command, "branch", "--show-current")
+        return lambda: queries.printed(command, "branch", "--show-current")
     if args.has("list") or not args.operands:
         return None
     if args.has("d", "f", "m", "c"):
         discards.commits(command)
     if args.has("d"):
         for name in args.operands:
-            set_by_hand(command, f"remotes/{name}" if args.has("r") else name, "")
+            note_ref_change(command, f"remotes/{name}" if args.has("r") else name, "")
     elif args.has("m", "c"):
         old, new = ["HEAD", *args.operands][-2:]
-        set_by_hand(command, new, old)
-        if args.has("m") and old not in here(command):  # a renamed branch keeps its task
-            set_by_hand(command, old, "")
+        note_ref_change(command, new, old)
+        if args.has("m") and old not in current_branch_names(command):  # a renamed branch keeps its task
+            note_ref_change(command, old, "")
     else:
-        set_by_hand(command, args.first, nth(args.operands, 1, "HEAD"))
+        note_ref_change(command, args.first, nth(args.operands, 1, "HEAD"))
     return None
 
 
 def tag(command: Command, args: Arguments) -> None:
     if args.operands and not args.has("list"):
-        set_by_hand(command, f"tags/{args.first}", nth(args.operands, 1, "HEAD"))
+        note_ref_change(command, f"tags/{args.first}", nth(args.operands, 1, "HEAD"))
 
 
 def set_ref(command: Command, args: Arguments) -> None:
     """`git symbolic-ref NAME REF` and `git update-ref NAME COMMIT`."""
-    name, revision = args.first, nth(args.operands, 1)
+    name = args.first
+    revision = nth(args.operands, 1)
     if name == "HEAD" or name.startswith("refs/heads/"):
         refuse_stash(command, revision)
     if "update-ref" in command.via[-1]:
         discards.commits(command)
     if args.has("stdin"):
         for words in map(str.split, command.stdin().replace("\0", " ").splitlines()):
-            set_by_hand(command, nth(words, 1), nth(words, 2))
+            note_ref_change(command, nth(words, 1), nth(words, 2))
     elif name == "HEAD" and revision:
         _check_not_in_remote(command)
         if args.has("no-deref") or "symbolic-ref" in command.via[-1]:
             leave(command, args)
     elif revision or args.has("d"):
-        set_by_hand(command, name, revision)
+        note_ref_change(command, name, revision)
 
 
 def fetch(command: Command, args: Arguments) -> None:
@@ -58,7 +59,7 @@ def fetch(command: Command, args: Arguments) -> None:
         source, _, target = refspec.removeprefix("+").partition(":")
         if target:
             source = source.removeprefix("refs/heads/")
-            set_by_hand(command, target, source if args.first == "." else f"{args.first}/{source}")
+            note_ref_change(command, target, source if args.first == "." else f"{args.first}/{source}")
 
 
 def pull(command: Command, args: Arguments) -> None:
@@ -70,10 +71,10 @@ def set_remote_head(command: Command, args: Arguments) -> None:
     """`git remote set-head NAME BRANCH` and `git remote add -m BRANCH NAME`."""
     chosen = args.last("m") if "add" in command.via[-1] else nth(args.operands, 1)
     if args.has("d") or (chosen and chosen not in BASE_BRANCHES):
-        set_by_hand(command, f"remotes/{args.first}/HEAD", "")
+        note_ref_change(command, f"remotes/{args.first}/HEAD", "")
 
 
-def set_by_hand(command: Command, ref: str, source: str) -> None:
+def note_ref_change(command: Command, ref: str, source: str) -> None:
     """A ref is given the commit that `source` names or, with none, is deleted."""
     _check_not_in_remote(command)
     ref = ref.removeprefix("refs/").removeprefix("heads/")
@@ -84,9 +85,9 @@ def leave(command: Command, args: Arguments) -> None:
     command.emit(LEAVE_BRANCH, command.folder)
 
 
-def here(command: Command) -> tuple[str, ...]:
+def current_branch_names(command: Command) -> tuple[str, ...]:
     """The names of the current branch."""
-    return ("HEAD", "@", state.branch(command) or "HEAD")
+    return ("HEAD", "@", queries.branch(command) or "HEAD")
 
 
 def refuse_stash(command: Command, revision: str) -> None:
@@ -100,9 +101,9 @@ def _check_base(command: Command, ref: str, source: str) -> None:
     name = ref.removeprefix("remotes/origin/")
     if source.removeprefix("refs/remotes/") in (f"origin/{name}", f"upstream/{name}"):
         return
-    link = command.real(f"{state.top_folder(command)}/.git")
+    link = command.real(f"{queries.top_folder(command)}/.git")
     if link in command.disk.files:  # a worktree that the tool call has made shares the project's refs
-        command = command.but(cwd=command.reading.cwd)
+        command = command.in_folder(command.context.cwd)
     elif not os.path.lexists(link):
         return
     if _can_be_base(command, ref):
@@ -112,14 +113,14 @@ def _check_base(command: Command, ref: str, source: str) -> None:
 def _can_be_base(command: Command, ref: str) -> bool:
     if ref.startswith("remotes/origin/"):
         is_usual = ref.removeprefix("remotes/origin/") in (*BASE_BRANCHES, "HEAD", "*")
-        return is_usual or state.full_name(command, "origin/HEAD") == f"refs/{ref}"
+        return is_usual or queries.full_name(command, "origin/HEAD") == f"refs/{ref}"
     if ref in (*BASE_BRANCHES, "*"):  # a local branch is the base only where origin has none
         at_origin = (f"refs/remotes/origin/{name}" for name in ("HEAD", *BASE_BRANCHES))
-        return not any(state.full_name(command, each) for each in at_origin)
+        return not any(queries.full_name(command, each) for each in at_origin)
     return False
 
 
 def _check_not_in_remote(command: Command) -> None:
     """To set a ref in a remote that is a folder on this machine is to push, past every hook."""
-    if state.is_remote(command):
+    if queries.is_remote(command):
         command.emit(PUSH, "changing a remote's refs in its own folder")

@@ -4,11 +4,11 @@ from guard.shell.command import Command
 from guard.shell.escapes import unescape
 from guard.shell.limits import MAX_TEXT
 from guard.shell.options import Arguments
-from guard.shell.values import UNKNOWN, Text, lines_of, nth, number
-from guard.shell.walk import run_loosely
+from guard.shell.values import UNKNOWN, LazyText, lines_of, nth, number
+from guard.shell.walk import run_if_valid
 
 
-def awk(command: Command, args: Arguments) -> Text:
+def awk(command: Command, args: Arguments) -> LazyText:
     scripts = args.all("e") + [command.content(path)() for path in args.all("f")]
     code, operands = ("\n".join(scripts), args.operands) if scripts else (args.first, args.operands[1:])
     variables = dict(one.split("=", 1) for one in args.all("v") + operands if "=" in one)
@@ -38,9 +38,9 @@ def _follow(command: Command, code: str, variables: dict[str, str]) -> None:
         elif token == "<" and "getline" in verbs:
             command.read(after)
         elif token == "|" and items[index + 1 : index + 2] == [(False, "getline")]:
-            run_loosely(command, items[index - 1][1])
+            run_if_valid(command, items[index - 1][1])
         elif token in ("|", "system"):
-            run_loosely(command, after)
+            run_if_valid(command, after)
 
 
 def _items(command: Command, code: str, variables: dict[str, str]) -> list[tuple[bool, str]]:

@@ -11,7 +11,7 @@ import warnings
 from collections.abc import Sequence
 
 from guard.programs import table
-from guard.programs.languages import calls
+from guard.programs.languages import library_calls
 from guard.programs.languages.python_library import (
     OWN_MODULES,
     Library,
@@ -25,13 +25,13 @@ from guard.programs.languages.python_library import (
 from guard.shell.command import Command
 from guard.shell.limits import MAX_ITEMS
 from guard.shell.options import Arguments
-from guard.shell.values import UNKNOWN, Text
+from guard.shell.values import UNKNOWN, LazyText
 
 Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Lambda
 MAX_STEPS = 30_000  # after which loops and calls are no longer repeated
 
 
-def python(command: Command, args: Arguments) -> Text | None:
+def python(command: Command, args: Arguments) -> LazyText | None:
     """`-c` and `-m` end the options, so unless it is attached their value is the first operand."""
     first, *rest = [*filter(None, args.all("c", "m")), *args.operands] or ["-"]
     if not args.has("c"):
@@ -46,8 +46,8 @@ def python(command: Command, args: Arguments) -> Text | None:
         elif args.has("m"):
             return command.run([first, *rest]) if table.find(first) else None
     inline = [first] if args.has("c") else []
-    code, arguments = calls.source(command, inline, rest if inline else [first, *rest])
-    calls.follow(command, arguments[0], lambda inner: Script(inner, arguments).run(code))
+    code, arguments = library_calls.source(command, inline, rest if inline else [first, *rest])
+    library_calls.follow(command, arguments[0], lambda inner: Script(inner, arguments).run(code))
     return None
 
 
@@ -121,7 +121,8 @@ class Script:
         return UNKNOWN
 
     def _subscript(self, node: ast.Subscript) -> object:
-        owner, key = self.value(node.value), text_of(self.value(node.slice))
+        owner = self.value(node.value)
+        key = text_of(self.value(node.slice))
         is_tail = isinstance(node.slice, ast.Slice) and node.slice.upper is None
         start = getattr(getattr(node.slice, "lower", node.slice), "value", None)
         if isinstance(owner, list) and isinstance(start, int):
@@ -130,17 +131,18 @@ class Script:
         return mapping.get(key, UNKNOWN) if isinstance(mapping, dict) else UNKNOWN
 
     def _binop(self, node: ast.BinOp) -> object:
-        left, right = self.value(node.left), self.value(node.right)
+        left = self.value(node.left)
+        right = self.value(node.right)
         items = right if isinstance(right, list) else [right]
         if isinstance(node.op, ast.Div) and (isinstance(left, Path) or isinstance(right, Path)):
             return Path(sized(os.path.join(text_of(left), text_of(right))))
         if isinstance(node.op, ast.Add):
-            return (
-                (left + items)[:MAX_ITEMS]
-                if isinstance(left, list)
-                else sized(text_of(left) + text_of(right))
-            )
-        return filled(text_of(left), "%s", items) if isinstance(node.op, ast.Mod) else UNKNOWN
+            if isinstance(left, list):
+                return (left + items)[:MAX_ITEMS]
+            return sized(text_of(left) + text_of(right))
+        if isinstance(node.op, ast.Mod):
+            return filled(text_of(left), "%s", items)
+        return UNKNOWN
 
     def _assign(self, node: ast.Assign) -> None:
         found = self.value(node.value)
@@ -176,7 +178,7 @@ class Script:
         package = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
         for alias in node.names:
             if alias.name == "*":
-                self.names |= {name: Name(package + name) for name in calls.BY_NAME if name != "open"}
+                self.names |= {name: Name(package + name) for name in library_calls.BY_NAME if name != "open"}
             elif package or alias.asname:
                 self.names[alias.asname or alias.name] = Name(package + alias.name)
             self.library.note_import(package + alias.name)
@@ -224,7 +226,8 @@ class Script:
 
     def _loop(self, target: ast.expr, source: ast.expr, body: list[ast.AST], chooses: bool) -> list[object]:
         """Which of a folder's files a loop `chooses` is not worked out."""
-        items, results = self.value(source), []
+        items = self.value(source)
+        results = []
         if not isinstance(items, (list, dict)) or not items or (chooses and isinstance(items, Listing)):
             items = [UNKNOWN]
         for item in list(items):

@@ -4,13 +4,13 @@ import os
 
 from guard.effects import HUMAN_ONLY
 from guard.programs.github import request
-from guard.programs.languages import calls
+from guard.programs.languages import library_calls
 from guard.shell.command import Command
 from guard.shell.limits import MAX_ITEMS, MAX_TEXT
 from guard.shell.values import UNKNOWN, nth, split_quoted
 
 OWN_MODULES = {"guard": "guard", "steps": "guard-steps"}
-# The modules, and the methods of a path, whose names mean what `calls` says.
+# The modules, and the methods of a path, whose names mean what `library_calls` says.
 MODULES = (
     "os subprocess shutil pty io codecs gzip bz2 lzma tarfile zipfile asyncio pexpect dotenv linecache"
     " requests httpx builtins"
@@ -55,7 +55,8 @@ class Library:
 
     def note_import(self, module: str) -> None:
         """Guard's code can do all that a person's command does. A project may have a `steps` of its own."""
-        package, exists = module.partition(".")[0], self.command.exists
+        package = module.partition(".")[0]
+        exists = self.command.exists
         if self.is_inline and package in OWN_MODULES:
             is_projects = exists(package + ".py") or (exists(package) and not exists(package + "/cli.py"))
             if not is_projects:
@@ -70,24 +71,24 @@ class Library:
             self.note_import(texts[0])
             return Name(texts[0])
         if name == "chdir":
-            self.command = self.command.but(cwd=texts[0])
+            self.command = self.command.in_folder(texts[0])
         elif name in ("Request", "urlopen"):
             method = text_of(keywords.get("method", ""))
             request(self.command, method, texts[0], "".join(bodies + texts[1 : len(values)]))
         elif name == "request":
             request(self.command, texts[0], texts[1], "".join(bodies))
         elif dotted == "fileinput.input":
-            calls.call(self.command, "write" if "inplace" in keywords else "read", _plain(values[:1]))
+            library_calls.call(self.command, "write" if "inplace" in keywords else "read", _plain(values[:1]))
         elif dotted.startswith("os.spawn"):
-            calls.call(self.command, "execv", _plain(values[1:]))
+            library_calls.call(self.command, "execv", _plain(values[1:]))
         elif dotted == "sqlite3.connect" and not self.command.exists(texts[0]):
-            calls.call(self.command, "touch", [texts[0].replace(":memory:", "")])
+            library_calls.call(self.command, "touch", [texts[0].replace(":memory:", "")])
         elif dotted == "os.open":
-            calls.call(self.command, "read" if "os.O_RDONLY" in values else "write", [texts[0]])
-        elif name in calls.BY_NAME and (_is_library(module) or dotted == "open"):
-            there = self.command.but(cwd=text_of(keywords.get("cwd", ".")))
-            takes_one = calls.BY_NAME[name] == "run" and module != "asyncio"
-            calls.call(there, name, [*_plain(values[:1] if takes_one else values), *bodies])
+            library_calls.call(self.command, "read" if "os.O_RDONLY" in values else "write", [texts[0]])
+        elif name in library_calls.BY_NAME and (_is_library(module) or dotted == "open"):
+            there = self.command.in_folder(text_of(keywords.get("cwd", ".")))
+            takes_one = library_calls.BY_NAME[name] == "run" and module != "asyncio"
+            library_calls.call(there, name, [*_plain(values[:1] if takes_one else values), *bodies])
             return Path(texts[0]) if name == "open" and not values[1:] else UNKNOWN
         return self._result(dotted, values, texts)
 
@@ -101,7 +102,7 @@ class Library:
         if isinstance(owner, Path):
             return self._path_method(owner, name, texts)
         if name == "read" and texts:  # a parser of settings is given a file's name
-            calls.call(self.command, name, [texts[0]])
+            library_calls.call(self.command, name, [texts[0]])
         elif isinstance(owner, list) and name in ("append", "extend") and len(owner) < MAX_ITEMS:
             owner += items if name == "extend" else values
         elif isinstance(owner, str) and name == "split":
@@ -113,7 +114,8 @@ class Library:
         return UNKNOWN
 
     def _result(self, dotted: str, values: list[object], texts: list[str]) -> object:
-        name, env = dotted.rpartition(".")[2], self.command.env
+        name = dotted.rpartition(".")[2]
+        env = self.command.env
         if name in ("Path", "PosixPath", "join", "cwd", "getcwd"):
             return Path(sized(os.path.join(*texts[: len(values)])) if values else self.command.cwd)
         if name == "home" or (name == "expanduser" and texts[0].startswith("~")):
@@ -140,9 +142,9 @@ class Library:
         if name in starts:
             return Path(sized(starts[name] + "/".join(texts)))
         if name in ("symlink_to", "hardlink_to"):
-            calls.call(self.command, "link", [*texts[:1], str(path)])
+            library_calls.call(self.command, "link", [*texts[:1], str(path)])
         if name in PATH_METHODS.split():
-            calls.call(self.command, name, [str(path), *texts[:1]])
+            library_calls.call(self.command, name, [str(path), *texts[:1]])
         return self.command.content(path)() if name in ("read", "read_text") else UNKNOWN
 
     def _glob(self, pattern: str) -> object:
@@ -166,5 +168,5 @@ def _body(value: object) -> str:
     return text_of(value.get("query") if isinstance(value, dict) else value)
 
 
-def _plain(values: list[object]) -> list[calls.Value]:
+def _plain(values: list[object]) -> list[library_calls.Value]:
     return [[*map(text_of, value)] if isinstance(value, list) else text_of(value) for value in values]

@@ -9,14 +9,14 @@ import re
 
 from guard.programs import secrets
 from guard.programs.github import request
-from guard.programs.languages import calls
+from guard.programs.languages import library_calls
 from guard.programs.languages.sed import edit_in_place
 from guard.shell.command import Command
 from guard.shell.escapes import unescape
 from guard.shell.limits import MAX_ITEMS, MAX_TEXT, Budget
 from guard.shell.options import Arguments
 from guard.shell.values import UNKNOWN, nth, unknown
-from guard.shell.walk import run_loosely
+from guard.shell.walk import run_if_valid
 
 STRING = r""""(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?|`(?:[^`\\]|\\.)*`?"""
 SLASHED = r"(?:[^/\\\n]|\\.){0,300}/"
@@ -27,7 +27,7 @@ PERL_TOKEN = (
 )
 BEFORE_PATTERN = ("", "\n", "(", ",", "=", "=~", "~", "!", "&", "||", "{", "}", ";", "if", "unless", "m")
 PLACEHOLDER = r"[$#]\{(\w*)[^{}]*\}|(\$\w+)"
-# The names in `calls` are common for other things too, so they count only alone or on one of these.
+# The names in `library_calls` are common for other things too, so they count only alone or on one of these.
 OWNERS = "fs fsp fs-extra promises child_process cp shelljs axios Bun Deno File FileUtils IO Kernel Open3"
 
 
@@ -48,52 +48,62 @@ def node(command: Command, args: Arguments) -> None:
         if module.startswith("."):
             command.run(["node", module])
     if args.has("p") and not inline:
-        inline, operands = operands[:1], operands[1:]
+        inline = operands[:1]
+        operands = operands[1:]
     if args.has("p"):
         secrets.judge_code(command, f"print({nth(inline, 0)})")
     if operands and not inline and not command.exists(operands[0]):
         script = f"{operands[0]}.js" if command.exists(f"{operands[0]}.js") else operands[0]
         operands = [script, *operands[1:]]
-    code, arguments = calls.source(command, inline, operands)
+    code, arguments = library_calls.source(command, inline, operands)
     place = {"__filename": arguments[0], "__dirname": os.path.dirname(arguments[0])}
-    variables: dict[str, calls.Value] = {"argv": ["node", *operands], **place}
-    calls.follow(command, arguments[0], lambda inner: Program(inner, code, variables, is_node=True).run())
+    variables: dict[str, library_calls.Value] = {"argv": ["node", *operands], **place}
+    library_calls.follow(
+        command, arguments[0], lambda inner: Program(inner, code, variables, is_node=True).run()
+    )
 
 
 def perl(command: Command, args: Arguments) -> None:
     """Also Ruby, which takes its options in the same way."""
-    code, arguments = calls.source(command, args.all("e"), args.operands)
+    code, arguments = library_calls.source(command, args.all("e"), args.operands)
     if args.has("n", "p", "i") or "<>" in code or "ARGF" in code:
         for path in arguments[1:]:
             command.read(path)
             if args.has("i"):
                 edit_in_place(command, path, args.last("i"), unknown)
-    variables: dict[str, calls.Value] = dict.fromkeys(("@ARGV", "$ARGV", "ARGV"), arguments[1:])
+    variables: dict[str, library_calls.Value] = dict.fromkeys(("@ARGV", "$ARGV", "ARGV"), arguments[1:])
     variables["shift"] = nth(arguments, 1)
-    calls.follow(command, arguments[0], lambda inner: Program(inner, code, variables, is_node=False).run())
+    library_calls.follow(
+        command, arguments[0], lambda inner: Program(inner, code, variables, is_node=False).run()
+    )
 
 
 def tokens_of(code: str, is_node: bool, budget: Budget) -> list[str]:
     """The tokens of a program, without its comments and regular expressions."""
     token_at = re.compile(NODE_TOKEN if is_node else PERL_TOKEN, re.DOTALL).search
-    tokens, at = [""], 0
+    tokens = [""]
+    at = 0
     while found := token_at(code, at):
         budget.spend("words")
-        token, at = found[0], found.end()
+        token = found[0]
+        at = found.end()
         if token == "/" and tokens[-1] in BEFORE_PATTERN and (rest := re.compile(SLASHED).match(code, at)):
-            token, at = "pattern", rest.end()
+            token = "pattern"
+            at = rest.end()
         if not token.startswith(("//", "/*", "#")):
             tokens.append("pattern" if token.startswith(("s/", "tr/")) else token)
     return tokens[1:]
 
 
 class Program:
-    def __init__(self, command: Command, code: str, variables: dict[str, calls.Value], is_node: bool) -> None:
+    def __init__(
+        self, command: Command, code: str, variables: dict[str, library_calls.Value], is_node: bool
+    ) -> None:
         self.command = command
         self.is_node = is_node
         self.rest = tokens_of(code, is_node, command.budget)[::-1]
         self.variables = variables
-        self.fields: dict[str, calls.Value] = {}  # of the object literals in the call being read
+        self.fields: dict[str, library_calls.Value] = {}  # of the object literals in the call being read
         renamed = re.findall(r"\b(\w+Sync)(?::| as) *(\w+)", code) if is_node else []
         self.has_library = not is_node or bool(re.search(r"child_process|\bfs\b|execa|shelljs", code))
         self.aliases = {new: old for old, new in renamed}
@@ -105,9 +115,9 @@ class Program:
     def _peek(self, ahead: int = 0) -> str:
         return nth(self.rest, -1 - ahead)
 
-    def _list(self, ends: tuple[str, ...] = ()) -> list[calls.Value]:
+    def _list(self, ends: tuple[str, ...] = ()) -> list[library_calls.Value]:
         """The values between commas, up to one of `ends` or through a closing bracket."""
-        values: list[calls.Value | None] = [None]
+        values: list[library_calls.Value | None] = [None]
         while self.rest and self._peek() not in ends:
             if self._peek() in (")", "]", "}"):
                 self.rest.pop()
@@ -120,22 +130,23 @@ class Program:
                 values[-1] = self._expression()
         return [value for value in values if value is not None]
 
-    def _expression(self) -> calls.Value | None:
+    def _expression(self) -> library_calls.Value | None:
         value = self._term()
         while self._peek() == "+" or (self._peek() == "." and not self.is_node):
             self.rest.pop()
-            left, right = value, self._term()
+            left = value
+            right = self._term()
             value = (left + right)[:MAX_TEXT] if isinstance(left, str) and isinstance(right, str) else UNKNOWN
         return value
 
-    def _term(self) -> calls.Value | None:
+    def _term(self) -> library_calls.Value | None:
         """A bracket, a string, an assignment or a name, with the calls and the index that follow it."""
         token = self.rest.pop() if self.rest else ""
-        value: calls.Value | None
+        value: library_calls.Value | None
         if token in ("(", "[", "{"):
             inner = self._list()
             is_single = token == "(" and len(inner) == 1
-            value = None if token == "{" else inner[0] if is_single else calls.flat(inner)[:MAX_ITEMS]
+            value = None if token == "{" else inner[0] if is_single else library_calls.flat(inner)[:MAX_ITEMS]
         elif len(token) > 1 and (token[0] in "\"'`" or token[-1] in ")}/"):
             value = self._string(token)
         elif self._peek() in ("=", ":", "of") and self._peek(1) != ":" and token.strip("$@").isidentifier():
@@ -154,7 +165,7 @@ class Program:
             del self.rest[-3:]
         return value
 
-    def _string(self, token: str) -> calls.Value:
+    def _string(self, token: str) -> library_calls.Value:
         kind = token[0] if token[0] in "\"'`" else token[:2].rstrip("({/")
         text = token[1:-1] if kind in "\"'`" else token[len(kind) + 1 : -1]
         if kind in ("qw", "%w"):
@@ -162,7 +173,7 @@ class Program:
         if kind == "`" or (kind in ('"', "qq", "qx", "%x") and not self.is_node):
             text = re.sub(PLACEHOLDER, lambda found: self._text(found[1] or found[2]), text)
         if kind in ("`", "qx", "%x") and not self.is_node:
-            run_loosely(self.command, text)
+            run_if_valid(self.command, text)
             return UNKNOWN
         return unescape(text)
 
@@ -170,10 +181,10 @@ class Program:
         value = self.variables.get(variable, UNKNOWN)
         return value if isinstance(value, str) and len(value) < 1_000 else UNKNOWN
 
-    def _named(self, owner: str, name: str) -> calls.Value:
+    def _named(self, owner: str, name: str) -> library_calls.Value:
         """A variable's value or, once what it does is noted, a call's."""
         is_owned = (not owner and self.has_library) or owner in OWNERS.split() or name.endswith("Sync")
-        is_known = is_owned and name.removesuffix("Sync") in calls.BY_NAME
+        is_known = is_owned and name.removesuffix("Sync") in library_calls.BY_NAME
         if self._peek() == "(":
             self.rest.pop()
             self.fields = {}
@@ -182,23 +193,25 @@ class Program:
             values = self._list((";", "\n", "or", "||", "if", "unless", "for", "do", ")", "}"))
         else:
             return (self.command.env if owner == "env" else self.variables).get(name, UNKNOWN)
-        texts = calls.flat(values) or [UNKNOWN]
+        texts = library_calls.flat(values) or [UNKNOWN]
         if name == "open" and not self.is_node and not owner and texts[0] == UNKNOWN:
             self._perl_open(texts[1:])
         elif is_known:
-            there = self.command.but(cwd=str(self.fields.get("cwd", ".")))
-            calls.call(there, name, values[:1] if name in ("exec", "execSync") and self.is_node else values)
+            there = self.command.in_folder(str(self.fields.get("cwd", ".")))
+            library_calls.call(
+                there, name, values[:1] if name in ("exec", "execSync") and self.is_node else values
+            )
         elif name in ("require", "import") and self.variables.get("__filename") == "-c":
             if texts[0].startswith("./") and not texts[0].endswith(".json"):
                 self.command.run(["node", texts[0]])
         elif name == "chdir":
-            self.command = self.command.but(cwd=texts[0])
+            self.command = self.command.in_folder(texts[0])
         elif name == "fetch":
             body = self.fields.get("query") or self.fields.get("body", "")
             request(self.command, str(self.fields.get("method", "GET")), texts[0], str(body))
         return self._result(name, texts)
 
-    def _result(self, name: str, texts: list[str]) -> calls.Value:
+    def _result(self, name: str, texts: list[str]) -> library_calls.Value:
         if name in ("require", "import"):
             return texts[0].removeprefix("node:").removesuffix("/promises")
         if name in ("join", "resolve"):
@@ -211,7 +224,7 @@ class Program:
         """`open(F, ">path")`, `open(F, ">", "path")` and `open(F, "command |")`."""
         spec = " ".join([texts[0].partition(":")[0], *texts[1:]] if texts[1:] else texts).strip()
         if spec.startswith(("|", "-|")) or spec.endswith("|"):
-            run_loosely(self.command, spec.strip("|- "))
+            run_if_valid(self.command, spec.strip("|- "))
         elif spec.startswith((">", "+")):
             self.command.write(spec.lstrip("+<> "))
         else:

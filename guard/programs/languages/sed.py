@@ -5,14 +5,16 @@ import os
 from guard.programs.regex import BASIC, EXTENDED, Regex
 from guard.shell.command import Command
 from guard.shell.options import Arguments
-from guard.shell.values import UNKNOWN, Text, lines_of, nth, number
-from guard.shell.walk import run_loosely
+from guard.shell.values import UNKNOWN, LazyText, lines_of, nth, number
+from guard.shell.walk import run_if_valid
 
 
-def sed(command: Command, args: Arguments) -> Text:
-    operands, suffix = args.operands, args.last("i")
+def sed(command: Command, args: Arguments) -> LazyText:
+    operands = args.operands
+    suffix = args.last("i")
     if args.has("i") and not suffix and _has_bsd_suffix(command, operands):
-        suffix, operands = operands[0], operands[1:]
+        suffix = operands[0]
+        operands = operands[1:]
     scripts = args.all("e") + [command.content(path)() for path in args.all("f")]
     files = operands if scripts else operands[1:]
     steps = _steps("\n".join(scripts or operands[:1]))
@@ -22,14 +24,19 @@ def sed(command: Command, args: Arguments) -> Text:
         elif verb in "rR":
             command.read(fields[0])
         elif verb == "e":
-            run_loosely(command, fields[0])
+            run_if_valid(command, fields[0])
 
-    def edited(source: Text) -> Text:
+    def edited(source: LazyText) -> LazyText:
         return lambda: _substituted(command, args, steps, source())
 
-    for path in command.notable(files):
+    for path in command.worth_judging(files):
         command.read(path)
-        if args.has("i") and not suffix and _is_in_batch(command, files) and _spares(command, steps, path):
+        if (
+            args.has("i")
+            and not suffix
+            and _is_in_batch(command, files)
+            and _leaves_unchanged(command, steps, path)
+        ):
             command.may_write()
         elif args.has("i"):
             target = command.real(path) if args.has("follow-symlinks") else path
@@ -42,7 +49,7 @@ def _is_in_batch(command: Command, files: list[str]) -> bool:
     return len(files) > 1 or any(words[0] in ("find", "xargs", "fd") for words in command.via)
 
 
-def _spares(command: Command, steps: list[list[str]], path: str) -> bool:
+def _leaves_unchanged(command: Command, steps: list[list[str]], path: str) -> bool:
     """Whether a script only substitutes, and each pattern needs a piece of text that the file lacks."""
     import re
 
@@ -66,7 +73,7 @@ def _has_bsd_suffix(command: Command, operands: list[str]) -> bool:
     return not first or (first[0] in ".~" and "/" not in first and not command.exists(first))
 
 
-def edit_in_place(command: Command, path: str, suffix: str, content: Text) -> None:
+def edit_in_place(command: Command, path: str, suffix: str, content: LazyText) -> None:
     """The file is replaced by a new one, and so is a link."""
     if suffix:
         command.write(suffix.replace("*", os.path.basename(path)) if "*" in suffix else path + suffix)
@@ -75,9 +82,11 @@ def edit_in_place(command: Command, path: str, suffix: str, content: Text) -> No
 
 def _steps(script: str) -> list[list[str]]:
     """Each command's letter and fields. An address is a step of its own, "/"."""
-    steps, at = [], 0
+    steps = []
+    at = 0
     while at < len(script):
-        verb, at = script[at], at + 1
+        verb = script[at]
+        at = at + 1
         if verb in "sy":
             pattern, middle = _delimited(script, at + 1, nth(script, at))
             replacement, at = _delimited(script, middle, nth(script, at), in_regex=False)
@@ -119,4 +128,6 @@ def _substituted(command: Command, args: Arguments, steps: list[list[str]], text
         regex = Regex([pattern], EXTENDED if args.has("E") else BASIC, "I" in flags, command.budget)
         command.budget.spend("characters", sum(map(len, lines)) * (1 + len(replacement) // 10))
         lines = regex.replace(replacement, lines, count=0 if "g" in flags else 1)
-    return UNKNOWN if lines is None or args.has("n", "z") or UNKNOWN in text else lines_of(lines)
+    if lines is None or args.has("n", "z") or UNKNOWN in text:
+        return UNKNOWN
+    return lines_of(lines)

@@ -8,8 +8,8 @@ from guard.shell import scripts
 from guard.shell.command import Command
 from guard.shell.limits import deeper
 from guard.shell.options import Arguments
-from guard.shell.values import UNKNOWN, Text, nth
-from guard.shell.walk import run_loosely, run_script
+from guard.shell.values import UNKNOWN, LazyText, nth
+from guard.shell.walk import run_if_valid, run_script
 
 ASSIGNMENT = re.compile(r"((?:(?:export|override)\s+)*)([^\s:=+?!#]+)\s*(:{1,3}=|[+?!]?=)\s*(.*)", re.DOTALL)
 CONDITION = re.compile(r"""\((.*?),(.*)\)|["'](.*?)["']\s+["'](.*)["']""")
@@ -26,7 +26,7 @@ def make(command: Command, args: Arguments) -> None:
     def run(inner: Command) -> None:
         _build(Makefile(inner, given, goals), files, goals, args)
 
-    if files and not args.has("eval") and all(scripts.is_projects(command, path) for path in files):
+    if files and not args.has("eval") and all(scripts.belongs_to_project(command, path) for path in files):
         scripts.follow(command, files[0], run)
     else:
         run(command)
@@ -58,7 +58,7 @@ class Makefile:
         real = self.command.real(path)
         if self.depth and self.command.in_script and self.command.is_secret(real):  # `include .env`
             text = self.command.disk.content(real)()
-            self.variables |= self.command.reading.secrets.assigned_in(text, mark_all=False)
+            self.variables |= self.command.context.secrets.assigned_in(text, mark_all=False)
         elif not path.endswith(".ai/steps.mk") and path not in self.expanding:
             self.depth = deeper(self.depth)
             self.variables["MAKEFILE_LIST"] = f"{self.variables.get('MAKEFILE_LIST', '')} {path}"
@@ -110,14 +110,15 @@ class Makefile:
         for line in ["\n".join(lines)] if ".ONESHELL" in self.needs else lines:
             self._run(line)
 
-    def _run(self, line: str) -> Text:
+    def _run(self, line: str) -> LazyText:
         if not self.command.in_script or line == UNKNOWN:
-            return run_loosely(self.command, line)
+            return run_if_valid(self.command, line)
         return scripts.follow(self.command, "Makefile", lambda inner: run_script(inner, line), line)
 
     def expand(self, text: str) -> str:
         self.depth = deeper(self.depth)
-        pieces, at = [], 0
+        pieces = []
+        at = 0
         while 0 <= (dollar := text.find("$", at)) < len(text) - 1:
             end = _closing(text, dollar + 1)
             inner = text[dollar + 2 : end] if end > dollar + 1 else text[end]
@@ -229,7 +230,8 @@ def _closing(text: str, start: int) -> int:
     """Where the reference that starts here ends: at its bracket, or at once for a single letter."""
     if text[start] not in "({":
         return start
-    depth, steps = 0, {"(": 1, ")": -1} if text[start] == "(" else {"{": 1, "}": -1}
+    depth = 0
+    steps = {"(": 1, ")": -1} if text[start] == "(" else {"{": 1, "}": -1}
     for index in range(start, len(text)):
         depth += steps.get(text[index], 0)
         if not depth:

@@ -10,8 +10,8 @@ from guard.shell import scripts as own_scripts
 from guard.shell.command import Command
 from guard.shell.disk import on_disk
 from guard.shell.options import Arguments
-from guard.shell.values import UNKNOWN, Text, known, nth, quote
-from guard.shell.walk import run_loosely, run_script
+from guard.shell.values import UNKNOWN, LazyText, known, nth, quote
+from guard.shell.walk import run_if_valid, run_script
 
 LOCK_FILES = {"npm": "package-lock.json", "pnpm": "pnpm-lock.yaml", "yarn": "yarn.lock", "bun": "bun.lock"}
 INSTALLS = ("install", "i", "ci", "add", "in")
@@ -32,7 +32,7 @@ PACKAGE_PROGRAMS = {
 }
 
 
-def manager(command: Command, args: Arguments) -> Text | None:
+def manager(command: Command, args: Arguments) -> LazyText | None:
     verb, *rest = args.operands or ["install"]
     if verb in ("exec", "x", "dlx") and not args.has("workspace", "recursive"):
         return command.run(["npx", *_after(command, rest)])
@@ -48,13 +48,13 @@ def manager(command: Command, args: Arguments) -> Text | None:
         return command.run(["--workspace-root" if word == "-w" else word for word in command.words])
     if command.name == "bun" and verb in BUN_COMMANDS:
         return None
-    command = command.but(cwd=_package_folder(command))
+    command = command.in_folder(_package_folder(command))
     folders, (verb, *rest) = workspaces.chosen(command, args, [verb, *rest])
-    outputs = [_in_package(command.but(cwd=folder), args, verb, rest) for folder in folders]
+    outputs = [_in_package(command.in_folder(folder), args, verb, rest) for folder in folders]
     return outputs[0] if len(outputs) == 1 else None
 
 
-def _in_package(command: Command, args: Arguments, verb: str, rest: list[str]) -> Text | None:
+def _in_package(command: Command, args: Arguments, verb: str, rest: list[str]) -> LazyText | None:
     if verb == "exec":
         return command.run(["npx", *_after(command, rest)])
     if verb == "pkg" and nth(rest, 0) != "get":
@@ -85,25 +85,25 @@ def _in_package(command: Command, args: Arguments, verb: str, rest: list[str]) -
 
 def _run(command: Command, code: str) -> None:
     """Follow a script of this folder's `package.json`."""
-    if own_scripts.is_projects(command, "package.json"):
+    if own_scripts.belongs_to_project(command, "package.json"):
         own_scripts.follow(command, "package.json", lambda inner: run_script(inner, code), code)
     else:
-        run_loosely(command, code)
+        run_if_valid(command, code)
 
 
 def run_tasks(command: Command, args: Arguments) -> None:
     """`turbo` and `lerna run` start a script in each package that has it."""
     if command.name != "turbo" and args.first != "run":
         return
-    command = command.but(cwd=_package_folder(command))
+    command = command.in_folder(_package_folder(command))
     for folder in workspaces.matching(command, args.all("filter")):
-        package = command.but(cwd=folder)
+        package = command.in_folder(folder)
         for name, code in _scripts(package).items():
             if name in args.operands:
                 _run(package, code)
 
 
-def npx(command: Command, args: Arguments) -> Text:
+def npx(command: Command, args: Arguments) -> LazyText:
     """Run a package's program, which may be named with a version."""
     name, *words = args.operands or [""]
     name = name[:1] + name[1:].partition("@")[0].partition("==")[0]
@@ -111,7 +111,7 @@ def npx(command: Command, args: Arguments) -> Text:
 
 
 def run_all(command: Command, args: Arguments) -> None:
-    for name in _scripts(command.but(cwd=_package_folder(command))):
+    for name in _scripts(command.in_folder(_package_folder(command))):
         if any(wildmatch(pattern, name) for pattern in args.operands):
             command.run(["npm", "run", name])
 
@@ -121,7 +121,7 @@ def concurrently(command: Command, args: Arguments) -> None:
         run_script(command, f"npm run {code[4:]}" if code.startswith("npm:") else code)
 
 
-def uv_run(command: Command, args: Arguments) -> Text:
+def uv_run(command: Command, args: Arguments) -> LazyText:
     is_script = args.first.endswith(".py") or args.first == "-"
     if args.has("m"):
         return command.run(["python", "-m", *args.operands])
@@ -154,7 +154,9 @@ def _install(command: Command, args: Arguments, verb: str, packages: list[str]) 
 
 def _package_folder(command: Command) -> str:
     is_there = UNKNOWN not in command.cwd and command.exists(".")
-    return command.disk.nearest(command.cwd, "package.json") or command.cwd if is_there else command.cwd
+    if is_there:
+        return command.disk.nearest(command.cwd, "package.json") or command.cwd
+    return command.cwd
 
 
 def _scripts(command: Command) -> dict[str, str]:
@@ -167,7 +169,7 @@ def _scripts(command: Command) -> dict[str, str]:
         return {}
 
 
-def _edited(command: Command, words: list[str]) -> Text | None:
+def _edited(command: Command, words: list[str]) -> LazyText | None:
     """What `npm pkg set` and `npm pkg delete` leave of the scripts, which are all that is read later."""
     changes = [word.removeprefix("scripts.").partition("=") for word in words if word.startswith("scripts.")]
     scripts = _scripts(command) | {name: code for name, _, code in changes}

@@ -9,25 +9,27 @@ from guard.programs.secrets import print_environment
 from guard.shell import scripts
 from guard.shell.command import Command
 from guard.shell.options import Arguments, bind
-from guard.shell.values import UNKNOWN, Text, is_zsh, nothing, nth, quote
+from guard.shell.values import UNKNOWN, LazyText, is_zsh, nothing, nth, quote
 from guard.shell.walk import run_script
 
 
-def shell(command: Command, args: Arguments) -> Text | None:
+def shell(command: Command, args: Arguments) -> LazyText | None:
     operands = args.operands
     if args.first.startswith("+"):  # `+e` and `+o name` switch options off
         more = bind(["-" + operands[0][1:].replace("n", ""), *operands[1:]], "o= O=", in_order=True)
         more.options += args.options
         return shell(command, more)
-    operands = operands[1:] if args.first == "-" else operands
+    if args.first == "-":
+        operands = operands[1:]
     setup = [f"source {quote(path)}" for path in (*args.all("rcfile"), command.env.get("BASH_ENV")) if path]
     setup += [f"shopt -s {quote(name)}" for name in args.all("O")]
     setup += [f"set -{flag}" for flag in "exv" if args.has(flag)]
     if is_zsh(command.name):
         setup += [f"setopt {quote(name)}" for name in args.all("o")]
-    command = command.but(env={name: value for name, value in command.env.items() if name != "BASH_ENV"})
+    command = command.with_env({name: value for name, value in command.env.items() if name != "BASH_ENV"})
     if args.has("c"):
-        code, arguments = nth(operands, 0), operands[1:]
+        code = nth(operands, 0)
+        arguments = operands[1:]
     elif operands and not args.has("s"):
         code, command.from_file = command.program_text(operands[0])
         arguments = operands
@@ -36,18 +38,22 @@ def shell(command: Command, args: Arguments) -> Text | None:
             command, operands[0], lambda inner: _run(inner, args, setup, code, arguments), code
         )
     else:
-        code, arguments, command.stdin = command.stdin(), [command.name, *operands], nothing
+        code = command.stdin()
+        arguments = [command.name, *operands]
+        command.stdin = nothing
     return _run(command, args, setup, code, arguments)
 
 
-def _run(command: Command, args: Arguments, setup: list[str], code: str, arguments: list[str]) -> Text | None:
+def _run(
+    command: Command, args: Arguments, setup: list[str], code: str, arguments: list[str]
+) -> LazyText | None:
     if code.strip() == UNKNOWN and not args.has("c"):
         command.emit(OPAQUE, "shell code that only exists at run time")
         return None
     return run_script(command, "\n".join([*setup, code.replace("\0", "")]), arguments, is_zsh(command.name))
 
 
-def env(command: Command, args: Arguments) -> Text | None:
+def env(command: Command, args: Arguments) -> LazyText | None:
     """`env`, and programs such as `sudo` that also take assignments before the command."""
     if args.has("split-string"):
         return run_script(command, " ".join(["env", args.last("split-string"), *map(quote, args.operands)]))
@@ -59,22 +65,24 @@ def env(command: Command, args: Arguments) -> Text | None:
         name, _, variables[name] = words.pop(0).partition("=")
     if not words:
         return command.run(["sh"]) if args.has("shell") else _listing(command, variables)
-    return command.but(env=variables).run(words)
+    return command.with_env(variables).run(words)
 
 
-def _listing(command: Command, variables: dict[str, str]) -> Text | None:
-    return print_environment(command.but(env=variables)) if command.name.endswith("env") else None
+def _listing(command: Command, variables: dict[str, str]) -> LazyText | None:
+    if command.name.endswith("env"):
+        return print_environment(command.with_env(variables))
+    return None
 
 
-def exec_builtin(command: Command, args: Arguments) -> Text:
-    return command.but(env={} if args.has("c") else command.env).run(args.operands)
+def exec_builtin(command: Command, args: Arguments) -> LazyText:
+    return command.with_env({} if args.has("c") else command.env).run(args.operands)
 
 
-def command_builtin(command: Command, args: Arguments) -> Text:
+def command_builtin(command: Command, args: Arguments) -> LazyText:
     return locate(command, args) if args.has("v", "V") else command.run(args.operands)
 
 
-def locate(command: Command, args: Arguments) -> Text:
+def locate(command: Command, args: Arguments) -> LazyText:
     """`which` and its kin. A program's folder is unknown, and only its name matters."""
 
     def found(name: str) -> str:
@@ -84,7 +92,7 @@ def locate(command: Command, args: Arguments) -> Text:
     return lambda: "".join(found(name) + "\n" for name in args.operands)
 
 
-def after_tools(command: Command, args: Arguments) -> Text:
+def after_tools(command: Command, args: Arguments) -> LazyText:
     """`mise exec TOOL... -- COMMAND`, `direnv exec FOLDER COMMAND` and `asdf exec COMMAND`."""
     words = command.words
     if "--" in words:
@@ -99,6 +107,6 @@ def run_parts(command: Command, args: Arguments) -> None:
             command.run([f"{args.first}/{name}", *args.all("a")])
 
 
-def flock(command: Command, args: Arguments) -> Text:
+def flock(command: Command, args: Arguments) -> LazyText:
     words = args.operands[1:]
     return command.run(["sh", "-c", *words[1:]] if nth(words, 0) in ("-c", "--command") else words)

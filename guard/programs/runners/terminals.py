@@ -5,7 +5,7 @@ from guard.shell.command import Command
 from guard.shell.escapes import unescape
 from guard.shell.options import Arguments, bind
 from guard.shell.values import nothing, quote
-from guard.shell.walk import run_loosely, run_script
+from guard.shell.walk import run_if_valid, run_script
 
 ENTER_KEYS = ("Enter", "C-m", "C-j", "KPEnter")
 
@@ -31,21 +31,21 @@ def tmux(command: Command, args: Arguments) -> None:
     for name, *words in (group.split("\0") for group in groups):
         options = "t= s= n= c= e= x= y= F= N=" + ("" if "send" in name else " l= p=")
         inner = bind(words, options, in_order=True)
-        there = command.but(cwd=inner.last("c") or ".")
+        there = command.in_folder(inner.last("c") or ".")
         if name.startswith("send"):
             detach(there, args)
             keys = ["\n" if key in ENTER_KEYS else " " if key == "Space" else key for key in inner.operands]
-            run_loosely(there, "".join(keys))
+            run_if_valid(there, "".join(keys))
         elif name.startswith(("new", "split", "respawn", "run", "popup", "display-popup", "if", "pipe")):
             detach(there, args)
             is_code = len(inner.operands) == 1
-            run_loosely(there, " ".join(inner.operands if is_code else map(quote, inner.operands)))
+            run_if_valid(there, " ".join(inner.operands if is_code else map(quote, inner.operands)))
 
 
 def screen(command: Command, args: Arguments) -> None:
     detach(command, args)
     if args.has("X"):
-        run_loosely(command, " ".join(args.operands[1:]).replace("\\n", "\n").replace("^M", "\n"))
+        run_if_valid(command, " ".join(args.operands[1:]).replace("\\n", "\n").replace("^M", "\n"))
     else:
         command.run(args.operands)
 
@@ -57,19 +57,19 @@ def expect(command: Command, args: Arguments) -> None:
         verb, _, rest = statement.strip().partition(" ")
         if verb in ("spawn", "exec", "system"):
             rest = rest.removeprefix("-noecho").replace("{", "'").replace("}", "'")
-            run_loosely(command.but(stdin=nothing), rest)
+            run_if_valid(command.with_stdin(nothing), rest)
         elif verb == "send":
-            run_loosely(command, unescape(rest.removeprefix("--").strip('" ')).replace("\r", "\n"))
+            run_if_valid(command, unescape(rest.removeprefix("--").strip('" ')).replace("\r", "\n"))
 
 
 def socat(command: Command, args: Arguments) -> None:
     for kind, _, rest in (address.partition(":") for address in args.operands):
         if kind.lower() in ("exec", "system", "shell"):
-            run_loosely(command, rest.partition(",")[0].strip("'\""))
+            run_if_valid(command, rest.partition(",")[0].strip("'\""))
 
 
 def ssh(command: Command, args: Arguments) -> None:
     """Only a connection to this machine is followed: another's files and remotes are not the project's."""
     if args.first.rpartition("@")[2] in ("localhost", "127.0.0.1", "::1"):
         code = " ".join(args.operands[1:]) or "sh"
-        run_loosely(command.but(cwd=command.env.get("HOME", "/")), code)
+        run_if_valid(command.in_folder(command.env.get("HOME", "/")), code)

@@ -26,7 +26,7 @@ def chosen(command: Command, args: Arguments, words: list[str]) -> tuple[list[st
 
 def matching(command: Command, filters: list[str]) -> list[str]:
     """The packages that a filter names by path or by name. With no such filter, all of them."""
-    root = command.but(cwd=_root(command))
+    root = command.in_folder(_root(command))
     wanted = [each.removeprefix("...").removesuffix("...").strip("^{}") for each in filters]
     wanted = [each for each in wanted if not each.startswith(("!", "["))] or ["*"]
     if all(command.exists(f"{each}/package.json") for each in wanted):
@@ -34,7 +34,8 @@ def matching(command: Command, filters: list[str]) -> list[str]:
     found = []
     for place in _places(root) or USUAL_PLACES:
         for path in root.glob(f"{place.replace('**', '*')}/package.json"):
-            folder, name = os.path.normpath(os.path.dirname(path)), str(_manifest(root, path).get("name"))
+            folder = os.path.normpath(os.path.dirname(path))
+            name = str(_manifest(root, path).get("name"))
             spellings = (name, name.rpartition("/")[2], folder, f"./{folder}")
             is_wanted = any(wildmatch(each, spelling) for each in wanted for spelling in spellings)
             if is_wanted and folder != "." and "node_modules" not in folder:
@@ -46,7 +47,7 @@ def _root(command: Command) -> str:
     """The nearest folder that lists packages, or else the command's own."""
     folder = command.cwd
     while folder != "/" and UNKNOWN not in folder:
-        if _places(command.but(cwd=folder)):
+        if _places(command.in_folder(folder)):
             return folder
         folder = os.path.dirname(folder)
     return command.cwd

@@ -2,31 +2,33 @@
 
 from guard.shell.command import Command
 from guard.shell.options import Arguments
-from guard.shell.values import Text, lines_of, nothing, nth, number, split_quoted
+from guard.shell.values import LazyText, lines_of, nothing, nth, number, split_quoted
 
 MANY = 200  # beyond this many files, a command that ends with one is judged once with all of them
 
 
-def xargs(command: Command, args: Arguments) -> Text:
-    words, text = args.operands or ["echo"], command.content(args.last("a") or "-")()
+def xargs(command: Command, args: Arguments) -> LazyText:
+    words = args.operands or ["echo"]
+    text = command.content(args.last("a") or "-")()
     if ":::" in words:
         words, text = words[: words.index(":::")], lines_of(words[words.index(":::") + 1 :])
     mark = args.last("I", "i") or ("{}" if args.has("i") else "")
     if command.name == "parallel":
         line = " ".join(words if args.operands else [])
-        words, mark = ["sh", "-c", line if "{}" in line else line + " {}"], "{}"
+        words = ["sh", "-c", line if "{}" in line else line + " {}"]
+        mark = "{}"
     end = "\0" if args.has("0") else args.last("d").replace("\\n", "\n") or ("\n" if mark else "")
     items = [item for item in text.split(end) if item] if end else split_quoted(text)
     command.budget.spend("words", len(items))
-    command = command.but(stdin=nothing)
+    command = command.with_stdin(nothing)
     if mark:
         return run_each(command, words, mark, items)
     size = number(args.last("n")) if len(items) <= MANY else None
     batches = [items[at : at + size] for at in range(0, len(items), size)] if size and items else [items]
-    return command.reading.joined([command.run(words + batch) for batch in batches])
+    return command.context.joined([command.run(words + batch) for batch in batches])
 
 
-def run_each(command: Command, words: list[str], mark: str, items: list[str]) -> Text:
+def run_each(command: Command, words: list[str], mark: str, items: list[str]) -> LazyText:
     """With no item the command is still judged, as the list may not stay empty."""
     if len(items) > MANY and nth(words, -1) == mark and "".join(words).count(mark) == 1:
         return command.run(words[:-1] + items)
@@ -34,4 +36,4 @@ def run_each(command: Command, words: list[str], mark: str, items: list[str]) ->
     command.budget.spend("words", len(items) * len(words))
     items = items or ["/dev/null"]
     lines = dict.fromkeys(tuple(word.replace(mark, item) for word in words) for item in items)
-    return command.reading.joined([command.run(list(line)) for line in lines])
+    return command.context.joined([command.run(list(line)) for line in lines])

@@ -79,7 +79,9 @@ def literal(text: str, quoted: bool = False) -> Word:
 
 def plain(word: Word) -> str:
     """The text of a word that has no quotes or expansions, else ""."""
-    return word[0].text if len(word) == 1 and word[0].kind == "literal" and not word[0].quoted else ""
+    if len(word) == 1 and word[0].kind == "literal" and not word[0].quoted:
+        return word[0].text
+    return ""
 
 
 def is_assignment(word: Word) -> bool:

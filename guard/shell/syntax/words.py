@@ -44,7 +44,8 @@ class WordReader:
 
     def accept(self, *choices: str) -> str:
         """Step over the first of `choices` that comes next, and return it."""
-        first, start = self.peek(), self.at
+        first = self.peek()
+        start = self.at
         for choice in choices:
             if choice[0] == first:
                 for char in choice:
@@ -156,10 +157,13 @@ class WordReader:
         return None
 
     def _literal(self, word: Word, special: str, quoted: bool) -> None:
-        text, end, length = self.text, self.at, len(self.text)
+        text = self.text
+        end = self.at
+        length = len(self.text)
         while end < length and text[end] not in special:
             end += 1
-        run, self.at = text[self.at - 1 : end], end
+        run = text[self.at - 1 : end]
+        self.at = end
         if not quoted and word and word[-1].kind == "literal" and not word[-1].quoted:
             word[-1].text += run
         else:

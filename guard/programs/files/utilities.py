@@ -5,7 +5,7 @@ import os
 from guard.patterns import Patterns
 from guard.shell.command import Command
 from guard.shell.options import Arguments
-from guard.shell.values import UNKNOWN, Text, nth, unknown
+from guard.shell.values import UNKNOWN, LazyText, nth, unknown
 
 SUFFIXES = {"gzip": ".gz", "bzip2": ".bz2", "xz": ".xz", "zstd": ".zst", "lz4": ".lz4", "compress": ".Z"}
 TEMPLATES = ("example", "sample", "template", "dist", "defaults")
@@ -14,9 +14,11 @@ TEMPLATES = ("example", "sample", "template", "dist", "defaults")
 def destinations(command: Command, args: Arguments) -> list[tuple[str, str]]:
     """Each source with the path that it gets, by the rules that `cp`, `mv`, `ln` and `install` share."""
     if args.has("target"):
-        sources, target = args.operands, args.last("target")
+        sources = args.operands
+        target = args.last("target")
     else:
-        sources, target = args.operands[:-1], nth(args.operands, -1)
+        sources = args.operands[:-1]
+        target = nth(args.operands, -1)
     into = args.has("target") or len(sources) > 1 or target.endswith("/") or command.is_folder(target)
     if args.has("exact") or not into:
         return [(source, target) for source in sources]
@@ -27,7 +29,8 @@ def destinations(command: Command, args: Arguments) -> list[tuple[str, str]]:
 def copy_tree(
     command: Command, source: str, target: str, follow: bool = True, excluded: list[str] | None = None
 ) -> None:
-    disk, real = command.disk, command.real(source)
+    disk = command.disk
+    real = command.real(source)
     if not disk.is_folder(real):
         command.read(source)
         command.write(target, command.content(source), follow)
@@ -49,12 +52,12 @@ def copy_tree(
 def _copied(command: Command, source: str, target: str) -> list[str]:
     """The files below a folder that are notable where they are, or where their copy would be."""
     files = command.disk.files_under(source)
-    notable = command.notable(files)
+    notable = command.worth_judging(files)
     there = command.real(target)
     if len(notable) == len(files) or UNKNOWN in there:
         return notable
     for folder, listing in command.disk.listings(source):
-        names = command.reading.file_filter.maybe_guarded(there + folder[len(source) :], listing.files)
+        names = command.context.sieve.maybe_guarded(there + folder[len(source) :], listing.files)
         notable += [f"{folder}/{name}" for name in names]
     return list(dict.fromkeys(notable))
 
@@ -78,7 +81,8 @@ def copy(command: Command, args: Arguments) -> None:
 
 def _starts_from_template(command: Command, source: str, target: str) -> bool:
     """Whether a missing `.env` is made from its template, which neither shows a secret nor loses one."""
-    template, made = command.real(source), command.real(target)
+    template = command.real(source)
+    made = command.real(target)
     words = set(os.path.basename(source).replace("-", ".").replace("_", ".").split("."))
     is_template = not words.isdisjoint(TEMPLATES) and os.path.isfile(template)
     if not is_template or template in command.disk.files or command.is_secret(template):
@@ -168,7 +172,7 @@ def _note_extraneous(command: Command, source: str, target: str, excluded: Patte
             command.note_deletion(path)
 
 
-def dd(command: Command, args: Arguments) -> Text | None:
+def dd(command: Command, args: Arguments) -> LazyText | None:
     settings = dict(operand.partition("=")[::2] for operand in args.operands)
     command.read(settings.get("if", "-"))
     content = command.content(settings.get("if", "-")) if settings.keys() <= {"if", "of", "bs"} else unknown

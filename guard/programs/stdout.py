@@ -6,21 +6,23 @@ from guard.patterns import spans, spelt_out
 from guard.shell.command import Command
 from guard.shell.escapes import unescape
 from guard.shell.options import Arguments
-from guard.shell.values import SECRET, UNKNOWN, Text, known, lines_of, nothing, nth, number, quote
+from guard.shell.values import SECRET, UNKNOWN, LazyText, known, lines_of, nothing, nth, number, quote
 
 
-def echo(command: Command, args: Arguments) -> Text:
-    words, flags = command.words[1:], ""
+def echo(command: Command, args: Arguments) -> LazyText:
+    words = command.words[1:]
+    flags = ""
     while words and words[0].startswith("-") and words[0][1:] and not words[0][1:].strip("neE"):
         flags += words.pop(0)
     line = " ".join(words) + ("" if "n" in flags else "\n")
     return (lambda: unescape(line, echo=True)) if "e" in flags else known(line)
 
 
-def printf(command: Command, args: Arguments) -> Text:
+def printf(command: Command, args: Arguments) -> LazyText:
     def text() -> str:
         form, *values = args.operands or [""]
-        pending, pieces = values[::-1], []
+        pending = values[::-1]
+        pieces = []
         while True:
             left = len(pending)
             pieces.append(_formatted(form, pending))
@@ -45,24 +47,25 @@ def _formatted(form: str, pending: list[str]) -> str:
     return "%".join(stretches)
 
 
-def cat(command: Command, args: Arguments) -> Text | None:
+def cat(command: Command, args: Arguments) -> LazyText | None:
     return None if args.has("n", "b", "A", "e", "v") else command.input(args.operands)
 
 
-def tee(command: Command, args: Arguments) -> Text:
+def tee(command: Command, args: Arguments) -> LazyText:
     for path in args.operands:
         before = [command.content(path)] if args.has("a") and command.exists(path) else []
-        command.write(path, command.reading.joined([*before, command.stdin]))
+        command.write(path, command.context.joined([*before, command.stdin]))
     return command.stdin
 
 
-def lines(command: Command, args: Arguments) -> Text:
+def lines(command: Command, args: Arguments) -> LazyText:
     """`head`, `tail`, `sort`, `uniq`, `tac` and `rev`, where they only choose or order lines."""
     source = command.input(args.operands)
     wanted = args.count() or "10"
 
     def text() -> str:
-        found, count = source().splitlines(), number(wanted.removeprefix("+"))
+        found = source().splitlines()
+        count = number(wanted.removeprefix("+"))
         if args.has("c", "z", "k") or count is None:
             return UNKNOWN
         if command.name == "head":
@@ -71,17 +74,21 @@ def lines(command: Command, args: Arguments) -> Text:
             return lines_of(found[count - 1 :] if wanted.startswith("+") else found[-count:])
         if command.name == "rev":
             return lines_of(line[::-1] for line in found)
-        found = list(dict.fromkeys(found)) if command.name == "uniq" or args.has("u") else found
-        found = sorted(found) if command.name == "sort" else found
+        if command.name == "uniq" or args.has("u"):
+            found = list(dict.fromkeys(found))
+        if command.name == "sort":
+            found = sorted(found)
         return lines_of(found[::-1] if command.name == "tac" or args.has("r") else found)
 
     return text
 
 
-def cut(command: Command, args: Arguments) -> Text:
-    source, delimiter = command.input(args.operands), args.last("d") or "\t"
+def cut(command: Command, args: Arguments) -> LazyText:
+    source = command.input(args.operands)
+    delimiter = args.last("d") or "\t"
     first, dash, last = args.last("f").partition("-")
-    start, end = number(first), number(last if dash else first)
+    start = number(first)
+    end = number(last if dash else first)
 
     def text() -> str:
         if not start or UNKNOWN in (content := source()):
@@ -92,9 +99,10 @@ def cut(command: Command, args: Arguments) -> Text:
     return text
 
 
-def tr(command: Command, args: Arguments) -> Text:
+def tr(command: Command, args: Arguments) -> LazyText:
     def text() -> str:
-        old, new = _characters(args.first), _characters(nth(args.operands, 1))
+        old = _characters(args.first)
+        new = _characters(nth(args.operands, 1))
         if args.has("c", "C", "s") or UNKNOWN in old + new or not (new or args.has("d")):
             return UNKNOWN
         return command.stdin().translate({ord(char): nth(new, n, new[-1:]) for n, char in enumerate(old)})
@@ -109,7 +117,7 @@ def _characters(spec: str) -> str:
     return "".join(chr(code) for first, last in spans(spec) for code in range(ord(first), ord(last) + 1))
 
 
-def decode(command: Command, args: Arguments) -> Text:
+def decode(command: Command, args: Arguments) -> LazyText:
     """`base64` both ways, and `xxd -r -p`."""
     source = command.input(args.operands[:1])
 
@@ -130,7 +138,7 @@ def decode(command: Command, args: Arguments) -> Text:
     return text
 
 
-def path(command: Command, args: Arguments) -> Text | None:
+def path(command: Command, args: Arguments) -> LazyText | None:
     """`dirname`, `basename`, `realpath` and `readlink -f`."""
     names = [name.rstrip("/") or "/" for name in args.operands]
     if command.name == "dirname":
@@ -143,11 +151,11 @@ def path(command: Command, args: Arguments) -> Text | None:
     return known(lines_of(map(command.real, names)))
 
 
-def mktemp(command: Command, args: Arguments) -> Text:
+def mktemp(command: Command, args: Arguments) -> LazyText:
     folder = args.last("p") or command.env.get("TMPDIR") or "/tmp"
     template = args.first or "tmp.XXXXXX"
     is_relative = args.operands and not args.has("p", "t", "tmpdir")
-    name = f"{template if is_relative else os.path.join(folder, template)}{len(command.reading.effects)}"
+    name = f"{template if is_relative else os.path.join(folder, template)}{len(command.context.effects)}"
     if args.has("d"):
         command.make_folder(name)
     elif not args.has("u"):
@@ -155,7 +163,7 @@ def mktemp(command: Command, args: Arguments) -> Text:
     return known(name + "\n")
 
 
-def ls(command: Command, args: Arguments) -> Text:
+def ls(command: Command, args: Arguments) -> LazyText:
     def text() -> str:
         names: list[str] = []
         for operand in args.operands or ["."]:

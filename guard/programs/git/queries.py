@@ -18,7 +18,7 @@ WOULD_REMOVE = "Would remove "
 PLAIN_DIFF = ("--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules", "-z")
 
 
-class Memory:
+class GitState:
     """What the earlier git commands of a tool call have changed, and what git has answered."""
 
     def __init__(self) -> None:
@@ -26,8 +26,8 @@ class Memory:
         self.answers: dict[tuple[str, ...], str] = {}
 
 
-def memory(command: Command) -> Memory:
-    kept: Memory = command.reading.memories.setdefault("git", Memory())
+def call_state(command: Command) -> GitState:
+    kept: GitState = command.context.program_state.setdefault("git", GitState())
     return kept
 
 
@@ -48,7 +48,7 @@ def is_scratch(command: Command) -> bool:
 
 def is_remote(command: Command) -> bool:
     """Whether git works right in a folder that is one of the project's remotes."""
-    home = command.but(cwd=command.reading.cwd)
+    home = command.in_folder(command.context.cwd)
     place = command.real(command.env.get("GIT_DIR", ".")).removesuffix("/.git")
     if (place + "/").startswith(top_folder(home) + "/"):
         return False
@@ -59,7 +59,7 @@ def is_remote(command: Command) -> bool:
 
 def alias(command: Command, name: str) -> str:
     """In a folder that does not exist yet, the person's own aliases still hold."""
-    there = command if os.path.isdir(command.cwd) else command.but(cwd=command.reading.cwd)
+    there = command if os.path.isdir(command.cwd) else command.in_folder(command.context.cwd)
     return _ask(there, "config", "--get", f"alias.{name}").strip()
 
 
@@ -78,7 +78,7 @@ def is_stale(command: Command, revisions: list[str]) -> bool:
     """Whether a revision counts from HEAD, which an earlier command of the tool call may have moved."""
     if not any(revision.startswith(("HEAD~", "HEAD^", "@", "HEAD@")) for revision in revisions):
         return False
-    runs = [effect.via[-1] for effect in command.reading.effects if effect.kind == RUN]
+    runs = [effect.via[-1] for effect in command.context.effects if effect.kind == RUN]
     earlier = [words for words in runs if words[0] == "git" and words not in command.via]
     return any(nth(list(words), 1) in MOVE_HEAD for words in earlier)
 
@@ -120,7 +120,9 @@ def printed(command: Command, name: str, *words: str) -> str:
 
 def blob(command: Command, name: str) -> str:
     size = number(_ask(command, "cat-file", "-s", "--", name))
-    return _ask(command, "cat-file", "blob", "--", name) if size and size < MAX_FILE_BYTES else UNKNOWN
+    if size and size < MAX_FILE_BYTES:
+        return _ask(command, "cat-file", "blob", "--", name)
+    return UNKNOWN
 
 
 def in_diff(command: Command, operands: list[str], cached: bool) -> list[str]:
@@ -137,7 +139,8 @@ def _ask_of_work_tree(command: Command, *args: str) -> list[str]:
 
 
 def _ask(command: Command, *args: str) -> str:
-    question, answers = (command.folder, *args), memory(command).answers
+    question = (command.folder, *args)
+    answers = call_state(command).answers
     if question not in answers and not any(UNKNOWN in arg or "\0" in arg for arg in args):
         command.budget.spend("questions to git")
         answers[question] = gitcall.query(*question, env=IN_ENGLISH)

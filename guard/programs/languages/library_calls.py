@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from guard.programs import secrets
 from guard.programs.dispatch import use
-from guard.programs.files.changes import copy_tree, move_tree
+from guard.programs.files.utilities import copy_tree, move_tree
 from guard.programs.github import request
 from guard.shell import scripts
 from guard.shell.command import Command
 from guard.shell.values import UNKNOWN, known, nth
-from guard.shell.walk import run_loosely
+from guard.shell.walk import run_if_valid
 
 Value = str | list[str]
 
@@ -36,7 +36,9 @@ BY_NAME = {name: meaning for meaning, names in MEANINGS.items() for name in name
 def source(command: Command, inline: list[str], operands: list[str]) -> tuple[str, list[str]]:
     """An interpreter's code, from its options, a file or its input; and the script's name and arguments."""
     if inline:
-        code, arguments, is_on_disk = "\n".join(inline), ["-c", *operands], False
+        code = "\n".join(inline)
+        arguments = ["-c", *operands]
+        is_on_disk = False
     else:
         arguments = operands or ["-"]
         code, is_on_disk = command.program_text(arguments[0])
@@ -65,10 +67,11 @@ def call(command: Command, name: str, values: list[Value]) -> None:
     if name in ("load_dotenv", "dotenv_values") and command.in_script:  # as `--env-file` does
         return
     words = flat(values)
-    first, second = nth(words, 0, UNKNOWN), nth(words, 1, UNKNOWN)
-    command = command.but(from_file=True)  # what a program computes is not asked about
+    first = nth(words, 0, UNKNOWN)
+    second = nth(words, 1, UNKNOWN)
+    command = command.as_from_file()  # what a program computes is not asked about
     if meaning == "run" and (len(words) == 1 or (" " in first and isinstance(values[0], str))):
-        run_loosely(command, " ".join(words))
+        run_if_valid(command, " ".join(words))
     elif meaning in ("run", "execv"):
         command.run([first, *words[2:]] if meaning == "execv" else words)
     elif first.startswith(("https://", "http://")):
@@ -86,7 +89,8 @@ def _place(command: Command, word: str) -> str:
 
 def _on_files(command: Command, name: str, meaning: str, paths: list[str], text: str) -> None:
     """`text` is the second argument, where that is a mode or what is written."""
-    first, second = nth(paths, 0), nth(paths, 1)
+    first = nth(paths, 0)
+    second = nth(paths, 1)
     if meaning == "open":
         mode = text.partition(":")[0]  # an archive's compression follows the colon
         (command.read if set(mode).isdisjoint("wax+") else command.write)(first)

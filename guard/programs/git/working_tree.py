@@ -7,10 +7,10 @@ import os
 
 from guard.effects import LEAVE_BRANCH, WRITE
 from guard.layout import CLIENT_SETTINGS
-from guard.programs.git import discards, printing, state
+from guard.programs.git import discards, printing, queries
 from guard.shell.command import Command
 from guard.shell.options import Arguments
-from guard.shell.values import UNKNOWN, Text, known
+from guard.shell.values import UNKNOWN, LazyText, known
 
 
 def pathspecs(command: Command, args: Arguments) -> list[str]:
@@ -24,20 +24,20 @@ def add(command: Command, args: Arguments) -> None:
         printing.differences(command, args)
     for spec in pathspecs(command, args) or (["."] if args.has("A") else []):
         is_pattern = args.has("f") and ("*" in spec or spec.startswith(":"))
-        for path in state.files(command, [spec], "--others") if is_pattern else [spec]:
+        for path in queries.files(command, [spec], "--others") if is_pattern else [spec]:
             command.read(path, deep=args.has("f"))
 
 
 def restore(command: Command, args: Arguments) -> None:
     if args.has("W") or not args.has("S"):
-        put_back(command, args.last("s"), pathspecs(command, args))
+        restore_paths(command, args.last("s"), pathspecs(command, args))
 
 
 def checkout_index(command: Command, args: Arguments) -> None:
-    put_back(command, "", ["."] if args.has("a") else args.operands)
+    restore_paths(command, "", ["."] if args.has("a") else args.operands)
 
 
-def put_back(command: Command, revision: str, specs: list[str]) -> None:
+def restore_paths(command: Command, revision: str, specs: list[str]) -> None:
     """A named file counts as rewritten. For a folder or a pattern, git is asked which files differ."""
     discards.changes(command, specs)
     files = [spec for spec in specs if _is_file(command, spec)]
@@ -49,10 +49,10 @@ def put_back(command: Command, revision: str, specs: list[str]) -> None:
 
 def rewrite(command: Command, compared: list[str]) -> None:
     """Note as written the files that `git diff` lists for these operands."""
-    if state.is_stale(command, compared):
+    if queries.is_stale(command, compared):
         return
-    top = command.but(cwd=state.top_folder(command))
-    for path in state.in_diff(command, compared, cached=False):
+    top = command.in_folder(queries.top_folder(command))
+    for path in queries.in_diff(command, compared, cached=False):
         top.write(path, None, follow=False)
 
 
@@ -63,25 +63,25 @@ def remove(command: Command, args: Arguments) -> None:
     if args.has("f"):
         discards.changes(command, specs)
     is_plain = all(_is_file(command, spec) for spec in specs)
-    for path in specs if is_plain else state.files(command, specs):
+    for path in specs if is_plain else queries.files(command, specs):
         command.remove(path)
 
 
 def clean(command: Command, args: Arguments) -> None:
     for path in discards.cleaned(command, args):
         command.note_deletion(path)
-        _take(command, path, args.operands)
+        _note_untracked_removed(command, path, args.operands)
 
 
-def stash(command: Command, args: Arguments) -> Text | None:
+def stash(command: Command, args: Arguments) -> LazyText | None:
     printing.stash(command, args)
     verb, *rest = args.operands if args.operands and args.after_dashes != 0 else ["push", *args.operands]
     specs = rest if verb == "push" else []
     if verb in ("push", "save") and args.has("u", "a"):
-        top = command.but(cwd=state.top_folder(command))
+        top = command.in_folder(queries.top_folder(command))
         flags = ["-d", "-x"] if args.has("a") else ["-d"]
-        for path in state.would_clean(command if specs else top, flags, specs):
-            _take(command, path, specs)
+        for path in queries.would_clean(command if specs else top, flags, specs):
+            _note_untracked_removed(command, path, specs)
     if _names_paths(specs):
         rewrite(command, ["HEAD", "--", *specs])
     if verb in ("drop", "clear"):
@@ -93,18 +93,18 @@ def stash(command: Command, args: Arguments) -> Text | None:
 
 def sparse(command: Command, args: Arguments) -> None:
     """`git sparse-checkout set` drops the other folders, with the ignored files in them."""
-    top = command.but(cwd=state.top_folder(command))
+    top = command.in_folder(queries.top_folder(command))
     kept = [command.real(folder) + "/" for folder in args.operands]
-    for path in state.would_clean(top, ["-d", "-X"], []):
+    for path in queries.would_clean(top, ["-d", "-X"], []):
         folder = os.path.dirname(path) + "/"
         if not any(folder.startswith(one) or one.startswith(folder) for one in kept):
-            _take(command, path, [])
+            _note_untracked_removed(command, path, [])
 
 
-def _take(command: Command, path: str, specs: list[str]) -> None:
+def _note_untracked_removed(command: Command, path: str, specs: list[str]) -> None:
     """Note as written the untracked files at a path that are named, secret, or an agent's hook settings."""
     is_named = _names_paths(specs)
-    settings = [os.path.join(state.top_folder(command), name) for name in CLIENT_SETTINGS]
+    settings = [os.path.join(queries.top_folder(command), name) for name in CLIENT_SETTINGS]
     is_folder = command.disk.is_folder(path) and not command.disk.link_target(path)
     for file in command.disk.files_under(path) if is_folder else [path]:
         if is_named or file in settings or command.is_secret(file):

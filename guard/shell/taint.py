@@ -1,14 +1,14 @@
 """Follows a secret's value through a script, to tell a command that shows it from one that only uses it."""
 
 from guard.effects import Effect
-from guard.shell.values import SECRET, UNKNOWN, Text, is_name
+from guard.shell.values import SECRET, UNKNOWN, LazyText, is_name
 
 MIN_LENGTH = 8
 # The last words of variables that say where a credential is, or which one it is.
-POINTERS = ("_FILE", "_DIR", "_PATH", "_ID", "_NAME", "_SOCK", "_METHOD", "_TYPE")
+NOT_SECRET_SUFFIXES = ("_FILE", "_DIR", "_PATH", "_ID", "_NAME", "_SOCK", "_METHOD", "_TYPE")
 
 
-class Secrets:
+class SecretTracker:
     """A secret value ends in the mark SECRET. To print it is to show it, unless the output is taken."""
 
     def __init__(self) -> None:
@@ -19,9 +19,13 @@ class Secrets:
         self.are_in_use = True
         return value.removesuffix(SECRET) + SECRET
 
-    def marked(self, name: str, value: str) -> str:
+    def mark_if_credential(self, name: str, value: str) -> str:
         """The value of one of the session's own variables, with the mark if it is a credential."""
-        if len(value) < MIN_LENGTH or value.startswith(("/", "~", "./")) or name.endswith(POINTERS):
+        if (
+            len(value) < MIN_LENGTH
+            or value.startswith(("/", "~", "./"))
+            or name.endswith(NOT_SECRET_SUFFIXES)
+        ):
             return value
         from guard.machine import credentials
 
@@ -48,7 +52,7 @@ class Secrets:
             variables[name] = self.mark(UNKNOWN) if is_marked else UNKNOWN
         return variables
 
-    def take(self, output: Text, since: int) -> Text:
+    def capture(self, output: LazyText, since: int) -> LazyText:
         """Output for a pipe or a variable, which carries off the secrets shown from index `since` on."""
         if len(self.shown) == since:
             return output

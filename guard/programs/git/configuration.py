@@ -3,11 +3,11 @@
 import os
 
 from guard.effects import HOOK_SKIP
-from guard.programs.git import state
+from guard.programs.git import queries
 from guard.shell.command import Command
 from guard.shell.options import Arguments
 from guard.shell.values import UNKNOWN, known, nth, number, split_quoted
-from guard.shell.walk import run_loosely
+from guard.shell.walk import run_if_valid
 
 HOOKS_PATH = "core.hookspath"
 MAX_INCLUDES = 10  # that git follows, one within another
@@ -32,11 +32,11 @@ def config(command: Command, args: Arguments) -> None:
     changed = _with_includes(command, {key.lower(): nth(values, 0)})
     sections = [name.lower() for name in (key, *values)] if whole_section else []
     is_hook_installer = command.in_script and not args.has("global")  # guard's hooks follow the move
-    if not is_hook_installer and (args.has("global", "f") or not state.is_scratch(command)):
+    if not is_hook_installer and (args.has("global", "f") or not queries.is_scratch(command)):
         is_broad = "core" in sections or args.has("e") or verb == "edit"
         check_hooks_path(command, {HOOKS_PATH: UNKNOWN} if is_broad else changed, "changing core.hooksPath")
     _run_settings(command, changed)
-    state.memory(command).settings.update(changed)
+    queries.call_state(command).settings.update(changed)
 
 
 def check_hooks_path(command: Command, settings: dict[str, str], what: str) -> None:
@@ -48,27 +48,29 @@ def check_hooks_path(command: Command, settings: dict[str, str], what: str) -> N
 
 def run_helpers(command: Command) -> None:
     """Follow the editor, pager and their like, where the tool call chooses them."""
-    plain = command.but(env=command.reading.env)
+    plain = command.with_env(command.context.env)
     _run_settings(plain, chosen(command))
     for name in filter(command.has_changed, RUN_VARIABLES.split()):
-        run_loosely(plain, command.env.get(name, ""))
+        run_if_valid(plain, command.env.get(name, ""))
 
 
 def _run_settings(command: Command, settings: dict[str, str]) -> None:
     for key, code in settings.items():
         if key.rpartition(".")[2] in RUN_SETTINGS.split():
-            run_loosely(command, code.removeprefix("!"))
+            run_if_valid(command, code.removeprefix("!"))
 
 
 def chosen(command: Command) -> dict[str, str]:
     """The settings that differ for this command from those that the tool call's own environment gives."""
-    now, at_first = given(command), given(command.but(env=command.reading.env))
+    now = given(command)
+    at_first = given(command.with_env(command.context.env))
     return {key: now.get(key, "") for key in now | at_first if now.get(key) != at_first.get(key)}
 
 
 def given(command: Command) -> dict[str, str]:
     """The settings that the tool call itself brings, by lower-case key. Git knows the others."""
-    env, settings = command.env, {}
+    env = command.env
+    settings = {}
     files = [env.get("GIT_CONFIG_SYSTEM"), env.get("GIT_CONFIG_GLOBAL")]
     for variable, name in (("HOME", ".gitconfig"), ("XDG_CONFIG_HOME", "git/config")):
         path = f"{env.get(variable, '')}/{name}"
@@ -76,7 +78,7 @@ def given(command: Command) -> dict[str, str]:
             files.append(path)
     for path in filter(None, files):
         settings.update(_in_file(command, path))
-    settings.update(state.memory(command).settings)
+    settings.update(queries.call_state(command).settings)
     for index in range(min(number(env.get("GIT_CONFIG_COUNT", "")) or 0, len(env))):
         settings[env.get(f"GIT_CONFIG_KEY_{index}", "").lower()] = env.get(f"GIT_CONFIG_VALUE_{index}", "")
     for key, _, value in (one.partition("=") for one in split_quoted(env.get("GIT_CONFIG_PARAMETERS", ""))):
@@ -89,7 +91,8 @@ def _with_includes(
 ) -> dict[str, str]:
     for key, path in list(settings.items()):
         if key.startswith("include") and key.endswith(".path") and depth < MAX_INCLUDES:
-            path = command.env.get("HOME", "") + path[1:] if path.startswith("~/") else path
+            if path.startswith("~/"):
+                path = command.env.get("HOME", "") + path[1:]
             settings.update(_in_file(command, os.path.join(folder, path), depth + 1))
     return settings
 
@@ -103,7 +106,8 @@ def _in_file(command: Command, path: str, depth: int = 0) -> dict[str, str]:
 
 
 def parsed(text: str) -> dict[str, str]:
-    settings, section = {}, ""
+    settings = {}
+    section = ""
     for line in map(str.strip, text.splitlines()):
         if line.startswith("["):
             header, _, line = line[1:].partition("]")
