@@ -1,4 +1,4 @@
-"""What each client's tools do. Tools of one name do the same, so one table serves all."""
+"""Turns a call of an agent's tool into effects. Tools of the same name behave alike in every client."""
 
 import os
 from collections.abc import Callable
@@ -75,7 +75,7 @@ def _shell_of(call: ToolCall) -> str:
 
 
 def _parts(call: ToolCall) -> list[ToolCall]:
-    """The plainer calls that a tool makes without showing them to the hook."""
+    """Return the simpler calls that a tool makes internally, which the hook is not shown."""
     match call.tool, call.input:
         case "multi_replace_string_in_file", {"replacements": list(edits)}:
             return [ToolCall("replace_string_in_file", edit, call.cwd) for edit in edits]
@@ -103,6 +103,7 @@ def _subagent(call: ToolCall) -> list[ToolCall]:
 
 
 def _text(call: ToolCall, *keys: str, default: str | None = None) -> str:
+    """Return the first of these inputs that the call has. Raise GuardError if that is not text."""
     value = next((call.input[key] for key in keys if call.input.get(key) is not None), default)
     if not isinstance(value, str):
         raise GuardError(f"a call of {call.tool} needs `{keys[0]}` as text.")
@@ -110,12 +111,14 @@ def _text(call: ToolCall, *keys: str, default: str | None = None) -> str:
 
 
 def _texts(call: ToolCall, *keys: str) -> list[str]:
+    """Return all the strings in these inputs, whether they stand alone or in lists."""
     values = [call.input.get(key) for key in keys]
     items = [item for value in values for item in (value if isinstance(value, list) else [value])]
     return [item for item in items if isinstance(item, str)]
 
 
 def _touch(kind: str, path: str, cwd: str) -> list[Effect]:
+    """Return the effects of reading or writing a path. Writing a folder writes every file in it."""
     entries = paths.resolve(os.path.expanduser(path), cwd)
     if kind == WRITE and os.path.isdir(entries[-1]):
         entries = list(paths.files_under(entries[-1]))
@@ -123,6 +126,7 @@ def _touch(kind: str, path: str, cwd: str) -> list[Effect]:
 
 
 def _search(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]:
+    """Return the effects of a search tool, by translating its inputs into ripgrep's."""
     from guard.programs.files.search import search_effects
 
     named = call.paths or _texts(call, "paths") or [_text(call, *PATH_KEYS, "dir_path", default=".")]
@@ -153,6 +157,7 @@ def _read_many(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]
 
 
 def _mcp(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]:
+    """Guess an MCP tool's effects from the words in its name and its inputs."""
     name = call.tool.rpartition("__")[2]
     words = _words(name)
     writes = bool(words & WRITE_WORDS)
@@ -172,12 +177,12 @@ def _mcp(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]:
 
 
 def _is_github(call: ToolCall) -> bool:
-    """A person may give the server any name, and Cursor's `preToolUse` leaves it out."""
+    """Whether an MCP tool is GitHub's. The inputs count too, since a server can have any name."""
     return any(sign in call.tool.lower() for sign in GITHUB_SIGNS) or {"owner", "repo"} <= call.input.keys()
 
 
 def _words(name: str) -> set[str]:
-    """The words of `list_issues`, `listIssues` and `LIST-ISSUES` alike."""
+    """Split a name such as `list_issues`, `listIssues` or `LIST-ISSUES` into lower-case words."""
     spaced = ""
     for char in name:
         if char.isupper() and spaced[-1:].islower():

@@ -42,18 +42,18 @@ def apply(row: table.Row, command: Command, words: list[str]) -> LazyText:
     roles = row["operands"].split()
     in_order = row["options come"] == "first" or any(role in RUNNING_ROLES for role in roles)
     args = bind(words, row["options"], in_order)
-    for _, value, mark in args.options:
-        if mark == "@":
-            command = command.in_folder(value)
+    for option in args.options:
+        if option.mark == "@":
+            command = command.in_folder(option.value)
     if not _only_reads(row, args, words):
         command.may_write()
     if args.has(*row["unless"].split()):
         return unknown
-    for _, value, mark in args.options:
-        if mark == "%":
-            command = secrets.load(command, value)
-        elif mark in MARKED_ROLES:
-            use(command, MARKED_ROLES[mark], [value])
+    for option in args.options:
+        if option.mark == "%":
+            command = secrets.load(command, option.value)
+        elif option.mark in MARKED_ROLES:
+            use(command, MARKED_ROLES[option.mark], [option.value])
     sending.judge(row, command, words)
     if row["effect"]:
         command.emit(*row["effect"].split(" ", 1))

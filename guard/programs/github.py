@@ -80,13 +80,13 @@ def gh_api(command: Command, args: Arguments) -> None:
     fields = args.all("f") + [_with_file(command, field) for field in args.all("F")]
     endpoint = args.first.split("://", 1)[-1].removeprefix(API_HOSTS[0]).lstrip("/")
     queries = [field for field in fields if field.startswith("query=")] if endpoint == "graphql" else fields
-    body = "\n".join(queries + [command.content(path)() or " " for path in args.all("input")])
+    body = "\n".join(queries + [command.text(path) or " " for path in args.all("input")])
     request(command, args.last("X"), f"{API_HOSTS[0]}/{endpoint}", body)
 
 
 def curl(command: Command, args: Arguments) -> None:
     sent = args.all("data-raw") + [_with_file(command, data) for data in args.all("d", "F")]
-    sent += [command.content(path)() for path in args.all("T")]
+    sent += [command.text(path) for path in args.all("T")]
     method = args.last("X") or ("GET" if args.has("G", "I") else "POST" if sent else "")
     for url in args.operands + args.all("url"):
         request(command, method, url, "\n".join(sent))
@@ -99,7 +99,7 @@ def curl(command: Command, args: Arguments) -> None:
 
 
 def wget(command: Command, args: Arguments) -> None:
-    sent = args.all("post-data") + [command.content(path)() for path in args.all("post-file")]
+    sent = args.all("post-data") + [command.text(path) for path in args.all("post-file")]
     for url in args.operands:
         request(command, args.last("method") or ("POST" if sent else ""), url, "\n".join(sent))
         if not args.has("O", "spider"):
@@ -120,7 +120,7 @@ def _with_file(command: Command, data: str) -> str:
         return data
     path = value[1:].partition(";")[0]
     command.read(path)
-    return name + equals + command.content(path)()
+    return name + equals + command.text(path)
 
 
 def _file_name(url: str) -> str:

@@ -1,5 +1,5 @@
-"""Shell text to the simple commands that would run. Nothing here starts a process or changes a file.
+"""Works out which simple commands a shell script would run, without running it or changing a file.
 
-`syntax` turns text into a tree. `walk` follows that tree as bash would, with `expand`, `builtins` and
-`redirects`, and hands each `Command` to whoever knows programs.
+`syntax` parses the text into a tree. `walk` follows that tree as the shell would, with the help of `expand`,
+`builtins` and `redirects`. It hands each `Command` to `guard.programs`, which notes the effects.
 """

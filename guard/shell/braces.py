@@ -6,6 +6,7 @@ from guard.shell.values import number
 
 
 def expand_braces(word: Word, budget: Budget) -> list[Word]:
+    """Return the words that a word's braces expand to, in the shell's order."""
     pending = [[piece for part in word for piece in _pieces(part)]]
     done = []
     while pending:
@@ -21,7 +22,7 @@ def expand_braces(word: Word, budget: Budget) -> list[Word]:
 
 
 def _pieces(part: Part) -> Word:
-    """A part, with each unquoted brace and comma as a part of its own."""
+    """Split a part so that each unquoted brace and comma is a part of its own."""
     if not (text := plain([part])):
         return [part]
     for mark in "{,}":
@@ -30,6 +31,7 @@ def _pieces(part: Part) -> Word:
 
 
 def _first_group(word: Word, budget: Budget) -> tuple[int, int, list[Word]] | None:
+    """Find the leftmost brace group: the positions of its two braces, and its alternatives."""
     found = None
     open_groups: list[list[int]] = []  # the positions of each one's brace and commas
     for index, part in enumerate(word):
@@ -53,6 +55,7 @@ def _first_group(word: Word, budget: Budget) -> tuple[int, int, list[Word]] | No
 
 
 def _range(text: str, budget: Budget) -> list[str]:
+    """Return the items of `1..9`, `a..z` or `1..9..2`, or an empty list if the text is no range."""
     ends = text.split("..")
     step = number(ends[2]) if len(ends) == 3 else 1
     if len(ends) not in (2, 3) or step is None:

@@ -1,4 +1,4 @@
-"""The builtins that change the shell itself, or whose outcome can be known."""
+"""The builtins that change the shell's own state, and the tests whose result can be worked out."""
 
 import os
 from collections.abc import Callable
@@ -16,18 +16,18 @@ FILE_TESTS: dict[str, Callable[[str], bool]] = {
     "-f": os.path.isfile,
     "-d": os.path.isdir,
 }
-HARMLESS = ("test", "[", "[[", "cd", "set", "export", "echo", "pwd", "ls")  # they remove no file
+HARMLESS = ("test", "[", "[[", "cd", "set", "export", "echo", "pwd", "ls")  # commands that remove no file
 MAX_HARMLESS = 20
-COMPARISONS = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")  # as Python names its own
+COMPARISONS = {"-eq": int.__eq__, "-ne": int.__ne__, "-lt": int.__lt__}
+COMPARISONS |= {"-le": int.__le__, "-gt": int.__gt__, "-ge": int.__ge__}
 
 
 def _change_folder(shell: Shell, words: list[str]) -> list[Shell] | None:
-    """Where the folder may be missing, the script also goes on from where it was."""
+    """`cd`, `pushd` and `popd`. If the folder may be missing, also return a shell in which they failed."""
     failed = shell.copy()
     before = shell.scalar("PWD")
-    target = nth(
-        [word for word in words[1:] if word == "-" or not word.startswith("-")], 0, shell.scalar("HOME")
-    )
+    operands = [word for word in words[1:] if word == "-" or not word.startswith("-")]
+    target = nth(operands, 0, shell.scalar("HOME"))
     if words[0] == "popd":
         target = nth(shell.folders, -1, ".")
         shell.folders = shell.folders[:-1]
@@ -45,12 +45,14 @@ def _change_folder(shell: Shell, words: list[str]) -> list[Shell] | None:
         return None
     shell.succeeded = True
     failed.succeeded = False
-    is_there = disk.is_folder(cwd) and not any((cwd + "/").startswith(gone + "/") for gone in disk.removed)
-    return None if is_there else [shell, failed]
+    is_removed = any((cwd + "/").startswith(gone + "/") for gone in disk.removed)
+    if disk.is_folder(cwd) and not is_removed:
+        return None
+    return [shell, failed]
 
 
 def _destination(shell: Shell, start: str, target: str, physical: bool) -> str:
-    """Unless it is told otherwise, `cd` takes `..` off the path by which it came, past any link."""
+    """Return the new `$PWD`. Without `-P`, `..` shortens the path as typed and ignores links."""
     if target == "-":
         target = shell.scalar("OLDPWD") or "."
     searched = [os.path.join(folder, target) for folder in shell.scalar("CDPATH").split(":") if folder]
@@ -66,15 +68,21 @@ def _set(shell: Shell, words: list[str]) -> None:
     while rest and rest[0].startswith(("-", "+")) and rest[0] != "--":
         flags = rest.pop(0)
         names = {SHORT_OPTIONS.get(flag, flag) for flag in flags[1:]}
-        names |= {rest.pop(0)} if "o" in flags and rest else set()
-        shell.options = shell.options | names if flags[0] == "-" else shell.options - names
+        if "o" in flags and rest:
+            names.add(rest.pop(0))
+        if flags[0] == "-":
+            shell.options |= names
+        else:
+            shell.options -= names
     if rest:
         shell.arguments = [shell.arguments[0], *without_dashes(rest)]
 
 
 def _shopt(shell: Shell, words: list[str]) -> None:
-    if "-s" in words or "-u" in words:
-        shell.options = shell.options.union(words) if "-s" in words else shell.options.difference(words)
+    if "-s" in words:
+        shell.options = shell.options.union(words)
+    elif "-u" in words:
+        shell.options = shell.options.difference(words)
 
 
 def _shift(shell: Shell, words: list[str]) -> None:
@@ -101,6 +109,7 @@ def _getopts(shell: Shell, words: list[str]) -> None:
 
 
 def _test(shell: Shell, words: list[str]) -> None:
+    """Set the result of `test`, `[` or `[[` where it is certain. Otherwise it stays unknown."""
     terms = words[1:] if words[0] == "test" else words[1:-1]
     if any(UNKNOWN in term for term in terms):
         return
@@ -116,11 +125,15 @@ def _test(shell: Shell, words: list[str]) -> None:
             if not equal or ("*" not in right and (left + right).isascii()):
                 shell.succeeded = equal == (test != "!=")
         case [left, test, right] if test in COMPARISONS and None not in (number(left), number(right)):
-            shell.succeeded = getattr(int(left), f"__{test[1:]}__")(int(right))
+            shell.succeeded = COMPARISONS[test](int(left), int(right))
 
 
 def _is_surely_there(shell: Shell, test: str, path: str) -> bool:
-    """Any program may remove a file, so only before the first. A file that is missing may yet appear."""
+    """Whether a file test is certain to succeed.
+
+    That is so only if the file exists now and no earlier command could have removed it. A test is never
+    certain to fail, since a missing file may yet appear.
+    """
     process = shell.process
     earlier = process.context.effects
     is_untouched = len(earlier) <= MAX_HARMLESS and all(
@@ -130,7 +143,7 @@ def _is_surely_there(shell: Shell, test: str, path: str) -> bool:
 
 
 def _leave(shell: Shell, words: list[str]) -> None:
-    """Outside a loop or a function, `break` and `return` only complain."""
+    """`exit`, `return`, `break` and `continue`. The last three do nothing outside a function or loop."""
     shell.jump = words[0] if words[0] in shell.allowed_jumps else ""
 
 
@@ -140,7 +153,7 @@ def _trap(shell: Shell, words: list[str]) -> None:
 
 
 def _wait(shell: Shell, words: list[str]) -> None:
-    """With no operand it waits for all of this shell's jobs, and otherwise for one per operand."""
+    """Forget this shell's background jobs: all of them, or one for each operand."""
     jobs = shell.process.context.jobs
     own = [job for job in jobs if job.via == shell.process.via]
     for job in own[: len(words) - 1] if words[1:] else own:
@@ -160,7 +173,7 @@ def _pwd(shell: Shell, words: list[str]) -> None:
     shell.print(known((shell.process.cwd if "-P" in words else shell.scalar("PWD")) + "\n"))
 
 
-# Each changes the shell in place, unless it returns the shells that there are afterwards.
+# Each changes the shell in place. One that can end in several ways returns a shell for each.
 BUILTINS: dict[str, Callable[[Shell, list[str]], list[Shell] | None]] = {
     **dict.fromkeys(("cd", "pushd", "popd"), _change_folder),
     **dict.fromkeys(("mapfile", "readarray"), variables.mapfile),

@@ -1,4 +1,4 @@
-"""One simple command with all that it would start with, and the means to note what it would do."""
+"""A simple command with its folder, environment and input, and the methods that record its effects."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from guard.shell.file_filter import FileFilter
 from guard.shell.limits import FIRST_FOLLOWED, MAX_FOLLOWED, Budget, deeper
 from guard.shell.syntax.tree import Node
 from guard.shell.taint import SecretTracker
-from guard.shell.values import UNKNOWN, LazyText, nothing, printable, unknown
+from guard.shell.values import UNKNOWN, LazyText, nothing, nth, printable, unknown
 from guard.sieve import Sieve
 
 TYPE_CHECKING = False
@@ -25,7 +25,7 @@ SYSTEM_FOLDERS = ("/bin/", "/etc/", "/nix/", "/opt/homebrew/", "/sbin/", "/usr/b
 
 
 class Context:
-    """What all the commands of one tool call share."""
+    """The state that all commands of one tool call share, including the effects found so far."""
 
     def __init__(
         self, cwd: str, is_secret: Callable[[str], bool], start: Callable[[Command], LazyText]
@@ -42,7 +42,7 @@ class Context:
         self.disk = Disk(self.budget)
         self.aliases: dict[str, str] = {}
         self.exported_functions: dict[str, Node] = {}
-        self.program_state: dict[str, Any] = {}  # what a program keeps from one of its commands to the next
+        self.program_state: dict[str, Any] = {}  # by program: what its earlier commands have set
 
     def is_secret(self, path: str) -> bool:
         if path not in self._secrets:
@@ -50,6 +50,8 @@ class Context:
         return self._secrets[path]
 
     def joined(self, texts: Sequence[LazyText]) -> LazyText:
+        """Concatenate texts without evaluating them yet."""
+
         def text() -> str:
             pieces = []
             for piece in texts:
@@ -61,7 +63,7 @@ class Context:
 
 
 class Command:
-    """A command, or the process of a shell, from which its commands inherit."""
+    """One simple command. A shell's own process is a `Command` too, and its commands start as copies."""
 
     def __init__(self, context: Context, cwd: str, env: dict[str, str]) -> None:
         self.context = context
@@ -72,9 +74,9 @@ class Command:
         self.env = env
         self.words: list[str] = []
         self.stdin: LazyText = unknown
-        self.via: tuple[tuple[str, ...], ...] = ()
+        self.via: tuple[tuple[str, ...], ...] = ()  # the commands that lead here, ending with this one
         self.depth = 0
-        self.from_file = False  # within a script that is on the disk already, where less is asked about
+        self.from_file = False  # in a file that exists already, so code that cannot be seen is no finding
         self.scripts: tuple[tuple[str, ...], ...] = ()  # the calls of the project's scripts that lead here
         self.is_conditional = False  # reached through a condition that is not known
 
@@ -115,7 +117,7 @@ class Command:
         return self.with_env(self.env | variables)
 
     def child(self, words: list[str]) -> Command:
-        """A command that this one starts, noted as run."""
+        """Return a command that this one starts, and record that it runs."""
         self.budget.spend("commands")
         child = self.copy()
         child.words = words
@@ -123,27 +125,33 @@ class Command:
         return child.note_run([child.name, *words[1:]])
 
     def note_run(self, words: list[str]) -> Command:
-        """A copy that is noted as run under these words, which a project's lists of commands may name."""
+        """Record a RUN effect for these words, and return a copy whose `via` ends with them."""
         noted = self.copy()
         noted.via += (tuple(map(printable, words)),)
         noted.emit(RUN, printable(words[0]))
         return noted
 
     def run(self, words: list[str]) -> LazyText:
+        """Record the effects of a command that this one starts, and return its output."""
         return self.context.start(self.child(words)) if words else nothing
 
     def is_recursing(self) -> bool:
-        """Whether a script's function has called itself twice with the same words."""
+        """Whether a function in a script file has already called itself twice with the same words."""
         return self.from_file and self.via.count(self.via[-1]) > 2
+
+    def has_listed_operands(self) -> bool:
+        """Whether `find`, `fd` or `xargs` chose the operands, so that nobody named them one by one."""
+        return any(words[0] in ("find", "fd", "xargs") for words in self.via)
 
     def has_changed(self, variable: str) -> bool:
         """Whether the tool call itself has set or removed a variable."""
         return self.env.get(variable) != self.context.env.get(variable)
 
     def emit(self, kind: str, target: str) -> None:
+        """Record an effect. In a project's own script, opaque code only counts as a possible write."""
         if kind == OPAQUE and self.in_script:
             self.may_write()
-        elif kind == READ and self.in_script and self.is_secret(target):  # harmless if its output is taken
+        elif kind == READ and self.in_script and self.is_secret(target):  # harmless if it is captured
             self.context.secrets.shown.append(Effect(kind, target, self.via, in_script=True))
         else:
             self.context.effects.append(Effect(kind, target, self.via, self.in_script))
@@ -158,22 +166,24 @@ class Command:
         self.emit(MAY_WRITE, self.folder)
 
     def variable(self, name: str) -> str:
-        """An exported variable's value, marked if it is one of the session's credentials."""
+        """Return an exported variable's value, with the SECRET mark if it is an inherited credential."""
         value = self.env.get(name, "")
         if self.has_changed(name):
             return value
         return self.context.secrets.mark_if_credential(name, value)
 
     def show_secret(self, what: str) -> None:
+        """Record that a secret is printed. This is withdrawn if a pipe or variable captures it."""
         self.context.secrets.shown.append(Effect(SHOW_SECRET, what, self.via, self.in_script))
 
     def ask_about(self, what: str) -> None:
-        """Note code that cannot be seen, unless a script on the disk runs it: that is like any program."""
+        """Record code that cannot be seen. In an existing file, it only counts as a possible write."""
         self.may_write()
         if not self.from_file:
             self.emit(OPAQUE, what)
 
     def real(self, path: str) -> str:
+        """Return a path as an absolute one, with its links resolved if all of it is known."""
         if not (path.startswith(UNKNOWN)):
             path = os.path.join(self.cwd, path)
         return path if UNKNOWN in path else self.disk.real(path)
@@ -188,25 +198,32 @@ class Command:
         return self.disk.glob(pattern, self.cwd, options)
 
     def locate(self, path: str, follow: bool = True) -> list[str]:
-        """The files that a word may name. Where its end is unknown, the folder that is known, with a "/"."""
+        """Return the entry that a path names and, with `follow`, the file that it links to.
+
+        If the end of the path is unknown, return the known folder with a trailing "/".
+        """
         if not path or (path.startswith(DEVICES) and ".." not in path):
             return []
         full = os.path.join(self.cwd, path.removeprefix("/proc/self/cwd/"))
         if UNKNOWN not in full:
             return self.disk.resolve(full, follow)
-        if self.in_script:  # only what it plainly names counts
+        if self.in_script:  # a path that a project's script computes is judged after the call
             return []
-        if UNKNOWN not in self.cwd and not (path.startswith(UNKNOWN) and "/" in path):
-            folder = os.path.dirname(full.partition(UNKNOWN)[0])
-            name = full.replace(UNKNOWN, "*")
-            if self.is_secret(name):
-                return [name]
-            return [self.disk.real(folder).rstrip("/") + "/"]
-        # An unknown folder is taken for the starting one where the rest of the path fits there.
-        tail = full.rpartition(UNKNOWN)[2].partition("/")[2]
+        if UNKNOWN in self.cwd or (path.startswith(UNKNOWN) and "/" in path):
+            return self._locate_in_unknown_folder(full, follow)
+        pattern = full.replace(UNKNOWN, "*")
+        if self.is_secret(pattern):
+            return [pattern]
+        folder = os.path.dirname(full.partition(UNKNOWN)[0])
+        return [self.disk.real(folder).rstrip("/") + "/"]
+
+    def _locate_in_unknown_folder(self, path: str, follow: bool) -> list[str]:
+        """Read `$unknown/a/b` as `a/b` in the tool call's folder, if that exists or would be a secret."""
+        tail = path.rpartition(UNKNOWN)[2].partition("/")[2]
         guess = os.path.join(self.context.cwd, tail.lstrip("/"))
-        fits = tail.strip("./") and (os.path.lexists(guess) or self.is_secret(guess))
-        return self.disk.resolve(guess, follow) if fits else []
+        if tail.strip("./") and (os.path.lexists(guess) or self.is_secret(guess)):
+            return self.disk.resolve(guess, follow)
+        return []
 
     def content(self, path: str) -> LazyText:
         """What a file holds. A secret's content stays unknown, so that it reaches no message or log."""
@@ -218,28 +235,37 @@ class Command:
         text = self.disk.content(real)
         return lambda: UNKNOWN if UNKNOWN in real or self.is_secret(real) else text()
 
+    def text(self, path: str) -> str:
+        """Return a file's content at once."""
+        return self.content(path)()
+
     def input(self, paths: list[str]) -> LazyText:
-        """What a filter is given: its files in turn or, with none, its standard input."""
+        """Return what a filter such as `cat` reads: these files in turn, or else its standard input."""
         if len(paths) > MAX_FOLLOWED:
             return unknown
         return self.context.joined([self.content(path) for path in paths or ["-"]])
 
     def program_text(self, path: str) -> tuple[str, bool]:
-        """A script's code, and whether it is on the disk already. Missing and installed ones have none."""
+        """Record that a script runs. Return its code, and whether it existed before the tool call.
+
+        The code is empty for a script that is missing, secret or part of an installed program.
+        """
         self.read(path)
         self.may_write()
         if path in STANDARD_INPUT or path.startswith(DEVICES) or self.real(path) in self.disk.files:
-            return self.content(path)(), self.from_file
-        real = next(reversed(self.locate(path)), "")
+            return self.text(path), self.from_file
+        real = nth(self.locate(path), -1)
         home = self.env.get("HOME", "") + "/."
-        elsewhere = real.startswith((*SYSTEM_FOLDERS, home)) and not real.startswith(self.context.cwd + "/")
-        installed = elsewhere or not INSTALLED.isdisjoint(real.split("/"))
-        if installed or not os.path.isfile(real) or self.is_secret(real):
-            return (UNKNOWN if path == UNKNOWN and not self.from_file else ""), True
-        return self.content(real)(), True
+        is_systems = real.startswith((*SYSTEM_FOLDERS, home)) and not real.startswith(self.context.cwd + "/")
+        is_installed = is_systems or not INSTALLED.isdisjoint(real.split("/"))
+        if not is_installed and os.path.isfile(real) and not self.is_secret(real):
+            return self.text(real), True
+        if path == UNKNOWN and not self.from_file:
+            return UNKNOWN, True
+        return "", True
 
     def secrets_under(self, top: str, prune: Prune = list) -> list[str]:
-        """The secrets below a resolved folder, however many other files it holds."""
+        """Return all secret files below a resolved folder."""
         found = []
         for folder, listing in self.disk.listings(top, prune):
             if names := listing.files + listing.links:
@@ -247,9 +273,9 @@ class Command:
         return list(filter(self.is_secret, found))
 
     def worth_judging(self, files: list[str]) -> list[str]:
-        """All of a short list. Of a long one, the first files and each that may be secret or protected.
+        """Shorten a very long list of files to its first few and those that may be secret or protected.
 
-        Whether the others are within the plan is judged once they have changed.
+        The comparison after the call judges whether the others are within the plan.
         """
         if len(files) <= MAX_FOLLOWED:
             return files
@@ -267,7 +293,7 @@ class Command:
         return kept
 
     def read(self, path: str, deep: bool = False) -> None:
-        """With `deep`, a folder stands for the secrets below it."""
+        """Record that a file is read. With `deep`, reading a folder reads the secrets below it."""
         if path == "-":
             return
         for found in self.locate(path):
@@ -278,7 +304,7 @@ class Command:
                     self.emit(READ, secret)
 
     def write(self, path: str, content: LazyText | None = unknown, follow: bool = True) -> None:
-        """Note that a file is made or changed. With no `content`, it keeps what it holds."""
+        """Record that a file is made or changed. If `content` is None, its content stays as it is."""
         if UNKNOWN in path or UNKNOWN in self.cwd:
             self.may_write()
         for file in self.locate(path, follow)[-1:]:
@@ -291,28 +317,25 @@ class Command:
                     self.disk.add(file)
 
     def change_tree(self, path: str, follow: bool = False) -> None:
-        """Note that a file, or all in a folder, is removed, moved away or given another mode."""
+        """Record a write to a file or to every file in a folder, as for a removal or a change of mode."""
         for found in self.locate(path, follow)[-1:]:
+            is_tree = self.disk.is_folder(found) and not self.disk.link_target(found)
             if found.endswith("/") or not self.disk.exists(found):
                 self.emit(WRITE, found.rstrip("/") + "/")
-            elif (
-                self.disk.is_folder(found)
-                and not self.disk.link_target(found)
-                and not found.endswith("/.git")
-            ):
+            elif is_tree and not found.endswith("/.git"):
                 for file in self.worth_judging(self.disk.files_under(found)):
                     self.emit(WRITE, file)
             else:
                 self.emit(WRITE, found)
 
     def note_deletion(self, path: str, follow: bool = False) -> None:
-        """Note that what a file or folder holds is lost, if its whole path is known."""
+        """Record that the content of a file or folder is lost, if its whole path is known."""
         if UNKNOWN not in self.real(path):
             for found in self.locate(path, follow)[-1:]:
                 self.emit(REMOVE, found)
 
     def remove(self, path: str) -> None:
-        """Note that a path is gone from its place. Its content may live on elsewhere."""
+        """Record that a path is deleted or moved away. Call `note_deletion` too if its content is lost."""
         self.change_tree(path)
         for entry in self.locate(path, follow=False):
             self.disk.removed.add(entry)

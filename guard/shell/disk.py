@@ -10,9 +10,9 @@ from guard.shell.values import UNKNOWN, LazyText
 
 MAX_LINKS = 40
 KERNEL_FOLDERS = ("/proc", "/sys")
-PRUNE_EVERY = 5_000  # names; to choose among folders may cost a question to git
+PRUNE_EVERY = 5_000  # names listed between two calls of a `Prune`, which may have to ask git
 
-# Those of some folders that a walk goes into.
+# Takes a list of folders, and returns those that a walk should enter.
 Prune = Callable[[list[str]], list[str]]
 
 
@@ -26,11 +26,14 @@ class Listing:
 
 
 class Disk:
-    """Paths are absolute, and except for `resolve` and `glob` they are resolved already."""
+    """The real disk, overlaid with the changes of the tool call's earlier commands.
+
+    All paths are absolute. Except for `resolve`, `real` and `glob`, their links are already resolved.
+    """
 
     def __init__(self, budget: Budget) -> None:
         self._budget = budget
-        self.files: dict[str, LazyText] = {}
+        self.files: dict[str, LazyText] = {}  # the content of each file that the tool call writes
         self.links: dict[str, str] = {}  # where each path that was looked at leads; "" if it is no link
         self.copies: dict[str, str] = {}  # the file that each was copied from
         self.removed: set[str] = set()  # still listed and read, since the removal may not happen
@@ -38,6 +41,7 @@ class Disk:
         self._listings: dict[str, Listing] = {}
 
     def add(self, path: str, is_folder: bool = False) -> None:
+        """Remember that a file or folder is made, along with the folders above it."""
         if is_folder:
             self._made.setdefault(path, {})
         while path != "/":
@@ -53,7 +57,7 @@ class Disk:
         return path in self.files or path in self._made or os.path.lexists(path)
 
     def nearest(self, folder: str, name: str) -> str:
-        """The folder, this one or one above it, that holds an entry of this name."""
+        """Return the nearest folder, from `folder` upwards, that has an entry `name`, or "" if none has."""
         while folder.startswith("/") and folder != "/":
             if self.exists(f"{folder}/{name}"):
                 return folder
@@ -99,11 +103,11 @@ class Disk:
         return self.files.get(path) or (lambda: on_disk(path))
 
     def is_temporary(self, path: str) -> bool:
-        """Whether a file is made and then removed again."""
+        """Whether the tool call makes a new file and then removes it again."""
         return path in self.removed and path in self.files and not os.path.lexists(path)
 
     def listing(self, folder: str) -> Listing:
-        """What a folder holds. The disk is read once."""
+        """Return the names in a folder, including those that earlier commands made."""
         if folder not in self._listings:
             self._listings[folder] = _list(folder)
         found = self._listings[folder]
@@ -120,13 +124,13 @@ class Disk:
         return merged
 
     def entries(self, folder: str) -> dict[str, bool]:
-        """Whether each name in a folder is itself a folder. A link is not."""
+        """Map each name in a folder to whether it is a folder. A link to a folder is not one."""
         found = self.listing(folder)
         self._budget.spend("file names", 3 + len(found.files) + len(found.folders))
         return dict.fromkeys(found.files + found.links, False) | dict.fromkeys(found.folders, True)
 
     def walk(self, folder: str, enters: Callable[[str], bool]) -> Iterator[tuple[str, bool]]:
-        """What lies below a folder, nearest first, and whether each is a folder. Links are not followed."""
+        """Yield each path below a folder, nearest first, and whether it is a folder. No link is followed."""
         pending = [folder]
         for parent in pending:
             for name, is_folder in sorted(self.entries(parent).items()):
@@ -136,9 +140,9 @@ class Disk:
                     pending.append(path)
 
     def listings(self, top: str, prune: Prune = list) -> Iterator[tuple[str, Listing]]:
-        """Each of the project's folders from `top` down, nearest first, without its last "/".
+        """Yield `top` and each folder below it with its listing, except `.git` and installed packages.
 
-        `prune` only saves time in a large tree, so the caller still checks what it finds.
+        `prune` is only applied in a large tree, to save time, so the caller must still filter what it gets.
         """
         level = [] if os.path.basename(top) in paths.INSTALLED else [top.rstrip("/")]
         unpruned = 0
@@ -165,7 +169,7 @@ class Disk:
         return files
 
     def glob(self, pattern: str, cwd: str, options: frozenset[str] = frozenset()) -> list[str]:
-        """The names that a pattern matches, written as the pattern writes them."""
+        """Return the paths that a pattern matches. They are relative if the pattern is."""
         found = [""]
         *folders, last = pattern.split("/")
         for segment in folders:
@@ -183,6 +187,7 @@ class Disk:
         return self.is_folder(entry) if path.endswith("/") else self.exists(entry)
 
     def _step(self, cwd: str, start: str, segment: str, options: frozenset[str]) -> list[str]:
+        """Return the names in the folder `start` that one segment of a pattern matches."""
         if not is_glob(segment):
             return [segment]
         folder = self.real(os.path.join(cwd, start))
@@ -216,7 +221,7 @@ def _list(folder: str) -> Listing:
 
 
 def on_disk(path: str) -> str:
-    """A regular file's text. Opening anything else could wait for ever."""
+    """Return a regular file's text, or UNKNOWN. A pipe or device is not opened, as that could block."""
     try:
         if os.path.isfile(path) and os.path.getsize(path) <= MAX_FILE_BYTES:
             return os.fsdecode(paths.read(path) or b"")

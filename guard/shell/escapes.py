@@ -7,7 +7,7 @@ HEX_DIGITS = {"x": 2, "u": 4, "U": 8}
 
 
 def unescape(text: str, echo: bool = False) -> str:
-    """`echo` differs in one thing: it writes an octal number after a zero."""
+    """Replace backslash escapes with their characters. With `echo`, an octal escape is `\\0NNN`."""
     pieces = []
     at = 0
     while 0 <= (slash := text.find("\\", at)) < len(text) - 1:
@@ -26,6 +26,7 @@ def unescape(text: str, echo: bool = False) -> str:
 
 
 def _digits(text: str, at: int, most: int, base: int) -> str:
+    """Return the digits of this base that start at `at`, up to `most` of them."""
     run = text[at : at + most]
     return run[: len(run) - len(run.lstrip("01234567" if base == 8 else "0123456789abcdefABCDEF"))]
 

@@ -6,19 +6,25 @@ from collections.abc import Callable
 from guard.paths import MAX_PATH
 from guard.shell.state import Shell
 from guard.shell.syntax.tree import Node, Part, Word
+from guard.shell.syntax.words import DEFAULT_OPERATORS
 from guard.shell.values import UNKNOWN, LazyText, is_name, number, unknown
 
+# A piece is a stretch of a word's text, with one of these kinds.
 Piece = tuple[str, int]
-
-# How a piece of text takes part in splitting and globbing. EXPANDED takes part in both, TYPED only
-# in globbing, SPLIT only in splitting. GAP lies between the items of "$@".
-QUOTED, TYPED, EXPANDED, GAP, SPLIT = range(5)
+QUOTED = 0  # neither split nor globbed
+TYPED = 1  # globbed, but not split
+EXPANDED = 2  # split and globbed
+SPLIT = 3  # split, but not globbed
+GAP = 4  # the boundary between two items of "$@"
 GLOB_ESCAPES = {ord(char): "\\" + char for char in "\\*?[]("}
-DEFAULTING = ("-", "=", "+", "?")
 
 
 class Expander:
-    """`capture` walks a substitution. `unset` is what a variable that is not set expands to."""
+    """Expands words in one shell.
+
+    `capture` follows a command substitution and returns its output. `unset` is the value of an unset
+    variable.
+    """
 
     substituted = EXPANDED  # what a command prints, outside quotes
     default_text = EXPANDED  # what is typed in `${name:-text}`
@@ -33,6 +39,7 @@ class Expander:
         self.budget = shell.process.budget
 
     def fields(self, words: list[Word]) -> list[str]:
+        """Expand words fully, into a command's arguments."""
         fields: list[str] = []
         for word in words:
             for field in self.unglobbed(word):
@@ -42,7 +49,7 @@ class Expander:
         return fields
 
     def unglobbed(self, word: Word) -> list[list[Piece]]:
-        """A word's fields after braces, parameters and splitting."""
+        """Return a word's fields after brace expansion, parameter expansion and splitting."""
         choices = [word]
         if has_braces(word):
             from guard.shell.braces import expand_braces
@@ -51,13 +58,14 @@ class Expander:
         return [field for choice in choices for field in self.split(self.pieces(choice))]
 
     def text(self, word: Word) -> str:
-        """A word where bash neither splits nor globs."""
+        """Expand a word without splitting or globbing, as in an assignment."""
         return "".join(text for text, _ in self.pieces(word))
 
     def pattern(self, word: Word) -> str:
         return self.pattern_of(self.pieces(word))
 
     def pieces(self, word: Word) -> list[Piece]:
+        """Expand a word's parameters, substitutions and leading `~`."""
         pieces: list[Piece] = []
         for part in word:
             if part.kind == "literal":
@@ -79,6 +87,7 @@ class Expander:
         return self.shell.scalar(name) or os.path.expanduser(prefix)
 
     def _computed(self, part: Part) -> str:
+        """Return the value of arithmetic, of `$(...)`, or of `<(...)`, which is a file's name."""
         if part.script is None:
             self.forget_assigned(" ".join(map(self.text, part.words)))
             return UNKNOWN
@@ -93,7 +102,7 @@ class Expander:
         return path
 
     def forget_assigned(self, expression: str) -> None:
-        """Arithmetic is not worked out, so the variables that it may change become unknown."""
+        """Make unknown the variables that an arithmetic expression may assign to."""
         if "=" in expression or "++" in expression or "--" in expression:
             names = "".join(char if char.isalnum() or char == "_" else " " for char in expression).split()
             for name in filter(is_name, set(names)):
@@ -101,15 +110,13 @@ class Expander:
 
     def parameter(self, part: Part) -> list[Piece]:
         name, values, spread = self._look_up(part)
-        if part.operator.lstrip(":") in DEFAULTING:
+        if part.operator in DEFAULT_OPERATORS:
             default = self.default_for(part, name, values)
             if default is not None:
                 return default
             if part.operator.endswith("+"):
                 values = []
         elif part.operator or any(part.words):
-            if name == "@" and part.operator == ":":  # a slice counts from $0
-                values = [self.shell.arguments[0], *values]
             values = self.transformed(part, values, is_list=bool(spread))
         if spread == "*" and part.quoted:
             values = [self.shell.separators()[:1].join(values)]
@@ -119,29 +126,35 @@ class Expander:
         return [piece for value in values for piece in ((" ", GAP), (value, kind))][1:]
 
     def _look_up(self, part: Part) -> tuple[str, list[str], str]:
-        """A parameter's name, its values before any operator, and the `@` or `*` that makes it a list."""
+        """Return a parameter's name, its values before any operator, and `@` or `*` if it is a list."""
         prefix = part.text[0] if len(part.text) > 1 and part.text[0] in "#!" else ""
         name = part.text.removeprefix(prefix)
         index = None if part.index is None else self.text(part.index)
-        spread = name if name in ("@", "*") else index if index in ("@", "*") else ""
+        spread = ""
+        if name in ("@", "*"):
+            spread = name
+        elif index in ("@", "*"):
+            spread = index
         values = self.values(name, index)
         if prefix == "#":
-            length = len(values) if spread else len("".join(values))
-            return name, [UNKNOWN if UNKNOWN in "".join(values) else str(length)], ""
+            return name, [length_of(values, is_list=bool(spread))], ""
         if prefix == "!":
             values = self.values(values[0], None) if values and not spread else [UNKNOWN]
         return name, values, spread
 
     def transformed(self, part: Part, values: list[str], is_list: bool) -> list[str]:
+        """Apply an operator such as `#`, `/` or `:1:2` to a parameter's values."""
         from guard.shell.parameters import cost, transform
 
+        if part.text == "@" and part.operator == ":":  # a slice counts from $0
+            values = [self.shell.arguments[0], *values]
         pattern, *rest = part.words
         operands = [self.pattern(pattern), *map(self.text, rest)]
         self.budget.spend("characters", cost(values, operands[0]))
         return transform(values, part.operator, operands, is_list)
 
     def default_for(self, part: Part, name: str, values: list[str]) -> list[Piece] | None:
-        """What `${name:-word}` and its kin give if they use the word, else None."""
+        """For `${name:-word}` and the like, return the expanded word, or None if it is not used."""
         is_set = any(values) if part.operator[0] == ":" else bool(values)
         if is_set != part.operator.endswith("+"):
             if values == [UNKNOWN]:  # the word may be used, so its substitutions count
@@ -156,6 +169,7 @@ class Expander:
         return [("", QUOTED), *pieces] if part.quoted else pieces
 
     def values(self, name: str, index: str | None) -> list[str]:
+        """Return the values of `$name` or `${name[index]}`. An unset variable has none."""
         if name in ("@", "*"):
             return self.shell.arguments[1:]
         if name == "#":
@@ -174,6 +188,7 @@ class Expander:
         return [UNKNOWN] if position is None else values[position:][:1]
 
     def split(self, pieces: list[Piece]) -> list[list[Piece]]:
+        """Split pieces into fields at the characters of `$IFS`."""
         fields: list[list[Piece]] = [[]]
         after_blank = False  # a blank has just ended a field, so a separator here ends no other
         for text, kind in pieces:
@@ -195,6 +210,7 @@ class Expander:
         return fields if fields[-1] else fields[:-1]
 
     def glob(self, field: list[Piece]) -> list[str]:
+        """Return the file names that a field matches, or the field itself if it matches none."""
         value = "".join(text for text, _ in field)
         bare = "".join(text for text, kind in field if kind != QUOTED)
         has_magic = "*" in bare or "?" in bare or ("[" in bare and "]" in bare) or "(" in bare
@@ -206,7 +222,7 @@ class Expander:
         return names if names or "nullglob" in options else [value]
 
     def pattern_of(self, pieces: list[Piece]) -> str:
-        """A glob in which quoted characters stand for themselves. An extended group is widened to `*`."""
+        """Join pieces into a glob, escaping what was quoted. A group such as `@(a|b)` becomes `*`."""
         pattern = ""
         for text, kind in pieces:
             pattern += text.translate(GLOB_ESCAPES) if kind in (QUOTED, SPLIT) else text
@@ -216,12 +232,20 @@ class Expander:
         return pattern
 
 
+def length_of(values: list[str], is_list: bool) -> str:
+    """Return `${#name}`: the number of a list's items, or of a string's characters."""
+    text = "".join(values)
+    if UNKNOWN in text:
+        return UNKNOWN
+    return str(len(values) if is_list else len(text))
+
+
 def has_braces(word: Word) -> bool:
     return any(part.kind == "literal" and not part.quoted and "{" in part.text for part in word)
 
 
 def _split_at(text: str, separators: str) -> list[tuple[str, str]]:
-    """Each run of other characters, with the separator that ends it."""
+    """Split text at any of the separators, and pair each stretch with the separator after it."""
     for separator in set(separators):
         text = text.replace(separator, separator + "\0")
     *ended, last = text.split("\0", 200_000)

@@ -21,14 +21,14 @@ FIRST_FOLLOWED = 200
 
 
 class Budget:
-    """What is left of each limit. Text counts when it is read and again when it is expanded."""
+    """How much of each limit is left. Text is counted once when parsed and again when expanded."""
 
     def __init__(self) -> None:
         self.left = dict(LIMITS)
         self.reserved: dict[str, int] = {}  # for the rest of the call, while a project's script is followed
 
     def reserve_after_script(self) -> dict[str, int]:
-        """What is left once a script has had its share."""
+        """Return how much of each limit a script that starts now must leave unused."""
         return {what: max(0, left - LIMITS[what] // SCRIPT_SHARE) for what, left in self.left.items()}
 
     def is_running_low(self) -> bool:
@@ -44,6 +44,7 @@ class Budget:
 
 
 def deeper(depth: int) -> int:
+    """Return the next level of nesting, or raise GuardError at the limit."""
     if depth >= MAX_DEPTH:
         raise too_deep()
     return depth + 1

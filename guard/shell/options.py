@@ -1,4 +1,4 @@
-"""The one option binder: a program's words, and a line that lists its options, to options and operands.
+"""Parses a program's words into options and operands, given a line that lists its options.
 
 The line names each option that matters or takes a value, with its spellings: `n|dry-run m|message=`.
 A mark at the end says what the value is:
@@ -14,11 +14,20 @@ from guard.shell.values import nth
 MARKS = "=?<>@!+&%"
 
 
+class Option:
+    """An option as given: its first spelling without dashes, its value, and its mark from the list above."""
+
+    def __init__(self, name: str, value: str = "", mark: str = "") -> None:
+        self.name = name
+        self.value = value
+        self.mark = mark
+
+
 class Arguments:
-    """Options go by the first of their spellings, without dashes."""
+    """A command's options and operands."""
 
     def __init__(self) -> None:
-        self.options: list[tuple[str, str, str]] = []  # name, value, mark
+        self.options: list[Option] = []
         self.operands: list[str] = []
         self.after_dashes: int | None = None  # how many operands came before `--`
 
@@ -27,10 +36,10 @@ class Arguments:
         return nth(self.operands, 0)
 
     def has(self, *names: str) -> bool:
-        return any(name in names for name, _, _ in self.options)
+        return any(option.name in names for option in self.options)
 
     def all(self, *names: str) -> list[str]:
-        return [value for name, value, _ in self.options if name in names]
+        return [option.value for option in self.options if option.name in names]
 
     def last(self, *names: str) -> str:
         return nth(self.all(*names), -1)
@@ -40,19 +49,20 @@ class Arguments:
         return nth([found for found, _ in self.in_order(name, opposite)], -1) == name
 
     def in_order(self, *names: str) -> list[tuple[str, str]]:
-        return [(name, value) for name, value, _ in self.options if name in names]
+        return [(option.name, option.value) for option in self.options if option.name in names]
 
     def count(self) -> str:
         """The value of `-n`, which `head` and `git log` also take as in `-5`."""
-        return self.last("n") or "".join(name for name, _, _ in self.options if name.isdigit())
+        return self.last("n") or "".join(option.name for option in self.options if option.name.isdigit())
 
 
 def bind(words: list[str], options: str, in_order: bool = False) -> Arguments:
-    """With `in_order` the first operand ends the options, as for a program that runs another."""
+    """Parse words by a line of options. With `in_order`, the first operand ends the options."""
     spellings: dict[str, tuple[str, str]] = {}
     for option in options.split():
         names = option.rstrip(MARKS).split("|")
-        spellings.update(dict.fromkeys(names, (names[0], option[-1] if option[-1] in MARKS else "")))
+        mark = option[-1] if option[-1] in MARKS else ""
+        spellings.update(dict.fromkeys(names, (names[0], mark)))
     args = Arguments()
     rest = words[::-1]
     while rest:
@@ -70,7 +80,7 @@ def bind(words: list[str], options: str, in_order: bool = False) -> Arguments:
                 value = rest.pop() if rest else ""
             if mark in ("+", "&"):  # that was the name
                 value = rest.pop() if rest else ""
-            args.options.append((name, value or "", mark))
+            args.options.append(Option(name, value or "", mark))
     args.operands += reversed(rest)
     return args
 
@@ -89,7 +99,7 @@ def _options_in(word: str, spellings: dict[str, tuple[str, str]]) -> list[tuple[
     found: list[tuple[str, str, str | None]] = []
     for end, letter in enumerate(word[1:80], start=2):
         name, mark = spellings.get(letter, (letter, ""))
-        found.append((name, mark, word[end:] or None if mark else None))
-        if mark:
-            break
+        if mark:  # the rest of the word is its value
+            return [*found, (name, mark, word[end:] or None)]
+        found.append((name, mark, None))
     return found

@@ -1,19 +1,20 @@
 """The operators of `${name...}` that change a value: trimming, replacing, slicing and letter case."""
 
 from guard.patterns import is_glob, wildmatch
-from guard.shell.values import UNKNOWN, number
+from guard.shell.values import UNKNOWN, nth, number
 
 MAX_LENGTH = 300  # of a value that is matched against a pattern at each of its positions
 
 
 def cost(values: list[str], pattern: str) -> int:
-    """Each position is tried. Unless its only wildcard is a star at one end, the pattern backtracks there."""
+    """Estimate the work of matching a pattern at every position of the values, in characters."""
     backtracks = is_glob(pattern.removeprefix("*")) and is_glob(pattern.removesuffix("*"))
     weight = 2 * min(len(pattern), MAX_LENGTH) if backtracks else 4
     return weight * sum(min(len(value), MAX_LENGTH) ** 2 for value in values)
 
 
 def transform(values: list[str], operator: str, operands: list[str], is_list: bool) -> list[str]:
+    """Apply an operator to a parameter's values. A slice takes items of a list, or else characters."""
     if operator != ":":
         return [_changed(value, operator, operands) for value in values]
     offset, colon, length = operands[0].replace("(", "").replace(")", "").partition(":")
@@ -31,22 +32,19 @@ def _changed(value: str, operator: str, operands: list[str]) -> str:
     if UNKNOWN in value + pattern or len(value) > MAX_LENGTH or len("".join(operands)) > MAX_LENGTH:
         return UNKNOWN
     if operator in ("^", "^^", ",", ",,") and not pattern:
+        convert = str.upper if "^" in operator else str.lower
         end = 1 if len(operator) == 1 else len(value)
-        return (value[:end].upper() if "^" in operator else value[:end].lower()) + value[end:]
-    replacement = operands[1] if len(operands) > 1 else ""
+        return convert(value[:end]) + value[end:]
+    replacement = nth(operands, 1)
     cuts = list(range(len(value) + 1))
+    if operator in ("##", "/#", "%"):  # the longest prefix and the shortest suffix are found from the right
+        cuts.reverse()
     if operator in ("#", "##", "/#"):
-        ends = [cut for cut in cuts if wildmatch(pattern, value[:cut])]
-        if ends:
-            return replacement + value[ends[0 if operator == "#" else -1] :]
-        return value
+        return next((replacement + value[cut:] for cut in cuts if wildmatch(pattern, value[:cut])), value)
     if operator in ("%", "%%", "/%"):
-        starts = [cut for cut in cuts if wildmatch(pattern, value[cut:])]
-        if starts:
-            return value[: starts[-1 if operator == "%" else 0]] + replacement
+        return next((value[:cut] + replacement for cut in cuts if wildmatch(pattern, value[cut:])), value)
+    if operator not in ("/", "//") or is_glob(pattern):
+        return UNKNOWN
+    if not pattern:
         return value
-    if operator in ("/", "//") and not is_glob(pattern):
-        if pattern:
-            return value.replace(pattern, replacement, 1 if operator == "/" else -1)
-        return value
-    return UNKNOWN
+    return value.replace(pattern, replacement, 1 if operator == "/" else -1)

@@ -1,4 +1,8 @@
-"""A project's own scripts, Make targets and package scripts: what cannot be followed there passes."""
+"""Follows a project's own scripts, Make targets and package scripts.
+
+Each may use a share of the budget. One that cannot be followed to its end is not refused: its lines are only
+scanned for commands that push or publish.
+"""
 
 import os
 from collections.abc import Callable
@@ -16,7 +20,7 @@ SEPARATORS = r"[;&|(){}]|\b(?:if|then|elif|else|while|until|do)\b"
 
 
 def belongs_to_project(command: Command, path: str) -> bool:
-    """Whether a script is on the disk already, and is no loose file in a temporary folder."""
+    """Whether a script existed before the tool call and is not a loose temporary file."""
     if command.in_script:
         return True
     real = command.real(path)
@@ -30,7 +34,11 @@ def belongs_to_project(command: Command, path: str) -> bool:
 def follow(
     command: Command, path: str, run: Callable[[Command], LazyText | None], code: str = ""
 ) -> LazyText:
-    """Call `run` for the script in a file. Of a project's script that it fails on, `code` is skimmed."""
+    """Call `run` to follow the script at `path`, and return its output.
+
+    If that fails for a project's script, `code` is scanned line by line instead. UNKNOWN as `code` means that
+    the file was too large to load, so it is scanned from the disk.
+    """
     if not belongs_to_project(command, path):
         return run(command) or unknown
     call = (command.cwd, path, code, *command.words)
@@ -53,7 +61,7 @@ def follow(
 
 
 def _or_unknown(output: LazyText) -> LazyText:
-    """Output is worked out only when it is needed, so that too may fail."""
+    """Wrap lazy output so that it gives UNKNOWN if working it out exceeds a limit."""
 
     def text() -> str:
         try:
@@ -65,6 +73,7 @@ def _or_unknown(output: LazyText) -> LazyText:
 
 
 def is_for_a_shell(path: str) -> bool:
+    """Whether a file's `#!` line names a shell."""
     first_line = _large_text(path, 100).partition("\n")[0]
     return first_line.startswith("#!") and any(word.endswith("sh") for word in first_line.split())
 
@@ -80,7 +89,10 @@ def _large_text(path: str, most: int = MAX_SCANNED_BYTES) -> str:
 
 
 def _scan_lines(command: Command, code: str) -> None:
-    """Look line by line for what sends work away. Out of its context, a line's paths mean nothing."""
+    """Follow, each by itself, the lines that mention pushing or publishing.
+
+    Effects on files are dropped, since a line's folder and variables are not known.
+    """
     import re
 
     budget = command.budget
@@ -102,7 +114,7 @@ def _scan_lines(command: Command, code: str) -> None:
 
 
 def _follow_line(command: Command, line: str) -> bool:
-    """Whether the line could be followed."""
+    """Follow one line as a script of its own, and return whether that worked."""
     try:
         command.run(["bash", "-c", line])
     except (GuardError, RecursionError):

@@ -1,7 +1,7 @@
-"""One way that a shell may stand at a point in a script.
+"""The state of a shell at one point in a script.
 
-Where a condition cannot be known, the walk goes on with a copy for each outcome. Copies that come to
-agree are merged, and if too many remain, what they disagree on becomes unknown.
+Where a condition is unknown, the walk goes on with one copy of the shell for each outcome. Copies that become
+equal again are merged. If too many remain, they are merged anyway, and the values that differ become unknown.
 """
 
 from __future__ import annotations
@@ -15,7 +15,11 @@ SET_BY_BASH = ("RANDOM", "SECONDS", "LINENO", "PPID", "UID", "EUID", "HOSTNAME",
 
 
 class Shell:
-    """Every variable is an array. The dictionaries are replaced and never changed, so copies share them."""
+    """A shell's variables, functions and options, and what it has printed so far.
+
+    Every variable is stored as a tuple of items, or None if unset. Copies share the dictionaries, so replace
+    them instead of changing them.
+    """
 
     def __init__(self, process: Command, arguments: list[str], is_zsh: bool = False) -> None:
         self.process = process  # the folder, environment and input that its commands inherit
@@ -28,15 +32,15 @@ class Shell:
             "BASH_SOURCE": (arguments[0],),
             "PWD": (process.cwd,),
         }
-        self.shadowed: dict[str, tuple[str, ...] | None] = {}  # by the running function's locals
+        self.shadowed: dict[str, tuple[str, ...] | None] = {}  # the values that `local` hides
         self.functions: dict[str, Node] = process.context.exported_functions.copy()
         self.options: frozenset[str] = frozenset()
-        self.folders: tuple[str, ...] = ()
+        self.folders: tuple[str, ...] = ()  # the stack of `pushd`
         self.traps: tuple[str, ...] = ()
         self.output: tuple[LazyText, ...] = ()
-        self.succeeded: bool | None = None
+        self.succeeded: bool | None = None  # whether the last command did; None if unknown
         self.allowed_jumps: tuple[str, ...] = ("exit",)  # also return, break and continue where they work
-        self.jump = ""  # the way out that it is taking
+        self.jump = ""  # the one of those that is under way, for which commands are skipped
 
     def copy(self) -> Shell:
         other = Shell.__new__(Shell)
@@ -67,7 +71,7 @@ class Shell:
             self.process = self.process.with_env(env)
 
     def mark_conditional(self) -> None:
-        """From here on, what it does may not happen."""
+        """Note that the commands from here on may or may not run."""
         self.process = self.process.copy()
         self.process.is_conditional = True
 
@@ -77,7 +81,7 @@ class Shell:
             self.output = (self.process.context.joined(self.output),)
 
     def forget_differences(self, other: Shell) -> None:
-        """Forget whatever differs from another shell."""
+        """Merge another shell into this one. Variables and arguments that differ become unknown."""
         for name in self.variables.keys() | other.variables.keys():
             if self.get(name) != other.get(name):
                 self.set(name, (UNKNOWN,))
@@ -88,13 +92,14 @@ class Shell:
         self.merge_outcome(other)
 
     def merge_outcome(self, other: Shell) -> None:
-        """Stand for another shell too, which may have printed something else or ended otherwise."""
+        """Merge another shell's exit status and output into this one's."""
         if self.succeeded != other.succeeded:
             self.succeeded = None
         if self.output != other.output:
             self.output = _either(self.process.context, [self.output, other.output])
 
     def agrees_with(self, other: Shell) -> bool:
+        """Whether two shells are equal apart from their exit status and output."""
         ours = self.process
         theirs = other.process
         if (ours.cwd, ours.env, ours.stdin) != (theirs.cwd, theirs.env, theirs.stdin):
@@ -104,7 +109,7 @@ class Shell:
 
 
 def merged(shells: list[Shell]) -> list[Shell]:
-    """Twins become one. Of too many, one remains for each folder and way out."""
+    """Merge the shells that are equal. If too many remain, keep one for each folder and pending jump."""
     kept: list[Shell] = []
     for shell in shells:
         shell.process.budget.spend("characters", 40 * len(kept))
@@ -122,7 +127,7 @@ def merged(shells: list[Shell]) -> list[Shell]:
 
 
 def split(shells: list[Shell]) -> tuple[list[Shell], list[Shell]]:
-    """The shells in which the last command succeeded, and those in which it failed."""
+    """Divide shells by whether their last command succeeded. If that is unknown, a shell is in both lists."""
     for shell in shells:
         if shell.succeeded is None:
             shell.mark_conditional()
@@ -136,12 +141,13 @@ def split(shells: list[Shell]) -> tuple[list[Shell], list[Shell]]:
 
 
 def printed(shells: list[Shell]) -> LazyText:
+    """Return a text that covers the output of all these shells."""
     context = shells[0].process.context
     return context.joined(_either(context, [shell.output for shell in shells]))
 
 
 def _either(context: Context, outputs: list[tuple[LazyText, ...]]) -> tuple[LazyText, ...]:
-    """What the outputs start with. Then, if they differ, something unknown and the rest of each."""
+    """Combine alternative outputs: their common start, then UNKNOWN and each different ending."""
     if len(outputs) == 1:
         return outputs[0]
     shared = 0

@@ -1,4 +1,4 @@
-"""Follows a secret's value through a script, to tell a command that shows it from one that only uses it."""
+"""Tracks secret values through a script, to tell a command that prints one from one that only uses it."""
 
 from guard.effects import Effect
 from guard.shell.values import SECRET, UNKNOWN, LazyText, is_name
@@ -9,18 +9,18 @@ NOT_SECRET_SUFFIXES = ("_FILE", "_DIR", "_PATH", "_ID", "_NAME", "_SOCK", "_METH
 
 
 class SecretTracker:
-    """A secret value ends in the mark SECRET. To print it is to show it, unless the output is taken."""
+    """Marks secret values with the character SECRET, and lists the commands that print one."""
 
     def __init__(self) -> None:
         self.shown: list[Effect] = []
-        self.are_in_use = False  # until then, no output need be worked out to look for the mark
+        self.are_in_use = False  # while False, nothing is marked, so no output needs checking
 
     def mark(self, value: str) -> str:
         self.are_in_use = True
         return value.removesuffix(SECRET) + SECRET
 
     def mark_if_credential(self, name: str, value: str) -> str:
-        """The value of one of the session's own variables, with the mark if it is a credential."""
+        """Return an inherited variable's value, marked if the variable holds a credential."""
         if (
             len(value) < MIN_LENGTH
             or value.startswith(("/", "~", "./"))
@@ -32,7 +32,10 @@ class SecretTracker:
         return self.mark(value) if credentials.is_variable(name, value) else value
 
     def assigned_in(self, text: str, mark_all: bool) -> dict[str, str]:
-        """The variables of a secret file, with unknown values. None if a shell would run any of its lines."""
+        """Return the variables that a file such as `.env` sets, each with an unknown value.
+
+        The result is empty if the file holds anything but plain assignments.
+        """
         import shlex
 
         from guard.machine import credentials
@@ -53,7 +56,11 @@ class SecretTracker:
         return variables
 
     def capture(self, output: LazyText, since: int) -> LazyText:
-        """Output for a pipe or a variable, which carries off the secrets shown from index `since` on."""
+        """Send output into a pipe or a variable instead of to the agent.
+
+        The entries of `shown` from index `since` on are withdrawn, and the output is marked as secret
+        instead.
+        """
         if len(self.shown) == since:
             return output
         del self.shown[since:]

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-# What a command prints or a file holds. Most is never asked for, so it is a function.
+# A command's output or a file's content. Most of it is never needed, so it is only computed when called.
 LazyText = Callable[[], str]
 
 # Stands inside a string for a part that exists only at run time. Unicode reserves it for internal use.
 UNKNOWN = "\uffff"
-# Follows a value that is a secret; see secrets.py. It is reserved in the same way.
+# Follows a value that is a secret; see taint.py. It is reserved in the same way.
 SECRET = "\ufffe"
 
 
@@ -24,11 +24,12 @@ nothing = known("")
 
 
 def nth(words: Sequence[str], index: int, default: str = "") -> str:
-    """A word that may not be there. Commands come with any number of them."""
+    """Return the word at an index, or `default` if there are too few words."""
     return words[index] if -len(words) <= index < len(words) else default
 
 
 def printable(word: str) -> str:
+    """Replace the internal marks in a word, so that it can be shown to a person."""
     return word.replace(UNKNOWN, "…").replace(SECRET, "")
 
 
@@ -41,7 +42,7 @@ def quote(word: str) -> str:
 
 
 def split_quoted(text: str) -> list[str]:
-    """Words as `xargs` and git find them: quotes count, and nothing is expanded."""
+    """Split text into words as `xargs` and git do: quotes group, and nothing is expanded."""
     if not any(char in text for char in "'\"\\"):
         return text.split()
     import shlex

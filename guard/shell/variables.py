@@ -1,4 +1,4 @@
-"""Assignments, declarations and `read`. An array's item with a name for its key is a variable `a[key]`."""
+"""Assignments, declarations and `read`. An associative array's item is stored as the variable `a[key]`."""
 
 from guard.shell.expand import Expander
 from guard.shell.limits import MAX_ITEMS
@@ -11,7 +11,11 @@ DECLARATIONS = ("export", "local", "declare", "typeset", "readonly")
 
 
 def arguments_of(head: str, words: list[Word], expander: Expander) -> list[str]:
-    """A command's words. `[[` splits none, and a declaration assigns at once and keeps the names."""
+    """Expand the words of a command whose first word is `head`.
+
+    `[[` does not split its words. A declaration such as `export a=1` is assigned here, and only the name is
+    returned.
+    """
     if head not in ("[[", *DECLARATIONS):
         return expander.fields(words)
     fields: list[str] = []
@@ -33,30 +37,38 @@ def assign(expander: Expander, word: Word, export: bool = False) -> str:
     old = shell.get(name) or ()
     appends = left.endswith("+")
     values: tuple[str, ...]
-    if bracket:
+    if bracket:  # a[key]=value
         key, _, value = expander.text(word).partition("[")[2].partition("]")
         values = _with_item(expander, name, old, key, value[1:] if value.startswith("=") else UNKNOWN)
-    elif not right and word[1:] and word[1].kind == "array":
-        values = old if appends else ()
-        for item in word[1].words:
-            if plain(item[:1]).startswith("[") and any("]=" in part.text for part in item):
-                values = _with_item(expander, name, values, *expander.text(item)[1:].partition("]=")[::2])
-            else:
-                values += tuple(expander.fields([item]))
-            expander.budget.spend("characters", len(values))
-        values = Array(values)
+    elif not right and word[1:] and word[1].kind == "array":  # a=(x y)
+        values = _with_items(expander, name, old if appends else (), word[1].words)
     else:
         value = expander.text([Part("literal", right), *word[1:]] if right else word[1:])
         if shell.is_zsh and isinstance(old, Array):
             values = Array((*old, value)) if appends else (value,)
+        elif appends and old:
+            values = (old[0] + value, *old[1:])
         else:
-            values = (old[0] + value if appends and old else value, *old[1:])
+            values = (value, *old[1:])
     expander.budget.spend("characters", sum(map(len, values)))
     shell.set(name, values, export)
     return name
 
 
+def _with_items(expander: Expander, name: str, values: tuple[str, ...], items: list[Word]) -> Array:
+    """Return an array's values with the items of `(x y [key]=z)` added."""
+    for item in items:
+        if plain(item[:1]).startswith("[") and any("]=" in part.text for part in item):
+            key, _, value = expander.text(item)[1:].partition("]=")
+            values = _with_item(expander, name, values, key, value)
+        else:
+            values += tuple(expander.fields([item]))
+        expander.budget.spend("characters", len(values))
+    return Array(values)
+
+
 def _with_item(expander: Expander, name: str, values: tuple[str, ...], key: str, value: str) -> Array:
+    """Return an array's values with one item set, by its index or its key."""
     index = number(key)
     if index is not None and 0 <= (at := index - expander.first_index) <= len(values):
         return Array((*values[:at], value, *values[at + 1 :]))
@@ -65,7 +77,7 @@ def _with_item(expander: Expander, name: str, values: tuple[str, ...], key: str,
 
 
 def declare(shell: Shell, builtin: str, words: list[str], before: Shell) -> None:
-    """What is left of a declaration after its assignments, which `before` has not seen."""
+    """Apply the scope and flags of `export`, `local` and the like. `before` lacks their assignments."""
     flags = "".join(word for word in words if word.startswith("-"))
     is_export = builtin == "export"
     for name, equals, value in (word.partition("=") for word in words):
@@ -90,7 +102,8 @@ def read(shell: Shell, words: list[str]) -> None:
     args = bind(words[1:], "a= d= i= n= N= p= t= u=")
     names = args.all("a") or args.operands or ["REPLY"]
     end = _line_end(args)
-    line, found, rest = (UNKNOWN if args.has("u", "n", "N") else _input(shell, end)).partition(end)
+    text = UNKNOWN if args.has("u", "n", "N") else _input(shell, end)
+    line, found, rest = text.partition(end)
     if found or UNKNOWN not in line:
         shell.process = shell.process.with_stdin(known(rest) if rest else nothing)
         shell.succeeded = bool(found)
@@ -118,7 +131,7 @@ def _input(shell: Shell, end: str) -> str:
 
 
 def _fields(line: str, separators: str, most: int) -> list[str]:
-    """The last field takes the rest of the line."""
+    """Split a line as `read` does, into at most `most` fields. The last takes the rest of the line."""
     blanks = "".join(char for char in separators if char.isspace())
     line = line.strip(blanks)
     fields: list[str] = []

@@ -1,4 +1,7 @@
-"""Follows a script's control flow. Each step takes a shell and returns the shells that it may leave."""
+"""Follows a script's control flow.
+
+Each function in `STEPS` takes a node and a shell, and returns one shell for each way that the node can end.
+"""
 
 from collections.abc import Callable
 
@@ -16,8 +19,8 @@ from guard.shell.syntax.tree import Node, NotShellError, Word, is_assignment, pl
 from guard.shell.values import UNKNOWN, LazyText, nth, number, quote, unknown
 from guard.shell.variables import DECLARATIONS, arguments_of, assign, declare
 
-UNKNOWN_ITERATIONS = 2  # of a loop whose condition is unknown, before one with all that it changes unknown
-MAX_ITERATIONS = 100  # of a loop that only counts
+UNKNOWN_ITERATIONS = 2  # with an unknown condition; in one more, all that the loop changes is unknown
+MAX_ITERATIONS = 100  # of a loop that only counts, after which its condition is taken as unknown
 CALLED_BY_THE_SHELL = (
     "command_not_found_handle",
     "command_not_found_handler",
@@ -28,7 +31,7 @@ CALLED_BY_THE_SHELL = (
 
 
 def parse(text: str, budget: Budget, is_zsh: bool = False) -> Node:
-    """The tree of a script. NotShellError if any line has a syntax error."""
+    """Parse a script. Raise NotShellError if any line has a syntax error."""
     if is_zsh:
         from guard.shell.syntax.zsh_parser import ZshParser
 
@@ -45,7 +48,7 @@ def run_script(
 
 
 def run_if_valid(process: Command, code: str) -> LazyText:
-    """Follow text that may be code. If it is not valid as a whole, follow the lines that are."""
+    """Follow text that may or may not be shell code. If the whole is invalid, follow its valid lines."""
     process = process.as_from_file()
     try:
         return run_script(process, code)
@@ -66,7 +69,7 @@ def _expander(shell: Shell, unset: str = "") -> Expander:
 
 
 def _capture(node: Node, parent: Shell, stdin: LazyText) -> LazyText:
-    """Follow a node in a subshell."""
+    """Follow a node in a subshell, then its traps, and return its output."""
     shell = parent.copy()
     shell.process = shell.process.with_stdin(stdin)
     shell.output = ()
@@ -91,6 +94,7 @@ def _run(node: Node, shell: Shell) -> list[Shell]:
 
 
 def _run_in_each(node: Node, shells: list[Shell]) -> list[Shell]:
+    """Follow a node in each shell that is not skipping it for `exit`, `return`, `break` or `continue`."""
     after = [new for shell in shells for new in ([shell] if shell.jump else _run(node, shell))]
     return merged(after) if len(after) > 1 else after
 
@@ -144,10 +148,10 @@ def _always(node: Node, shell: Shell) -> list[Shell]:
     """zsh's `{ ... } always { ... }`. The second block runs however the first is left."""
     shells = []
     for tried in _run(node.children[0], shell):
-        leaving = tried.jump
+        pending_jump = tried.jump
         tried.jump = ""
         for after in _run(node.children[1], tried):
-            after.jump = after.jump or leaving
+            after.jump = after.jump or pending_jump
             shells.append(after)
     return _end_compound(shells)
 
@@ -164,7 +168,7 @@ def _if(node: Node, shell: Shell) -> list[Shell]:
 
 
 def _end_compound(shells: list[Shell], *ends: str) -> list[Shell]:
-    """The shells after a compound command, which `ends` do not leave."""
+    """Finish a compound command: its exit status becomes unknown, and the jumps in `ends` stop here."""
     for shell in shells:
         shell.succeeded = None
         if shell.jump in ends:
@@ -173,6 +177,7 @@ def _end_compound(shells: list[Shell], *ends: str) -> list[Shell]:
 
 
 def _iteration(body: Node, shells: list[Shell]) -> list[Shell]:
+    """Follow a loop's body once."""
     outer = shells[0].allowed_jumps if shells else ()
     for shell in shells:
         shell.allowed_jumps = (*outer, "break", "continue")
@@ -183,23 +188,24 @@ def _iteration(body: Node, shells: list[Shell]) -> list[Shell]:
 
 
 def _while(node: Node, shell: Shell) -> list[Shell]:
+    """`while` and `until`. A loop whose end cannot be worked out is followed for a few iterations."""
     running = [shell]
-    unsure = 0
-    rounds = 0
     done: list[Shell] = []
-    while running and unsure <= UNKNOWN_ITERATIONS:
+    iterations = 0
+    unknown_iterations = 0
+    while running and unknown_iterations <= UNKNOWN_ITERATIONS:
         before = running[0].copy()
         tested = _run_in_each(node.children[0], running)
-        if before.process.stdin is tested[0].process.stdin:  # reading a line is not counting
-            rounds += 1
-        if rounds > MAX_ITERATIONS or any(one.succeeded is None for one in tested):
-            unsure += 1
+        if before.process.stdin is tested[0].process.stdin:  # `while read` ends with its input instead
+            iterations += 1
+        if iterations > MAX_ITERATIONS or any(one.succeeded is None for one in tested):
+            unknown_iterations += 1
         passed, failed = split(tested)
         goes_on, stops = (passed, failed) if node.kind == "while" else (failed, passed)
         after = _iteration(node.children[1], goes_on)
         done = merged(done + stops + [one for one in after if one.jump])
         running = [one for one in after if not one.jump]
-        if unsure == UNKNOWN_ITERATIONS:
+        if unknown_iterations == UNKNOWN_ITERATIONS:
             for one in running:
                 one.forget_differences(before)
     return _end_compound(done + running, "break")
@@ -209,7 +215,7 @@ def _for(node: Node, shell: Shell) -> list[Shell]:
     items = _expander(shell).fields(node.words[1:])
     if len(items) > MAX_ITERATIONS and all(number(item) is not None for item in items):
         items = [items[0], UNKNOWN]
-    # A list that was computed may turn out empty, and an empty one may not stay so.
+    # An unknown list may be empty, so the body may be skipped. A list that is empty now may fill later.
     skipped = [shell.copy()] if UNKNOWN in items else []
     shells = [shell]
     if not items and not shell.process.from_file:
@@ -234,7 +240,7 @@ def _case(node: Node, shell: Shell) -> list[Shell]:
     for clause in node.children:
         patterns = [expander.pattern(word) for word in clause.words]
         is_extended = any(plain([part]) == "(" for word in clause.words for part in word)
-        # Beyond ASCII lie UNKNOWN, and accents that may be encoded in two ways.
+        # Text that is not ASCII holds UNKNOWN, or accents that may be encoded in two ways.
         unsure = is_extended or not (subject + "".join(patterns)).isascii()
         if unsure:
             shell.mark_conditional()
@@ -257,6 +263,7 @@ def _define(node: Node, shell: Shell) -> list[Shell]:
 
 
 def _simple(node: Node, shell: Shell) -> list[Shell]:
+    """Expand a simple command's words, carry out its assignments, and follow it."""
     count = next((index for index, word in enumerate(node.words) if not is_assignment(word)), len(node.words))
     head = plain(node.words[count]) if node.words[count:] else ""
     expander = _expander(shell, unset=UNKNOWN if head in ("test", "[", "[[") else "")
@@ -282,9 +289,10 @@ def _simple(node: Node, shell: Shell) -> list[Shell]:
 
 
 def _is_unsplit_command(word: Word, name: str, shell: Shell) -> bool:
-    """Whether this is `$cmd` with `cmd="git push"`, for which zsh finds no program.
+    """Whether this is `$cmd` with a value such as `git push`, which zsh does not split.
 
-    Nothing is lost by judging what was meant, and it does run if `.zshrc` sets `shwordsplit`.
+    By default zsh finds no such program. It is judged as split anyway, because `.zshrc` may set
+    `shwordsplit`.
     """
     is_from_variable = any(part.kind == "parameter" and not part.quoted for part in word)
     return is_from_variable and len(name.split()) > 1 and not shell.process.exists(name)
@@ -327,6 +335,7 @@ def _call(words: list[str], shell: Shell, functions: bool = True) -> list[Shell]
 
 
 def _evaluate(code: str, shell: Shell, command: Command) -> list[Shell]:
+    """Follow the code of `eval`, an alias or a trap in the current shell."""
     try:
         script = parse(code, command.budget, shell.is_zsh)
     except NotShellError:
@@ -352,7 +361,10 @@ def _source(words: list[str], shell: Shell, command: Command) -> list[Shell]:
 
 
 def _secret_variables(path: str, shell: Shell, command: Command) -> dict[str, str]:
-    """What `source .env` sets without showing it. Nothing for another file, or if the shell traces."""
+    """Return the variables that `source .env` sets, or none if that could print a secret.
+
+    The result is also empty for a file that is no secret.
+    """
     real = command.real(path)
     if (
         UNKNOWN in real
@@ -378,7 +390,11 @@ def _sourced(code: str, words: list[str], shell: Shell, command: Command) -> lis
 
 
 def _run_in_place(body: Node, shell: Shell, command: Command, arguments: list[str] | None) -> list[Shell]:
-    """Follow code in this shell on behalf of a command. With `arguments` it is a call that returns."""
+    """Follow code in the current shell, with `command` as its caller.
+
+    `arguments` is given for a function or a sourced file, which has its own `$1` and may `return`. It is None
+    for `eval`.
+    """
     outer = shell.copy()
     shell.process = command.copy()
     shell.process.depth = deeper(outer.process.depth)

@@ -1,9 +1,10 @@
 """Where zsh gives the same text another meaning than bash: parameters, globs and the names of builtins."""
 
 from guard.paths import MAX_PATH
-from guard.shell.expand import EXPANDED, GAP, QUOTED, SPLIT, TYPED, Expander, Piece, has_braces
+from guard.shell.expand import EXPANDED, GAP, QUOTED, SPLIT, TYPED, Expander, Piece, has_braces, length_of
 from guard.shell.options import bind
 from guard.shell.syntax.tree import Part, Word, plain
+from guard.shell.syntax.words import DEFAULT_OPERATORS
 from guard.shell.values import UNKNOWN, Array, is_name, number
 
 BASH_NAMES = {"chdir": "cd", "bye": "exit", "whence": "which", "where": "which", "rehash": "hash"}
@@ -14,7 +15,7 @@ SPECIAL = ("status", "pipestatus", "path", "fpath", "commands", "funcstack", "ma
 
 
 def in_bash_terms(words: list[str]) -> list[str]:
-    """The command of bash that does what a builtin of zsh does. Any other command stays as it is."""
+    """Translate a zsh builtin into the equivalent bash command. Other commands stay as they are."""
     name, *rest = words
     match name:
         case "echo":
@@ -42,7 +43,7 @@ def _print(words: list[str]) -> list[str]:
 
 
 def _read(words: list[str]) -> list[str]:
-    """`read -A NAME` is bash's `read -a NAME`, and `NAME?PROMPT` is a name."""
+    """Translate `read`: `-A NAME` becomes `-a NAME`, and `NAME?PROMPT` becomes `NAME`."""
     args = bind(words, "d= u=")
     names = [operand.partition("?")[0] for operand in args.operands]
     options = [
@@ -54,7 +55,7 @@ def _read(words: list[str]) -> list[str]:
 
 
 def _switch(option: str, is_on: bool) -> list[str]:
-    """The words of `set` for one option, in whose name case and underscores mean nothing."""
+    """Translate one option of `setopt` into words for `set`. zsh ignores case and `_` in the name."""
     name = option.lower().replace("_", "")
     if name == "glob":
         name = "noglob"
@@ -66,14 +67,14 @@ def _switch(option: str, is_on: bool) -> list[str]:
 
 
 class ZshExpander(Expander):
-    """A parameter is neither split nor globbed unless it asks to be, and an array gives all its items."""
+    """Expands words as zsh does: parameters are not split or globbed, and `$array` is all its items."""
 
     substituted = SPLIT
     default_text = TYPED
     first_index = 1
 
     def unglobbed(self, word: Word) -> list[list[Piece]]:
-        """Braces come after parameters and splitting, so `{1..$n}` counts."""
+        """Expand braces after parameters, as zsh does, so that `{1..$n}` works."""
         fields = self.split(self.pieces(word))
         if not has_braces(word):
             return fields
@@ -84,7 +85,7 @@ class ZshExpander(Expander):
 
     def parameter(self, part: Part) -> list[Piece]:
         values, is_list = self._selected(part)
-        if part.operator.lstrip(":") in ("-", "=", "+", "?"):
+        if part.operator in DEFAULT_OPERATORS:
             default = self.default_for(part, part.text, values)
             if default is not None:
                 return self._reflagged(part, default)
@@ -96,8 +97,6 @@ class ZshExpander(Expander):
             modifiers = self.text(part.words[0])
             values = [modified(value, modifiers, self.shell) for value in values]
         elif part.operator or any(part.words):
-            if part.text == "@" and part.operator == ":":  # a slice counts from $0
-                values = [self.shell.arguments[0], *values]
             values = self.transformed(part, values, is_list)
         if part.flags.strip("=~^@"):
             from guard.shell.zsh_parameters import flagged
@@ -105,8 +104,7 @@ class ZshExpander(Expander):
             values, is_list = flagged(part.flags, values, is_list)
             self.budget.spend("words", len(values))
         if part.text.startswith("#") and (part.text != "#" or part.inner):
-            length = len(values) if is_list else len("".join(values))
-            return [(UNKNOWN if UNKNOWN in "".join(values) else str(length), QUOTED)]
+            return [(length_of(values, is_list), QUOTED)]
         if not (values or is_list or part.operator) and is_name(part.text):
             values = [self.unset]
         return self._as_pieces(part, values, is_list)
@@ -139,7 +137,7 @@ class ZshExpander(Expander):
         return [value[span] for value in values], False
 
     def _span(self, index: str) -> slice | None:
-        """What `N` or `FIRST,LAST` selects. Both count from 1, or from -1 at the end."""
+        """Turn the subscript `N` or `FIRST,LAST` into a slice. zsh counts from 1, or from -1 at the end."""
         ends = [number(self.shell.scalar(end) or end) for end in index.split(",")]
         first = ends[0]
         last = ends[-1]
@@ -162,7 +160,7 @@ class ZshExpander(Expander):
         return pieces[1:]
 
     def _reflagged(self, part: Part, default: list[Piece]) -> list[Piece]:
-        """A default value, which is unknown if a flag would change it, as in `${(%):-%x}`."""
+        """Apply a parameter's flags to its default value. Most make it unknown, as in `${(%):-%x}`."""
         if part.flags.strip("=~^@"):
             return [(UNKNOWN, QUOTED)]
         if "=" in part.flags:
@@ -186,13 +184,13 @@ class ZshExpander(Expander):
         return matching_names(field, self.shell)
 
     def pattern_of(self, pieces: list[Piece]) -> str:
-        """A group is widened to `*`."""
+        """As in bash, but a bare group such as `(a|b)` also becomes `*`."""
         marked = [(text.replace("(", "*(") if kind == TYPED else text, kind) for text, kind in pieces]
         return super().pattern_of(marked)
 
 
 def _as_word(field: list[Piece]) -> Word:
-    """Expanded text as a word again. A number joins the text around it, since it may end a range."""
+    """Turn expanded pieces back into a word. Digits count as unquoted, since they may end a range."""
     word: Word = []
     for text, kind in field:
         is_bare = kind in (TYPED, EXPANDED) or text.isdigit()

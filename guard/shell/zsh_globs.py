@@ -7,16 +7,17 @@ from guard.shell.limits import Budget
 from guard.shell.state import Shell
 from guard.shell.zsh_parameters import modified
 
-# Stand in a pattern for the brackets and the bar of a group. Unicode reserves them for internal use.
+# Placeholders for the unquoted `(`, `|` and `)` of a pattern. Unicode reserves them for internal use.
 OPEN, BAR, CLOSE = "\ufdd0", "\ufdd1", "\ufdd2"
 MARKS = str.maketrans("(|)", OPEN + BAR + CLOSE)
 ESCAPES = str.maketrans({char: "\\" + char for char in "\\*?[]^~"})
 
 
 def matching_names(field: list[Piece], shell: Shell) -> list[str]:
-    """The names that a word expands to. With no match zsh runs nothing, but the word is kept to be safe.
+    """Return the file names that a word matches, or the word itself if it matches none.
 
-    Brackets at the end hold qualifiers or, in Claude Code's zsh, a group. Both readings count.
+    Brackets at the end are qualifiers by default, but a group in Claude Code's zsh, so the matches of both
+    are returned.
     """
     pattern = "".join(text.translate(ESCAPES if kind in (QUOTED, SPLIT) else MARKS) for text, kind in field)
     may_vanish = "nullglob" in shell.options
@@ -34,7 +35,7 @@ def matching_names(field: list[Piece], shell: Shell) -> list[str]:
 
 
 def _qualified(pattern: str, qualifiers: str, shell: Shell) -> list[str]:
-    """The names that pass the qualifiers. Those of time, size, owner and position are taken to pass."""
+    """Return the matches that pass the qualifiers. Those on time, size or owner exclude nothing here."""
     if _runs_code(qualifiers):
         shell.process.ask_about("code in a glob qualifier")
     letters, _, modifiers = qualifiers.partition(":")
@@ -51,7 +52,7 @@ def _qualified(pattern: str, qualifiers: str, shell: Shell) -> list[str]:
 
 
 def _runs_code(qualifiers: str) -> bool:
-    """Whether there is an `e:CODE:` or a `+FUNCTION`. What follows any other colon is a modifier."""
+    """Whether the qualifiers include `e:CODE:` or `+FUNCTION`, which run code for each file."""
     for char, following in pairwise(qualifiers):
         if (char == "e" and following in ":{['\"/") or (char == "+" and following.isalpha()):
             return True
@@ -89,7 +90,7 @@ def _without_groups(pattern: str, budget: Budget) -> list[str]:
 
 
 def _without_exclusions(pattern: str) -> str:
-    """A wider pattern: `a~b` becomes `a`, and `^a` becomes `*`."""
+    """Drop the exclusions of `extendedglob`: `a~b` becomes `a`, and `^a` becomes `*`."""
     if "\\~" not in pattern:
         pattern = pattern.partition("~")[0]
     return "/".join("*" if segment.startswith("^") else segment for segment in pattern.split("/"))

@@ -10,7 +10,7 @@ HANDLED_ELSEWHERE = "=~^@"
 
 
 def flagged(flags: str, values: list[str], is_list: bool) -> tuple[list[str], bool]:
-    """The values after the flags, and whether they are now a list. Any other flag gives unknown text."""
+    """Apply flags to values, and return them with whether they are a list. Other flags give UNKNOWN."""
     if len(flags) > 40:
         return [UNKNOWN], False
     while flags:
@@ -39,7 +39,7 @@ def flagged(flags: str, values: list[str], is_list: bool) -> tuple[list[str], bo
 
 
 def modified(value: str, modifiers: str, shell: Shell) -> str:
-    """A path after modifiers such as `A:h`, which gives the folder of its real path."""
+    """Apply modifiers to a path. For example, `A:h` gives the folder of its real path."""
     for modifier in modifiers.split(":"):
         shell.process.budget.spend("characters", len(value) + 20)
         value = _modified_once(value, modifier, shell)

@@ -15,14 +15,18 @@ ROWS = table.rows()
 
 
 @pytest.mark.parametrize("example", [example for row in ROWS for example in row.examples])
-def test_example(example):
+def test_an_example_has_the_effects_that_it_states(example):
     command, _, expected = example.rpartition(" => ")
     assert project.summary(command) == set(expected.split(", ")) - {"nothing"}
 
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row.name)
-def test_a_row_has_an_example_and_only_known_fields(row):
+def test_a_row_has_an_example(row):
     assert row.examples
+
+
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: row.name)
+def test_a_row_has_only_known_fields(row):
     assert set(row.fields) <= FIELDS
     assert set(row["operands"].split()) <= ROLES
 

@@ -18,9 +18,9 @@ OPTIONS = "n|no-verify no-edit m|message= u? arg+ in<"
         ("-m", [("m", "")], []),
     ],
 )
-def test_binding(line, options, operands):
+def test_words_are_parsed_into_options_with_their_values(line, options, operands):
     args = bind(line.split(), OPTIONS)
-    assert ([option[:2] for option in args.options], args.operands) == (options, operands)
+    assert ([(option.name, option.value) for option in args.options], args.operands) == (options, operands)
 
 
 def test_in_order_the_first_operand_ends_the_options():

@@ -60,7 +60,7 @@ def in_zsh(script):
         ("print $(gh auth token)", {"secret"}),
     ],
 )
-def test_zsh_forms(script, expected):
+def test_a_zsh_form_has_the_effects_that_zsh_gives_it(script, expected):
     assert in_zsh(script) == expected
 
 

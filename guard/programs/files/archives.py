@@ -22,7 +22,7 @@ def tar(command: Command, args: Arguments) -> None:
     archive = args.last("f") or "-"
     there = command.in_folder(args.last("C") or ".")
     if args.has("c", "r", "u"):
-        listed = [name for path in args.all("T") for name in command.content(path)().splitlines()]
+        listed = [name for path in args.all("T") for name in command.text(path).splitlines()]
         _pack(there, args.operands + listed, args.all("exclude"), args.has("remove-files"))
         command.write("" if archive == "-" else archive)
     elif args.has("x") and not args.has("O"):

@@ -108,7 +108,7 @@ class Expression:
         if word == "-prune":
             return _prune
         if word == "-empty":
-            return lambda entry: not entry.is_folder and self.command.content(entry.path)() == ""
+            return lambda entry: not entry.is_folder and self.command.text(entry.path) == ""
         if word in ALWAYS_TRUE or word == "-false":
             return lambda entry: word != "-false"
         is_valued = word not in ("-quit", "-executable", "-readable", "-writable", "-nouser", "-nogroup")

@@ -32,7 +32,7 @@ def patch(command: Command, args: Arguments) -> None:
     if args.operands:
         command.write(args.operands[0])
     else:
-        for path in _diff_files(command.content(args.last("i") or "-")(), args.last("p"), -1):
+        for path in _diff_files(command.text(args.last("i") or "-"), args.last("p"), -1):
             command.write(path)
 
 
@@ -47,7 +47,7 @@ def git_apply(command: Command, args: Arguments) -> None:
         return first == "include" or not (first or args.has("include"))
 
     for source in args.operands or ["-"]:
-        for path in filter(is_chosen, _diff_files(command.content(source)(), args.last("p"), 1)):
+        for path in filter(is_chosen, _diff_files(command.text(source), args.last("p"), 1)):
             command.write(f"{args.last('directory') or '.'}/{path}", follow=False)
 
 

@@ -13,7 +13,7 @@ from guard.patterns import wildmatch
 from guard.programs.regex import BASIC, EXTENDED, FIXED, Regex
 from guard.shell.command import Command, Context
 from guard.shell.disk import Prune
-from guard.shell.options import Arguments, bind
+from guard.shell.options import Arguments, Option, bind
 from guard.shell.values import UNKNOWN, LazyText, lines_of, nothing, unknown
 
 # Those of the paths below a folder that a search of it reaches. They are all folders, or all files.
@@ -61,7 +61,7 @@ def ripgrep(command: Command, args: Arguments) -> LazyText:
     from guard.programs.files.ignores import Selection
 
     if args.has("files"):
-        args.options += [("e", "", ""), ("l", "", "")]
+        args.options += [Option("e"), Option("l")]  # list the files that match an empty pattern
     has_paths = len(args.operands) > (0 if args.has("e", "f") else 1)
     is_filter = not has_paths and command.stdin not in (unknown, nothing)
     return Search(command, args, EXTENDED, None if is_filter else Selection(command, args).among).run()
@@ -75,7 +75,7 @@ class Search:
         self.args = args
         self.among = among
         self.lists_others = args.has("L", "files-without-match")
-        patterns = args.all("e") + [command.content(path)().removesuffix("\n") for path in args.all("f")]
+        patterns = args.all("e") + [command.text(path).removesuffix("\n") for path in args.all("f")]
         paths = args.operands if patterns else args.operands[1:]
         self.operands = paths or ["." if among else "-"]
         if args.has("F"):
@@ -106,7 +106,7 @@ class Search:
             return lines_of(names, "\0" if args.has("null") else "\n")
         if self.among or len(self.operands) != 1 or args.has(*"lLcqnoABCwx", "multiline"):
             return UNKNOWN
-        return lines_of(self._shown(command.content(self.operands[0])()))
+        return lines_of(self._shown(command.text(self.operands[0])))
 
     def _printed_from(self, top: str, candidates: Callable[[str, Prune], list[str]]) -> list[str]:
         """The candidates at or below a path that have a line to print or, for `-L`, that have none."""

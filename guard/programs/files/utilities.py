@@ -4,7 +4,7 @@ import os
 
 from guard.patterns import Patterns
 from guard.shell.command import Command
-from guard.shell.options import Arguments
+from guard.shell.options import Arguments, Option
 from guard.shell.values import UNKNOWN, LazyText, nth, unknown
 
 SUFFIXES = {"gzip": ".gz", "bzip2": ".bz2", "xz": ".xz", "zstd": ".zst", "lz4": ".lz4", "compress": ".Z"}
@@ -122,7 +122,7 @@ def link(command: Command, args: Arguments) -> None:
     if len(args.operands) == 1 and not args.has("target"):
         args.operands.append(".")
     if args.has("n") and args.operands and os.path.islink(os.path.join(command.cwd, args.operands[-1])):
-        args.options.append(("exact", "", ""))
+        args.options.append(Option("exact"))
     for source, target in destinations(command, args):
         if not args.has("s"):  # a hard link is the file itself, under a name that no rule knows
             command.read(source)

@@ -100,7 +100,7 @@ def _with_includes(
 def _in_file(command: Command, path: str, depth: int = 0) -> dict[str, str]:
     """Git passes over a file that is missing. What cannot be seen of one has UNKNOWN for its key."""
     is_there = UNKNOWN in path or path.startswith("/dev/") or command.exists(path)
-    text = command.content(path)() if is_there else ""
+    text = command.text(path) if is_there else ""
     command.budget.spend("characters", 10 * len(text))
     return _with_includes(command, parsed(text), os.path.dirname(path), depth)
 

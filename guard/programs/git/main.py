@@ -48,7 +48,7 @@ def git(command: Command, args: Arguments) -> LazyText | None:
 def foreach(command: Command, args: Arguments) -> None:
     """`git submodule foreach` gives a single word to the shell, and runs several as a command."""
     root = queries.top_folder(command)
-    modules = configuration.parsed(command.content(root + "/.gitmodules")())
+    modules = configuration.parsed(command.text(root + "/.gitmodules"))
     for folder in [path for key, path in modules.items() if key.endswith(".path")] or [UNKNOWN]:
         code = " ".join([*args.operands[:1], *map(quote, args.operands[1:])])
         run_script(command.in_folder(os.path.join(root, folder)), code)

@@ -111,7 +111,7 @@ def matches(command: Command, args: Arguments) -> None:
     """`git grep`. Patterns that are joined by `--and` count each by itself."""
     if args.has("l", "L", "c", "q"):
         return
-    patterns = args.all("e") + [command.content(path)().removesuffix("\n") for path in args.all("f")]
+    patterns = args.all("e") + [command.text(path).removesuffix("\n") for path in args.all("f")]
     operands = _operands(args)
     if not patterns:
         patterns = args.operands[:1]

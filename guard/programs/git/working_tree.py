@@ -14,7 +14,7 @@ from guard.shell.values import UNKNOWN, LazyText, known
 
 
 def pathspecs(command: Command, args: Arguments) -> list[str]:
-    texts = [command.content(path)() for path in args.all("pathspec-from-file")]
+    texts = [command.text(path) for path in args.all("pathspec-from-file")]
     return args.operands + [line for text in texts for line in text.replace("\0", "\n").splitlines()]
 
 

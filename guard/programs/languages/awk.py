@@ -9,7 +9,7 @@ from guard.shell.walk import run_if_valid
 
 
 def awk(command: Command, args: Arguments) -> LazyText:
-    scripts = args.all("e") + [command.content(path)() for path in args.all("f")]
+    scripts = args.all("e") + [command.text(path) for path in args.all("f")]
     code, operands = ("\n".join(scripts), args.operands) if scripts else (args.first, args.operands[1:])
     variables = dict(one.split("=", 1) for one in args.all("v") + operands if "=" in one)
     files = [operand for operand in operands if "=" not in operand]

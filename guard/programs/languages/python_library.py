@@ -145,7 +145,7 @@ class Library:
             library_calls.call(self.command, "link", [*texts[:1], str(path)])
         if name in PATH_METHODS.split():
             library_calls.call(self.command, name, [str(path), *texts[:1]])
-        return self.command.content(path)() if name in ("read", "read_text") else UNKNOWN
+        return self.command.text(path) if name in ("read", "read_text") else UNKNOWN
 
     def _glob(self, pattern: str) -> object:
         if UNKNOWN in self.command.cwd + pattern:

@@ -15,7 +15,7 @@ def sed(command: Command, args: Arguments) -> LazyText:
     if args.has("i") and not suffix and _has_bsd_suffix(command, operands):
         suffix = operands[0]
         operands = operands[1:]
-    scripts = args.all("e") + [command.content(path)() for path in args.all("f")]
+    scripts = args.all("e") + [command.text(path) for path in args.all("f")]
     files = operands if scripts else operands[1:]
     steps = _steps("\n".join(scripts or operands[:1]))
     for verb, *fields in steps:
@@ -60,7 +60,7 @@ def _leaves_unchanged(command: Command, steps: list[list[str]], path: str) -> bo
         set(pattern) & set(f"|*?{{[({UNKNOWN}") or re.search(r"\\[xodc=]", pattern) for pattern in patterns
     ):
         return False
-    text = command.content(path)()
+    text = command.text(path)
     needed = [max(re.split(r"\\.|[.^$+]", pattern), key=len) for pattern in patterns]
     return UNKNOWN not in text and not any(piece in text for piece in needed)
 

@@ -161,7 +161,7 @@ def _package_folder(command: Command) -> str:
 
 def _scripts(command: Command) -> dict[str, str]:
     """After an edit whose result is not known, those that the file on the disk has."""
-    text = command.content("package.json")()
+    text = command.text("package.json")
     try:
         scripts = json.loads(on_disk(command.real("package.json")) if text == UNKNOWN else text)["scripts"]
         return {name: code for name, code in scripts.items() if isinstance(code, str)}

@@ -59,7 +59,7 @@ def _places(root: Command) -> list[str]:
     if isinstance(listed, dict):
         listed = listed.get("packages")
     places = [str(place) for place in listed] if isinstance(listed, list) else []
-    for line in root.content("pnpm-workspace.yaml")().splitlines():
+    for line in root.text("pnpm-workspace.yaml").splitlines():
         if line.lstrip().startswith("- "):
             places.append(line.partition(" #")[0].strip()[2:].strip(" '\""))
     return places + [place.replace("**", "*/*") for place in places if "**" in place]
@@ -67,7 +67,7 @@ def _places(root: Command) -> list[str]:
 
 def _manifest(command: Command, path: str) -> dict[str, object]:
     try:
-        fields = json.loads(command.content(path)().removeprefix("\ufeff"))
+        fields = json.loads(command.text(path).removeprefix("\ufeff"))
     except ValueError:
         return {}
     return fields if isinstance(fields, dict) else {}

@@ -9,7 +9,7 @@ MANY = 200  # beyond this many files, a command that ends with one is judged onc
 
 def xargs(command: Command, args: Arguments) -> LazyText:
     words = args.operands or ["echo"]
-    text = command.content(args.last("a") or "-")()
+    text = command.text(args.last("a") or "-")
     if ":::" in words:
         words, text = words[: words.index(":::")], lines_of(words[words.index(":::") + 1 :])
     mark = args.last("I", "i") or ("{}" if args.has("i") else "")

@@ -1,1 +1,1 @@
-"""Shell text to a tree. Each reader builds on the one before: `words`, `redirections`, `parser`, `zsh`."""
+"""Parses shell text. Each class extends the one before: `words`, `redirections`, `parser`, `zsh_parser`."""

@@ -10,14 +10,14 @@ LONGEST_KEYWORD = len("function")
 
 
 def grouped(kind: str, nodes: list[Node]) -> Node:
-    """One node for several. A single one stands for itself."""
+    """Return a node of this kind that holds the nodes, or the node itself if there is only one."""
     if len(nodes) == 1:
         return nodes[0]
     return Node(kind, *nodes)
 
 
 def counted_loop(count: Word) -> list[Word]:
-    """The variable and items of a loop whose number of rounds is not worked out."""
+    """Return a `for` node's words for a loop such as `for ((...))`, whose count stays unknown."""
     return [literal("_"), count, literal(UNKNOWN)]
 
 

@@ -72,7 +72,7 @@ class RedirectionReader(WordReader):
         return [Part("literal", bare, quoted=bare != source)]
 
     def _fill(self, heredoc: Redirect) -> None:
-        """Replace a heredoc's delimiter with its body. A quote in the delimiter makes that plain text."""
+        """Replace a heredoc's delimiter with its body, which is not expanded if the delimiter has a quote."""
         is_data = any(part.quoted for part in heredoc.target)
         delimiter = "".join(part.text for part in heredoc.target)
         indent = "\t" if heredoc.operator == "<<-" else ""

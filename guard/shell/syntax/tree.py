@@ -78,7 +78,7 @@ def literal(text: str, quoted: bool = False) -> Word:
 
 
 def plain(word: Word) -> str:
-    """The text of a word that has no quotes or expansions, else ""."""
+    """Return a word's text if it has no quotes or expansions, and otherwise ""."""
     if len(word) == 1 and word[0].kind == "literal" and not word[0].quoted:
         return word[0].text
     return ""

@@ -14,7 +14,7 @@ BARE, QUOTED, HEREDOC = range(3)
 
 
 class WordReader:
-    """A position in a text. A backslash before a newline joins lines wherever bash lets it."""
+    """A cursor in shell text, with the methods that read words. It skips each backslash-newline."""
 
     shell_name = "bash"
 
@@ -68,6 +68,7 @@ class WordReader:
             raise self.error(f"a {closer} is missing")
 
     def take(self, characters: str) -> str:
+        """Step over a run of these characters, and return it."""
         start = self.at
         while (char := self.peek()) and char in characters:
             self.at += 1
@@ -121,6 +122,7 @@ class WordReader:
         return words
 
     def parts(self, stops: str, mode: int = BARE) -> Word:
+        """Read the parts of a word up to one of `stops`. `mode` says which quotes surround them."""
         word: Word = []
         quoted = mode != BARE
         special = stops + ("\\$`" if mode == HEREDOC else "\\$`'\"")
@@ -132,8 +134,10 @@ class WordReader:
             elif char == "\\":
                 escaped = self.text[self.at : self.at + 1]
                 escapes = bool(escaped) and (not quoted or (escaped in special and escaped != "'"))
-                self.at += 1 if escapes else 0
-                word.append(Part("literal", escaped if escapes else char, quoted=True))
+                if escapes:
+                    self.at += 1
+                    char = escaped
+                word.append(Part("literal", char, quoted=True))
             elif char == "'":
                 word += self._single_quotes(quoted)
             elif char == '"':
@@ -170,7 +174,7 @@ class WordReader:
             word.append(Part("literal", run, quoted))
 
     def _single_quotes(self, quoted: bool) -> Word:
-        if quoted:  # in "${name:-'...'}" they hide a brace but stay, and stop no substitution
+        if quoted:  # in "${name:-'...'}" the quotes are kept, and their content is still expanded
             inner = self.parts("'", HEREDOC)
             self.expect("'")
             return [Part("literal", "'", quoted), *inner, Part("literal", "'", quoted)]
@@ -182,7 +186,7 @@ class WordReader:
         return literal(self.text[start:end], quoted=True)
 
     def double_quotes(self) -> Word:
-        """They make a word even if all in them is empty, unless they hold a list such as `$@`."""
+        """Read up to the closing quote. An empty part is added so that `""` is a word, but not to `"$@"`."""
         inner = self.parts('"', QUOTED)
         self.expect('"')
         if any(part.keeps_items_apart() for part in inner):
@@ -207,6 +211,7 @@ class WordReader:
         return part
 
     def dollar(self, quoted: bool) -> Word:
+        """Read what follows a `$`."""
         self.depth = deeper(self.depth)
         if not quoted and self.accept("'"):
             part = Part("literal", unescape(self.until_unescaped("'")).partition("\0")[0], quoted=True)
@@ -258,6 +263,7 @@ class WordReader:
         return part
 
     def balanced(self, opener: str, closer: str, mode: int) -> Word:
+        """Read up to the bracket that closes one that is already open."""
         word: Word = []
         open_count = 1
         while True:

@@ -143,7 +143,7 @@ class ZshParser(Parser):
         return super().patterns()
 
     def function_body(self) -> Node:
-        """Any command will do."""
+        """In zsh, a function's body may be any command."""
         self.depth = deeper(self.depth)
         node = self.command()
         self.depth -= 1
