@@ -13,7 +13,6 @@ from guard.shell.limits import FIRST_FOLLOWED, MAX_FOLLOWED, Budget, deeper
 from guard.shell.syntax.tree import Node
 from guard.shell.taint import SecretTracker
 from guard.shell.values import UNKNOWN, LazyText, nothing, nth, printable, unknown
-from guard.sieve import Sieve
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -269,7 +268,7 @@ class Command:
         found = []
         for folder, listing in self.disk.listings(top, prune):
             if names := listing.files + listing.links:
-                found += [f"{folder}/{name}" for name in self.context.sieve.maybe_secret(folder, names)]
+                found += [f"{folder}/{name}" for name in self.context.file_filter.maybe_secret(folder, names)]
         return list(filter(self.is_secret, found))
 
     def worth_judging(self, files: list[str]) -> list[str]:
@@ -288,7 +287,7 @@ class Command:
             real = self.real(folder or ".")
             ordinary = set() if UNKNOWN in real else set(self.disk.listing(real).files)
             if ordinary:
-                ordinary.difference_update(self.context.sieve.maybe_guarded(real, names))
+                ordinary.difference_update(self.context.file_filter.maybe_guarded(real, names))
             kept += [folder + name for name in names if name not in ordinary]
         return kept
 

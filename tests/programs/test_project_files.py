@@ -103,7 +103,7 @@ def folder(tmp_path_factory):
         ("sh pipe; echo $(cat pipe); tar xf pipe", []),
     ],
 )
-def test_effects(command, expected, folder):
+def test_a_command_has_the_effects_of_the_project_files_that_it_runs(command, expected, folder):
     assert project.summary(command, folder) == set(expected)
 
 

@@ -67,7 +67,7 @@ def test_a_patch_that_names_no_file_is_refused():
         ("POST", "https://api.github.com.example.com/gists", "{}", False),
     ],
 )
-def test_requests_that_write_to_github(method, url, body, writes):
+def test_a_request_that_writes_to_github_is_recognised(method, url, body, writes):
     assert is_write_request(method, url, body) is writes
 
 

@@ -36,7 +36,7 @@ from tests.cases import project
         ("a | b | c\nshow 1 && d; [ 2 -lt 3 ]\n\\show 2 >/dev/null 3", [["1"], ["2", "3"]]),
     ],
 )
-def test_commands_that_would_run(script, expected):
+def test_a_script_runs_the_commands_that_its_flow_reaches(script, expected):
     assert [words[1:] for words in project.commands(script) if words[0] == "show"] == expected
 
 
@@ -72,7 +72,7 @@ def test_a_redirection_belongs_to_the_shell_that_performs_it():
         ("bash", {"opaque"}),
     ],
 )
-def test_what_cannot_be_known(script, expected):
+def test_only_code_that_cannot_be_known_is_opaque(script, expected):
     assert project.summary(script) == expected
 
 

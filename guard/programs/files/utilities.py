@@ -57,7 +57,7 @@ def _copied(command: Command, source: str, target: str) -> list[str]:
     if len(notable) == len(files) or UNKNOWN in there:
         return notable
     for folder, listing in command.disk.listings(source):
-        names = command.context.sieve.maybe_guarded(there + folder[len(source) :], listing.files)
+        names = command.context.file_filter.maybe_guarded(there + folder[len(source) :], listing.files)
         notable += [f"{folder}/{name}" for name in names]
     return list(dict.fromkeys(notable))
 
