@@ -4,6 +4,7 @@ import re
 import sys
 
 import pytest
+import yaml
 
 from guard.rules import RULES
 from tests.support.install import copy_source, index_settings, leave_the_checkout
@@ -25,7 +26,7 @@ def type_in(project, block):
 
 
 def test_the_readme_leads_from_a_clone_to_a_finished_task(plain_project):
-    in_the_clone, in_a_project = blocks("README.md")
+    in_the_clone, adoption, task = blocks("README.md")
     *targets, install = in_the_clone.splitlines()
     checkout = Project(plain_project.folder, SOURCE)
     for target in targets:  # `make check` is what runs this test, and the demo has a test of its own
@@ -34,7 +35,7 @@ def test_the_readme_leads_from_a_clone_to_a_finished_task(plain_project):
     copy_source(plain_project.folder).run("sh", "-c", install, env=pipx)
     leave_the_checkout(plain_project, plain_project.home / ".local/bin")
 
-    type_in(plain_project, in_a_project)
+    type_in(plain_project, adoption + task)
 
     assert plain_project.status("count-the-items-in-a-cart")["state"] == "waiting_human"
 
@@ -43,6 +44,13 @@ def test_the_readmes_refusal_is_what_guard_prints(plain_project):
     command, output = blocks("README.md", "console")[0].removeprefix("$ ").split("\n", 1)
 
     assert plain_project.run("sh", "-c", command, code=1).stdout == output
+
+
+def test_the_readmes_pre_commit_entry_names_the_hooks_that_exist():
+    (repo,) = yaml.safe_load(blocks("README.md", "yaml")[0])["repos"]
+    provided = yaml.safe_load((SOURCE / ".pre-commit-hooks.yaml").read_text())
+
+    assert [hook["id"] for hook in repo["hooks"]] == [hook["id"] for hook in provided]
 
 
 def test_the_first_task_ends_in_a_push(plain_project):
