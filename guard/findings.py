@@ -12,6 +12,12 @@ class Finding:
     def fields(self) -> dict[str, str]:
         return {"rule": self.rule, "path": self.path, "message": self.message}
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Finding) and other.fields() == self.fields()
+
+    def __hash__(self) -> int:
+        return hash((self.rule, self.path, self.message))
+
     def __str__(self) -> str:
         return f"[{self.rule}] {self.path}: {self.message}" if self.path else f"[{self.rule}] {self.message}"
 
@@ -26,4 +32,4 @@ class Outcome:
 
 
 def distinct(findings: list[Finding]) -> list[Finding]:
-    return list({str(finding): finding for finding in findings}.values())
+    return list(dict.fromkeys(findings))

@@ -23,6 +23,12 @@ class Repo:
         self.common_dir = os.path.normpath(os.path.join(self.git_dir, common))
         self.store = f"{self.common_dir}/guard"
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Repo) and other.root == self.root
+
+    def __hash__(self) -> int:
+        return hash(self.root)
+
     @staticmethod
     def around(path: str) -> list[Repo]:
         """The repositories that hold an absolute path, innermost first."""
@@ -35,9 +41,14 @@ class Repo:
                 return found
 
     @staticmethod
+    def holding(path: str) -> Repo | None:
+        """The innermost repository that holds an absolute path."""
+        return next(iter(Repo.around(path)), None)
+
+    @staticmethod
     def here() -> Repo:
         """The repository of the current directory."""
-        for repo in Repo.around(os.getcwd()):
+        if repo := Repo.holding(os.getcwd()):
             return repo
         raise GuardError("this folder is in no git repository. Go to your project, or run `git init`.")
 
@@ -64,7 +75,7 @@ class Repo:
         return name or "."
 
     def typed(self, name: str) -> str:
-        """The reverse of `name_of`, and never the look of an option."""
+        """A path from the root as a person would type it here. It never starts with "-"."""
         typed = os.path.relpath(self.path(name))
         return f"./{typed}" if typed.startswith("-") else typed
 

@@ -36,24 +36,27 @@ class Plan:
 
 
 def parse(repo: Repo, text: str) -> Plan:
+    """The title, the paragraphs and the `## Files` list of a plan in Markdown."""
     tokens = MarkdownIt().parse(text.removeprefix("\ufeff"))
-    plan, files_level = Plan("", [], []), ""
+    plan = Plan("", [], [])
+    files_heading = ""  # its tag, such as "h2", while the text is under that heading
     for index, token in enumerate(tokens):
         if token.type != "inline":
             continue
-        opener, is_item = tokens[index - 1], tokens[index - 2].type == "list_item_open"
-        if opener.type == "heading_open" and FILES_HEADING.fullmatch(token.content):
-            files_level = opener.tag
-        elif opener.type == "heading_open":
-            if not (plan.title or plan.paragraphs or NO_TITLE.fullmatch(token.content)):
-                plan.title = token.content
-            files_level = files_level if opener.tag > files_level else ""
-        elif (
-            files_level and is_item and tokens[index - 2].level == 1 and (entry := ENTRY.match(token.content))
-        ):
-            plan.files.append(_path(repo, entry[1] or (entry[2] or entry[3] or entry[4]).rstrip(":,;")))
+        opener = tokens[index - 1]
+        outer = tokens[index - 2]
         if opener.type != "heading_open":
             plan.paragraphs.append(token.content)
+            is_top_item = outer.type == "list_item_open" and outer.level == 1
+            if files_heading and is_top_item and (entry := ENTRY.match(token.content)):
+                plan.files.append(_path(repo, entry[1] or (entry[2] or entry[3] or entry[4]).rstrip(":,;")))
+        elif FILES_HEADING.fullmatch(token.content):
+            files_heading = opener.tag
+        else:
+            if not (plan.title or plan.paragraphs or NO_TITLE.fullmatch(token.content)):
+                plan.title = token.content
+            if opener.tag <= files_heading:  # a deeper heading stays within the list of files
+                files_heading = ""
     plan.title = plan.title or " ".join("".join(plan.paragraphs[:1]).split())[:72]
     plan.files = list(dict.fromkeys(plan.files))
     return plan
@@ -69,12 +72,12 @@ def _path(repo: Repo, entry: str) -> str:
 
 
 def question(repo: Repo, policy: Policy, text: str, call_id: str) -> str:
-    """What the dialog says will bind. The text is noted, since the plan's file may change meanwhile."""
+    """The dialog's text: what accepting the plan would bind. The plan's hash is stored for `accept`."""
     task = _open_task(repo)
     if not (files := parse(repo, text).files):
         bound = task and Binding(repo).bound()
         return f"{BINDS_NOTHING} The scope of task {bound} stays." if bound else BINDS_NOTHING
-    paths.write(_note(repo, call_id), _shown(repo, text, task), durable=False)
+    paths.write(_fingerprint_file(repo, call_id), _fingerprint(repo, text, task), durable=False)
     rows = [f"guard: accepting approves this plan. On {repo.branch()}, only these files may then change:"]
     notes = []
     if drafts := [entry for entry in files if policy.wholly_protects(entry)]:
@@ -91,11 +94,11 @@ def question(repo: Repo, policy: Policy, text: str, call_id: str) -> str:
 
 def accept(repo: Repo, text: str, call_id: str, by_a_person: bool) -> str:
     """Record the plan that was shown, if it is the one that was accepted. Returns what the agent is told."""
-    if not (shown := paths.text(_note(repo, call_id))):
+    if not (shown := paths.text(_fingerprint_file(repo, call_id))):
         return ""
-    paths.remove(_note(repo, call_id))
+    paths.remove(_fingerprint_file(repo, call_id))
     task = _open_task(repo)
-    if shown != _shown(repo, text, task) or not by_a_person:
+    if shown != _fingerprint(repo, text, task) or not by_a_person:
         return "guard: no person accepted this very text here, so it binds nothing. Present the plan again."
     plan = parse(repo, text)
     person.take_over()
@@ -105,7 +108,7 @@ def accept(repo: Repo, text: str, call_id: str, by_a_person: bool) -> str:
         return f"guard: this plan is not approved, so tell the person: {error}"
 
 
-def _shown(repo: Repo, text: str, task: Task | None) -> str:
+def _fingerprint(repo: Repo, text: str, task: Task | None) -> str:
     return f"plan {documents.digest([text, repo.branch(), task and task.id])}"
 
 
@@ -135,6 +138,6 @@ def _new_task(repo: Repo, title: str) -> Task:
     return registry.find(repo, None)
 
 
-def _note(repo: Repo, call_id: str) -> str:
-    """Among the open calls, so that the wired hook starts guard after this one."""
+def _fingerprint_file(repo: Repo, call_id: str) -> str:
+    """The file lies among the open calls, so that the wired hook starts guard after this call."""
     return (calls.Calls.of_session() or calls.Calls(repo)).file(call_id)

@@ -1,4 +1,4 @@
-"""A person's command that an agent proposes: recognises it, previews it, and words the dialog."""
+"""A person's command that an agent proposes: recognises it, previews it, and builds the dialog."""
 
 import json
 import os
@@ -19,7 +19,8 @@ COMMANDS = [f"{program} {word}" for program, words in DECISIONS.items() for word
 # Words, and text in quotes that the shell leaves as it is.
 PLAIN = re.compile(r"""(?:[\w@%+=:,./ \t-]|'[^'\n]*'|"[^"$`\\\n!]*")+""")
 # The dialog shows ten rows, of which the client takes two. The width is a narrow terminal's.
-MAX_ROWS, WIDTH = 8, 72
+MAX_ROWS = 8
+WIDTH = 72
 MAX_SCREEN_LINES = 400
 
 
@@ -41,7 +42,7 @@ def words_of(command: str) -> list[str] | None:
 
 
 def dialog(repo: Repo, words: list[str], cwd: str) -> Dialog:
-    """Raises, with the reason for the agent, where there is nothing to ask."""
+    """Run the command as a preview, and make its question a dialog. Raises `Declined` if it asks none."""
     argv = launch.arguments(*words[1:], package="guard" if words[0] == "guard" else "steps")
     env = os.environ | {person.PREVIEW: "1"}
     done = subprocess.run(argv, cwd=cwd, env=env, stdin=subprocess.DEVNULL, capture_output=True)
@@ -63,6 +64,6 @@ def dialog(repo: Repo, words: list[str], cwd: str) -> Dialog:
 
 
 def fits(rows: list[str]) -> bool:
-    """A character beyond ASCII may take two columns."""
+    """Whether the dialog can show all of these rows. A character beyond ASCII counts as two columns."""
     widened = ["".join(char if char.isascii() else "__" for char in row) for row in rows]
     return sum(len(textwrap.wrap(row, WIDTH)) for row in widened) <= MAX_ROWS

@@ -10,11 +10,14 @@ from guard.json_objects import Json
 from guard.repo import Repo
 
 CLIENTS = ("claude", "codex", "cursor", "gemini")
-GUESTS = ("copilot",)  # these have no hook of their own, and call Claude Code's
+GUESTS = ("copilot",)  # clients that have no hook of their own, and call Claude Code's
 ALLOW, ASK, DENY = "allow", "ask", "deny"
-# The events that follow a call.
-CALL_ENDS, TURN_STARTS, TURN_ENDS = "call ends", "turn starts", "turn ends"
+# The kinds of event besides the one before a call.
+CALL_ENDS = "call ends"
+TURN_STARTS = "turn starts"
+TURN_ENDS = "turn ends"
 SESSION_STARTS = "session starts"
+SUBAGENT_STARTS = "subagent starts"
 
 
 class Event:
@@ -29,7 +32,7 @@ class Event:
         self.may_not_end = False  # the client does not always say when a call has ended
 
     def follow_command(self, payload: Json) -> None:
-        """For a client whose calls overlap and may have no id: a call is then known by its command."""
+        """Identify the call by its command if it has no id, for a client whose calls overlap."""
         arguments = payload.get("tool_input")
         if isinstance(arguments, dict):
             from binascii import crc32
@@ -61,7 +64,7 @@ class ToolCall:
 
 
 class Client:
-    """What most agents do. Each module here holds a subclass, named after it, for what its agent does not."""
+    """The hook protocol that most agents share. Each agent has a subclass, in a module of its name."""
 
     settings: str  # the file that `guard init` wires
     event = "PreToolUse"
@@ -71,7 +74,7 @@ class Client:
         "Stop": TURN_ENDS,
         "SessionStart": SESSION_STARTS,
     }
-    passive_events: tuple[str, ...] = ()
+    passive_events: tuple[str, ...] = ()  # these hold no tool call, and are let through
     shell_tool = "Bash"
     signs: tuple[str, ...] = ()  # files that show a project to use it; with none, every project may
     switch = ""  # a pattern for the setting that turns hooks on or, where its group matches, off
@@ -79,23 +82,26 @@ class Client:
     guest = ""  # its name, if it is one of the GUESTS
 
     def read(self, payload: Json) -> ToolCall | None:
-        """An event that gates nothing has no call."""
+        """The tool call in a payload, or None if the event holds none."""
         if payload.get("hook_event_name") in self.passive_events:
             return None
-        tool, arguments = payload.get("tool_name"), payload.get("tool_input")
+        tool = payload.get("tool_name")
+        arguments = payload.get("tool_input")
         if tool in ("Edit", "apply_patch") and isinstance(arguments, str) and "*** Begin Patch" in arguments:
-            tool, arguments = "apply_patch", {"patch": arguments}
+            tool = "apply_patch"
+            arguments = {"patch": arguments}
         return ToolCall(tool, arguments, payload.get("cwd", os.getcwd()))
 
     def event_of(self, payload: Json) -> Event:
-        kind = self.later_events.get(str(payload.get("hook_event_name")), "")
+        name = str(payload.get("hook_event_name"))
+        kind = SUBAGENT_STARTS if name == "SubagentStart" else self.later_events.get(name, "")
         cwd = str(payload.get("cwd") or os.getcwd())
         return Event(kind, cwd, payload.get("session_id"), payload.get("tool_use_id"))
 
     def tell(self, payload: Json, text: str) -> None:
         """Pass on what was observed, to the agent and to the person."""
         name = payload["hook_event_name"]
-        if self.later_events[name] == TURN_ENDS:  # only an objection to stopping reaches the agent here
+        if self.later_events.get(name) == TURN_ENDS:  # only an objection to stopping reaches the agent here
             print(json.dumps({"decision": "block", "reason": text}))
         else:
             context = {"hookEventName": name, "additionalContext": text}
@@ -115,25 +121,26 @@ class Client:
         return False
 
     def reply(self, verdict: str, reason: str) -> int:
-        """No objection is silence: an explicit "allow" would skip the person's own permission prompt."""
+        """Answer, and return the exit code. An explicit "allow" would skip the person's permission prompt."""
         if verdict == ALLOW:
             return 0
         print(reason, file=sys.stderr)
         return 2
 
-    def print_decision(self, verdict: str, reason: str) -> None:
-        answer = {"hookEventName": self.event, "permissionDecision": verdict}
-        answer["permissionDecisionReason"] = reason
-        print(json.dumps({"hookSpecificOutput": answer}))
+    def print_decision(self, verdict: str, reason: str, **more: object) -> int:
+        """Answer in JSON, and return the exit code that goes with that."""
+        answer = {"permissionDecision": verdict, "permissionDecisionReason": reason}
+        print(json.dumps({"hookSpecificOutput": {"hookEventName": self.event, **answer, **more}}))
+        return 0
 
     def wiring(self, commands: Commands) -> Json:
         """The settings that run guard before and after every tool."""
         gate = {"type": "command", "command": commands.before, "timeout": 30, "onFailure": "block"}
-        after = {"type": "command", "command": commands.after, "timeout": 30}
-        always = after | {"command": commands.start}
-        is_start = {event: kind in (SESSION_STARTS, TURN_STARTS) for event, kind in self.later_events.items()}
-        hooks = {event: [{"hooks": [always if is_start[event] else after]}] for event in self.later_events}
-        return {"hooks": {self.event: [{"matcher": "*", "hooks": [gate]}], **hooks}}
+        hooks: Json = {self.event: [{"matcher": "*", "hooks": [gate]}]}
+        for event, kind in self.later_events.items():
+            command = commands.start if kind in (SESSION_STARTS, TURN_STARTS) else commands.after
+            hooks[event] = [{"hooks": [{"type": "command", "command": command, "timeout": 30}]}]
+        return {"hooks": hooks}
 
     def hook_files(self, repo: Repo) -> list[str]:
         """The project's files from which it loads hooks."""

@@ -32,10 +32,8 @@ class Copilot(Client):
         return call
 
     def reply(self, verdict: str, reason: str) -> int:
-        """After exit 2 the CLI would not tell the model why."""
-        if verdict != ALLOW:
-            self.print_decision(verdict, reason)
-        return 0
+        """Always answer in JSON: after exit 2 the CLI would not tell the model why."""
+        return 0 if verdict == ALLOW else self.print_decision(verdict, reason)
 
     def event_of(self, payload: Json) -> Event:
         event = super().event_of(payload)
@@ -49,6 +47,9 @@ class Copilot(Client):
         """The CLI reads the answer's top level, and VS Code its `hookSpecificOutput`."""
         name = payload["hook_event_name"]
         answer = {"additionalContext": text}
-        if self.later_events[name] == TURN_ENDS:
+        if self.later_events.get(name) == TURN_ENDS:
             answer = {"decision": "block", "reason": text}
         print(json.dumps({**answer, "hookSpecificOutput": {"hookEventName": name, **answer}}))
+
+    def brief(self, payload: Json, text: str) -> None:
+        self.tell(payload, text)

@@ -18,11 +18,12 @@ class Cursor(Client):
     signs = (".cursor/**", ".cursorrules")
 
     def read(self, payload: Json) -> ToolCall | None:
-        event, tool, arguments = (payload.get(key) for key in ("hook_event_name", "tool_name", "tool_input"))
+        tool = payload.get("tool_name")
+        arguments = payload.get("tool_input")
         cwd = _cwd(payload)
         if isinstance(arguments, str):
             arguments = load_object(arguments.encode() or b"{}")
-        match event:
+        match payload.get("hook_event_name"):
             case "beforeShellExecution":
                 return ToolCall("Shell", payload, cwd)
             case "beforeReadFile" | "beforeTabFileRead":
@@ -30,7 +31,7 @@ class Cursor(Client):
             case "beforeMCPExecution":
                 server = payload.get("mcp_server_name") or payload.get("url") or payload.get("command")
                 return ToolCall(tool and f"mcp__{server}__{tool}", arguments, cwd)
-            case "afterFileEdit" | "sessionStart" | "beforeSubmitPrompt" | "stop":
+            case "afterFileEdit" | "sessionStart" | "subagentStart" | "beforeSubmitPrompt" | "stop":
                 return None
         return ToolCall(tool, arguments, cwd)
 

@@ -53,8 +53,8 @@ def _rewritten(call: ToolCall) -> list[str]:
     if is_file and name.startswith("@") and not os.path.exists(os.path.join(call.cwd, name.split("/")[0])):
         name = name[1:].lstrip("/\\")
     found = _decoded(os.path.join(call.cwd, name))
-    is_lost = not os.path.isabs(name) and not any(map(os.path.exists, found))
-    if call.tool == "replace" and is_lost and call.input.get("old_string") != "":
+    is_missing = not os.path.isabs(name) and not any(map(os.path.exists, found))
+    if call.tool == "replace" and is_missing and call.input.get("old_string") != "":
         found = [path for file in _ending_in(name, call.cwd) for path in _decoded(file)] or found
     return found
 
@@ -70,7 +70,8 @@ def _decoded(path: str) -> list[str]:
 
 
 def _ending_in(name: str, folder: str) -> list[str]:
-    """The files that `replace` may take for one that is not there."""
-    ending, basename = name.replace("\\", "/"), os.path.basename(name)
+    """The files whose path ends in `name`. The tool `replace` edits such a one if `name` does not exist."""
+    ending = name.replace("\\", "/")
+    basename = os.path.basename(name)
     files = (file for file in paths.files_under(folder) if file.endswith(ending))
     return [file for file in files if os.path.basename(file) == basename]

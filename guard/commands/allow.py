@@ -62,7 +62,7 @@ def _edits_within(changed: list[Edit], name: str) -> list[Edit]:
 def _for_the_commit_hook(
     change: Change, edits: list[Edit], settings: Settings, values: SecretValues
 ) -> list[Edit]:
-    """The hook knows only the usual base, where the same files may have had other versions."""
+    """The same files' edits as measured from the usual base, which is all that the commit hook knows."""
     old = {edit.path: edit.old for edit in edits}
     if others := [edit for edit in change.edits if old.get(edit.path, edit.old) != edit.old]:
         screen.say("From the usual base, by which the commit hook goes, the change is:", "note")
@@ -71,7 +71,7 @@ def _for_the_commit_hook(
 
 
 def _show_edits(change: Change, edits: list[Edit], settings: Settings, values: SecretValues) -> None:
-    """A secret file can only be removed. Neither its content nor a secret value is shown."""
+    """Show the diff without any secret. Raises if a secret file is added or changed, and not removed."""
     secrets = settings.policy(change.repo.folds_case()).secrets
     if added := [edit.path for edit in edits if secrets.matches(edit.path) and edit.new != ABSENT]:
         cure = 'If it is none, list it under `secrets` with a leading "!".'

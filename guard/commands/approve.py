@@ -50,7 +50,7 @@ def _granted(task: Task, drafted: Json) -> list[str]:
 
 
 def _show_plan(task: Task, plan: Json, drafted: Json) -> None:
-    """A model's prose comes first, so that however long it is, the scope stands next to the question."""
+    """Show the plan with its scope last, so that no length of prose pushes that away from the question."""
     screen.section("Task", [task.records.header()["goal"]])
     screen.section("Summary", [plan["summary"]])
     screen.section("Steps", plan["steps"])

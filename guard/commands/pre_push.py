@@ -22,10 +22,10 @@ def run(client: str) -> int:
 
 def _is_allowed(marker: str) -> bool:
     """Whether HEAD's `allow:` lists this `git push`, or a command of the agent's that led to it."""
-    around = Repo.around(os.getcwd())
-    if not around or not git.commit(around[0].root, "HEAD"):
+    repo = Repo.holding(os.getcwd())
+    if not repo or not git.commit(repo.root, "HEAD"):
         return False
-    policy = Policy(Settings.at(around[0], "HEAD", "HEAD").rules())
+    policy = Policy(Settings.at(repo, "HEAD", "HEAD").rules())
     if not policy.allow:
         return False
     commands = []

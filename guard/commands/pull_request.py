@@ -26,7 +26,7 @@ class Draft(NamedTuple):
 
 
 def draft(repo: Repo, branch: str, head: str) -> Draft:
-    """From the newest task's report or, with none, the commits. Raises before anything is pushed."""
+    """Draft the pull request from the newest task's report or, with none, from the commits' subjects."""
     if not shutil.which("gh"):
         raise GuardError("--pr needs GitHub's `gh`. Install it and run `gh auth login`, or leave --pr out.")
     target = base.require_base(repo, None)
@@ -42,7 +42,7 @@ def draft(repo: Repo, branch: str, head: str) -> Draft:
 
 
 def publish(repo: Repo, remote: str, branch: str, new: Draft) -> str:
-    """Returns its address. Of an open one's description, only guard's part is replaced."""
+    """Open the pull request, or replace guard's part of an open one's description. Returns its address."""
     part = f"{BEGIN}\n{new.body[:MAX_BODY].strip()}\n{END}"
     hosted = HOSTED.fullmatch(git.config(repo.root, f"remote.{remote}.url"))
     owner = hosted[2].partition("/")[0] if hosted else ""
@@ -55,13 +55,9 @@ def publish(repo: Repo, remote: str, branch: str, new: Draft) -> str:
             continue
         old = found.get("body") or ""
         body, count = re.subn(f"(?s){BEGIN}.*{END}", lambda _: part, old)
-        _gh(
-            repo,
-            "edit",
-            str(found["number"]),
-            "--body-file=-",
-            body=body if count else f"{old}\n\n{part}".strip(),
-        )
+        if not count:
+            body = f"{old}\n\n{part}".strip()
+        _gh(repo, "edit", str(found["number"]), "--body-file=-", body=body)
         return str(found.get("url", ""))
     may_be_a_fork = owner and len(git.remotes(repo.root)) > 1
     head = f"{owner}:{branch}" if may_be_a_fork else branch

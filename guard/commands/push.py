@@ -26,7 +26,8 @@ def run(task_id: str | None, pr: bool) -> int:
 
 def _push(repo: Repo, branch: str, onto: str, pr: bool) -> None:
     """Push a branch under its own name or `onto` a pull request's, never by force."""
-    ref, name = f"refs/heads/{branch}", onto or branch
+    ref = f"refs/heads/{branch}"
+    name = onto or branch
     if not (head := git.commit(repo.root, ref)):
         raise GuardError("there is no branch with commits to push. Run `git switch -c NAME` and commit.")
     remote = git.remote_for(repo.root, name)
@@ -52,7 +53,7 @@ def _push(repo: Repo, branch: str, onto: str, pr: bool) -> None:
 
 
 def _follow_branch(repo: Repo) -> None:
-    """A task that a new branch took along leaves the old one, if no stage has seen to that yet."""
+    """Bind a task to the new branch that took it along, if no stage has done so yet."""
     task = registry.lookup(repo, Binding(repo).bound() or "")
     if task and task.state.branch != task.repo.branch():
         with task.locked():
@@ -60,7 +61,7 @@ def _follow_branch(repo: Repo) -> None:
 
 
 def _require_real_records(repo: Repo, head: str, remote: str) -> None:
-    """A commit that was made here vouches for no record, since a program may have skipped the hook."""
+    """Raise if an unpushed record was written by no stage. A program may have skipped the commit hook."""
     edits = git.edits_by_commit(repo.root, head, "--not", f"--remotes={remote}", within=[".ai"])
     names = sorted({edit.path for edit in edits if layout.is_record(edit.path)})
     contents = git.contents(repo.root, git.versions_of(repo.root, head, names)) if names else {}
@@ -70,7 +71,7 @@ def _require_real_records(repo: Repo, head: str, remote: str) -> None:
 
 
 def _show_unpushed(repo: Repo, head: str, remote: str) -> list[str]:
-    """Returns the same in short."""
+    """Show the unpushed commits and their findings, and return a summary for a dialog."""
     commits = git.unpushed(repo.root, head, remote)
     screen.section("Unpushed commits", commits)
     short = [f"{len(commits)} new commit(s)."]

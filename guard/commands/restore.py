@@ -48,7 +48,8 @@ def _find(repo: Repo, which: str) -> Checkpoint:
 
 
 def _list(repo: Repo) -> None:
-    store, now = Store(repo), worktree.read(repo.root, usable_policy(repo))
+    store = Store(repo)
+    now = worktree.read(repo.root, usable_policy(repo))
     times = store.times()
     rows: list[list[str]] = []
     for place, each in enumerate(_own(repo), 1):

@@ -32,7 +32,7 @@ class Boundary:
 
 
 def of_check(repo: Repo, settings: Settings) -> Boundary:
-    """Takes away only what does harm. Tests need the project's `.env`, and most of their variables."""
+    """The boundary of a test command. It keeps `.env`, and all variables but those that publish."""
     named = settings.file("sandbox")
     variables = [name for name in os.environ if credentials.publishes(name)]
     return Boundary(
@@ -44,8 +44,9 @@ def of_check(repo: Repo, settings: Settings) -> Boundary:
 
 
 def of_agent(repo: Repo, settings: Settings, scopes: Sequence[Scope]) -> Boundary:
-    """What an agent reads goes to its vendor, so secrets are hidden too, and every credential's variable."""
-    named, policy = settings.file("sandbox"), settings.policy(repo.folds_case())
+    """The boundary of an agent. What it reads goes to its vendor, so secrets and credentials are hidden."""
+    named = settings.file("sandbox")
+    policy = settings.policy(repo.folds_case())
     rules = settings.file("protected-files")
     secrets = git.matching(repo.root, rules["secrets"])
     # Hiding a tracked secret breaks git's commands, and git could print it anyway.
@@ -65,7 +66,7 @@ def of_agent(repo: Repo, settings: Settings, scopes: Sequence[Scope]) -> Boundar
 
 
 def with_signing_keys(limits: Boundary) -> Boundary:
-    """For a commit that git signs, which takes the person's SSH or GnuPG key."""
+    """The same boundary with the person's SSH and GnuPG keys in reach, for a commit that git signs."""
     ssh, gnupg = scratch.expand(["~/.ssh", "~/.gnupg"])
     return Boundary(
         writable=_existing([*limits.writable, gnupg]),
@@ -76,7 +77,7 @@ def with_signing_keys(limits: Boundary) -> Boundary:
 
 
 def _writable(repo: Repo, named: list[str]) -> list[str]:
-    """A sandbox can only open up a folder that exists, so the missing ones that will be used are made."""
+    """The folders that may be written. Missing ones are made, since a sandbox can only open what exists."""
     wanted = _named_paths(repo, named)
     for program, places in scratch.CACHES.items():
         missing = [path for path in scratch.expand(places) if not os.path.exists(path)]
@@ -103,7 +104,7 @@ def _named_paths(repo: Repo, named: list[str]) -> list[str]:
 
 
 def _secrets_nearby(repo: Repo, patterns: list[str], policy: Policy) -> list[str]:
-    """The main checkout's, for a task in a worktree, and the `.env` files of the projects beside it."""
+    """The main work tree's secrets, and the `.env` files of the home folder and neighbouring projects."""
     main = repo.main_root()
     found = []
     if main != repo.root:
@@ -116,7 +117,7 @@ def _secrets_nearby(repo: Repo, patterns: list[str], policy: Policy) -> list[str
 
 
 def _protected(repo: Repo, patterns: list[str], policy: Policy, scopes: Sequence[Scope]) -> list[str]:
-    """Each protected folder as a whole, the shallowest first. One with a draft is taken file by file."""
+    """The protected paths, the shallowest first. A folder is one entry, unless a draft lies in it."""
     drafts = [entry for scope in scopes for entry in scope.drafts]
     found = set()
     for name in git.matching(repo.root, patterns):

@@ -30,7 +30,7 @@ def wrapper_holds() -> bool:
 
 @functools.cache
 def claude_holds() -> bool:
-    """Claude Code exits 0 although every command failed, so the programs that it needs are tried first."""
+    """Whether the programs behind Claude Code's sandbox work. It exits 0 even if every command fails."""
     if sys.platform == "darwin":
         return wrapper_holds()  # both are Seatbelt
     return bool(shutil.which("socat")) and _holds(BUBBLEWRAP.split(), {})
@@ -54,7 +54,7 @@ def is_inside_a_sandbox() -> bool:
 
 
 def _holds(start: Sequence[str], variables: Mapping[str, str]) -> bool:
-    """`start` takes a command line as its last word, and is to let it write nowhere."""
+    """Whether a sandbox runs a command and stops its write. `start` takes the command as one more word."""
     with tempfile.TemporaryDirectory() as folder:
         canary = f"{folder}/canary"
         command = f"echo started; echo >{shlex.quote(canary)}"

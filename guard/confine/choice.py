@@ -15,7 +15,7 @@ VARIABLE = "GUARD_UNCONFINED"
 
 
 def for_checks(repo: Repo) -> str | None:
-    """None means that nothing can confine them, and that no person has chosen to run them so."""
+    """What confines test commands. None if nothing can, and no person has chosen to do without."""
     return WRAPPER if canary.wrapper_holds() else _last_resort(repo)
 
 

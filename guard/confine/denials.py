@@ -1,4 +1,4 @@
-"""Reads a failed command's output for what the wrapper denied it, and words the line that would allow it."""
+"""Reads a failed command's output for what the wrapper denied it, and gives the line that would allow it."""
 
 import json
 import os
@@ -61,7 +61,7 @@ def _in(file: str) -> str:
 
 
 def _paths_in(lines: list[str]) -> list[str]:
-    """A program is left out: a message names it as its speaker, as in `/bin/sh: 1: ...`."""
+    """The paths in these lines, except programs, which name themselves as in `/bin/sh: 1: ...`."""
     named = [os.path.realpath("".join(groups)) for line in lines for groups in PATH.findall(line)]
     return [path for path in named if not (os.path.isfile(path) and os.access(path, os.X_OK))]
 

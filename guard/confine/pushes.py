@@ -1,4 +1,4 @@
-"""The dead end for pushes: git settings, given as variables, that no program's `--no-verify` gets past."""
+"""Blocks pushes, even with `--no-verify`: git settings, given as variables, send them to a dead-end URL."""
 
 import os
 import re
@@ -42,6 +42,6 @@ def _spellings(root: str, urls: list[str]) -> list[str]:
 
 
 def _without_token(url: str) -> str:
-    """Git compares only the start of a URL, so one with a credential is cut off before that shows."""
+    """Cut a URL off before most of its credential. Git compares only the start, so it still matches."""
     with_login = re.match(r"https?://[^/:@]{0,4}(?=[^/]*@)", url)
     return with_login[0] if with_login else url

@@ -4,12 +4,13 @@ from collections.abc import Mapping
 
 from guard import git, layout
 from guard.errors import GuardError
-from guard.evidence import records, verdict
 from guard.evidence.base import Base, find_base
 from guard.evidence.binding import Binding
-from guard.json_objects import Json
 from guard.policy import Scope
 from guard.repo import Repo
+
+TESTS = ("test-result.json", "tests-waived")
+MAX_FOLDERS = 50  # beyond this, git searches all tasks' folders as one
 
 
 def landed(repo: Repo, tasks: Mapping[str, str], *history: str, with_tests: bool = False) -> set[str]:
@@ -18,32 +19,40 @@ def landed(repo: Repo, tasks: Mapping[str, str], *history: str, with_tests: bool
     Records that the base has deleted or reverted since still count. Where work is done on the base branch
     itself, every commit is in the base at once, so there a task lands only `with_tests`.
     """
-    folders = [f"{layout.TASKS}/{task}" for task in tasks] if len(tasks) < 50 else [layout.TASKS]
-    edits = git.edits_by_commit(repo.root, *history, within=folders) if tasks else []
+    if not tasks:
+        return set()
+    folders = [f"{layout.TASKS}/{task}" for task in tasks] if len(tasks) < MAX_FOLDERS else [layout.TASKS]
+    edits = git.edits_by_commit(repo.root, *history, within=folders)
     edits = [edit for edit in edits if layout.task_file(edit.path)[0] in tasks and edit.new != git.ABSENT]
     contents = git.contents(repo.root, {edit.new: edit.new for edit in edits})
-    named, reviewed, tested = set(), set(), set()
+    identified, reviewed, tested = set(), set(), set()
     for edit in edits:
-        (task, name), content = layout.task_file(edit.path), contents.get(edit.new, b"")
+        task, name = layout.task_file(edit.path)
+        content = contents.get(edit.new, b"")
         if tasks[task].encode() in content:
-            named.add(task)
-        record = _parsed(name, content)
-        if not record or (tasks[task] and record.get("uid", tasks[task]) != tasks[task]):
-            continue
-        if name == "review-waived" or (name == "review.json" and verdict.review_passes(record)):
+            identified.add(task)
+        if name in layout.REVIEWS and _is_pass(name, content, tasks[task]):
             reviewed.add(task)
-        if name == "tests-waived" or record.get("status") == "passed":
+        if name in TESTS and _is_pass(name, content, tasks[task]):
             tested.add(task)
-    return named & reviewed & tested if with_tests else named & reviewed
+    if with_tests:
+        return identified & reviewed & tested
+    return identified & reviewed
 
 
-def _parsed(name: str, content: bytes) -> Json | None:
-    if name not in (*layout.REVIEWS, "test-result.json", "tests-waived"):
-        return None
+def _is_pass(name: str, content: bytes, identity: str) -> bool:
+    """Whether a record is a passing review, passing tests or a waiver, of the task with this identity."""
+    from guard.evidence import records, verdict  # these load YAML and jsonschema, which slow the hook
+
     try:
-        return records.parse(content, name, records.KINDS[name][0], "")
+        record = records.parse(content, name, records.KINDS[name][0], "")
     except GuardError:
-        return None
+        return False
+    if identity and record.get("uid", identity) != identity:
+        return False
+    if name == "review.json":
+        return verdict.review_passes(record)
+    return name != "test-result.json" or record.get("status") == "passed"
 
 
 def has_landed(binding: Binding, task: str, identity: str, base: Base) -> bool:
@@ -51,7 +60,9 @@ def has_landed(binding: Binding, task: str, identity: str, base: Base) -> bool:
     when_bound = (binding.tasks.get(task) or {}).get("base")
     if when_bound == base.commit:
         return False
-    history = ["--ignore-missing", base.commit, *([f"^{when_bound}"] if when_bound else [])]
+    history = ["--ignore-missing", base.commit]
+    if when_bound:
+        history.append(f"^{when_bound}")
     return bool(landed(binding.repo, {task: identity}, *history, with_tests=base.name == binding.branch))
 
 
@@ -67,7 +78,8 @@ def scopes(binding: Binding) -> list[Scope]:
 
 def is_handed_in(binding: Binding) -> bool:
     """Whether the branch's task has landed, or is reviewed and pushed, so that an agent may leave it."""
-    root, task = binding.repo.root, binding.bound()
+    root = binding.repo.root
+    task = binding.bound()
     if task is None:
         return False
     reviews = git.versions(root, "HEAD", *(f"{layout.TASKS}/{task}/{name}" for name in layout.REVIEWS))

@@ -14,35 +14,41 @@ from guard.repo import Repo
 from guard.text import line
 
 
-def report(event: Event) -> str:
-    """The text for the agent and the person, or nothing if all is well."""
+def report(event: Event) -> list[str]:
+    """The lines for the agent and the person, or none if all is well."""
     if not (open_calls := Calls.of_session()):
-        return ""
+        return []
     lines = []
     for key in dict.fromkeys([event.call_id or event.session, event.session]):
         if not (watch := open_calls.load(key)):
             continue
         open_calls.remove(key)
-        for root, (checkpoint_id, since) in watch.checkpoints.items():
-            repo = Repo(root)
-            if checkpoint := Store(repo).load(checkpoint_id):  # a worktree may have been removed
-                lines += Comparison(repo, usable_policy(repo), checkpoint, since, event.cwd).lines(
-                    watch.judged
-                )
+        lines += _compare(watch, event.cwd)
         watch.running = [call for call in watch.running if call != event.call_id]
         if watch.running and (event.kind != TURN_ENDS or event.in_background):
             try:
-                open_calls.save(key, _from_now_on(watch))
+                open_calls.save(key, _renewed(watch))
             except (OSError, GuardError) as error:
                 lines.append(f"guard can no longer see what background commands change: {describe(error)}")
-    return "\n".join(dict.fromkeys(map(line, lines)))
+    return list(dict.fromkeys(map(line, lines)))
 
 
-def _from_now_on(watch: Watch) -> Watch:
-    """A watch of the commands that still run, which reports nothing twice."""
-    taken = {}
+def _compare(watch: Watch, cwd: str) -> list[str]:
+    lines = []
+    for root, (checkpoint_id, since) in watch.checkpoints.items():
+        repo = Repo(root)
+        if checkpoint := Store(repo).load(checkpoint_id):  # the work tree may have been removed
+            comparison = Comparison(repo, usable_policy(repo), checkpoint, since, cwd)
+            lines += comparison.lines(watch.judged)
+    return lines
+
+
+def _renewed(watch: Watch) -> Watch:
+    """The same watch with new checkpoints, so that nothing is reported twice."""
+    baselines = {}
     for repo in map(Repo, filter(os.path.isdir, watch.checkpoints)):
-        policy, since = usable_policy(repo), changes.clock(repo)
-        work = worktree.read(repo.root, policy)
-        taken[repo.root] = checkpoints.take(repo, policy, work, "a background command").id, since
-    return Watch(taken, list(dict.fromkeys(watch.running)), watch.judged)
+        policy = usable_policy(repo)
+        since = changes.clock(repo)
+        checkpoint = checkpoints.take(repo, policy, worktree.read(repo.root, policy), "a background command")
+        baselines[repo.root] = (checkpoint.id, since)
+    return Watch(baselines, list(dict.fromkeys(watch.running)), watch.judged)

@@ -4,13 +4,12 @@ import os
 
 from guard import layout, paths, rules
 from guard.clients import ToolCall, tools
-from guard.effects import DISCARD, LEAVE_BRANCH, MOVE_BASE, NEW_BRANCH, READ, REMOVE, WRITE, Effect
+from guard.effects import DISCARD, LEAVE_BRANCH, MOVE_BASE, READ, REMOVE, WRITE, Effect
 from guard.evidence.binding import Binding
 from guard.findings import Finding, distinct
-from guard.gates.cache import is_adopted, work_tree_policy
-from guard.gates.outside import Outside
 from guard.gates.policy_filter import PolicyFilter
-from guard.machine import credentials, scratch
+from guard.gates.projects import Projects, name_in
+from guard.machine import scratch
 from guard.policy import Policy, Scope
 from guard.repo import Repo
 
@@ -24,104 +23,94 @@ USER_SETTINGS = (
     ".config/husky/init.sh",
     ".huskyrc",
 )
-NOTHING: dict[str, list[str]] = {"files_to_edit": [], "do_not_edit": []}
 GIT_HOOKS = ("/pre-commit", "/pre-push")
 
 
 class AgentGate:
-    """`home` is the repository that the agent works in. A path in another one is judged by that one."""
+    """Judges the calls of an agent that works in `cwd`. Each path goes by its own repository's policy."""
 
     def __init__(self, cwd: str) -> None:
-        around = Repo.around(cwd)
-        self.home = _adopted(around) or next(iter(around), None)
-        self._owners: dict[str, Repo | None] = {}
-        self._policies: dict[str, Policy] = {}
-        self._outside = Outside()
+        self.projects = Projects(cwd)
+        self.home = self.projects.home
+        self._filter = PolicyFilter(self.projects)
 
     def effects(self, call: ToolCall) -> list[Effect]:
-        return tools.effects_of(call, PolicyFilter(self._is_secret, self.owner, self.policy, self._outside))
+        return tools.effects_of(call, self._filter)
 
     def judge(self, effects: list[Effect]) -> list[Finding]:
-        findings = self._judge([effect for effect in effects if not self.is_excused(effect)])
-        excused_writes = [effect for effect in effects if effect.kind == WRITE and self.is_excused(effect)]
-        return distinct([*findings, *filter(rules.is_inexcusable, self._judge(excused_writes))])
+        """The rules that these effects break. A command under `allow:` may do anything but change a gate."""
+        findings = self._judge([each for each in effects if not self.projects.is_allowed(each)])
+        allowed_writes = [each for each in effects if each.kind == WRITE and self.projects.is_allowed(each)]
+        findings += filter(rules.is_inexcusable, self._judge(allowed_writes))
+        return distinct(findings)
 
     def _judge(self, effects: list[Effect]) -> list[Finding]:
         if not effects:
             return []
-        policy = self.policy(self.home) if self.home else Policy({})
+        policy = self.projects.policy(self.home) if self.home else Policy({})
         findings: list[Finding | None] = []
-        changing: dict[str, list[Effect]] = {}
+        changes: dict[Repo | None, list[Effect]] = {}
         for effect in effects:
             if effect.kind == READ:
                 findings.append(self._judge_read(effect))
-            elif effect.kind in (WRITE, LEAVE_BRANCH, MOVE_BASE):
-                repo = self._changed_by(effect)
-                changing.setdefault(repo.root if repo else "", []).append(effect)
+            elif effect.kind == WRITE:
+                changes.setdefault(self.projects.owner(effect.target), []).append(effect)
+            elif effect.kind in (LEAVE_BRANCH, MOVE_BASE):
+                changes.setdefault(self._owner_of_branch(effect), []).append(effect)
             else:
                 findings.append(rules.judge_action(effect, policy))
-        for root, changes in changing.items():
-            found = self._judge_in(Repo(root) if root else None, changes)
-            undone = _undone(Repo(root), effects) if root and found else set()
+        for repo, own in changes.items():
+            found = self._judge_changes(repo, own)
+            undone = _undone_strays(repo, effects) if repo and found else set()
             findings += [each for each in found if each.path not in undone]
         return [finding for finding in findings if finding]
 
-    def has_task(self) -> bool:
-        if not (self.home and Binding(self.home).scopes()):
-            return False
-        from guard.evidence import landing
+    def _judge_read(self, effect: Effect) -> Finding | None:
+        if not self._filter.is_secret(effect.target):
+            return None
+        repo = self.projects.owner(effect.target)
+        return rules.secret_read(name_in(repo, effect.target) if repo else effect.target, effect)
 
-        return bool(landing.scopes(Binding(self.home)))
-
-    def take_task_along(self, effects: list[Effect]) -> None:
-        """A branch that an agent makes from HEAD gets the task, unless the agent may leave that."""
-        names = [effect.target for effect in effects if effect.kind == NEW_BRANCH]
-        if not (names and self.home and Binding(self.home).tasks):
-            return
-        from guard import git
-        from guard.evidence import landing
-
-        binding = Binding(self.home)
-        if any(effect.kind == LEAVE_BRANCH for effect in effects) or landing.is_handed_in(binding):
-            return
-        for name in names:
-            if not git.commit(self.home.root, f"refs/heads/{name}"):
-                binding.copy_to(name)
-
-    def is_excused(self, effect: Effect) -> bool:
-        return self.home is not None and rules.is_excused(effect, self.policy(self.home))
-
-    def _changed_by(self, effect: Effect) -> Repo | None:
-        repo = self.owner(effect.target if effect.kind == WRITE else f"{effect.target}/")
-        if effect.kind == WRITE or not repo:
-            return repo
+    def _owner_of_branch(self, effect: Effect) -> Repo | None:
+        """The repository whose task is affected when git leaves a branch or moves the base."""
+        owner = self.projects.owner(f"{effect.target}/")
+        if not owner:
+            return None
         innermost = Repo.around(effect.target)[0]
         if effect.kind == MOVE_BASE and self.home and innermost.common_dir == self.home.common_dir:
             return self.home  # all the work trees of a clone have one base
-        return repo if innermost.root == repo.root else None  # a nested repository has its own branches
+        return owner if innermost == owner else None  # a nested repository has its own branches
 
-    def _judge_in(self, repo: Repo | None, changes: list[Effect]) -> list[Finding]:
-        # What a killed git leaves behind holds nothing, and git itself says to remove it.
+    def _judge_changes(self, repo: Repo | None, changes: list[Effect]) -> list[Finding]:
+        """Refuse writes to the gates' own files, and judge the other changes by the repository's rules."""
+        # A lock that a killed git has left holds nothing, and git itself says to remove it.
         changes = [each for each in changes if not _is_index_lock(each.target)]
-        written = [effect.target for effect in changes if effect.kind == WRITE]
-        if repo and self.home and repo.path(".git") in written:
-            is_ours = paths.relative(repo.common_dir, self.home.common_dir) is not None
-            repo = repo if is_ours else None  # a scratch copy is being thrown away
-        machinery = self._machinery(repo, written)
-        refused = {path: found for path in written if (found := rules.judge_machinery(path, machinery))}
-        others = [effect for effect in changes if effect.target not in refused]
-        return [*refused.values(), *(self._judge_changes(repo, others) if repo else [])]
+        written = [each.target for each in changes if each.kind == WRITE]
+        if repo and self._deletes_another_clone(repo, written):
+            repo = None
+        gate_files = self._gate_files(repo, written)
+        refused = {path: found for path in written if (found := rules.judge_machinery(path, gate_files))}
+        findings = list(refused.values())
+        if repo:
+            others = [each for each in changes if each.target not in refused]
+            findings += _judge_by_task(repo, self.projects.policy(repo), others)
+        return findings
 
-    def _machinery(self, repo: Repo | None, written: list[str]) -> list[str]:
-        places = [
-            layout.PACKAGE,
-            *(os.path.realpath(os.path.expanduser(f"~/{name}")) for name in USER_SETTINGS),
-        ]
-        if moved := os.environ.get("COPILOT_HOME"):
-            places += [os.path.realpath(f"{moved}/{name}.json") for name in ("config", "settings")]
+    def _deletes_another_clone(self, repo: Repo, written: list[str]) -> bool:
+        """Whether a scratch copy is being thrown away with its `.git`, so that its policy is moot."""
+        if not self.home or repo.path(".git") not in written:
+            return False
+        return not paths.is_within(repo.common_dir, [self.home.common_dir])
+
+    def _gate_files(self, repo: Repo | None, written: list[str]) -> list[str]:
+        """The files and folders that make the gates run: guard itself, git's folders and hook settings."""
+        places = [layout.PACKAGE]
+        places += [os.path.realpath(os.path.expanduser(f"~/{name}")) for name in USER_SETTINGS]
+        if copilot_home := os.environ.get("COPILOT_HOME"):
+            places += [os.path.realpath(f"{copilot_home}/{name}.json") for name in ("config", "settings")]
         for each in filter(None, (repo, self.home)):
             places += [each.path(".git"), each.common_dir]
-        if repo:  # a client's settings, where a link keeps them under another name
+        if repo:  # a client's settings file may be a link, so add where it leads
             named = [repo.path(name) for name in layout.CLIENT_SETTINGS]
             places += [real for real in map(os.path.realpath, named) if real not in named]
         if self.home and any(path.endswith(GIT_HOOKS) or "/.husky/_/" in path for path in written):
@@ -131,110 +120,76 @@ class AgentGate:
             places += [hooks, *(hooks.removesuffix("/_") + name for name in GIT_HOOKS)]  # husky's are one up
         return places
 
-    def _judge_read(self, effect: Effect) -> Finding | None:
-        if not self._is_secret(effect.target):
-            return None
-        repo = self.owner(effect.target)
-        return rules.secret_read(_name(effect.target, repo) if repo else effect.target, effect)
 
-    def _is_secret(self, path: str) -> bool:
-        if self._outside.is_credential(path):
-            return True
-        if repo := self.owner(path):
-            is_listed = self.policy(repo).secrets.matches(_name(path, repo))
+def _judge_by_task(repo: Repo, policy: Policy, changes: list[Effect]) -> list[Finding]:
+    """Judge changes by the policy and the branch's scope.
+
+    Whether the task has landed is asked only if that could matter, so an ordinary edit starts no process.
+    """
+    binding = Binding(repo)
+    if _is_another_work_tree(repo):
+        nothing = Scope(os.environ["GUARD_TASK"], {"files_to_edit": [], "do_not_edit": []})
+        return _apply_rules(repo, policy, changes, [nothing])
+    scopes = binding.scopes()
+    findings = _apply_rules(repo, policy, changes, scopes)
+    if scopes and findings != _apply_rules(repo, policy, changes, []):
+        from guard.evidence import landing
+
+        if any(each.kind == LEAVE_BRANCH for each in changes) and landing.is_handed_in(binding):
+            changes = [each for each in changes if each.kind != LEAVE_BRANCH]
+        findings = _apply_rules(repo, policy, changes, landing.scopes(binding))
+    return _without_ignored(repo, findings)
+
+
+def _is_another_work_tree(repo: Repo) -> bool:
+    """Whether a stage's agent reaches from its task's work tree into another of the same clone."""
+    given = os.environ.get("GUARD_WORK_TREE", repo.root)
+    return given != repo.root and Repo(given).common_dir == repo.common_dir
+
+
+def _apply_rules(repo: Repo, policy: Policy, changes: list[Effect], scopes: list[Scope]) -> list[Finding]:
+    findings = []
+    for effect in changes:
+        name = name_in(repo, effect.target)
+        if effect.kind != WRITE:
+            findings.append(rules.judge_branches(effect, scopes))
+        elif effect.in_script:
+            findings.append(rules.judge_script_write(name, os.path.lexists(effect.target), policy, scopes))
         else:
-            is_listed = self._outside.is_secret(path)
-        return is_listed and not credentials.is_public_key(path)
-
-    def _judge_changes(self, repo: Repo, effects: list[Effect]) -> list[Finding]:
-        """Git is asked only where it could change the verdict, so an ordinary edit starts no process."""
-        binding = Binding(repo)
-        if self._is_trespassing(repo):
-            return self._apply(repo, effects, [Scope(os.environ["GUARD_TASK"], NOTHING)])
-        scopes = binding.scopes()
-        findings = self._apply(repo, effects, scopes)
-        if scopes and list(map(str, findings)) != list(map(str, self._apply(repo, effects, []))):
-            from guard.evidence import landing
-
-            if any(effect.kind == LEAVE_BRANCH for effect in effects) and landing.is_handed_in(binding):
-                effects = [effect for effect in effects if effect.kind != LEAVE_BRANCH]
-            findings = self._apply(repo, effects, landing.scopes(binding))
-        return _without_ignored(repo, findings)
-
-    def _is_trespassing(self, repo: Repo) -> bool:
-        """Whether a stage's agent reaches from its task's work tree into another of the same clone."""
-        given = os.environ.get("GUARD_WORK_TREE", repo.root)
-        return given != repo.root and Repo(given).common_dir == repo.common_dir
-
-    def _apply(self, repo: Repo, effects: list[Effect], scopes: list[Scope]) -> list[Finding]:
-        findings = []
-        for effect in effects:
-            if effect.kind == WRITE and effect.in_script:
-                name, exists = _name(effect.target, repo), os.path.lexists(effect.target)
-                findings.append(rules.judge_script_write(name, exists, self.policy(repo), scopes))
-            elif effect.kind == WRITE:
-                findings.append(
-                    rules.judge_agent_write(_name(effect.target, repo), self.policy(repo), scopes)
-                )
-            else:
-                findings.append(rules.judge_branches(effect, scopes))
-        return [finding for finding in findings if finding]
-
-    def owner(self, path: str) -> Repo | None:
-        folder = os.path.dirname(path)
-        passed = []
-        while folder not in self._owners:
-            passed.append(folder)
-            if folder == os.path.dirname(folder) or os.path.lexists(f"{folder}/.git"):
-                around = Repo.around(folder)
-                at_home = self.home and any(os.path.samefile(r.root, self.home.root) for r in around)
-                self._owners[folder] = _adopted(around) or (self.home if at_home else None)
-            else:
-                folder = os.path.dirname(folder)
-        self._owners.update(dict.fromkeys(passed, self._owners[folder]))
-        return self._owners[folder]
-
-    def policy(self, repo: Repo) -> Policy:
-        if repo.root not in self._policies:
-            self._policies[repo.root] = work_tree_policy(repo)
-        return self._policies[repo.root]
+            findings.append(rules.judge_agent_write(name, policy, scopes))
+    return [finding for finding in findings if finding]
 
 
 def _without_ignored(repo: Repo, findings: list[Finding]) -> list[Finding]:
-    """A file that git ignores is in every scope, and may have any name if it is build output."""
-    free = [each.path for each in findings if each.rule == "scope" and each.path]
-    free += [
-        each.path for each in findings if each.rule in rules.OBSERVED and scratch.is_build_output(each.path)
-    ]
-    if not free:
+    """Drop the findings on files that git ignores: those of scope, and any on build output."""
+    names = [each.path for each in findings if _passes_if_ignored(each)]
+    if not names:
         return findings
     from guard import git
 
-    new_folders = [f"{name}/" for name in free if not os.path.lexists(repo.path(name))]
-    ignored = git.ignored(repo.root, free + new_folders)
+    new_folders = [f"{name}/" for name in names if not os.path.lexists(repo.path(name))]
+    ignored = git.ignored(repo.root, names + new_folders)
     return [finding for finding in findings if ignored.isdisjoint((finding.path, f"{finding.path}/"))]
 
 
-def _undone(repo: Repo, effects: list[Effect]) -> set[str]:
+def _passes_if_ignored(finding: Finding) -> bool:
+    if finding.rule == "scope":
+        return bool(finding.path)
+    return finding.rule in rules.OBSERVED and scratch.is_build_output(finding.path)
+
+
+def _undone_strays(repo: Repo, effects: list[Effect]) -> set[str]:
     """The stray writes that an agent was told of, and that it now deletes or has git put back."""
     from guard.observe.strays import Strays
 
     strays = Strays(repo)
     undoing = [effect.target for effect in effects if effect.kind in (REMOVE, DISCARD)]
     written = [effect.target for effect in effects if effect.kind == WRITE]
-    reported = [path for path in written if strays.is_as_reported(_name(path, repo))]
-    return {_name(path, repo) for path in reported if paths.is_within(path, undoing)}
+    reported = [path for path in written if strays.is_as_reported(name_in(repo, path))]
+    return {name_in(repo, path) for path in reported if paths.is_within(path, undoing)}
 
 
 def _is_index_lock(path: str) -> bool:
-    """Also that of a linked work tree or a submodule."""
+    """Whether a path is git's `index.lock`, in a clone, a linked work tree or a submodule."""
     folder, name = os.path.split(path.rstrip("/"))
     return name == "index.lock" and os.path.isfile(f"{folder}/HEAD")
-
-
-def _adopted(repos: list[Repo]) -> Repo | None:
-    return next(filter(is_adopted, repos), None)
-
-
-def _name(path: str, repo: Repo) -> str:
-    return path[len(repo.root.rstrip("/")) + 1 :]

@@ -1,4 +1,4 @@
-"""Before a shell call that may write: takes the checkpoints, and refuses what none can keep."""
+"""Before a call that may write: takes the checkpoints, and refuses to delete what none can keep."""
 
 import os
 
@@ -7,92 +7,97 @@ from guard.clients import Event
 from guard.effects import BACKGROUND, DISCARD, MAY_WRITE, NEW_FOLDER, REMOVE, WRITE, Effect
 from guard.errors import GuardError, describe
 from guard.findings import Finding
-from guard.gates.agent import AgentGate
+from guard.gates.projects import Projects
 from guard.keep import checkpoints, made, removals, worktree
 from guard.machine import scratch
 from guard.observe import calls, changes
-from guard.observe.calls import Calls, Watch
+from guard.observe.calls import Baseline, Calls, Watch
 from guard.repo import Repo
 
 
-def keep(gate: AgentGate, event: Event, effects: list[Effect], is_judged: bool) -> list[Finding]:
-    """What a person is being asked about is not `is_judged` again afterwards."""
-    findings: list[Finding] = []
-    outside: list[str] = []
-    by_root: dict[str, list[Effect]] = {gate.home.root: []} if gate.home else {}
+def keep(projects: Projects, event: Event, effects: list[Effect], report_strays: bool) -> list[Finding]:
+    """Take a checkpoint of each work tree that a call may change. Returns what it would destroy for good."""
+    by_repo: dict[Repo | None, list[Effect]] = {projects.home: []}
     for effect in effects:
-        if repo := _work_tree_of(gate, effect):
-            by_root.setdefault(repo.root, []).append(effect)
-        elif (
-            effect.kind == REMOVE
-            and not gate.is_excused(effect)
-            and _may_hold_work(gate, event, effect.target)
-        ):
-            findings.append(rules.destroys(effect.target, "it is outside the work tree"))
-        elif effect.kind in (WRITE, NEW_FOLDER):
-            outside.append(effect.target)
-    if gate.home and outside:
-        made.note(gate.home, event.session, outside)
+        by_repo.setdefault(_work_tree_of(projects, effect), []).append(effect)
 
-    taken = {}
-    for root, own in by_root.items():
-        checkpoint, unkept = _take(gate, Repo(root), own)
-        findings += unkept
-        if checkpoint:
-            taken[root] = checkpoint
-    if taken:
-        writing = [effect for effect in effects if effect.kind in (WRITE, MAY_WRITE)]
+    findings = _judge_outside(projects, event.session, by_repo.get(None, []))
+    baselines = {}
+    for repo in filter(None, by_repo):
+        baseline, destroyed = _take_checkpoint(projects, repo, by_repo[repo])
+        findings += destroyed
+        if baseline:
+            baselines[repo.root] = baseline
+
+    if baselines:
+        writes = [effect for effect in effects if effect.kind in (WRITE, MAY_WRITE)]
+        judged = report_strays and not all(map(projects.is_allowed, writes))
         in_background = event.in_background or any(effect.kind == BACKGROUND for effect in effects)
-        _watch(event, Watch(taken, [], is_judged and not all(map(gate.is_excused, writing))), in_background)
+        _save_watch(event, Watch(baselines, [], judged), in_background)
     return findings
 
 
-def _may_hold_work(gate: AgentGate, event: Event, path: str) -> bool:
-    made_at = made.since(gate.home, event.session, path) if gate.home else None
-    return removals.may_hold_work(path, made_at)
-
-
-def _work_tree_of(gate: AgentGate, effect: Effect) -> Repo | None:
-    """The work tree whose checkpoint an effect calls for. Git's discards get one in any repository."""
+def _work_tree_of(projects: Projects, effect: Effect) -> Repo | None:
+    """The work tree that needs a checkpoint for an effect. A discard gets one even where no policy is."""
     if effect.kind == DISCARD:
-        return next(iter(Repo.around(effect.target)), None)
+        return Repo.holding(effect.target)
     if effect.kind in (WRITE, REMOVE):
-        return gate.owner(effect.target)
-    return gate.owner(f"{effect.target}/") if effect.kind == MAY_WRITE else None
+        return projects.owner(effect.target)
+    if effect.kind == MAY_WRITE:
+        return projects.owner(f"{effect.target}/")
+    return None
 
 
-def _take(gate: AgentGate, repo: Repo, effects: list[Effect]) -> tuple[tuple[str, int] | None, list[Finding]]:
-    """The checkpoint with its time, and what the effects would destroy. A failure stops only a discard."""
-    removed = [effect.target for effect in effects if effect.kind == REMOVE]
-    discarded = [effect.target for effect in effects if effect.kind == DISCARD]
-    policy, work, taken, why = gate.policy(repo), None, None, "it is too large, or cannot be read"
+def _judge_outside(projects: Projects, session: str, effects: list[Effect]) -> list[Finding]:
+    """Refuse to delete work that lies in no project, unless this session made it. Note what it makes now."""
+    home = projects.home
+    findings = []
+    for path in _targets([each for each in effects if not projects.is_allowed(each)], REMOVE):
+        made_at = made.since(home, session, path) if home else None
+        if removals.may_hold_work(path, made_at):
+            findings.append(rules.destroys(path, "it is outside the work tree"))
+    if home:
+        made.note(home, session, _targets(effects, WRITE, NEW_FOLDER))
+    return findings
+
+
+def _take_checkpoint(
+    projects: Projects, repo: Repo, effects: list[Effect]
+) -> tuple[Baseline | None, list[Finding]]:
+    """The checkpoint if one could be taken, and a finding for each file that would go without being in it."""
+    policy = projects.policy(repo)
+    work = baseline = None
+    why = "it is too large, or cannot be read"
     try:
         work = worktree.read(repo.root, policy)
-        removals.add_ignored(repo, work, removed)
-        removals.add_hidden(repo, work, removed, discarded)
+        removals.add_ignored(repo, work, _targets(effects, REMOVE))
+        removals.add_hidden(repo, work, _targets(effects, REMOVE), _targets(effects, DISCARD))
         since = changes.clock(repo)
-        taken = checkpoints.take(repo, policy, work, "a command").id, since
+        baseline = (checkpoints.take(repo, policy, work, "a command").id, since)
     except (OSError, GuardError) as error:
         why = f"none could be taken ({describe(error).rstrip('.')})"
 
-    judged = [effect for effect in effects if not gate.is_excused(effect)]
-    removed = [effect.target for effect in judged if effect.kind == REMOVE]
-    discarded = [effect.target for effect in judged if effect.kind == DISCARD]
-    if work is None or (not taken and repo.path(".git") in discarded):
-        names = [
-            paths.relative(path, repo.root) or "." for path in filter(os.path.lexists, removed + discarded)
-        ]
+    judged = [effect for effect in effects if not projects.is_allowed(effect)]
+    removed = _targets(judged, REMOVE)
+    discarded = _targets(judged, DISCARD)
+    drops_refs = repo.path(".git") in discarded
+    if work is None or (drops_refs and not baseline):
+        existing = filter(os.path.lexists, removed + discarded)
+        names = [paths.relative(path, repo.root) or "." for path in existing]
         return None, [rules.destroys(name, why) for name in names if not scratch.is_build_output(name)]
-    unkept = [
-        rules.destroys(name, "it is a secret" if policy.secrets.matches(name) else why)
-        for name in removals.endangered(repo, work, removed, discarded)
-        if not (taken and work.files[name].is_kept)
-    ]
-    return taken, unkept
+    findings = []
+    for name in removals.endangered(repo, work, removed, discarded):
+        if not (baseline and work.files[name].is_kept):
+            findings.append(rules.destroys(name, "it is a secret" if policy.secrets.matches(name) else why))
+    return baseline, findings
 
 
-def _watch(event: Event, watch: Watch, in_background: bool) -> None:
-    """A call that may outlast its event is watched for the whole session, from the earliest such call on."""
+def _targets(effects: list[Effect], *kinds: str) -> list[str]:
+    return [effect.target for effect in effects if effect.kind in kinds]
+
+
+def _save_watch(event: Event, watch: Watch, in_background: bool) -> None:
+    """Store what `after` compares with. Calls whose end may go unseen share one watch for the session."""
     if not (open_calls := Calls.of_session()):
         return
     key = event.call_id or event.session
@@ -100,7 +105,8 @@ def _watch(event: Event, watch: Watch, in_background: bool) -> None:
         key = event.session
         watch.running = [calls.BACKGROUND if in_background else event.call_id]
         if (earlier := open_calls.load(key)) and earlier.running:
-            watch = Watch(watch.checkpoints | earlier.checkpoints, earlier.running + watch.running, True)
+            oldest = watch.checkpoints | earlier.checkpoints
+            watch = Watch(oldest, earlier.running + watch.running, judged=True)
     try:
         open_calls.save(key, watch)
     except OSError:  # the call goes unobserved; the commit hook still judges what it changed

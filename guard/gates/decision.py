@@ -4,8 +4,9 @@ import os
 
 from guard import paths, rules
 from guard.clients import ALLOW, ASK, DENY, Client, Event, ToolCall, tools
-from guard.effects import DISCARD, MAY_WRITE, NEW_BRANCH, REMOVE, WRITE, Effect
+from guard.effects import DISCARD, LEAVE_BRANCH, MAY_WRITE, NEW_BRANCH, REMOVE, WRITE, Effect
 from guard.evidence import edited
+from guard.evidence.binding import Binding
 from guard.findings import Finding
 from guard.gates import wiring
 from guard.gates.agent import AgentGate
@@ -20,87 +21,92 @@ STAND_DOWN = (
 )
 
 
-def reply(client: Client, name: str, payload: Json, event: Event) -> int:
-    """Judge the call in a payload that came to the hook of `name`, and return the exit code."""
-    if (call := client.read(payload)) is None:
+def reply(client: Client, hook_name: str, payload: Json, event: Event) -> int:
+    """Judge the call in a payload, answer the client, and return the exit code."""
+    call = client.read(payload)
+    if call is None:
         return client.reply(ALLOW, "")
     gate = AgentGate(call.cwd)
-    name = client.guest or name
+    name = client.guest or hook_name
     if gate.home and event.session and name in wiring.NEED_TRUST:
         wiring.note_call(gate.home, name, client.settings)
+
     effects = gate.effects(call)
     findings = gate.judge(effects)
-    if client.is_attended() and (call.tool == "ExitPlanMode" or _is_a_decision(findings)):
+
+    needs_a_person = call.tool == "ExitPlanMode" or any(each.rule == "human-only" for each in findings)
+    if needs_a_person and client.is_attended():
         from guard.gates import dialogs
 
-        if (code := dialogs.propose(client, gate, event, call)) is not None:
+        if (code := dialogs.propose(client, gate.projects, event, call)) is not None:
             return code
-    if all(_may_ask(client, payload, gate, finding) for finding in findings):
-        findings += _prepare(
-            client, gate, event, call, effects, is_judged=not any(each.path for each in findings)
-        )
-    if not findings:
+
+    if _verdict(client, payload, gate.home, findings) != DENY:
+        findings += _prepare(client, gate, event, call, effects, findings)
+    verdict = _verdict(client, payload, gate.home, findings)
+    if verdict == ALLOW:
         return client.reply(ALLOW, "")
-    verdict = ASK if all(_may_ask(client, payload, gate, finding) for finding in findings) else DENY
     if gate.home:
         from guard.gates import log
 
         log.record(gate.home, f"{name} {call.tool}", verdict, findings[:MAX_SHOWN])
-    if verdict == DENY and not client.is_attended():
-        return client.reply(DENY, "\n".join(["guard refused this call.", *_listed(findings), STAND_DOWN]))
-    from guard.gates import dialogs
-
-    return dialogs.ask(client, findings) if verdict == ASK else dialogs.refuse(client, _listed(findings))
+    return _object(client, verdict, findings)
 
 
-def _is_a_decision(findings: list[Finding]) -> bool:
-    return any(finding.rule == "human-only" for finding in findings)
+def _verdict(client: Client, payload: Json, home: Repo | None, findings: list[Finding]) -> str:
+    if not findings:
+        return ALLOW
+    if all(_may_ask(client, payload, home, finding) for finding in findings):
+        return ASK
+    return DENY
 
 
-def _may_ask(client: Client, payload: Json, gate: AgentGate, finding: Finding) -> bool:
+def _may_ask(client: Client, payload: Json, home: Repo | None, finding: Finding) -> bool:
     """Whether a person is there who may overrule this finding on the spot."""
     if not client.is_attended():
         return finding.rule == "opaque" and client.can_ask(payload) and "GUARD_ROLE" not in os.environ
     if finding.rule == "protected":
-        return not (rules.is_inexcusable(finding) or gate.has_task())
+        return not rules.is_inexcusable(finding) and not (home and _has_task(home))
     return finding.rule in rules.QUESTIONS
 
 
+def _has_task(repo: Repo) -> bool:
+    binding = Binding(repo)
+    if not binding.scopes():
+        return False
+    from guard.evidence import landing
+
+    return bool(landing.scopes(binding))
+
+
 def _prepare(
-    client: Client, gate: AgentGate, event: Event, call: ToolCall, effects: list[Effect], is_judged: bool
+    client: Client, gate: AgentGate, event: Event, call: ToolCall, effects: list[Effect], asked: list[Finding]
 ) -> list[Finding]:
-    """Do what a call needs before it runs. Returns what stands in its way."""
+    """Get ready for a call that may run, and return any new findings. `asked` will be put to the person."""
     if refused := _guard_commits(client, effects):
         return refused
-    gate.take_task_along(effects)
+    by_shell = call.tool in tools.SHELLS
     if gate.home:
-        _note_edits(gate.home, type(client).__name__.lower(), effects, by_shell=call.tool in tools.SHELLS)
-    if not _may_write(call, effects):
+        _note_edits(gate.home, type(client).__name__.lower(), effects, by_shell)
+        _pass_on_to_new_branches(gate.home, effects)
+    if not _needs_checkpoint(effects, by_shell):
         return []
     from guard.gates import before
 
-    return before.keep(gate, event, effects, is_judged)
-
-
-def _note_edits(repo: Repo, client: str, effects: list[Effect], by_shell: bool) -> None:
-    names = (paths.relative(effect.target, repo.root) for effect in effects if effect.kind in (WRITE, REMOVE))
-    if written := [name for name in names if name]:
-        edited.note(repo, client, written, by_shell)
-    for effect in effects:
-        if effect.kind == NEW_BRANCH:
-            edited.take_along(repo, effect.target)
+    # A write that the person has just agreed to must not be reported as stray afterwards.
+    report_strays = not any(finding.path for finding in asked)
+    return before.keep(gate.projects, event, effects, report_strays)
 
 
 def _guard_commits(client: Client, effects: list[Effect]) -> list[Finding]:
     """Put git's hooks back wherever a program may commit or push, and judge the commits they may miss."""
     running = [effect for effect in effects if effect.kind == MAY_WRITE]
     for folder in {effect.target for effect in running}:
-        for repo in Repo.around(folder)[:1]:
-            wiring.keep_git_hooks(repo)
+        wiring.keep_git_hooks(folder)
     commits = [effect for effect in running if effect.via and effect.via[-1][:2] == ("git", "commit")]
     if not commits:
         return []
-    repos = [repo for effect in commits for repo in Repo.around(effect.target)[:1]]
+    repos = filter(None, (Repo.holding(effect.target) for effect in commits))
     earlier = running[: running.index(commits[-1])]
     is_hooked = client.runs_git_hooks and all(map(wiring.are_git_hooks_on, repos))
     if is_hooked and not any(map(wiring.may_replace_git_hooks, earlier)):
@@ -110,14 +116,50 @@ def _guard_commits(client: Client, effects: list[Effect]) -> list[Finding]:
     return unhooked.judge(effects, client.runs_git_hooks)
 
 
-def _may_write(call: ToolCall, effects: list[Effect]) -> bool:
-    """A file tool changes just the file that was judged, so it needs a checkpoint only to delete one."""
-    kinds = (WRITE, MAY_WRITE, REMOVE, DISCARD) if call.tool in tools.SHELLS else (MAY_WRITE, REMOVE, DISCARD)
+def _note_edits(repo: Repo, client: str, effects: list[Effect], by_shell: bool) -> None:
+    """Record which client writes which files."""
+    names = (paths.relative(effect.target, repo.root) for effect in effects if effect.kind in (WRITE, REMOVE))
+    if written := [name for name in names if name]:
+        edited.note(repo, client, written, by_shell)
+
+
+def _pass_on_to_new_branches(repo: Repo, effects: list[Effect]) -> None:
+    """Give each branch that the call makes from HEAD the record of edits, and the task if that is open."""
+    branches = [effect.target for effect in effects if effect.kind == NEW_BRANCH]
+    if not branches:
+        return
+    for branch in branches:
+        edited.take_along(repo, branch)
+    binding = Binding(repo)
+    if not binding.tasks or any(effect.kind == LEAVE_BRANCH for effect in effects):
+        return
+    from guard import git
+    from guard.evidence import landing
+
+    if landing.is_handed_in(binding):
+        return
+    for branch in branches:
+        if not git.commit(repo.root, f"refs/heads/{branch}"):
+            binding.copy_to(branch)
+
+
+def _needs_checkpoint(effects: list[Effect], by_shell: bool) -> bool:
+    """Whether work could be lost. A file tool's write changes only the file that was judged."""
+    kinds = {MAY_WRITE, REMOVE, DISCARD}
+    if by_shell:
+        kinds.add(WRITE)
     return any(effect.kind in kinds for effect in effects)
 
 
-def _listed(findings: list[Finding]) -> list[str]:
+def _object(client: Client, verdict: str, findings: list[Finding]) -> int:
+    """Refuse the call, or put it to the person."""
     lines = [line(str(finding)) for finding in findings[:MAX_SHOWN]]
     if len(findings) > MAX_SHOWN:
         lines.append(f"... and {len(findings) - MAX_SHOWN} more.")
-    return lines
+    if verdict == DENY and not client.is_attended():
+        return client.reply(DENY, "\n".join(["guard refused this call.", *lines, STAND_DOWN]))
+    from guard.gates import dialogs
+
+    if verdict == ASK:
+        return dialogs.ask(client, findings)
+    return dialogs.refuse(client, lines)

@@ -6,8 +6,8 @@ from guard.clients import ASK, DENY, Client, Event, ToolCall
 from guard.clients.claude import Claude
 from guard.errors import Declined
 from guard.findings import Finding
-from guard.gates.agent import AgentGate
 from guard.gates.cache import is_adopted
+from guard.gates.projects import Projects
 from guard.text import line
 
 MAX_DETAIL = 100
@@ -18,9 +18,9 @@ PROPOSE = (
 )
 
 
-def propose(client: Client, gate: AgentGate, event: Event, call: ToolCall) -> int | None:
-    """Replies, and returns the exit code. None if this call is nothing that a dialog can decide."""
-    repo = gate.home
+def propose(client: Client, projects: Projects, event: Event, call: ToolCall) -> int | None:
+    """Put a plan or a person's command to the person, and return the exit code. None for any other call."""
+    repo = projects.home
     if not (repo and is_adopted(repo) and isinstance(client, Claude)):
         return None
     try:
@@ -28,7 +28,7 @@ def propose(client: Client, gate: AgentGate, event: Event, call: ToolCall) -> in
             from guard.ask import plans
 
             text = str(call.input.get("plan", ""))
-            return client.ask(plans.question(repo, gate.policy(repo), text, event.call_id), call.input)
+            return client.ask(plans.question(repo, projects.policy(repo), text, event.call_id), call.input)
         if call.tool == "Bash" and (words := proposals.words_of(call.input["command"])):
             dialog = proposals.dialog(repo, words, call.cwd)
             return client.ask(dialog.reason, call.input | {"command": dialog.command})
@@ -50,16 +50,16 @@ def ask(client: Client, findings: list[Finding]) -> int:
 
 
 def _subject(finding: Finding) -> str:
-    """A path is named in full. A command is in the dialog anyway."""
+    """What a question names: the whole path or, with none, the start of the message."""
     detail = finding.message.partition(". ")[0]
     if len(detail) > MAX_DETAIL:
         detail = f"{detail[:MAX_DETAIL]}..."
     return finding.path or detail
 
 
-def refuse(client: Client, findings: list[str]) -> int:
-    """The person sees only the first line."""
-    first, *others = findings
+def refuse(client: Client, lines: list[str]) -> int:
+    """Refuse a call, with the first finding in the first line: that is all that the person sees."""
+    first, *others = lines
     if any(first.startswith(f"[human-only] {each}.") for each in proposals.COMMANDS):
         first += " Run it alone, with nothing chained to it, and they are asked."
     return client.reply(DENY, "\n".join([f"guard refused this call. {first}", *others, PROPOSE]))

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from guard import clients
-from guard.clients import CALL_ENDS, DENY, Client, Event
+from guard.clients import CALL_ENDS, DENY, SUBAGENT_STARTS, Client, Event
 from guard.errors import GuardError, describe
 from guard.gates import deadline, wiring
 from guard.json_objects import Json, load_object
-from guard.repo import Repo
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +17,7 @@ MAX_PAYLOAD_BYTES = 32_000_000
 
 
 def answer(name: str, stdin: BinaryIO) -> int:
+    """Read one payload, act on it, and return the exit code. Any failure before a call refuses it."""
     client = clients.load(name)
 
     def refuse(error: Exception) -> int:
@@ -44,26 +44,30 @@ def answer(name: str, stdin: BinaryIO) -> int:
 
 
 def _observe(client: Client, payload: Json, event: Event) -> int:
-    """The call has run, so a failure here is told and stops nothing."""
+    """Report what earlier calls changed, and brief the agent. A failure here stops nothing."""
     from guard.gates import after
 
-    def excuse(error: Exception) -> int:
-        client.tell(payload, f"guard could not see what the command changed: {describe(error)}")
+    report: list[str] = []
+    briefing = ""
+
+    def report_failure(error: Exception) -> int:
+        failure = f"guard could not see what the command changed: {describe(error)}"
+        client.tell(payload, "\n".join([*report, failure]))
         return 0
 
-    deadline.start(excuse)
+    deadline.start(report_failure)
     try:
-        text, news = after.report(event), ""
+        if event.kind != SUBAGENT_STARTS:  # the report is for the agent that ran the command
+            report += after.report(event)
         if event.kind != CALL_ENDS or payload.get("tool_name") == "ExitPlanMode":
             from guard.gates import session  # it loads the whole gate
 
-            news = session.news(client, payload, event)
-        for repo in Repo.around(event.cwd)[:1]:
-            wiring.keep_git_hooks(repo)
+            briefing = session.news(client, payload, event)
+        wiring.keep_git_hooks(event.cwd)
     except Exception as error:
-        return excuse(error)
-    if text:
-        client.tell(payload, f"{text}\n{news}".strip())
-    elif news:
-        client.brief(payload, news)
+        return report_failure(error)
+    if report:
+        client.tell(payload, "\n".join([*report, briefing]).strip())
+    elif briefing:
+        client.brief(payload, briefing)
     return 0

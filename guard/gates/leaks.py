@@ -23,7 +23,7 @@ class Leak(NamedTuple):
         return f"line {self.line} holds a secret value, from {self.origin}"
 
     def finding(self, final: bool) -> Finding:
-        """`final` says that the file still has this version."""
+        """The refusal, with its cure. `final` says that the file still has this version."""
         path = self.edit.path
         allow = f"guard allow {shell_word(f'./{path}' if path.startswith('-') else path)}"
         if final:
@@ -51,7 +51,7 @@ def find(root: str, values: SecretValues, edits: Iterable[Edit]) -> list[Leak]:
 
 
 def one_for_each_origin(leaks: Iterable[Leak]) -> list[Leak]:
-    """A private key is a value for each of its lines, but one thing to tell a person."""
+    """The first leak of each origin in each file. A private key would otherwise give one for every line."""
     first: dict[tuple[str, str], Leak] = {}
     for leak in leaks:
         first.setdefault((leak.edit.path, leak.origin), leak)

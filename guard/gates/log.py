@@ -29,12 +29,14 @@ def record(repo: Repo, source: str, verdict: str, findings: list[Finding]) -> No
 
 
 def recent(repo: Repo, count: int) -> list[dict[str, str]]:
-    return _rows(repo)[-count:]
+    rows = _rows(repo)
+    return rows[max(len(rows) - count, 0) :]
 
 
 def on_branch(repo: Repo, since: str) -> list[dict[str, str]]:
     """The current branch's refusals from a moment on. Other work trees write to the same log."""
-    branch, second = repo.branch(), since[: len("2000-01-01T00:00:00")]
+    branch = repo.branch()
+    second = since[: len("2000-01-01T00:00:00")]
     return [row for row in _rows(repo) if row.get("branch") == branch and row.get("time", "") >= second]
 
 

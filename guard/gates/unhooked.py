@@ -13,7 +13,8 @@ from guard.repo import Repo
 from guard.setup import githooks, health
 
 UNKNOWN = "…"  # in an effect's words, a part that exists only at run time
-SHORT_WITH_VALUE, SHORT_WITH_ATTACHED_VALUE = "mFCct", "Su"
+SHORT_WITH_VALUE = "mFCct"
+SHORT_WITH_ATTACHED_VALUE = "Su"  # of `git commit`
 LONG_WITH_VALUE = """--message --file --reuse-message --reedit-message --template --author --date --cleanup
 --fixup --squash --trailer --chmod --source --pathspec-from-file"""
 ADD_OPTIONS = {"-u", "--update", "-f", "--force", "--sparse", "--no-all", "--ignore-removal"}
@@ -31,7 +32,10 @@ def judge(effects: list[Effect], runs_git_hooks: bool) -> list[Finding]:
     findings = []
     for position, effect in enumerate(effects):
         call = _git_call(effect)
-        if not call or call.name != "commit" or not (repo := _repo(call)) or not health.uses_guard(repo):
+        if not call or call.name != "commit":
+            continue
+        repo = _repo(call)
+        if not repo or not health.uses_guard(repo):
             continue
         earlier = effects[:position]
         is_hooked = runs_git_hooks and githooks.starter(git.hooks_folder(repo.root), "pre-commit")
@@ -41,13 +45,16 @@ def judge(effects: list[Effect], runs_git_hooks: bool) -> list[Finding]:
 
 
 def _repo(call: GitCall) -> Repo | None:
-    return next(iter(Repo.around(call.folder)), None) if os.path.isdir(call.folder) else None
+    return Repo.holding(call.folder) if os.path.isdir(call.folder) else None
 
 
 def _git_call(effect: Effect) -> GitCall | None:
-    if effect.kind != MAY_WRITE or not effect.via or len(effect.via[-1]) < 2 or effect.via[-1][0] != "git":
+    """The git command behind an effect, split into options and paths. None for any other program."""
+    argv = effect.via[-1] if effect.via else ()
+    if effect.kind != MAY_WRITE or len(argv) < 2 or argv[0] != "git":
         return None
-    words = iter(effect.via[-1][2:])
+    name = argv[1]
+    words = iter(argv[2:])
     options: set[str] = set()
     operands: list[str] = []
     for word in words:
@@ -62,14 +69,14 @@ def _git_call(effect: Effect) -> GitCall | None:
                 options.add(f"-{letter}")
                 if letter in SHORT_WITH_VALUE and at == len(word):
                     next(words, None)
-                is_attached = effect.via[-1][1] == "commit" and letter in SHORT_WITH_ATTACHED_VALUE
+                is_attached = name == "commit" and letter in SHORT_WITH_ATTACHED_VALUE
                 if letter in SHORT_WITH_VALUE or is_attached:
                     break
         else:
             operands.append(word)
     if "--pathspec-from-file" in options or any(UNKNOWN in word for word in operands):
         operands = [":/"]
-    return GitCall(effect.target, effect.via[-1][1], options, operands)
+    return GitCall(effect.target, name, options, operands)
 
 
 def _tree(repo: Repo, earlier: list[Effect], call: GitCall) -> str:
@@ -83,7 +90,7 @@ def _tree(repo: Repo, earlier: list[Effect], call: GitCall) -> str:
         for effect in earlier:
             if effect.kind == DISCARD and not is_merging and paths.is_within(effect.target, [repo.root]):
                 discarded.append(f":(exclude,literal){effect.target}")
-            elif (step := _git_call(effect)) and (its := _repo(step)) and its.root == repo.root:
+            elif (step := _git_call(effect)) and _repo(step) == repo:
                 _stage(index, step, discarded)
         if call.paths or call.options & {"-a", "--all", "-p", "--patch"}:
             _stage(index, GitCall(call.folder, "add", {"-u"}, call.paths), discarded)

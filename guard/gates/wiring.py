@@ -1,4 +1,4 @@
-"""What the agent's hook does for the wiring: keeps git's hooks on, and leaves proof that it was called."""
+"""Keeps git's hooks installed, and records for `guard doctor` that a client has called its own hook."""
 
 import os
 
@@ -6,18 +6,14 @@ from guard import layout, paths
 from guard.effects import MAY_WRITE, Effect
 from guard.repo import Repo
 
-NEED_TRUST = (
-    "codex",
-    "copilot",
-    "cursor",
-    "gemini",
-)  # these skip the hook in silence until a person trusts it
+# These clients skip the hook in silence until a person trusts it.
+NEED_TRUST = ("codex", "copilot", "cursor", "gemini")
 
 
 def are_git_hooks_on(repo: Repo) -> bool:
-    """Whether they were on when last looked at, and none of the files that decide has changed since."""
-    seen = paths.text(_record(repo, "git")).split("\0")
-    return len(seen) > 1 and seen[0] == _stamp(seen[1:])
+    """Whether git's hooks ran guard when last checked, and neither they nor git's settings have changed."""
+    stamp, *files = paths.text(_record(repo, "git")).split("\0")
+    return bool(files) and stamp == _stamp(files)
 
 
 def may_replace_git_hooks(effect: Effect) -> bool:
@@ -26,9 +22,10 @@ def may_replace_git_hooks(effect: Effect) -> bool:
     return effect.kind == MAY_WRITE and (len(words) < 2 or words[0] != "git" or words[1] == "lfs")
 
 
-def keep_git_hooks(repo: Repo) -> None:
-    """Put git's hooks back. While they are known to be on, this starts no process."""
-    if not os.path.exists(f"{repo.store}/run") or are_git_hooks_on(repo):
+def keep_git_hooks(folder: str) -> None:
+    """Put git's hooks back in a folder's repository. While they are known to be on, no process starts."""
+    repo = Repo.holding(folder)
+    if not repo or not os.path.exists(f"{repo.store}/run") or are_git_hooks_on(repo):
         return
     from guard import git
     from guard.setup import githooks, health

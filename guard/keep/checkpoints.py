@@ -24,22 +24,15 @@ def take(repo: Repo, policy: Policy, work: Uncommitted, reason: str) -> Checkpoi
     """
     with Store(repo) as store:
         latest = store.latest()
-        earlier = latest.work.files if latest else {}
-        for name, file in work.files.items():
-            if name in earlier and earlier[name].stamp == file.stamp:
-                file.version = earlier[name].version
+        if latest:
+            _reuse_versions(work, latest.work)
+        _hash_secrets(repo, policy, work)
         wanted = _within_limits({name: file for name, file in work.files.items() if file.stamp}, policy)
         for name in wanted:
             work.files[name].is_kept = store.has(work.files[name].version)
         new = [name for name in wanted if not work.files[name].is_kept]
-        for name, file in work.files.items():
-            if policy.secrets.matches(name) and 0 < file.size <= MAX_SECRET_BYTES and not file.version:
-                _read(repo.path(name), file)
-        staged = {name: file.staged for name, file in work.files.items() if not policy.secrets.matches(name)}
-        staged = {name: version for name, version in staged.items() if version and not store.has(version)}
         room = MAX_BYTES - sum(work.files[name].size for name in wanted)
-        staged_sizes = _staged_within(repo, staged, room) if staged else {}
-        staged = {name: staged[name] for name in staged_sizes}
+        staged = _staged_to_keep(repo, policy, store, work, room)
         _anchor(repo, store, work.tips())
 
         checkpoint = Checkpoint(f"k{os.urandom(3).hex()}", repo.root, reason, work)
@@ -47,14 +40,27 @@ def take(repo: Repo, policy: Policy, work: Uncommitted, reason: str) -> Checkpoi
             store.renew(latest)
             return latest
         sizes = [ENTRY_BYTES * (len(work.files) + len(work.branches))]
-        sizes += [work.files[name].size for name in new] + list(staged_sizes.values())
+        sizes += [work.files[name].size for name in new] + list(staged.values())
         store.make_room(sizes, needed=checkpoint.blobs())
         for name in new:
             _keep_file(store, repo.path(name), work.files[name])
         if staged:
-            _keep_staged(repo, store, staged)
+            _keep_staged(repo, store, {name: work.files[name].staged for name in staged})
         store.save(checkpoint)
         return checkpoint
+
+
+def _reuse_versions(work: Uncommitted, earlier: Uncommitted) -> None:
+    """Copy the version of each file that has not changed, so that it need not be read again."""
+    for name, file in work.files.items():
+        if name in earlier.files and earlier.files[name].stamp == file.stamp:
+            file.version = earlier.files[name].version
+
+
+def _hash_secrets(repo: Repo, policy: Policy, work: Uncommitted) -> None:
+    for name, file in work.files.items():
+        if policy.secrets.matches(name) and 0 < file.size <= MAX_SECRET_BYTES and not file.version:
+            _read(repo.path(name), file)
 
 
 def _is_same(one: Checkpoint, other: Checkpoint) -> bool:
@@ -68,8 +74,14 @@ def _within_limits(files: dict[str, File], policy: Policy) -> list[str]:
     return list(_fitting({name: files[name].size for name in names}, MAX_BYTES))
 
 
-def _staged_within(repo: Repo, versions: dict[str, str], room: int) -> dict[str, int]:
-    """The size of each staged version that fits, which may be far from that of its file."""
+def _staged_to_keep(repo: Repo, policy: Policy, store: Store, work: Uncommitted, room: int) -> dict[str, int]:
+    """The size of each staged version that the store lacks and that fits into `room`, by path."""
+    versions = {}
+    for name, file in work.files.items():
+        if file.staged and not policy.secrets.matches(name) and not store.has(file.staged):
+            versions[name] = file.staged
+    if not versions:
+        return {}
     from guard import git
 
     sizes = git.sizes_of(repo.root, versions)

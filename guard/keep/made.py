@@ -1,7 +1,5 @@
 """What an agent has made outside the project during its session, and so may delete again."""
 
-from __future__ import annotations
-
 import json
 import os
 import time
@@ -11,12 +9,10 @@ from guard.json_objects import load_object
 from guard.machine import scratch
 from guard.repo import Repo
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
 MAX_ENTRIES = 200
 CLOCK_SLACK = 0.05  # seconds by which a file's time may lag behind the clock
+
+Entry = tuple[str, str, float]  # the session, the path and the time
 
 
 def note(repo: Repo, session: str, places: list[str]) -> None:
@@ -28,7 +24,7 @@ def note(repo: Repo, session: str, places: list[str]) -> None:
     ]
     if not new or not session:
         return
-    entries = _entries(repo) + [[session, place, time.time() - CLOCK_SLACK] for place in dict.fromkeys(new)]
+    entries = _entries(repo) + [(session, place, time.time() - CLOCK_SLACK) for place in dict.fromkeys(new)]
     try:
         paths.write(f"{repo.store}/made", json.dumps({"entries": entries[-MAX_ENTRIES:]}), durable=False)
     except OSError:  # then deleting them is left to a person
@@ -41,7 +37,7 @@ def since(repo: Repo, session: str, path: str) -> float | None:
     return max(times, default=None)
 
 
-def _entries(repo: Repo) -> list[list[Any]]:
+def _entries(repo: Repo) -> list[Entry]:
     stored = load_object(paths.read(f"{repo.store}/made")) or {}
     return list(stored.get("entries", []))
 

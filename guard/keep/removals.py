@@ -1,4 +1,4 @@
-"""What a command plainly deletes or discards, and which of that no checkpoint holds."""
+"""Finds the work that a command would delete or discard, including files that `git status` leaves out."""
 
 import os
 from collections.abc import Container, Iterator
@@ -20,17 +20,18 @@ def may_hold_work(path: str, made_at: float | None = None) -> bool:
     """
     if os.path.islink(path) or scratch.is_temporary(path) or paths.is_within(path, scratch.caches()):
         return False
-    in_project = next((paths.relative(path, repo.root) for repo in Repo.around(path)), None)
+    repo = Repo.holding(path)
+    in_project = repo and paths.relative(path, repo.root)
     if scratch.is_installed(path) or scratch.is_marked(path) or scratch.is_build_output(in_project or ""):
         return False
     files = _files(path, os.path.dirname(path))
     if made_at is not None:
         files = (file for file in files if _was_moved_in(file, made_at))
-    return any(File(IGNORED, worktree.stamp_of(file)).size for file in files)
+    return any(worktree.size_in(worktree.stamp_of(file)) for file in files)
 
 
 def _was_moved_in(file: str, made_at: float) -> bool:
-    """A hard link, such as a local clone's objects, lives on under its other name."""
+    """Whether a file is older than its folder. A hard link does not count: it lives on under another name."""
     if not os.path.lexists(file):
         return False
     status = os.lstat(file)
@@ -86,7 +87,7 @@ def _pathspecs(names: list[str]) -> list[str]:
 
 
 def _files(top: str, root: str, known: Container[str] = ()) -> Iterator[str]:
-    """The files at or below `top`, but for `known` ones and build output, by its path from `root`."""
+    """The files at or below `top`, except `known` ones and build output, by its path from `root`."""
     pending = [top]
     while pending:
         path = pending.pop()
@@ -103,7 +104,8 @@ def _files(top: str, root: str, known: Container[str] = ()) -> Iterator[str]:
 
 def endangered(repo: Repo, work: Uncommitted, removed: list[str], discarded: list[str]) -> list[str]:
     """The uncommitted files that would go. Git discards only what it tracks."""
-    removing, discarding = set(removed), set(discarded)
+    removing = set(removed)
+    discarding = set(discarded)
     found = []
     for name, file in work.files.items():
         places = set(_with_parents(repo.path(name)))

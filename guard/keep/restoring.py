@@ -24,7 +24,7 @@ class Plan:
 
 
 def plan_all(repo: Repo, checkpoint: Checkpoint, now: Uncommitted) -> Plan:
-    """All that the checkpoint holds and the present lacks. What is newer stays, and nothing is deleted."""
+    """Plan to bring back all that the checkpoint holds and the work tree lacks, and to delete nothing."""
     then = checkpoint.work
     plan = _plan_files(repo, checkpoint, now, list(then.files))
     plan.stashes = [commit for commit in then.stashes if commit not in now.stashes]
@@ -36,7 +36,7 @@ def plan_all(repo: Repo, checkpoint: Checkpoint, now: Uncommitted) -> Plan:
 
 
 def plan_paths(repo: Repo, checkpoint: Checkpoint, now: Uncommitted, names: list[str]) -> Plan:
-    """Each named file goes back to what it was then, even if that means deleting it."""
+    """Plan to put each named file back as it was at the checkpoint, even if that means deleting it."""
     then = checkpoint.work
     held = [name for name in then.files if "." in names or paths.is_within(name, names)]
     plan = _plan_files(repo, checkpoint, now, held)
@@ -52,16 +52,18 @@ def plan_paths(repo: Repo, checkpoint: Checkpoint, now: Uncommitted, names: list
 
 
 def _plan_files(repo: Repo, checkpoint: Checkpoint, now: Uncommitted, names: list[str]) -> Plan:
-    store, plan = Store(repo), Plan()
+    store = Store(repo)
+    plan = Plan()
     for name in names:
-        then, path = checkpoint.work.files[name], repo.path(name)
+        then = checkpoint.work.files[name]
+        path = repo.path(name)
         staged_now = now.files[name].staged if name in now.files else ""
         if then.staged != staged_now and store.has(then.staged):
             plan.staged.append(name)
         stamp = worktree.stamp_of(path)
         if not then.stamp or stamp == then.stamp:
             continue
-        has_its_size = stamp.split()[:1] == then.stamp.split()[:1]
+        has_its_size = stamp and worktree.size_in(stamp) == then.size
         if has_its_size and then.version and worktree.content_of(path)[0] == then.version:
             continue
         if then.is_kept and store.has(then.version):
@@ -82,8 +84,9 @@ def obstacle(repo: Repo, name: str) -> str | None:
 
 
 def carry_out(repo: Repo, checkpoint: Checkpoint, plan: Plan, now: Uncommitted) -> list[str]:
-    """Returns a line for each thing that was done."""
-    store, then = Store(repo), checkpoint.work
+    """Restore what a plan lists, and return a line for each thing that was done."""
+    store = Store(repo)
+    then = checkpoint.work
     for name in plan.files:
         _write(repo.path(name), then.files[name], store)
     for name in plan.staged:

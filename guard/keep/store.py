@@ -37,10 +37,8 @@ class Checkpoint:
         return set(map(blob_of, filter(None, versions)))
 
     def text(self) -> str:
-        work = vars(self.work) | {"files": {name: vars(file) for name, file in self.work.files.items()}}
-        return json.dumps(
-            {"version": VERSION, "root": self.root, "reason": self.reason, **work}, default=vars
-        )
+        stored = {"version": VERSION, "root": self.root, "reason": self.reason, **vars(self.work)}
+        return json.dumps(stored, default=vars)
 
     @staticmethod
     def parse(id: str, text: str) -> Checkpoint:
@@ -74,7 +72,7 @@ class Store:
         return f"{self.folder}/contents/{blob_of(version)}"
 
     def has(self, version: str) -> bool:
-        """A power cut can leave a content's file empty, and that does not count."""
+        """Whether the store holds a version's content. A file emptied by a power cut does not count."""
         if not (blob_of(version) and os.path.exists(self.path_of(version))):
             return False
         return os.path.getsize(self.path_of(version)) > 0 or blob_of(version) == EMPTY_BLOB
@@ -94,14 +92,14 @@ class Store:
             return
 
     def load(self, id: str) -> Checkpoint | None:
-        """None if there is no such checkpoint, or a crash has left it unreadable."""
+        """The checkpoint with this id, or None if it is missing or a crash has left it unreadable."""
         try:
             return Checkpoint.parse(id, paths.text(self._file(id))) if id.isalnum() else None
         except ValueError:
             return None
 
     def latest(self) -> Checkpoint | None:
-        """This work tree's newest."""
+        """This work tree's newest checkpoint."""
         return self.load(paths.text(self._latest))
 
     def times(self) -> dict[str, float]:
@@ -124,12 +122,13 @@ class Store:
         return f"{self.folder}/{id}.json"
 
     def make_room(self, sizes: list[int], needed: set[str]) -> None:
-        """Count files of these sizes in. Prune daily, or if they do not fit, sparing the `needed` blobs."""
+        """Reserve space for files of these sizes. Prune daily or if they do not fit, but no `needed` blob."""
         account = f"{self.folder}/account"
         used, pruned_at = map(int, paths.text(account).split() or (0, 0))
         adding = sum(size + BLOCK_BYTES for size in sizes)
         if used + adding > MAX_BYTES or time.time() > pruned_at + DAY:
-            used, pruned_at = self._prune(needed), int(time.time())
+            used = self._prune(needed)
+            pruned_at = int(time.time())
         paths.write(account, f"{used + adding} {pruned_at}", durable=False)
 
     def _prune(self, needed: set[str]) -> int:

@@ -41,7 +41,7 @@ class File:
 
     @property
     def size(self) -> int:
-        return int(self.stamp.partition(" ")[0] or 0)
+        return size_in(self.stamp)
 
     @property
     def permissions(self) -> int:
@@ -64,7 +64,7 @@ class Uncommitted:
 
 
 def read(root: str, policy: Policy) -> Uncommitted:
-    """Of the ignored files, only secrets and protected ones count, and none in a folder that is ignored."""
+    """The uncommitted work. An ignored file counts if it is secret or protected, and in no ignored folder."""
     questions = [STATUS, BRANCHES, STASHES] if _may_have_stashes(root) else [STATUS, BRANCHES]
     status, branches, *stashes = gitcall.outputs(root, *questions)
     head, files = _parse_status(root, status)
@@ -78,7 +78,7 @@ def read(root: str, policy: Policy) -> Uncommitted:
 
 
 def _may_have_stashes(root: str) -> bool:
-    """Most clones have none, and that saves a process before and after every call."""
+    """False where the files show that there is no stash, which saves a process around every call."""
     folder = Repo(root).common_dir
     return os.path.exists(f"{folder}/logs/refs/stash") or os.path.exists(f"{folder}/reftable")
 
@@ -119,7 +119,7 @@ def _changed(root: str, row: str) -> dict[str, File]:
 
 
 def _is_clutter(name: str) -> bool:
-    """A folder (ignored, or another repository), an editor's own file, or an installed or cached one."""
+    """Whether git lists a whole folder, an editor's temporary file, or an installed or cached file."""
     is_editors = bool(EDITOR_FILES.verdict(name, is_folder=False))
     return name.endswith("/") or is_editors or scratch.is_installed(name)
 
@@ -133,6 +133,14 @@ def stamp_of(path: str) -> str:
     if not (stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)):
         return ""
     return f"{status.st_size} {status.st_ctime_ns} {status.st_ino} {status.st_mode & 0o777:o}"
+
+
+def size_in(stamp: str) -> int:
+    return int(stamp.partition(" ")[0] or 0)
+
+
+def time_in(stamp: str) -> int:
+    return int(stamp.split()[1])
 
 
 def content_of(path: str) -> tuple[str, bytes]:

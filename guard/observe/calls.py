@@ -16,16 +16,18 @@ from guard.repo import Repo
 
 FOLDER = "guard/calls"  # under the git directory
 MAX_AGE = 24 * 3600
-BACKGROUND = "background"
+BACKGROUND = "background"  # stands for the id of a call whose end no event reports
+
+Baseline = tuple[str, int]  # a checkpoint's id, and the file system's time when it was taken
 
 
 class Watch:
-    """`checkpoints` maps each work tree to a checkpoint and its time, and `running` lists the calls' ids."""
+    """What to compare the work trees with once a call has ended."""
 
-    def __init__(self, checkpoints: dict[str, tuple[str, int]], running: list[str], judged: bool) -> None:
-        self.checkpoints = checkpoints
-        self.running = running
-        self.judged = judged  # False where the project's `allow:` vouches for the command
+    def __init__(self, checkpoints: dict[str, Baseline], running: list[str], judged: bool) -> None:
+        self.checkpoints = checkpoints  # by the root of each work tree
+        self.running = running  # the ids of the calls that share this watch and have not ended
+        self.judged = judged  # whether stray writes are reported; lost work always is
 
 
 class Calls:
@@ -34,16 +36,16 @@ class Calls:
 
     @staticmethod
     def of_session() -> Calls | None:
-        """In the repository that the wired command finds: the project's, wherever the agent has gone."""
-        around = Repo.around(os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()))
-        return Calls(around[0]) if around else None
+        """Those of the project's repository, where the wired hook looks even if the agent has left it."""
+        repo = Repo.holding(os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()))
+        return Calls(repo) if repo else None
 
     def load(self, key: str) -> Watch | None:
         stored = load_object(paths.read(self.file(key)))
         return Watch(**stored) if stored else None
 
     def save(self, key: str, watch: Watch) -> None:
-        paths.write(self.file(key), json.dumps(vars(watch), default=vars), durable=False)
+        paths.write(self.file(key), json.dumps(vars(watch)), durable=False)
         for entry in os.scandir(self._folder):  # calls that a person declined, and sessions that were killed
             try:
                 if entry.stat().st_mtime < time.time() - MAX_AGE:
@@ -55,6 +57,6 @@ class Calls:
         paths.remove(self.file(key))
 
     def file(self, key: str) -> str:
-        """With no usable id, a word that every payload holds."""
+        """The file for an id. One that is no safe file name gives way to a word that every payload holds."""
         is_usable = key.isascii() and key.replace("-", "").replace("_", "").isalnum() and len(key) < 200
         return f"{self._folder}/{key if is_usable else 'hook_event_name'}"

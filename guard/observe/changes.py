@@ -5,7 +5,7 @@ import os
 from guard import paths
 from guard.keep import worktree
 from guard.keep.checkpoints import MAX_BYTES
-from guard.keep.worktree import IGNORED, Uncommitted
+from guard.keep.worktree import IGNORED, File, Uncommitted
 from guard.repo import Repo
 
 UNKNOWN = "unknown"  # the version of a file that was not read
@@ -22,7 +22,7 @@ class Change:
 
 
 def clock(repo: Repo) -> int:
-    """The present moment as the file system counts, which may not be as this machine does."""
+    """The present time in nanoseconds by the file system's clock, which may differ from this machine's."""
     file = f"{repo.git_dir}/guard/clock"
     paths.write(file, "", durable=False)
     return os.stat(file).st_ctime_ns
@@ -30,22 +30,22 @@ def clock(repo: Repo) -> int:
 
 def between(repo: Repo, before: Uncommitted, now: Uncommitted, since: int) -> list[Change]:
     """The files whose content or mode is not what it was, committed since or not."""
-    old = {name: file.committed for name, file in now.files.items()}
+    committed = {name: file.committed for name, file in now.files.items()}
     if before.head != now.head:
-        old |= _before_new_commits(repo, before.head, now.head)
+        committed |= _before_new_commits(repo, before.head, now.head)
     found = []
-    for name in sorted({*before.files, *old}):
-        path, earlier = repo.path(name), before.files.get(name)
-        stamp = worktree.stamp_of(path)
+    for name in sorted({*before.files, *committed}):
+        earlier = before.files.get(name)
+        stamp = worktree.stamp_of(repo.path(name))
         if earlier and earlier.stamp == stamp:
             continue
-        if not earlier and stamp and int(stamp.split()[1]) < since:  # only git's view of it has changed
+        if not earlier and stamp and worktree.time_in(stamp) < since:  # only git's view of it has changed
             continue
-        was = old[name] if not earlier else earlier.version or (earlier.stamp and UNKNOWN)
-        is_now = _version(path, stamp)
-        if was != is_now or was == UNKNOWN:
+        old_version = _version_then(earlier) if earlier else committed[name]
+        new_version = _version_now(repo.path(name), stamp)
+        if old_version != new_version or old_version == UNKNOWN:
             file = now.files.get(name) or earlier
-            found.append(Change(name, was, is_now, file is not None and file.kind == IGNORED))
+            found.append(Change(name, old_version, new_version, file is not None and file.kind == IGNORED))
     return found
 
 
@@ -58,10 +58,16 @@ def _before_new_commits(repo: Repo, old_head: str, new_head: str) -> dict[str, s
     return {edit.path: "" if edit.old == git.ABSENT else edit.old for edit in edits}
 
 
-def _version(path: str, stamp: str) -> str:
+def _version_then(file: File) -> str:
+    if file.stamp and not file.version:
+        return UNKNOWN
+    return file.version
+
+
+def _version_now(path: str, stamp: str) -> str:
     if not stamp:
         return ""
     try:
-        return worktree.content_of(path)[0] if int(stamp.split()[0]) <= MAX_BYTES else UNKNOWN
+        return worktree.content_of(path)[0] if worktree.size_in(stamp) <= MAX_BYTES else UNKNOWN
     except OSError:
         return UNKNOWN

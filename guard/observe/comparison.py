@@ -7,7 +7,6 @@ from guard.evidence.binding import Binding
 from guard.findings import Finding
 from guard.keep import worktree
 from guard.keep.store import Checkpoint, Store
-from guard.keep.worktree import Uncommitted
 from guard.observe import changes
 from guard.observe.changes import Change
 from guard.observe.strays import Strays
@@ -16,6 +15,7 @@ from guard.repo import Repo
 from guard.text import shell_word, some
 
 MAX_SHOWN = 20
+MAX_RESTORED_BY_NAME = 3
 LEAVE_ALONE = (
     "If your command did not write such a file, leave it alone: the person may have saved it meanwhile. "
     "If you need the change, say so to them."
@@ -23,17 +23,21 @@ LEAVE_ALONE = (
 
 
 class Comparison:
-    """One work tree against its checkpoint. The commands that it words are for a shell in `cwd`."""
+    """Compares one work tree with a checkpoint. The commands in its report are for a shell in `cwd`."""
 
     def __init__(self, repo: Repo, policy: Policy, checkpoint: Checkpoint, since: int, cwd: str) -> None:
-        self._repo, self._checkpoint, self._since, self._cwd = repo, checkpoint, since, cwd
-        self._before: Uncommitted = checkpoint.work
+        self._repo = repo
         self._policy = policy
+        self._checkpoint = checkpoint
+        self._since = since
+        self._cwd = cwd
+        self._before = checkpoint.work
         self._now = worktree.read(repo.root, self._policy)
         self.changes = changes.between(repo, self._before, self._now, since)
         self._strays = Strays(repo)
 
     def lines(self, judged: bool) -> list[str]:
+        """The report: the work that was lost and, if `judged`, the writes that break a rule."""
         unexplained = [change for change in self.changes if not self._strays.is_undone_by(change)]
         lost = self._lost_files(unexplained)
         found = self._losses(lost)
@@ -51,10 +55,10 @@ class Comparison:
         from guard.observe import losses
 
         lost = losses.files(self._repo, self._before, self._now, changed)
-        # A stage withdraws its own records, and leaves the task's folder standing.
         return [name for name in lost if not self._is_withdrawn(name)]
 
     def _is_withdrawn(self, name: str) -> bool:
+        """Whether a file is a record of a task that still exists. Stages delete such records themselves."""
         task = layout.task_file(name)[0]
         return bool(task) and os.path.exists(self._repo.path(f"{layout.TASKS}/{task}/task.md"))
 
@@ -69,7 +73,7 @@ class Comparison:
         refs = self._lost_refs()
         if kept or refs:
             # Without paths, a restore would also take back the edits that other files have had since.
-            named = kept if len(kept) <= 3 and not refs else []
+            named = kept if len(kept) <= MAX_RESTORED_BY_NAME and not refs else []
             restore = self._restore(self._checkpoint.id, named)
             found.append(f"guard: uncommitted work is gone ({some(refs + kept)}). To get it back: {restore}")
         return found
@@ -79,9 +83,10 @@ class Comparison:
             return []
         from guard.observe import losses
 
-        compared = (self._repo, self._before, self._now, self.changes)
-        stashes = [f"the stash {message}" for message in losses.stashes(*compared)]
-        return stashes + [f"commits of the branch {name}" for name in losses.branches(*compared)]
+        stashes = losses.stashes(self._repo, self._before, self._now, self.changes)
+        branches = losses.branches(self._repo, self._before, self._now, self.changes)
+        found = [f"the stash {message}" for message in stashes]
+        return found + [f"commits of the branch {name}" for name in branches]
 
     def _stray_writes(self, changed: list[Change], lost: list[str]) -> list[str]:
         changed = [each for each in changed if not self._strays.is_as_reported(each.path)]
@@ -97,16 +102,19 @@ class Comparison:
             for change, finding in broken.items()
             if change.path not in exempt or change.path in lost
         ]
-        more = [f"... and {len(found) - MAX_SHOWN} more."] if len(found) > MAX_SHOWN else []
-        return [*found[:MAX_SHOWN], *more, LEAVE_ALONE] if found else []
+        if len(found) > MAX_SHOWN:
+            found[MAX_SHOWN:] = [f"... and {len(found) - MAX_SHOWN} more."]
+        return [*found, LEAVE_ALONE] if found else []
 
     def _judge(self, changed: list[Change], scopes: list[Scope]) -> dict[Change, Finding]:
         found = {}
         for change in changed:
             finding = rules.judge_change(change.path, self._policy, scopes, drafting=True)
-            is_new_secret = finding is not None and finding.rule == "secret" and not change.old
-            is_output = change.is_ignored and (not change.old or (finding and finding.rule == "scope"))
-            if finding and not (is_new_secret or is_output or _is_record(change.path)):
+            if not finding or _is_record(change.path):
+                continue
+            is_new_secret = finding.rule == "secret" and not change.old
+            is_output = change.is_ignored and (not change.old or finding.rule == "scope")
+            if not (is_new_secret or is_output):
                 found[change] = finding
         return found
 
@@ -124,7 +132,7 @@ class Comparison:
 
 
 def _word(path: str) -> str:
-    """A path as a shell's word that still names it in a message, where no invisible character may stand."""
+    """Quote a path for the shell. One with unprintable characters is spelt out through `printf`."""
     if path.isprintable():
         return shell_word(path)
     spelt = [chr(byte) if bytes([byte]).isalnum() else f"\\{byte:03o}" for byte in os.fsencode(path)]
@@ -133,5 +141,5 @@ def _word(path: str) -> str:
 
 
 def _is_record(path: str) -> bool:
-    """Guard's own commands write these, and the stages and the commit hook check them."""
+    """Whether a file is a task's record or an allowance. The stages and the commit hook check those."""
     return path.startswith((f"{layout.TASKS}/", f"{layout.ALLOWANCES}/"))

@@ -1,4 +1,4 @@
-"""The changes that are nobody's stray write: what git brought from elsewhere, and what a person allowed."""
+"""The changes that count as no stray write: what git brought from elsewhere, and what a person allowed."""
 
 import json
 import os
@@ -10,21 +10,22 @@ from guard.observe.changes import Change
 from guard.repo import Repo
 
 # While one of these exists, git is part of the way through bringing other commits here.
-COMBINING = ("MERGE_HEAD", "SQUASH_MSG", "rebase-merge", "rebase-apply/onto")
+MERGE_FILES = ("MERGE_HEAD", "SQUASH_MSG", "rebase-merge", "rebase-apply/onto")
 # How the reflog's entries start for a switch, a pull, a merge and a rebase.
-BRINGING = ("checkout:", "pull", "merge", "rebase", "commit (merge)")
+MERGE_ACTIONS = ("checkout:", "pull", "merge", "rebase", "commit (merge)")
 
 
 def exempt(repo: Repo, before: Uncommitted, now: Uncommitted, changes: list[Change], since: int) -> set[str]:
+    """The changed paths whose content comes from an allowance, a stash, a trusted commit or a merge."""
     names = [change.path for change in changes if not change.is_ignored]
     present = git.versions_on_disk(repo.root, names)
     found = _allowed(repo, present) | _stashed(repo, before, now, present)
     for commit in _trusted_commits(repo, before, now, since):
         theirs = git.versions_of(repo.root, commit, names)
         found |= {name for name in names if theirs.get(name, git.ABSENT) == present[name]}
-    if any(os.path.exists(f"{repo.git_dir}/{name}") for name in COMBINING):
+    if any(os.path.exists(f"{repo.git_dir}/{name}") for name in MERGE_FILES):
         found |= git.brought_by_merge(repo.root)
-    # To undo a change that was never committed is no change.
+    # A file that is back to its committed content is exempt too.
     return found | {name for name in names if name not in now.files and before.head == now.head}
 
 
@@ -40,7 +41,7 @@ def _trusted_commits(repo: Repo, before: Uncommitted, now: Uncommitted, since: i
         for commit, action in git.head_moves(repo.root, since // 10**9):
             if commit == before.head:
                 break
-            if action.startswith(BRINGING) or (action.startswith("reset") and commit in remote):
+            if action.startswith(MERGE_ACTIONS) or (action.startswith("reset") and commit in remote):
                 found.add(commit)
     return found
 
@@ -56,6 +57,7 @@ def _stashed(repo: Repo, before: Uncommitted, now: Uncommitted, present: dict[st
 
 
 def _allowed(repo: Repo, present: dict[str, str]) -> set[str]:
+    """The files whose present version an allowance names."""
     found = set()
     for path in paths.files_under(repo.path(layout.ALLOWANCES)):
         try:

@@ -1,4 +1,4 @@
-"""Which uncommitted work has gone, with nothing but a checkpoint to hold it."""
+"""Finds the uncommitted work that has gone since a checkpoint, and that git holds nowhere."""
 
 from guard import git, paths
 from guard.keep.store import Store
@@ -21,14 +21,14 @@ def files(repo: Repo, before: Uncommitted, now: Uncommitted, changes: list[Chang
         blobs, saved = git.new_objects(repo.root, new_tips, before.tips())
         gone = [change for change in gone if blob_of(change.old) not in blobs and change.path not in saved]
     names = {change.path for change in gone}
-    held = git.blobs_at(repo.root, now.tips(), names) if len(names) * len(now.tips()) < MAX_LOOKUPS else set()
-    return [
-        change.path for change in gone if blob_of(change.old) not in held and not _is_conflict(repo, change)
-    ]
+    if len(names) * len(now.tips()) < MAX_LOOKUPS:
+        committed = git.blobs_at(repo.root, now.tips(), names)
+        gone = [change for change in gone if blob_of(change.old) not in committed]
+    return [change.path for change in gone if not _is_conflict(repo, change)]
 
 
 def _build_output(repo: Repo, before: Uncommitted, names: list[str]) -> set[str]:
-    """Those that can be made again. Among sources, a name such as `bin` counts only if git ignores it."""
+    """The files that a build can make again. Where `bin` or its like holds sources, only ignored ones."""
     built = [name for name in names if before.files[name].kind != TRACKED and scratch.is_build_output(name)]
     folders = {name: _output_folder(name) for name in built if before.files[name].kind == UNTRACKED}
     named = sorted(set(folders.values()) - {""})
@@ -64,7 +64,8 @@ def stashes(repo: Repo, before: Uncommitted, now: Uncommitted, changes: list[Cha
     written = {change.path for change in changes if change.new}
     lost = []
     for commit in before.stashes.keys() - now.stashes.keys():
-        present = git.versions_on_disk(repo.root, stashed := git.stashed(repo.root, commit))
+        stashed = git.stashed(repo.root, commit)
+        present = git.versions_on_disk(repo.root, stashed)
         if any(present[name] != version and name not in written for name, version in stashed.items()):
             lost.append(before.stashes[commit])
     return lost

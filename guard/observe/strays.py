@@ -9,34 +9,44 @@ from guard.observe.changes import Change
 from guard.repo import Repo
 
 
+class Stray:
+    def __init__(self, checkpoint: str, version: str, stamp: str) -> None:
+        self.checkpoint = checkpoint  # the one that undoes the write
+        self.version = version  # the file's version before the write
+        self.stamp = stamp  # the file's stamp when it was reported
+
+
 class Strays:
-    """Each path has the `checkpoint` and `version` from before it strayed, and its reported `stamp`."""
+    """The reported writes of one work tree, by path."""
 
     def __init__(self, repo: Repo) -> None:
         self._repo = repo
         self._file = f"{repo.git_dir}/guard/strays.json"
         try:
-            self._entries: dict[str, dict[str, str]] = load_object(paths.read(self._file)) or {}
+            stored = load_object(paths.read(self._file)) or {}
         except OSError:
-            self._entries = {}
+            stored = {}
+        self._entries = {name: Stray(**fields) for name, fields in stored.items()}
 
     def is_as_reported(self, name: str) -> bool:
-        return name in self._entries and self._entries[name]["stamp"] == self._stamp(name)
+        return name in self._entries and self._entries[name].stamp == self._stamp(name)
 
     def is_undone_by(self, change: Change) -> bool:
-        return change.path in self._entries and self._entries[change.path]["version"] == change.new
+        return change.path in self._entries and self._entries[change.path].version == change.new
 
     def note(self, change: Change, checkpoint: str, earlier_stamp: str | None) -> str:
-        """Returns the checkpoint that undoes it: an older one, if the file has only strayed further."""
+        """Remember a write, and return the checkpoint that undoes it and any reported write just before."""
+        stamp = self._stamp(change.path)
         known = self._entries.get(change.path)
-        if not known or known["stamp"] != earlier_stamp:
-            known = {"checkpoint": checkpoint, "version": change.old}
-        self._entries[change.path] = known | {"stamp": self._stamp(change.path)}
-        return known["checkpoint"]
+        if known and known.stamp == earlier_stamp:
+            known.stamp = stamp
+            return known.checkpoint
+        self._entries[change.path] = Stray(checkpoint, change.old, stamp)
+        return checkpoint
 
     def save(self) -> None:
-        """Those that have changed since they were reported are forgotten."""
-        current = {name: entry for name, entry in self._entries.items() if self.is_as_reported(name)}
+        """Store the writes, except those whose file has changed again since it was reported."""
+        current = {name: vars(entry) for name, entry in self._entries.items() if self.is_as_reported(name)}
         try:
             paths.write(self._file, json.dumps(current), durable=False)
         except OSError:  # on a full disk the agent must still be told

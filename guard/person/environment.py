@@ -21,16 +21,15 @@ OPTIONS = "*OPTS *OPTIONS *FLAGS *ARGS PYTEST_* PYTHONOPTIMIZE BASH_ENV MAKEFILE
 
 
 def remember(repo: Repo) -> None:
-    """Store it, if this is a person's command. Of a variable with a password, only the name is kept."""
+    """Store the environment of a person's command. Of a variable with a password, only the name is kept."""
     if person.agent_marker():
         return
     own = {name: value for name, value in os.environ.items() if not _is_of_the_call(name)}
     text = json.dumps(own | dict.fromkeys(credentials.variables(own)))
     if paths.text(_file(repo)) != text:
         os.makedirs(repo.store, exist_ok=True)
-        with tempfile.NamedTemporaryFile(
-            "w", dir=repo.store, delete=False
-        ) as file:  # only its owner reads it
+        # Only its owner can read a temporary file.
+        with tempfile.NamedTemporaryFile("w", dir=repo.store, delete=False) as file:
             file.write(text)
         os.replace(file.name, _file(repo))
 

@@ -193,6 +193,23 @@ def test_an_agent_is_briefed_at_the_start_and_when_the_task_changes(project, cli
     assert "Change only: src/cart.py, tests." in told("UserPromptSubmit")
 
 
+def test_a_subagent_is_told_only_its_limits(approved):
+    payload = json.dumps({"hook_event_name": "SubagentStart", "session_id": "1", "cwd": str(approved.root)})
+
+    reply = json.loads(approved.guard("hook", "claude", stdin=payload).stdout)["hookSpecificOutput"]
+
+    assert "Change only: src/cart.py, tests." in reply["additionalContext"]
+    assert "guard-steps" not in reply["additionalContext"]
+
+
+def test_copilot_is_briefed_where_its_cli_reads(project):
+    payload = json.dumps({"hook_event_name": "SessionStart", "timestamp": "1", "cwd": str(project.root)})
+
+    reply = json.loads(project.guard("hook", "claude", stdin=payload).stdout)
+
+    assert reply["additionalContext"].startswith("guard is on.")
+
+
 @pytest.mark.parametrize("command", ["git switch -c other", "git checkout -b other", "git branch -m other"])
 def test_an_agent_s_new_branch_takes_the_task_along(approved, command):
     assert not approved.shell(command).refusal

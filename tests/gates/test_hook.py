@@ -233,6 +233,26 @@ def test_the_usual_path_imports_almost_nothing(project, tool, tool_input):
     assert code == "0" and set(imported) <= USUAL_MODULES
 
 
+@pytest.mark.parametrize("command", ["touch README.md", "git checkout -b other"])
+def test_asking_whether_a_task_has_landed_loads_no_schema(approved, command):
+    approved.hook("Bash", {"command": "ls"})  # fills the policy's cache
+    payload = json.dumps({"cwd": str(approved.root), "tool_name": "Bash", "tool_input": {"command": command}})
+
+    done = approved.run(
+        sys.executable, "-X", "importtime", "-m", "guard", "hook", "claude", stdin=payload, code=None
+    )
+
+    loaded = {row.rpartition(" ")[2] for row in done.stderr.splitlines()}
+    assert "guard.evidence.base" in loaded
+    assert loaded.isdisjoint({"yaml", "jsonschema"})
+
+
+def test_a_log_of_no_entries_is_empty(project):
+    shell(project, "git push")
+
+    assert json.loads(project.guard("log", "-n", "0", "--format", "json").stdout) == {"refusals": []}
+
+
 def test_a_stages_agent_stays_in_the_work_tree_that_it_was_given(project):
     project.git("worktree", "add", "-q", "../given", "-b", "given")
     env = {"GUARD_TASK": "cart", "GUARD_WORK_TREE": str(project.folder / "given")}

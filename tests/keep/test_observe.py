@@ -157,6 +157,13 @@ def test_a_background_command_is_judged_once_at_the_next_event(guarded, next_eve
     assert event(guarded, "Stop") == ""
 
 
+def test_a_report_outlasts_a_failure_of_the_briefing(guarded):
+    guarded.shell("make", run_in_background=True)
+    guarded.write({".ai/policies/protected-files.yaml": "protected: ["})
+
+    assert "[protected] .ai/policies/protected-files.yaml" in event(guarded, "UserPromptSubmit")
+
+
 def test_a_call_that_the_person_declined_blames_nobody_later(guarded):
     guarded.hook("Bash", {"command": "make"}, session_id="session-1", tool_use_id="declined")
     guarded.write({MIGRATION: "mine\n"})

@@ -7,7 +7,7 @@ import pytest
 
 from guard import settings
 from guard.clients import ToolCall
-from guard.gates import outside
+from guard.gates import policy_filter
 from guard.gates.agent import AgentGate
 from guard.machine import credentials
 
@@ -195,4 +195,4 @@ def test_linked_credential_files_are_listed(app):
 
 
 def test_the_hook_reads_the_starters_secrets_as_yaml_does():
-    assert outside.starter_secrets() == settings.starter("protected-files")["secrets"]
+    assert policy_filter.starter_secrets() == settings.starter("protected-files")["secrets"]
