@@ -13,7 +13,6 @@ def wired(project):
     project.write({"../home/pulls.json": "[]"})
     project.env["PATH"] = f"{project.home}/.local/bin:{project.env['PATH']}"
     project.guard("init")
-    project.commit(verify=False)
     project.git("branch", "-f", "main")
     project.git("init", "-q", "--bare", "../remote.git")
     project.git("remote", "add", "origin", "../remote.git")
