@@ -39,11 +39,11 @@ def disputes(review: Json, earlier: Json) -> list[Json]:
     return [
         {"id": str(issue["id"]), "problem": issue["problem"], "reason": reasons[str(old["id"])]}
         for issue in verdict.blocking_issues(review)
-        if (old := next((each for each in rejected if _is_same_finding(issue, each)), None))
+        if (old := next((each for each in rejected if is_same_finding(issue, each)), None))
     ]
 
 
-def _is_same_finding(new: Json, old: Json) -> bool:
+def is_same_finding(new: Json, old: Json) -> bool:
     """A fresh reviewer may renumber a finding, or give its id to another, so words and place count too."""
     alike = likeness(new, old)
     lines = new.get("line"), old.get("line")
@@ -57,7 +57,17 @@ def likeness(new: Json, old: Json) -> float:
     return difflib.SequenceMatcher(None, new_words, old_words).ratio()
 
 
+def place(issue: Json) -> str:
+    """`FILE:LINE`, or as much of that as the issue gives."""
+    return ":".join(str(issue[key]) for key in ("file", "line") if issue.get(key))
+
+
+def label(issue: Json) -> str:
+    """The severity, and what guard has noted about the issue."""
+    notes = [note for key, note in NOTES.items() if issue.get(key)]
+    return "; ".join([issue["severity"], *notes])
+
+
 def describe(issue: Json) -> str:
-    place = ":".join(str(issue[key]) for key in ("file", "line") if issue.get(key))
-    notes = [issue["severity"], *(note for key, note in NOTES.items() if issue.get(key))]
-    return f"{issue['id']} ({'; '.join(notes)}) {place}{place and ': '}{issue['problem']}"
+    text = ": ".join(filter(None, [place(issue), issue["problem"]]))
+    return f"{issue['id']} ({label(issue)}) {text}"

@@ -46,6 +46,10 @@ def _meant(task: Task, given: str, known: dict[str, str]) -> str | None:
     spellings = [name, bare, re.sub("^[ab]/", "", bare)]
     if found := next((known[each] for each in spellings if each in known), None):
         return found
+    for each in spellings:
+        is_in_a_submodule = any(each.startswith(f"{edit.path}/") for edit in task.change.edits)
+        if is_in_a_submodule and os.path.lexists(task.repo.path(each)):
+            return each
     endings = [edit.path for edit in task.change.edits if edit.path.endswith(f"/{bare}")]
     return endings[0] if len(endings) == 1 else None
 
@@ -60,7 +64,8 @@ def without_late_findings(task: Task, review: Json, earlier: Json) -> Json:
     ]
     judged = review | {"issues": issues}
     was_all_late = verdict.blocking_issues(review) and not verdict.blocking_issues(judged)
-    if was_all_late and review["verdict"] == "needs_changes" and not review["policy_violations"]:
+    has_other_points = review["policy_violations"] or review["missing_tests"]
+    if was_all_late and review["verdict"] == "needs_changes" and not has_other_points:
         judged["verdict"] = "pass"
     return judged
 
@@ -74,7 +79,10 @@ def _is_late(task: Task, issue: Json, earlier: Json) -> bool:
     if not os.path.isfile(task.repo.path(name)):
         return False
     patch = git.patch(task.repo.root, earlier["tree"], task.change.tree, f":(literal){name}")
-    if not (line := issue.get("line")):
+    if not git.has_object(task.repo.root, f"{task.change.tree}:{name}"):  # ignored, or in a submodule
+        return False
+    line = issue.get("line")
+    if not line or "oid sha256:" in patch:  # the lines of an LFS pointer are not those of its file
         return not patch
     hunks = re.findall(r"(?m)^@@ \S+ \+(\d+),?(\d*)", patch)
     return not any(int(at) - NEAR <= line <= int(at) + int(size or 1) + NEAR for at, size in hunks)

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 from dataclasses import dataclass, field
 
 from guard import documents, git
@@ -158,6 +159,8 @@ def _at_the_end(task: Task, change: Change) -> Position:
     is_committed = not git.edits(task.repo.root, "HEAD", change.tree)
     if is_committed and git.is_pushed(task.repo.root):
         return Position("waiting_human", "", "it is pushed, and waits to be merged.", cure[1:], is_gate=True)
+    if _can_open_a_pull_request(task):
+        cure.insert(1, f"guard push {task.id} --pr")
     if not is_committed and not task.state.queued:
         cure.insert(
             0, f"{task.command('git', 'add', '-A')} && git commit -m {shlex.quote(task.records.title())}"
@@ -166,6 +169,12 @@ def _at_the_end(task: Task, change: Change) -> Position:
     needs_person = needs_person or (task.state.opinion or {}).get("verdict", "pass") != "pass"
     reason = f"read {os.path.relpath(task.file('final-report.md'))}, then decide."
     return Position("waiting_human" if needs_person else "completed", "", reason, cure, is_gate=True)
+
+
+def _can_open_a_pull_request(task: Task) -> bool:
+    if not task.base or task.base.is_branch(task.state.branch) or task.state.push_to:
+        return False
+    return bool(shutil.which("gh")) and any("github" in url for url in git.remote_urls(task.repo.root)[0])
 
 
 def _waive(task: Task, kind: str, reason: str) -> str:

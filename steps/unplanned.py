@@ -2,10 +2,23 @@
 
 import re
 
+from guard import git
 from guard.evidence.change import Change
 from guard.evidence.task import Task
 
 SUMMARY = "No plan was made: these are the files that the branch changes."
+TRAILER = re.compile(r"(?m)^\w+(-\w+)+: .*\n?")
+
+
+def goal(task: Task) -> str:
+    """What the branch's commits say, the oldest first, without merges and trailers."""
+    commits = git.messages(task.repo.root, "HEAD", task.start.commit)
+    paragraphs = []
+    for _, _, message in reversed(commits):
+        subject, _, body = message.partition("\n")
+        if not subject.startswith(("Merge branch ", "Merge remote-tracking ", "Merge pull request ")):
+            paragraphs += [subject, TRAILER.sub("", body).strip()]
+    return "\n\n".join(filter(None, paragraphs))
 
 
 def entries(change: Change) -> list[str]:

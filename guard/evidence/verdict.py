@@ -29,7 +29,7 @@ def _finds_nothing(review: Json) -> bool:
 def is_unsure_pass(review: Json) -> bool:
     """A pass with a confidence that is `low` or under a half. A number above 1 is a percentage."""
     given = str(review.get("confidence", "")).lower()
-    if number := re.search(r"\d*\.?\d+(e-?\d+)?", given):
+    if number := re.search(r"-?\d*\.?\d+(e-?\d+)?", given):
         is_percentage = "%" in given or float(number[0]) > 1
         return _finds_nothing(review) and float(number[0]) < (50 if is_percentage else 0.5)
     return _finds_nothing(review) and "low" in given

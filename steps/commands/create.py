@@ -89,8 +89,7 @@ def for_review(repo: Repo) -> Task:
     task.state.start = _start(task)
     if not task.change.edits:
         raise Declined("this branch has no task and no change, so there is nothing to review.")
-    subjects = git.subjects(repo.root, task.start.commit, "HEAD")
-    goal = task.secret_values.mask("\n".join(subjects)[:MAX_GOAL]).strip()
+    goal = task.secret_values.mask(unplanned.goal(task))[:MAX_GOAL].strip()
     with task.locked():
         _begin(task, goal or f"The change on the branch {repo.branch()}", "medium")
         unplanned.list_the_change(task)

@@ -15,7 +15,6 @@ from typing import Protocol
 from guard.confine import boundary
 from guard.confine.boundary import Boundary
 from guard.evidence.binding import Binding
-from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
 from guard.json_objects import Json
 from guard.repo import Repo
@@ -65,13 +64,14 @@ class Request:
         """Start the provider's program. Its output is kept in the task's `ROLE.log`."""
         task, route = self.task, self.route
         env = process.environment(task, route.role) | env | {"GUARD_READ_ONLY": "" if route.writes else "1"}
+        mask = Mask(task)
         try:
             with open_log(task, f"{route.role}.log") as log:
-                progress = Progress(task, f"{route.role} ({route.provider})", Mask(task), log)
+                progress = Progress(task, f"{route.role} ({route.provider})", mask, log)
                 done = process.run(task, progress, argv, route.timeout, env, prompt)
         except (FileNotFoundError, PermissionError) as error:
             raise Failure(f"{argv[0]} cannot be started ({error.strerror}).", outage=True) from None
-        task.write(f"{route.role}.log", Redactor(task).log(f"{done.stdout}\n{done.stderr}"))
+        task.write(f"{route.role}.log", mask.apply(f"{done.stdout}\n{done.stderr}"))
         if done.code is None:
             raise Failure(f"it timed out after {route.timeout:g} s (`timeout_seconds` in routing.yaml).")
         return done

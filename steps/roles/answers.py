@@ -6,9 +6,9 @@ from typing import Any
 
 from guard import documents
 from guard.errors import GuardError
+from guard.evidence.task import Task
 from guard.json_objects import Json
-from guard.repo import Repo
-from guard.settings import kit_text
+from steps.roles.packet import kit_text
 
 SCHEMAS = {
     "planner": "plan",
@@ -21,9 +21,9 @@ SCHEMAS = {
 }
 
 
-def schema(repo: Repo, role: str) -> Json:
+def schema(task: Task, role: str) -> Json:
     name = f"schemas/{SCHEMAS[role]}.schema.json"
-    return dict(documents.parse_json(kit_text(repo, name), f".ai/{name}"))
+    return dict(documents.parse_json(kit_text(task, role, name), f".ai/{name}"))
 
 
 def parse(text: str, role: str, own_schema: Json, source: str) -> Json:

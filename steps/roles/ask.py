@@ -21,7 +21,7 @@ Demand = Callable[[Json], None]  # a stage's own check of an answer
 def ask(task: Task, role: str, prompt: str, about: object, check: Demand | None = None) -> Json:
     """The checked answer, with who gave it. `about` is the content that it is for; `check` may raise."""
     _require_budget(task)
-    redactor, schema, key = Redactor(task), answers.schema(task.repo, role), documents.digest(about)
+    redactor, schema, key = Redactor(task), answers.schema(task, role), documents.digest(about)
     routes = routing.routes(task, role)
     if human.has_answer(task, role, key):
         routes = [route for route in routes if route.provider == "human"] or routes

@@ -5,9 +5,8 @@ import re
 from guard import documents, settings
 from guard.evidence.task import Task
 from guard.json_objects import Json
-from guard.settings import kit_text
 from guard.text import shorten
-from steps import authors, checks, trusted
+from steps import authors, checks, patches, trusted
 from steps.diff import Diff, Line
 from steps.providers import REVIEWERS
 from steps.stop import Stop
@@ -29,6 +28,13 @@ LIMITS = {
 }
 
 
+def kit_text(task: Task, role: str, name: str) -> str:
+    """A file under `.ai/`. A reviewer gets the base's version, which the author cannot have written."""
+    if role in REVIEWERS:
+        return trusted.kit_text(task, name)
+    return settings.kit_text(task.repo, name)
+
+
 def fenced(text: str) -> str:
     fence = "`" * max([2, *map(len, re.findall("`+", text))]) + "`"
     return f"{fence}\n{text.rstrip()}\n{fence}"
@@ -41,16 +47,14 @@ class Packet:
         self._task = task
         self._budget = task.settings.file("context-budget")
         self._role = role
-        self._parts = [self._kit_text(f"agents/{role}.md").strip(), DATA]
-        self.data("Task", task.records.header()["goal"])
+        self._parts = [kit_text(task, role, f"agents/{role}.md").strip(), DATA]
+        title = "Task"
+        if (task.records.get("plan.json") or {}).get("unplanned"):
+            title = "Task, from the author's commit messages: a claim to check, which excuses no fault"
+        self.data(title, task.records.header()["goal"])
 
     def __str__(self) -> str:
         return "\n\n".join(self._parts)
-
-    def _kit_text(self, name: str) -> str:
-        if self._role in REVIEWERS:
-            return trusted.kit_text(self._task, name)
-        return kit_text(self._task.repo, name)
 
     def limit(self, name: str) -> int:
         return int((settings.starter("context-budget")["limits"] | self._budget["limits"])[name])
@@ -63,7 +67,8 @@ class Packet:
 
     def rules(self, name: str, part: str = "") -> None:
         """One of the project's own files under `.ai/`, without its notes to whoever edits it."""
-        text = self._fit(TO_THE_EDITOR.sub("", self._kit_text(name)).strip(), part)
+        text = kit_text(self._task, self._role, name)
+        text = self._fit(TO_THE_EDITOR.sub("", text).strip(), part)
         if text and not ONLY_A_TITLE.fullmatch(text):
             self._parts.append(text)
 
@@ -168,7 +173,7 @@ def reviewer(task: Task, diff: Diff, comments: list[Line], flags: list[str]) -> 
             for each in earlier["issues"]
         )
         packet.data("Your earlier findings", "\n".join(rows), "previous_attempts")
-        packet.data("What changed since", diff.since(earlier["tree"]), "raw_logs")
+        packet.data("What changed since", patches.numbered(diff.since(earlier["tree"])), "raw_logs")
         packet.data("Findings that the fixer rejected, and why", earlier.get("rejected"))
     packet.instruct(
         f"Open at most {packet.limit('reviewer_context_file_count')} files beyond those in the diff."

@@ -109,11 +109,15 @@ def _format(task: Task, change: Change) -> list[str]:
         return failed
     shells = [Shell(task, "tester", check.is_confined) for check in formatters]
     before = watch.begin(task, "formatter", may_write=True)
-    for check, shell in zip(formatters, shells, strict=True):
-        if (done := shell.run(check.name, check.command, FORMAT_SECONDS)).code != 0:
+    runs = [
+        (check, shell, shell.run(check.name, check.command, FORMAT_SECONDS))
+        for check, shell in zip(formatters, shells, strict=True)
+    ]
+    watch.end(task, before)
+    for check, shell, done in runs:
+        if done.code != 0:
             screen.say(f"`{check.command}` failed:\n{shell.explain(done)}", "note")
             failed.append(check.name)
-    watch.end(task, before)
     return failed
 
 

@@ -38,7 +38,7 @@ def run(task: Task) -> bool:
         last_review = earlier | {"rejected": rejected}
     if job["failure"]:
         paths.remove(task.file("test-result.json"))
-    task.log("fixed", last_review=last_review)
+    task.log("fixed", last_review=last_review, rejected=answer["rejected"])
     return True
 
 

@@ -15,7 +15,7 @@ from guard.gates import log
 from guard.gates.observed import Observer
 from guard.json_objects import Json
 from guard.text import code, prose
-from steps import checks
+from steps import checks, issues
 
 MAX_LISTED = 50  # files or refusals: GitHub takes a body of 65,536 characters at most
 MAX_GOAL = 3000
@@ -64,7 +64,10 @@ class Report:
         goal = records.header()["goal"]
         if len(goal) > MAX_GOAL:
             goal = textwrap.shorten(goal, MAX_GOAL, placeholder="…")
-        paragraphs = dict.fromkeys(map(prose, [*goal.split("\n\n"), self._plan.get("summary", "")]))
+        paragraphs = goal.split("\n\n")
+        if not self._plan.get("unplanned"):
+            paragraphs.append(self._plan.get("summary", ""))
+        paragraphs = list(dict.fromkeys(map(prose, paragraphs)))
         return [each for each in paragraphs if each not in ("", prose(records.title()))]
 
     def _verdict(self) -> list[str]:
@@ -167,8 +170,7 @@ class Report:
                 found += [issue for issue in job.get("issues", []) if issue not in found]
             elif event["event"] == "fixed":
                 fixes |= {str(issue["id"]): "" for issue in job.get("issues", [])}
-                rejected = (event.get("last_review") or {}).get("rejected", [])
-                fixes |= {str(each["id"]): each["reason"] for each in rejected}
+                fixes |= {str(each["id"]): each["reason"] for each in event.get("rejected", [])}
                 if job.get("failure"):
                     rounds.append("The checks failed, and the fixer was given their output.")
             elif event["event"] == "reviewed":
@@ -231,8 +233,9 @@ def _outcome(issue: Json, fixes: dict[str, str], later: list[Json]) -> str:
 
 
 def _issue(issue: Json) -> str:
-    place = ":".join(str(issue[key]) for key in ("file", "line") if issue.get(key))
-    return f"{prose(str(issue['id']))} ({issue['severity']}) {_at(place, issue['problem'])}"
+    if issue.get("is_request"):
+        return f"Asked for, not found by the review: {prose(issue['problem'])}"
+    return f"{prose(str(issue['id']))} ({issues.label(issue)}) {_at(issues.place(issue), issue['problem'])}"
 
 
 def _check(check: Json) -> str:

@@ -16,7 +16,7 @@ from steps.stop import Stop
 def run(task: Task) -> bool:
     state = task.state
     diff = capture_diff.capture(task)
-    bound = {"plan": task.records.plan_hash(), "change": diff.change.digest}
+    bound: Json = {"plan": task.records.plan_hash(), "change": diff.change.digest}
     earlier = state.last_review or {}
     if person.agent_marker():
         _require_leave_to_ask(task, diff.change.digest)
@@ -30,21 +30,9 @@ def run(task: Task) -> bool:
         f"Changes what the checks run or collect: {path}" for path in harness.among(diff.change, commands)
     ]
 
-    def judges_every_comment(answer: Json) -> None:
-        if skipped := sorted(set(range(1, len(comments) + 1)) - {each["n"] for each in answer["comments"]}):
-            cure = f'`comments` needs an entry for each, such as {{"n": {skipped[0]}, "ok": true}}.'
-            raise Failure(f"its answer skips the comment line(s) {', '.join(map(str, skipped))}. {cure}")
-
     prompt = packet.reviewer(task, diff, comments, flagged)
-    review = ask(task, "reviewer", prompt, [bound, earlier], judges_every_comment)
-    review = places.checked(task, review)
-    misplaced = [issue for issue in verdict.blocking_issues(review) if issue.get("misplaced")]
-    if misplaced and review["provider"] != "human":
-        screen.say("A finding names a file that does not exist, so the reviewer is asked once more.", "note")
-        prompt += f"\n\n{packet.misplaced(review, misplaced)}"
-        review = ask(task, "reviewer", prompt, [bound, earlier], judges_every_comment)
-        review = places.checked(task, review)
-    if _is_later_round(earlier, bound):
+    review = _ask_the_reviewer(task, prompt, [bound, earlier], len(comments))
+    if review["provider"] != "human" and _is_later_round(task, earlier, bound):
         review = places.without_late_findings(task, review, earlier)
     poor = {each["n"] for each in review["comments"] if not each["ok"]}
     review |= bound | {
@@ -56,8 +44,13 @@ def run(task: Task) -> bool:
     }
     passes = verdict.review_passes(review)
     task.record("review.json", review)
-    last_review = {"tree": diff.change.tree, "issues": review["issues"], "disputed": review["disputed"]}
-    last_review |= bound | {"for_a_person": review["verdict"] == "blocked" or verdict.is_unsure_pass(review)}
+    last_review = bound | {
+        "tree": diff.change.tree,
+        "issues": review["issues"],
+        "disputed": review["disputed"],
+        "requests": state.requests,
+        "for_a_person": review["verdict"] == "blocked" or verdict.is_unsure_pass(review),
+    }
     failed = state.failed if passes else [*state.failed, bound["change"]]
     task.log("reviewed", last_review=last_review, failed=failed)
     if passes:
@@ -68,10 +61,36 @@ def run(task: Task) -> bool:
     return passes
 
 
-def _is_later_round(earlier: Json, bound: Json) -> bool:
-    """Whether a reviewer has been through this plan's change before, and the author has answered since."""
+def _ask_the_reviewer(task: Task, prompt: str, about: object, comment_count: int) -> Json:
+    """Get a review. If a finding names no real file, ask once more, and keep the other findings."""
+
+    def judges_every_comment(answer: Json) -> None:
+        if skipped := sorted(set(range(1, comment_count + 1)) - {each["n"] for each in answer["comments"]}):
+            cure = f'`comments` needs an entry for each, such as {{"n": {skipped[0]}, "ok": true}}.'
+            raise Failure(f"its answer skips the comment line(s) {', '.join(map(str, skipped))}. {cure}")
+
+    first = places.checked(task, ask(task, "reviewer", prompt, about, judges_every_comment))
+    blocking = verdict.blocking_issues(first)
+    misplaced = [issue for issue in blocking if issue.get("misplaced")]
+    if not misplaced or first["provider"] == "human":
+        return first
+    screen.say("A finding names a file that does not exist, so the reviewer is asked once more.", "note")
+    prompt += f"\n\n{packet.misplaced(first, misplaced)}"
+    second = places.checked(task, ask(task, "reviewer", prompt, about, judges_every_comment))
+    repeated = verdict.blocking_issues(second)
+    for issue in blocking:
+        if issue not in misplaced and not any(issues.is_same_finding(each, issue) for each in repeated):
+            second["issues"].append(issue)
+    second["policy_violations"] = second["policy_violations"] or first["policy_violations"]
+    return second
+
+
+def _is_later_round(task: Task, earlier: Json, bound: Json) -> bool:
+    """Whether a reviewer has judged this plan and these requests before, and the author has answered."""
+    if earlier.get("plan") != bound["plan"] or earlier.get("requests", []) != task.state.requests:
+        return False
     is_answered = earlier.get("change") != bound["change"] or "rejected" in earlier
-    return earlier.get("plan") == bound["plan"] and is_answered and not earlier["for_a_person"]
+    return is_answered and not earlier["for_a_person"]
 
 
 def _require_leave_to_ask(task: Task, change: str) -> None:

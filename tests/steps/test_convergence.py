@@ -104,7 +104,7 @@ def test_a_new_finding_in_untouched_code_blocks_only_if_it_is_high(task, second,
     task.steps("run")
 
     assert roles(task).count("fixer") == fix_rounds
-    assert ("Something else." in task.read(".ai/tasks/cart/final-report.md")) or fix_rounds == 2
+    assert ("raised as medium" in task.read(".ai/tasks/cart/final-report.md")) or fix_rounds == 2
 
 
 def test_a_request_after_the_report_is_fixed_and_reviewed(task):
@@ -132,3 +132,58 @@ def test_a_request_before_any_work_points_to_the_plan(task):
     done = task.steps("fix", "--feedback", "shorter", code=1)
 
     assert next_command(done) == "make plan TASK=cart FEEDBACK=shorter"
+
+
+def test_asking_again_loses_no_finding_that_had_a_place(task):
+    both = [ISSUE, ISSUE | {"id": "R2", "file": "no/such.py"}]
+    task.script("reviewer", {"answer": {"verdict": "needs_changes", "issues": both}}, {})
+    task.steps("implement")
+
+    task.steps("review", code=1)
+
+    assert task.record("review.json")["issues"] == [ISSUE]
+
+
+def test_a_request_that_the_fixer_left_undone_is_no_late_finding(task):
+    task.steps("run")
+    task.script("fixer", MENDS)
+    task.script("reviewer", finds(severity="medium", file="src/long.py", problem="Not renamed."))
+    task.steps("fix", "--feedback", "rename V4")
+
+    task.steps("review", code=1)
+
+    assert task.record("review.json")["issues"][0]["severity"] == "medium"
+
+
+def test_a_late_finding_does_not_excuse_a_missing_test(task):
+    late = finds(id="R7", severity="medium", file="src/long.py", problem="Something else.")
+    late["answer"]["missing_tests"] = ["count([])"]
+    task.script("reviewer", NEEDS_CHANGES, late, {})
+    task.script("fixer", {"sh": "echo 'MORE = 1' >> src/cart.py"})
+
+    task.steps("run")
+
+    assert "Missing test: count([])" in task.calls("fixer")[-1]["prompt"]
+
+
+def test_a_finding_inside_a_submodule_has_a_place(project):
+    project.git("init", "-q", "lib")
+    project.write({"lib/a.py": LONG})
+    project.git("-C", "lib", "add", "-A")
+    project.git("-C", "lib", "commit", "-qm", "Start")
+    project.git("add", "lib")
+    project.script("reviewer", finds(file="lib/a.py"), {})
+
+    project.steps("review", code=1)
+
+    assert roles(project) == ["reviewer"]
+
+
+def test_a_request_that_the_fixer_rejects_is_not_reported_as_fixed(task):
+    task.steps("run")
+    task.script("fixer", MENDS | {"answer": {"rejected": [{"id": "request-1", "reason": "It is in use."}]}})
+    task.steps("fix", "--feedback", "drop V4")
+
+    task.steps("run")
+
+    assert "The fixer disagreed: It is in use." in task.read(".ai/tasks/cart/final-report.md")

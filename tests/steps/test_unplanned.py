@@ -66,3 +66,15 @@ def test_uncommitted_work_on_the_base_branch_is_reviewed(project):
 def test_a_branch_with_no_change_gets_no_task(project):
     assert "nothing to review" in project.steps("review", code=1).output
     assert not (project.root / ".ai/tasks").exists()
+
+
+def test_the_report_takes_its_reason_from_the_commits(branch):
+    message = "Count the items\n\nThe till needs it.\n\nSigned-off-by: Dev <dev@example.invalid>"
+    branch.git("commit", "-q", "--amend", "-m", message)
+    branch.steps("review")
+
+    branch.steps("report")
+
+    report = branch.read(".ai/tasks/feature/final-report.md")
+    assert report.startswith("# Count the items\n\nThe till needs it.\n\n## Verdict")
+    assert "from the author's commit messages" in branch.calls("reviewer")[0]["prompt"]
