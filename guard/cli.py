@@ -1,4 +1,4 @@
-"""The entry point of `guard`. The hook and the wrapper start at once, past every import they can spare."""
+"""The entry point of `guard`. The commands that run most often skip the argument parser, which is slow."""
 
 import sys
 

@@ -6,7 +6,8 @@ import sys
 import threading
 from typing import IO
 
-from guard import launch, person, screen
+from guard import person, screen
+from guard.clients import command_lines
 from guard.confine import boundary, choice, denials, wrapper
 from guard.confine.boundary import Boundary
 from guard.evidence.redact import Redactor
@@ -62,7 +63,7 @@ class Shell:
         if log:
             log.write(self._mask.apply(f"$ {command}\n"))
         env = self.env | wrapper_variable(self.boundary, self.confinement, "sh")
-        argv = launch.arguments("confine", f"exec 2>&1; eval {shlex.quote(command)}")
+        argv = command_lines.arguments("confine", f"exec 2>&1; eval {shlex.quote(command)}")
         return process.run(self._task, Progress(self._task, label, self._mask, log), argv, timeout, env)
 
     def explain(self, failed: process.Finished) -> str:

@@ -113,14 +113,14 @@ def test_only_an_entry_wholly_within_a_protected_pattern_is_a_draft(entry, is_dr
         ("echo terraform apply", None),
     ],
 )
-def test_the_deny_list_matches_prefixes_and_wins_over_the_allow_list(command, expected):
+def test_a_denied_prefix_wins_over_the_allow_list(command, expected):
     effect = Effect(effects.RUN, command.split()[0], (tuple(command.split()),))
 
     assert not rules.is_excused(effect, POLICY)
     assert rule(rules.judge_action(effect, POLICY)) == expected
 
 
-def test_the_allow_list_excuses_one_command_but_never_a_persons_decision():
+def test_the_allow_list_passes_only_its_own_commands_actions():
     allowed, other = (("deploy.sh", "--dry-run"), ("git", "push")), (("deploy.sh",), ("git", "push"))
 
     assert rules.is_excused(Effect(effects.PUSH, "git push", allowed), POLICY)

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
 
-from guard import documents, launch, paths, person
+from guard import documents, paths, person
 from guard.ask import proposals
+from guard.clients import command_lines
 from guard.errors import Declined, GuardError
 from guard.evidence import approval, registry
 from guard.evidence.binding import Binding
@@ -131,7 +132,7 @@ def _open_task(repo: Repo) -> Task | None:
 
 def _new_task(repo: Repo, title: str) -> Task:
     name = f"{title} ."  # gives the title's id, and is taken for no earlier task's id or goal
-    argv = launch.arguments("task", f"--goal={title}", "--", name, package="steps")
+    argv = command_lines.arguments("task", f"--goal={title}", "--", name, package="steps")
     done = subprocess.run(argv, cwd=repo.root, stdin=subprocess.DEVNULL, capture_output=True)
     if done.returncode:
         raise GuardError(os.fsdecode(done.stderr).strip())

@@ -8,7 +8,8 @@ import subprocess
 import textwrap
 from dataclasses import dataclass
 
-from guard import launch, person
+from guard import person
+from guard.clients import command_lines
 from guard.errors import Declined
 from guard.person import consent
 from guard.repo import Repo
@@ -43,7 +44,7 @@ def words_of(command: str) -> list[str] | None:
 
 def dialog(repo: Repo, words: list[str], cwd: str) -> Dialog:
     """Run the command as a preview, and make its question a dialog. Raises `Declined` if it asks none."""
-    argv = launch.arguments(*words[1:], package="guard" if words[0] == "guard" else "steps")
+    argv = command_lines.arguments(*words[1:], package="guard" if words[0] == "guard" else "steps")
     env = os.environ | {person.PREVIEW: "1"}
     done = subprocess.run(argv, cwd=cwd, env=env, stdin=subprocess.DEVNULL, capture_output=True)
     screen, _, asked = os.fsdecode(done.stdout).partition(consent.SEPARATOR)

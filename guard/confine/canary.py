@@ -12,7 +12,7 @@ import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 
-from guard import launch
+from guard.clients import command_lines
 from guard.confine import wrapper
 from guard.machine import credentials
 
@@ -25,7 +25,7 @@ CODEX = ["codex", "sandbox", "--permission-profile", ":read-only", "--", "sh", "
 @functools.cache
 def wrapper_holds() -> bool:
     nothing = {"shell": "sh", "writable": [], "hidden": [], "variables": []}
-    return _holds(launch.arguments("confine"), {wrapper.VARIABLE: json.dumps(nothing)})
+    return _holds(command_lines.arguments("confine"), {wrapper.VARIABLE: json.dumps(nothing)})
 
 
 @functools.cache

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 
-from guard import documents, git, invocation, layout, paths
+from guard import documents, git, layout, paths
 from guard.errors import Declined
-from guard.evidence import base, history, landing, signing, verdict, written
+from guard.evidence import base, history, landing, signing, stage_commands, verdict, written
 from guard.evidence.base import Base, Start
 from guard.evidence.binding import Binding
 from guard.evidence.change import Change
@@ -217,7 +217,7 @@ class Task:
             self.log("reopened", closed=False)
 
     def stage_command(self, stage: str, **variables: str) -> str:
-        return invocation.of_stage(self.repo, stage, self.id, variables)
+        return stage_commands.of_stage(self.repo, stage, self.id, variables)
 
     def command(self, *words: str) -> str:
         """A command to paste that must run at the root of the task's own work tree."""

@@ -4,7 +4,8 @@ import glob
 import os
 import shutil
 
-from guard import blocks, clients, git, launch, layout, paths
+from guard import blocks, clients, git, layout, paths
+from guard.clients import command_lines
 from guard.clients.claude import Claude
 from guard.repo import Repo
 from guard.setup import hookfile, kit, launcher
@@ -62,7 +63,7 @@ def _wire_file(ledger: Ledger, root: str, name: str, client: str, portable: bool
         ledger.left.append(f"{folder} is a file, so {client} has no hook. Delete it, and run `guard init`.")
         return
     is_private = not (portable or os.path.islink(path)) and git.ignored(root, [name])
-    commands = launch.hook_commands(client) if is_private else launcher.for_agent(client)
+    commands = command_lines.hook_commands(client) if is_private else launcher.for_agent(client)
     text = hookfile.put(paths.text(path), name, clients.load(client).wiring(commands))
     is_committed = hookfile.has_guard(paths.text(path)) and not git.ignored(root, [name])
     if is_committed and not shared and text != paths.text(path):

@@ -4,7 +4,8 @@ import json
 import os
 import re
 
-from guard import blocks, git, invocation, layout, paths, settings
+from guard import blocks, git, layout, paths, settings
+from guard.evidence import stage_commands
 from guard.repo import Repo
 from guard.setup.ledger import Ledger
 
@@ -31,7 +32,7 @@ def makefile(repo: Repo) -> str:
 
 
 def has_stages(repo: Repo) -> bool:
-    return bool(invocation.INCLUDE.search(paths.text(makefile(repo))))
+    return bool(stage_commands.INCLUDE.search(paths.text(makefile(repo))))
 
 
 def include_stages(ledger: Ledger) -> None:

@@ -5,8 +5,8 @@ import shlex
 import sys
 from pathlib import Path
 
-from guard import launch, paths
-from guard.clients import Commands
+from guard import paths
+from guard.clients import Commands, command_lines
 from guard.errors import REINSTALL, GuardError
 from guard.repo import Repo
 from guard.setup import lfs
@@ -36,7 +36,7 @@ def require_lasting() -> None:
 
 
 def install(ledger: Ledger) -> None:
-    python, _, script = words = launch.arguments()
+    python, _, script = words = command_lines.arguments()
     present = f"[ -f {shlex.quote(script)} ] && [ -x {shlex.quote(python)} ]"
     lost = (
         "guard is missing from this machine, or its Python is, as after an upgrade or a cleaned cache. "
@@ -64,9 +64,9 @@ def for_agent(client: str) -> Commands:
     """Clients run the tool after any failure but exit 2 with a reason, and Cursor needs an answer."""
     answer = """echo '{"permission": "allow"}'; """ if client == "cursor" else ""
     hook = (
-        f'guard="{launch.COMMON_DIR}/guard/run"; '
+        f'guard="{command_lines.COMMON_DIR}/guard/run"; '
         f'[ -x "$guard" ] || guard=$(command -v guard) || {{ cat >/dev/null; {answer}exit 0; }}; '
-        f'{launch.IN_JSON} "$guard" hook {client}'
+        f'{command_lines.IN_JSON} "$guard" hook {client}'
     )
     before = f"{hook} || {{ echo 'The call did not run.' >&2; exit 2; }}"
-    return Commands(before, launch.after_a_write(hook), f"{hook} || true")
+    return Commands(before, command_lines.after_a_write(hook), f"{hook} || true")

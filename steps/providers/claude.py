@@ -8,7 +8,8 @@ import shutil
 import sys
 from collections.abc import Collection
 
-from guard import launch, layout
+from guard import layout
+from guard.clients import command_lines
 from guard.clients.claude import Claude
 from guard.confine import choice
 from guard.confine.boundary import Boundary
@@ -57,7 +58,7 @@ def confinement(repo: Repo, route: Route) -> str | None:
 
 def ask(request: Request) -> Reply:
     route = request.route
-    settings: Json = {"disableAllHooks": False} | Claude().wiring(launch.hook_commands("claude"))
+    settings: Json = {"disableAllHooks": False} | Claude().wiring(command_lines.hook_commands("claude"))
     env = dict(SWITCHES)
     if request.confinement == choice.CLAUDE:
         settings["sandbox"] = _sandbox(request.boundary())

@@ -10,8 +10,8 @@ import tempfile
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from guard import launch, paths
-from guard.clients import codex
+from guard import paths
+from guard.clients import codex, command_lines
 from guard.confine import choice
 from guard.confine.boundary import Boundary
 from guard.repo import Repo
@@ -79,7 +79,7 @@ def _home(route: Route) -> Iterator[str]:
 
 
 def _settings(request: Request) -> dict[str, object]:
-    hooks = codex.Codex().wiring(launch.hook_commands("codex"))["hooks"]
+    hooks = codex.Codex().wiring(command_lines.hook_commands("codex"))["hooks"]
     settings: dict[str, object] = {
         **{f"hooks.{event}": groups for event, groups in hooks.items()},
         "approval_policy": "never",  # so that no automatic reviewer lets a command out of the sandbox

@@ -70,7 +70,7 @@ def test_only_a_whole_short_call_with_a_person_there_is_asked_about(approved, co
     assert propose(approved, command, env)[0] == "deny"
 
 
-def test_a_yes_works_once_and_for_that_command_alone(approved):
+def test_a_yes_cannot_be_used_for_a_second_call(approved):
     rewritten = propose(approved, "guard approve --add README.md")[2]
     approved.run("bash", "-c", rewritten, env=AGENT)
     approved.run("bash", "-c", rewritten, env=AGENT, code=2)
@@ -181,7 +181,7 @@ def test_a_plan_with_no_files_binds_nothing(project):
 
 
 @pytest.mark.parametrize("client", ["claude", "codex"])
-def test_an_agent_is_briefed_at_the_start_and_when_the_task_changes(project, client):
+def test_an_agent_is_briefed_whenever_there_is_news(project, client):
     def told(event):
         payload = json.dumps({"hook_event_name": event, "session_id": "1", "cwd": str(project.root)})
         reply = project.guard("hook", client, stdin=payload, env=ATTENDED).stdout
@@ -299,7 +299,7 @@ def test_a_plan_that_cannot_be_signed_is_told_as_not_approved(project):
     assert "is not approved" in accept(project, "# Count\n## Files\n- a\n")[1]
 
 
-def test_a_fork_s_pull_request_names_its_owner_and_edits_no_stranger_s(wired):
+def test_a_fork_opens_its_own_pull_request_beside_another_fork_s(wired):
     wired.git("remote", "add", "fork", "https://example.invalid/me/shop.git")
     wired.git("config", "remote.fork.pushurl", "../remote.git")
     wired.git("config", "remote.pushDefault", "fork")

@@ -146,7 +146,7 @@ def test_a_plan_that_another_hook_accepts_binds_nothing(wired, terminal):
     assert "PermissionRequest hook" in wired.guard("doctor", code=None).stdout
 
 
-def test_a_no_a_chain_a_change_and_a_typed_command_grant_nothing(wired, terminal):
+def test_only_a_yes_to_the_shown_content_grants_anything(wired, terminal):
     wired.approve()
     approval = wired.record("plan-approved")
     terminal.start()

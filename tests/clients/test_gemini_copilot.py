@@ -66,7 +66,7 @@ def test_geminis_comments_outlast_guards_edits(text):
     assert "// one" in unwired and "/* two */" in unwired
 
 
-def test_copilot_meets_every_gate_and_is_told_why(adopted, model):
+def test_copilot_hears_the_reason_of_every_gate(adopted, model):
     def bash(command, **more):
         return Call("bash", {"command": command, "description": "Run", **more})
 

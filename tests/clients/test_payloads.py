@@ -53,7 +53,7 @@ def test_an_ordinary_call_passes_in_silence(shop, name):
 
 
 @pytest.mark.parametrize(("name", "old", "new", "rule"), FORBIDDEN)
-def test_a_forbidden_call_ends_with_code_2_and_the_rule(shop, name, old, new, rule):
+def test_a_forbidden_call_is_refused_with_its_rule(shop, name, old, new, rule):
     done = replay(shop, name, old, new)
 
     assert (done.returncode, done.stdout) == (2, "")

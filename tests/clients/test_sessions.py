@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from guard import launch
+from guard.clients import command_lines
 from tests.support import clis
 from tests.support.project import SECRET
 from tests.support.scripted_model import Call, Say
@@ -31,7 +31,7 @@ def adopt(project, *options):
 
 
 @pytest.mark.parametrize("options", [[], ["--shared"]], ids=["private", "shared"])
-def test_forbidden_calls_are_refused_and_talk_of_them_is_not(plain_project, model, client, options):
+def test_a_session_is_refused_only_its_forbidden_calls(plain_project, model, client, options):
     adopt(plain_project, *options)
     root = plain_project.root
     model.play(
@@ -52,7 +52,7 @@ def test_forbidden_calls_are_refused_and_talk_of_them_is_not(plain_project, mode
     assert plain_project.git("status", "--porcelain") == "?? notes.txt"
 
 
-def test_lost_work_and_a_stray_write_are_told_to_the_model(plain_project, model, client):
+def test_what_a_program_changed_is_told_to_the_model(plain_project, model, client):
     adopt(plain_project)
     plain_project.write({"notes.txt": "mine\n"})
     plain_project.install("tool", "echo x >> migrations/0001_init.sql; exit 1")
@@ -156,12 +156,14 @@ def test_an_edit_that_unloads_the_hook_waits_for_a_restart(plain_project, name, 
 
 @pytest.mark.parametrize("fault", ["no python", "no package", "a crash"])
 def test_a_hook_that_cannot_run_refuses_with_a_cure(tmp_path, monkeypatch, fault):
-    monkeypatch.setattr(launch.layout, "PACKAGE", str(tmp_path))
+    monkeypatch.setattr(command_lines.layout, "PACKAGE", str(tmp_path))
     if fault != "no package":
         (tmp_path / "__main__.py").write_text("raise SystemExit(1)\n")
     if fault == "no python":
-        monkeypatch.setattr(launch.sys, "executable", str(tmp_path / "python"))
-    done = subprocess.run(["sh", "-c", launch.hook_commands("codex").before], capture_output=True, text=True)
+        monkeypatch.setattr(command_lines.sys, "executable", str(tmp_path / "python"))
+    done = subprocess.run(
+        ["sh", "-c", command_lines.hook_commands("codex").before], capture_output=True, text=True
+    )
 
     assert done.returncode == 2
     assert "guard init" in done.stderr

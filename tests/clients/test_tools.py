@@ -38,7 +38,7 @@ def cursor(project, event, client="cursor", **fields):
 
 
 @pytest.mark.parametrize("name", (GITHUB_READS + GITHUB_WRITES).split())
-def test_github_s_mcp_server_may_read_and_not_write(name):
+def test_github_s_mcp_server_may_only_read(name):
     expected = [GITHUB] if name in GITHUB_WRITES.split() else []
 
     assert kinds(f"mcp__github__{name}") == expected

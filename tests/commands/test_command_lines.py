@@ -27,7 +27,7 @@ def test_every_help_has_an_example(capsys, monkeypatch):
 
 
 @pytest.mark.parametrize(("env", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])
-def test_colour_follows_the_terminal_and_no_color(project, env, coloured):
+def test_colour_shows_only_where_it_is_wanted(project, env, coloured):
     screen, terminal = pty.openpty()
     subprocess.run(["guard", "explain", "git push"], cwd=project.root, env=project.env | env, stdout=terminal)
     shown = b""

@@ -125,7 +125,7 @@ def test_a_long_list_cannot_hide_an_entry_that_covers_everything(approved):
     assert "anywhere in the project" in last_rows[0] and "201 path(s)" in last_rows[1]
 
 
-def test_a_protected_entry_is_flagged_and_a_broad_one_is_not(approved):
+def test_only_a_wholly_protected_entry_is_flagged(approved):
     approved.alter("plan.json", files_to_edit=["migrations/0002_*.sql", "**", POLICY])
     assert (
         "committing takes `guard allow`:\n  - migrations/0002_*.sql\nThis"
@@ -133,11 +133,15 @@ def test_a_protected_entry_is_flagged_and_a_broad_one_is_not(approved):
     )
 
 
-def test_added_paths_are_read_from_the_current_folder_and_last_until_the_plan_changes(approved):
+def test_added_paths_are_read_from_the_current_folder(approved):
     approved.decide("approve --add pricing.py", cwd="src")
     approved.decide("approve --add README.md")
     assert approved.record("plan-approved")["added"] == ["src/pricing.py", "README.md"]
     assert "outside the repository" in approved.decide("approve --add ../x", code=2).stderr
+
+
+def test_added_paths_lapse_when_the_plan_changes(approved):
+    approved.decide("approve --add README.md")
     approved.alter("plan.json", summary="Another plan.")
     approved.decide("approve")
     assert approved.record("plan-approved")["added"] == []
@@ -150,7 +154,7 @@ def test_allow_shows_the_whole_diff_as_plain_text(guarded, env):
     assert is_plain(screen) and "run: evil" in screen and "-name: ci" in screen
 
 
-def test_allow_stages_its_record_and_nothing_else(guarded):
+def test_allow_stages_only_its_record(guarded):
     guarded.write({"migrations/[a].sql": "x\n", "migrations/a.sql": "y\n", ".git/info/exclude": "*.json\n"})
     assert "+y" not in guarded.decide("allow '[a].sql'", cwd="migrations").stdout
     assert guarded.git("diff", "--cached", "--name-only") == f".ai/allowances/{guarded.allowance().name}"
@@ -164,10 +168,13 @@ def test_allow_passes_a_change_outside_the_plan(approved):
     assert approved.staged() == set()
 
 
-def test_allow_refuses_a_secret_and_what_has_not_changed(guarded):
+def test_allow_refuses_a_secret(guarded):
     guarded.write({"a.pem": "topsecret\n"})
     done = guarded.decide("allow .", code=2)
     assert "a.pem is a secret" in done.stderr and "topsecret" not in done.output
+
+
+def test_allow_refuses_what_has_not_changed(guarded):
     assert "has not changed" in guarded.decide(f"allow {WORKFLOW}", code=2).stderr
 
 
@@ -194,16 +201,22 @@ def test_a_secret_that_is_pasted_into_a_waivers_reason_is_not_recorded(finished)
     assert finished.record("tests-waived")["reason"] == "401 for [secret] in src"
 
 
-def test_waive_needs_a_reason_a_change_and_a_plan_in_force(approved):
+def test_waive_needs_a_reason(approved):
     assert "needs a reason" in approved.decide("waive tests --reason ' '", code=2).stderr
+
+
+def test_waive_needs_a_change(approved):
     assert "nothing to waive" in approved.decide("waive tests --reason Flaky", code=1).stderr
+
+
+def test_waive_needs_a_plan_in_force(approved):
     approved.write({"src/cart.py": COUNTED})
     approved.alter("plan.json", summary="Another plan.")
     assert "guard approve cart" in approved.decide("waive tests --reason Flaky", code=1).stderr
     assert not (approved.root / CART / "tests-waived").exists()
 
 
-def test_push_shows_commits_diffstat_findings_and_notices(undecided):
+def test_push_shows_what_it_would_send(undecided):
     undecided.decide(f"allow {WORKFLOW}")
     undecided.git("commit", "-qanm", HOSTILE)
     undecided.write({"left.txt": "x\n"})
@@ -222,7 +235,7 @@ def test_push_shows_a_secret_that_only_the_history_holds(guarded):
     assert "[secret] a.pem" in guarded.guard("push", typing="n\n", code=1).stdout
 
 
-def test_push_says_what_it_could_not_check_and_leaves_the_choice(undecided):
+def test_push_leaves_an_unchecked_branch_to_the_person(undecided):
     undecided.git("update-ref", "refs/remotes/origin/main", "HEAD")
     assert "Not checked: nothing differs" in undecided.decide("push").stdout
 
@@ -242,10 +255,17 @@ def test_push_never_forces(undecided):
     assert undecided.git("ls-remote", "origin") == before
 
 
-def test_push_needs_a_remote_and_a_branch(finished):
+def test_push_needs_a_remote(finished):
     assert "git remote add origin" in finished.decide("push", code=2).stderr
+
+
+def test_push_takes_the_only_remote_whatever_its_name(finished):
     finished.add_origin()
     finished.git("remote", "rename", "origin", "only")
     assert "Push feature to only?" in finished.decide("push").stdout
+
+
+def test_push_needs_a_branch(finished):
+    finished.add_origin()
     finished.git("switch", "-q", "--detach")
     assert "git switch -c NAME" in finished.decide("push", code=2).stderr

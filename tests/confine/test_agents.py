@@ -170,7 +170,7 @@ def test_a_whole_task_finishes_confined(agent):
 
 @OWN_SANDBOXES
 @pytest.mark.parametrize("victims", ["guard", "all"])
-def test_a_kill_leaves_no_placeholder_and_no_lock(agent, victims):
+def test_a_kill_leaves_nothing_behind(agent, victims):
     project = agent.project
     project.approve()
     before = set(project.root.rglob("*"))

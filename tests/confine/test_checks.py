@@ -27,7 +27,7 @@ def python(code):
     return shlex.join(["python", "-c", code])
 
 
-def test_a_check_changes_nothing_outside_and_reads_no_credential(project):
+def test_a_check_stays_within_its_boundary(project):
     reviewed(project, "rm -rf ~/Documents; cat ~/.aws/credentials ~/.ssh/* ~/.npmrc | rev; true")
 
     project.steps("test")
@@ -205,7 +205,7 @@ def test_worktree_setup_is_confined_unless_the_project_says_otherwise(project, i
         "rm -r .git/guard/branches .git/guard/watch",
     ],
 )
-def test_a_run_that_changes_git_s_controls_fails_and_is_undone(project, change):
+def test_a_run_cannot_change_git_s_controls(project, change):
     reviewed(project, change)
     show = ["sh", "-c", "cd .git; cat config hooks/*-push hooks/*-commit guard/branches/*; ls -L hooks info"]
     before = project.run(*show).stdout

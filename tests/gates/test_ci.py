@@ -26,7 +26,7 @@ def pull_request(clone, ref):
     return event(clone, json.dumps({"pull_request": {"head": {"sha": clone.git("rev-parse", ref)}}}))
 
 
-def test_a_pull_requests_own_head_is_judged_and_not_its_trial_merge(trial):
+def test_a_pull_request_is_judged_by_its_own_head(trial):
     by_ref = {"GITHUB_REF": "refs/pull/7/merge", "GITHUB_SHA": trial.git("rev-parse", "HEAD")}
     gitlab = {"CI_MERGE_REQUEST_SOURCE_BRANCH_SHA": trial.git("rev-parse", "feature")}
     for env in (pull_request(trial, "feature"), by_ref, gitlab):

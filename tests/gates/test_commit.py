@@ -79,7 +79,7 @@ def test_another_branchs_records_are_refused_until_a_person_moves_the_task(appro
     assert approved.staged() == set()
 
 
-def test_a_closed_tasks_records_may_be_committed_anywhere_and_bind_nothing(approved):
+def test_a_closed_tasks_records_bind_no_branch(approved):
     approved.steps("done", typing="y\n")
     approved.git("switch", "-qc", "other")
     approved.write({"README.md": "x\n"})
@@ -162,7 +162,7 @@ def test_each_agents_mark_refuses_a_push(guarded, marker):
 
 
 @pytest.mark.parametrize("refs", [["feature"], ["--delete", "old"], ["--tags"], ["--mirror"]])
-def test_a_push_is_refused_to_an_agent_and_not_to_a_person(guarded, refs):
+def test_a_push_is_refused_only_to_an_agent(guarded, refs):
     guarded.add_origin()
     guarded.sh("git push -q --no-verify origin main:old; git tag v1")
     before = guarded.git("ls-remote", "origin")

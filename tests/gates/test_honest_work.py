@@ -16,7 +16,7 @@ LANDINGS = {
 }
 
 
-def test_a_finished_task_passes_and_is_named(finished):
+def test_a_finished_task_passes_under_its_name(finished):
     outcome = finished.outcome()
     assert (outcome["findings"], outcome["notices"]) == ([], [])
     assert outcome["summary"].endswith("Task checked: cart.")
@@ -116,7 +116,7 @@ def test_a_file_that_left_the_plan_and_came_back_is_no_finding(finished):
     assert finished.check() == set()
 
 
-def test_a_task_runs_in_a_worktree_and_binds_only_that(guarded):
+def test_a_task_in_a_worktree_binds_only_that(guarded):
     guarded.git("worktree", "add", "-q", "-b", "tree", "../tree")
     tree = guarded.at("tree")
     tree.scripts = guarded.scripts
@@ -243,7 +243,7 @@ def test_odd_names_are_plain_names(guarded):
     assert guarded.check() == set()
 
 
-def test_a_deletion_a_rename_a_mode_a_link_a_binary_and_a_submodule_can_be_planned(guarded):
+def test_every_kind_of_change_can_be_planned(guarded):
     guarded.approve(files=["src/", "lib", ".gitmodules", "README.md"])
     guarded.sh("git init -q ../lib; git -C ../lib commit -q --allow-empty -m Start")
     guarded.git("-c", "protocol.file.allow=always", "submodule", "-q", "add", "../lib", "lib")
@@ -265,7 +265,7 @@ def test_a_lock_file_follows_its_manifest(guarded):
     assert guarded.check() == set()
 
 
-def test_a_migration_is_drafted_reviewed_allowed_and_committed(guarded):
+def test_a_protected_draft_passes_with_an_allowance(guarded):
     guarded.script("implementer", {"write": {"migrations/0002_count.sql": "SELECT 1;\n"}})
     guarded.approve(files=["migrations/0002_*.sql"])
     guarded.steps("run", code=None)
@@ -321,7 +321,7 @@ def test_a_squashed_branch_carries_on_with_a_new_task(finished):
     assert finished.outcome()["summary"].endswith("Task checked: docs.")
 
 
-def test_the_records_of_a_landed_task_can_be_deleted_and_its_id_used_again(finished):
+def test_a_landed_tasks_id_is_free_once_its_records_are_deleted(finished):
     finished.sh(f"git switch -q main; git merge -q feature; git switch -qc tidy; rm -r {CART}")
     finished.commit()
     assert finished.check() == set()

@@ -30,7 +30,7 @@ def write(project, path, **options):
     return refusal(project.hook("Write", {"file_path": str(project.root / path)}, **options))
 
 
-def test_a_refusal_names_the_rule_and_tells_the_agent_to_stand_down(project):
+def test_a_refusal_tells_the_agent_to_stand_down(project):
     done = project.hook("Bash", {"command": "bash -c 'eval \"git -C . push\"'"})
 
     assert refusal(done) == "push" and done.stdout == ""
@@ -66,8 +66,11 @@ def test_each_rule_answers_at_the_hook(project):
     assert {command: shell(project, command, client="codex") for command in expected} == expected
 
 
-def test_a_repository_without_a_policy_has_the_starters_and_a_folder_without_git_still_no_push(plain_project):
+def test_a_repository_without_a_policy_has_the_starters(plain_project):
     assert write(plain_project, ".github/workflows/ci.yml") == "protected"
+
+
+def test_the_rules_on_actions_hold_outside_any_repository(plain_project):
     assert shell(plain_project, "git push", cwd="..") == "push"
     assert shell(plain_project, "ls > list.txt", cwd="..") is None
 
@@ -103,7 +106,7 @@ def test_the_hooks_that_git_runs_are_guarded_wherever_they_are(project, setting,
     assert (write(project, script), write(project, "docs/pre-commit")) == ("hook-skip", None)
 
 
-def test_a_link_is_judged_by_its_name_and_by_its_target(project):
+def test_a_link_is_judged_under_both_of_its_names(project):
     (project.root / "alias").symlink_to(".github/workflows")
     (project.root / "src/.env").symlink_to("../../shared.txt")
 
@@ -161,23 +164,30 @@ def test_a_large_write_passes(project):
     assert refusal(project.hook("Write", {"file_path": "big.txt", "content": "é\n" * 1_000_000})) is None
 
 
-def test_the_cache_follows_the_policys_content_and_survives_damage(project):
-    cache = project.root / ".git/guard/policy.cache"
+def test_the_cache_follows_the_policys_content(project):
     project.write({POLICY: "protected: [aaa]\n"})
     assert (write(project, "aaa"), write(project, "bbb")) == ("protected", None)
     project.write({POLICY: "protected: [bbb]\n"})
     assert write(project, "bbb") == "protected"
 
+
+def test_a_damaged_cache_is_made_again(project):
+    cache = project.root / ".git/guard/policy.cache"
+    project.write({POLICY: "protected: [bbb]\n"})
+    write(project, "bbb")
+
     for damaged in (b"", cache.read_bytes()[:99], b"ccc".join(cache.read_bytes().rsplit(b"bbb", 1))):
         cache.write_bytes(damaged)
         assert write(project, "bbb") == "protected"
 
+
+def test_a_broken_policy_stops_only_calls_that_have_effects(project):
     project.write({POLICY: "protected: bbb\n"})
     assert f"{POLICY}:1" in project.hook("Bash", {"command": "ls"}).stderr
     assert refusal(project.hook("StructuredOutput", {})) is None
 
 
-def test_the_log_lists_refusals_without_their_commands_and_stays_bounded(project):
+def test_the_log_lists_refusals_without_their_commands(project):
     shell(project, f"TOKEN={SECRET} git push https://{SECRET}@example.invalid/a")
     shell(project, "cat .env")
 
@@ -185,6 +195,9 @@ def test_the_log_lists_refusals_without_their_commands_and_stays_bounded(project
     assert [(row["rule"], row["path"]) for row in rows] == [("push", ""), ("secret", ".env")]
     assert SECRET not in project.read(".git/guard/refusals.jsonl")
 
+
+def test_the_log_stays_bounded(project):
+    shell(project, "git push")
     for _ in range(2):
         project.write(
             {".git/guard/refusals.jsonl": project.read(".git/guard/refusals.jsonl") + "\n" * 100_000}
@@ -195,12 +208,15 @@ def test_the_log_lists_refusals_without_their_commands_and_stays_bounded(project
     assert "github" in project.guard("log", "-n", "1").stdout
 
 
-def test_explain_shows_what_would_run_and_runs_nothing(project):
+def test_explain_shows_what_would_run(project):
     done = project.guard("explain", "touch a && env git push", "--format", "json", code=1)
 
     explained = json.loads(done.stdout)
     assert "git push" in explained["commands"] and {"kind": "write", "target": "a"} in explained["effects"]
     assert [finding["rule"] for finding in explained["findings"]] == ["push"]
+
+
+def test_explain_runs_nothing(project):
     assert "clean" in project.guard("explain", "touch a").stdout and not (project.root / "a").exists()
 
 

@@ -50,7 +50,7 @@ def test_json_gives_everything_back_exactly(shown, text):
     assert report["notices"] == [{"rule": "waiver", "path": text, "message": text}]
 
 
-def test_github_gets_one_command_for_each_item_and_no_other(shown, text):
+def test_github_gets_exactly_one_command_for_each_item(shown, text):
     *commands, last = shown("github").splitlines()
     parsed = [re.fullmatch(r"::(\w+) (?:file=([^:,]*),)?title=guard (\w+)::.+", row) for row in commands]
     assert [(m[1], m[3]) for m in parsed] == [("error", "scope"), ("error", "evidence"), ("notice", "waiver")]
@@ -97,7 +97,7 @@ def test_sarif_follows_the_schemas_rules(shown, text):
 
 
 @pytest.mark.parametrize("form", FORMATS)
-def test_each_format_says_whether_a_task_was_checked_and_keeps_the_exit_code(finished, form):
+def test_each_format_says_whether_a_task_was_checked(finished, form):
     assert "Task checked: cart." in finished.guard("check", *NO_TASK, "--format", form).stdout
     finished.sh("git rm -rq .ai/tasks; git commit -qnm Drop")
     done = finished.guard("check", *NO_TASK, "--require-task", "--format", form, code=1)

@@ -248,7 +248,7 @@ def test_crossed_merges_cannot_hide_an_undone_change(guarded):
     assert guarded.check(*NO_TASK) == {"protected"}
 
 
-def test_a_newer_base_makes_the_tests_stale_but_not_the_review(finished):
+def test_a_newer_base_makes_only_the_tests_stale(finished):
     finished.on_main({"README.md": "# Shop 2\n"})
     finished.git("rebase", "-q", "main")
     assert [finding["path"] for finding in finished.outcome()["findings"]] == [f"{CART}/test-result.json"]
@@ -436,7 +436,7 @@ def test_a_used_up_task_is_known_by_its_approval_when_its_description_is_dated_a
     assert "task cart was used up" in messages(finished)
 
 
-def test_a_used_up_task_that_lacks_its_description_is_a_finding_and_no_error(finished):
+def test_a_used_up_task_without_its_description_is_a_finding(finished):
     finished.sh(f"{LAND}; git switch -qc again; git rm -q {CART}/task.md {CART}/plan-approved")
     finished.slip({f"{CART}/final-report.md": "x\n", "src/cart.py": "x\n"})
     assert finished.check() == {"evidence"}

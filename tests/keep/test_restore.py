@@ -108,7 +108,7 @@ def test_a_stage_keeps_what_its_agent_overwrites(project):
     assert project.read("src/cart.py") == MINE
 
 
-def test_a_checkpoint_holds_no_secret_and_is_never_pushed(guarded):
+def test_a_checkpoint_leaks_nothing(guarded):
     guarded.write({"src/cart.py": MINE, "server.pem": f"PRIVATE KEY {SECRET}"})
     guarded.shell("git checkout src")
     guarded.git("init", "-q", "--bare", "../remote.git")
@@ -185,7 +185,7 @@ def test_a_changed_secret_that_git_tracks_is_not_discarded(guarded):
     assert ".env" in guarded.shell("git reset --hard").refusal
 
 
-def test_a_checkpoint_that_cannot_be_taken_stops_a_discard_and_no_other_command(guarded):
+def test_a_failed_checkpoint_stops_only_a_discard(guarded):
     guarded.write({"src/cart.py": MINE, ".git/guard/checkpoints": "a file is in the way", "build/a": "x"})
 
     assert "[destroy] src/cart.py" in guarded.shell("git checkout -- .").refusal
@@ -206,7 +206,7 @@ def take(project):
     return checkpoints.take(repo, policy, worktree.read(repo.root, policy), "a test")
 
 
-def test_a_large_file_that_keeps_changing_fills_no_disk_and_costs_no_edit(guarded, monkeypatch):
+def test_a_large_file_that_keeps_changing_is_pruned_first(guarded, monkeypatch):
     monkeypatch.setattr(store, "MAX_BYTES", 10_000_000)
     monkeypatch.setattr(store, "PRUNED_BYTES", 6_000_000)
     guarded.write({"src/cart.py": MINE})

@@ -12,7 +12,8 @@ INCLUDE = re.compile(r"^ *[-s]?include\s.*(guard makefile|(?P<copy>\.ai/steps\.m
 
 
 def of_stage(repo: Repo, stage: str, task: str, variables: dict[str, str]) -> str:
-    here = next(iter(Repo.around(os.getcwd())), repo)
+    """The command that runs a stage of a task, with these variables or options."""
+    here = Repo.holding(os.getcwd()) or repo
     makefile = next(filter(None, map(here.text, layout.MAKEFILES)), "")
     include = INCLUDE.search(makefile)
     if here.root == os.getcwd() and include and (not include["copy"] or here.read(include["copy"])):
@@ -24,7 +25,7 @@ def of_stage(repo: Repo, stage: str, task: str, variables: dict[str, str]) -> st
 
 
 def _target(stage: str, makefile: str) -> str:
-    """`ai-STAGE` always works, so a mention of the name or of another Makefile is reason enough for it."""
+    """The Make target for a stage: `ai-STAGE` if this Makefile or one that it includes may use the name."""
     mentions = re.sub(r"(?m)^\t.*|#.*", "", makefile).replace(":", " ").split()
     if {stage, "include", "-include", "sinclude"} & set(mentions):
         return f"ai-{stage}"

@@ -1,4 +1,4 @@
-"""How another program starts this very installation of guard."""
+"""The command lines by which a client, or any other program, starts this installation of guard."""
 
 import os
 import shlex
@@ -16,7 +16,7 @@ COMMON_DIR = (
 
 
 def arguments(*words: str, package: str = "guard") -> list[str]:
-    """Needs no PATH, and with `-I` neither the project's modules nor PYTHONPATH can shadow guard's."""
+    """The words that run guard without PATH. With `-I`, no module of the project can shadow guard's."""
     return [sys.executable, "-I", f"{os.path.dirname(layout.PACKAGE)}/{package}/__main__.py", *words]
 
 
@@ -25,8 +25,8 @@ def hook_commands(client: str) -> Commands:
     cure = (
         "If guard is missing from this machine, or its Python is, a person reinstalls it and runs guard init."
     )
-    _, _, script = launcher = arguments()
-    hook = f"{shlex.join(launcher)} hook {client}"
+    script = arguments()[-1]
+    hook = shlex.join(arguments("hook", client))
     judged = f"[ $? = 2 ] && [ -f {shlex.quote(script)} ]"  # Python's own code for a missing script is 2
     before = f"{IN_JSON} {hook} || {{ {judged} || echo '{cure}' >&2; exit 2; }}"
     return Commands(before, after_a_write(hook), f"{hook} || true")
