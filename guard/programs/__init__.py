@@ -1,4 +1,4 @@
-"""What a shell command would do. `programs.ini` holds what is known of each program."""
+"""Predicts the effects of a shell command. `programs.ini` holds what is known of each program."""
 
 import os
 from collections.abc import Callable, Mapping
@@ -10,7 +10,7 @@ from guard.errors import GuardError
 def effects_of(
     command: str, cwd: str, env: Mapping[str, str], is_secret: Callable[[str], bool], shell: str = "bash"
 ) -> list[Effect]:
-    """Every effect that can be foreseen, without running anything. GuardError if it cannot be judged.
+    """Return a command's effects without running it. Raise GuardError if it cannot be judged.
 
     `shell` is the name or path of the shell that will run the command. Any but zsh is read as bash.
     """
@@ -35,5 +35,5 @@ def effects_of(
         raise GuardError("the command names a file with a character that no name can hold.") from None
     for effect in context.effects:
         if effect.kind == WRITE and context.disk.is_temporary(effect.target):
-            effect.target += "/"  # a scratch file is no change to judge for scope
+            effect.target += "/"  # like files of unknown names, a temporary file is never out of scope
     return context.effects + context.jobs + context.secrets.shown

@@ -34,7 +34,7 @@ def follow(command: Command) -> bool:
 
 
 def _filled(words: list[str], arguments: list[str]) -> list[str]:
-    """Put the arguments in the places of `$1`, `$2` and so on, and the others at the end."""
+    """Put arguments in the places of `$1`, `$2` and so on, and append those that have no place."""
     others = []
     for number, argument in enumerate(arguments, start=1):
         if not any(f"${number}" in word for word in words):
@@ -44,11 +44,13 @@ def _filled(words: list[str], arguments: list[str]) -> list[str]:
 
 
 def _defined(command: Command) -> dict[str, str]:
+    """Return the aliases that earlier commands of the tool call have set."""
     defined: dict[str, str] = command.context.program_state.setdefault(f"{command.name} aliases", {})
     return defined
 
 
 def _stored(command: Command) -> dict[str, str]:
+    """Return the aliases in the program's configuration file."""
     is_gh = command.name == "gh"
     home = command.env.get("XDG_CONFIG_HOME") or os.path.join(command.env.get("HOME", ""), ".config")
     usual = os.path.join(home, "gh" if is_gh else "glab-cli")

@@ -1,4 +1,4 @@
-"""Applies a program's row to a command."""
+"""Finds a command's row in `programs.ini`, and records the effects that the row describes."""
 
 import os
 
@@ -16,7 +16,7 @@ RUNNING_ROLES = ("command", "code", "subcommand")
 
 
 def start(command: Command) -> LazyText:
-    """Note what a program would do, and return what it would print."""
+    """Record what a program would do, and return what it would print."""
     name = command.name.lower()
     if UNKNOWN in name:
         command.ask_about("a program whose name is only known at run time")
@@ -25,11 +25,14 @@ def start(command: Command) -> LazyText:
     if name.startswith("git-") and table.find("git:" + name[4:]):
         return command.run(["git", name[4:], *command.words[1:]])
     row = table.find(name) or table.find(name.rstrip("0123456789."))
-    if "/" in command.words[0] or not row:
-        path = command.words[0] if "/" in command.words[0] else _on_own_path(command)
-        output = _executable(command, path) if path else None
+    path = ""
+    if "/" in command.words[0]:
+        path = command.words[0]
+    elif not row:
+        path = _on_own_path(command)
+    if path and (output := _executable(command, path)):
         is_wrapper = "bin/" in path or name in BUILD_WRAPPERS
-        if output and not (row and is_wrapper):  # a known program's wrapper counts as that program too
+        if not (row and is_wrapper):  # a known program's wrapper counts as that program too
             return output
     if not row:
         command.may_write()
@@ -38,7 +41,7 @@ def start(command: Command) -> LazyText:
 
 
 def apply(row: table.Row, command: Command, words: list[str]) -> LazyText:
-    """Go through a row's fields, as the top of `programs.ini` explains them."""
+    """Record the effects of a row's fields, which the top of `programs.ini` explains."""
     roles = row["operands"].split()
     in_order = row["options come"] == "first" or any(role in RUNNING_ROLES for role in roles)
     args = bind(words, row["options"], in_order)
@@ -57,16 +60,7 @@ def apply(row: table.Row, command: Command, words: list[str]) -> LazyText:
     sending.judge(row, command, words)
     if row["effect"]:
         command.emit(*row["effect"].split(" ", 1))
-    output = command.run([*row["runs"].split(), *args.operands]) if row["runs"] else None
-    for index, role in enumerate(roles):
-        takes_rest = index == len(roles) - 1
-        operands = args.operands[index:] if takes_rest else args.operands[index : index + 1]
-        if role == "subcommand":
-            output = _subcommand(row, command, operands)
-        elif role == "read" and args.has(*row["edits"].split()):  # a word that names no file is none
-            use(command, "edit", [path for path in operands if UNKNOWN in path or command.exists(path)])
-        else:
-            output = use(command, role, operands)
+    output = _use_operands(row, command, args)
     if row["does"]:
         module, function = row["does"].rsplit(".", 1)
         handler = getattr(__import__(f"guard.programs.{module}", fromlist=[function]), function)
@@ -76,8 +70,26 @@ def apply(row: table.Row, command: Command, words: list[str]) -> LazyText:
     return output
 
 
+def _use_operands(row: table.Row, command: Command, args: Arguments) -> LazyText | None:
+    """Apply the fields `runs` and `operands`. Return the output of the command that they start, if any."""
+    output = None
+    if row["runs"]:
+        output = command.run([*row["runs"].split(), *args.operands])
+    roles = row["operands"].split()
+    for index, role in enumerate(roles):
+        takes_rest = index == len(roles) - 1
+        operands = args.operands[index:] if takes_rest else args.operands[index : index + 1]
+        if role == "subcommand":
+            output = _subcommand(row, command, operands)
+        elif role == "read" and args.has(*row["edits"].split()):  # only a file that exists can be edited
+            use(command, "edit", [path for path in operands if UNKNOWN in path or command.exists(path)])
+        else:
+            output = use(command, role, operands)
+    return output
+
+
 def _only_reads(row: table.Row, args: Arguments, words: list[str]) -> bool:
-    """Whether a program changes nothing besides what its row, or the command that it runs, accounts for."""
+    """Whether all that the program changes is recorded by its row or by the command that it starts."""
     roles = row["operands"].split()
     if words in (["--version"], ["--help"]) or "command" in roles or "code" in roles:
         return True
@@ -87,7 +99,7 @@ def _only_reads(row: table.Row, args: Arguments, words: list[str]) -> bool:
 
 
 def _on_own_path(command: Command) -> str:
-    """The program as a file, if the search path finds it in the project or among files just made."""
+    """Return the program's path if `$PATH` finds it in the project or among new files, else ""."""
     for folder in command.env.get("PATH", "").split(":"):
         path = os.path.join(command.cwd, folder, command.name)
         is_near = path.startswith(command.context.cwd + "/") or path in command.disk.files
@@ -97,19 +109,23 @@ def _on_own_path(command: Command) -> str:
 
 
 def _executable(command: Command, path: str) -> LazyText | None:
-    """Follow a file that is run by its path. None if it is a compiled or installed program."""
+    """Follow a file that is run by its path. Return None if it is a compiled or installed program."""
     disk = command.disk
     real = command.real(path)
-    original = os.path.basename(disk.copies.get(real, real))
-    in_environment = command.exists(os.path.join(os.path.dirname(path), "../pyvenv.cfg"))
-    code = "" if in_environment else command.program_text(path)[0]
-    if code == UNKNOWN and real not in disk.files and scripts.is_for_a_shell(real):  # too large to read
-        return command.run(["sh", path, *command.words[1:]])
-    if not code or "\0" in code or (code == UNKNOWN and (real not in disk.files or real in disk.copies)):
-        is_renamed = original != command.name and UNKNOWN not in original and disk.exists(real)
-        return command.run([original, *command.words[1:]]) if is_renamed else None
+    arguments = command.words[1:]
+    in_virtualenv = command.exists(os.path.join(os.path.dirname(path), "../pyvenv.cfg"))
+    code = "" if in_virtualenv else command.program_text(path)[0]
+    is_too_large = code == UNKNOWN and real not in disk.files
+    if is_too_large and scripts.is_for_a_shell(real):
+        return command.run(["sh", path, *arguments])
+    is_unread_copy = code == UNKNOWN and real in disk.copies
+    if not code or "\0" in code or is_too_large or is_unread_copy:
+        original = os.path.basename(disk.copies.get(real, real))
+        if original != command.name and UNKNOWN not in original and disk.exists(real):
+            return command.run([original, *arguments])  # a copy of `git`, or a link to it, is still git
+        return None
     interpreter = code.partition("\n")[0][2:].split() if code.startswith("#!") else []
-    return command.run([*(interpreter or ["sh"]), path, *command.words[1:]])
+    return command.run([*(interpreter or ["sh"]), path, *arguments])
 
 
 def _subcommand(row: table.Row, command: Command, words: list[str]) -> LazyText | None:
@@ -120,12 +136,14 @@ def _subcommand(row: table.Row, command: Command, words: list[str]) -> LazyText 
 
 
 def use(command: Command, role: str, operands: list[str]) -> LazyText | None:
-    """Note what is done with words that have one of the roles in `programs.ini`."""
+    """Record what is done with words that have one of the roles that `programs.ini` lists for operands."""
     if role == "command":
         return command.run(operands)
     if role == "code":
         return run_script(command, " ".join(operands))
-    for path in command.worth_judging(operands) if role in ("read", "edit") else operands:
+    if role in ("read", "edit"):
+        operands = command.worth_judging(operands)
+    for path in operands:
         if role == "read":
             command.read(path)
         elif role in ("write", "edit") and path != "-":

@@ -5,7 +5,7 @@ from guard.shell.options import Arguments
 
 
 def fits(forms: str, args: Arguments) -> bool:
-    """Whether a command has one of these forms, which stand between commas."""
+    """Whether a command matches one of the comma-separated forms."""
     return any(_fits(form.split(), args) for form in forms.split(", ") if form)
 
 
@@ -16,12 +16,18 @@ def _fits(form: list[str], args: Arguments) -> bool:
         return False
     wanted = [word for word in form if not word.startswith("-") and word != "..."]
     operands = [*args.operands, "$"]
-    starts = range(len(operands)) if form[0] == "..." else [0]
-    runs = (operands[start : start + len(wanted)] for start in starts)
-    return any(len(run) == len(wanted) and all(map(wildmatch, wanted, run)) for run in runs)
+    if form[0] != "...":
+        operands = operands[: len(wanted)]
+    return has_in_a_row(operands, wanted)
+
+
+def has_in_a_row(words: list[str], globs: list[str]) -> bool:
+    """Whether some consecutive words match these globs, one each."""
+    starts = range(len(words) - len(globs) + 1)
+    return any(all(map(wildmatch, globs, words[start : start + len(globs)])) for start in starts)
 
 
 def _has_option(word: str, args: Arguments) -> bool:
-    """`--name` fits unless it is set to false, and `--name=GLOB` fits by its value."""
+    """Whether `--name` is given and not set to false, or `--name=GLOB` has a matching value."""
     name, _, pattern = word.lstrip("-").partition("=")
     return any(wildmatch(pattern, value) if pattern else value != "false" for value in args.all(name))

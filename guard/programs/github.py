@@ -31,7 +31,9 @@ def is_write_request(method: str, url: str, body: str) -> bool:
     is_enterprise = "github" in host and path.startswith(("api/v3/", "api/graphql"))
     if host not in API_HOSTS and not is_enterprise:
         return False
-    if (method.upper() or ("POST" if body else "GET")) in READ_METHODS:
+    if not method:
+        method = "POST" if body else "GET"
+    if method.upper() in READ_METHODS:
         return False
     if path.partition("?")[0].strip("/").endswith("graphql"):
         return _is_mutation(body)
@@ -39,7 +41,7 @@ def is_write_request(method: str, url: str, body: str) -> bool:
 
 
 def _is_mutation(body: str) -> bool:
-    """Whether `mutation` starts an operation, or the operation cannot be seen."""
+    """Whether a GraphQL request is a mutation. One whose query cannot be seen counts as one."""
     query = body.replace("\\n", " ").replace("\\t", " ")
     query = query.partition('"query"')[2] or query
     depth = 0
@@ -51,6 +53,7 @@ def _is_mutation(body: str) -> bool:
 
 
 def request(command: Command, method: str, url: str, body: str) -> None:
+    """Record an HTTP request if it writes to GitHub."""
     if is_write_request(method, url, body):
         command.emit(GITHUB, "a request that writes to GitHub's API")
 
@@ -87,7 +90,11 @@ def gh_api(command: Command, args: Arguments) -> None:
 def curl(command: Command, args: Arguments) -> None:
     sent = args.all("data-raw") + [_with_file(command, data) for data in args.all("d", "F")]
     sent += [command.text(path) for path in args.all("T")]
-    method = args.last("X") or ("GET" if args.has("G", "I") else "POST" if sent else "")
+    method = args.last("X")
+    if not method and args.has("G", "I"):
+        method = "GET"
+    elif not method and sent:
+        method = "POST"
     for url in args.operands + args.all("url"):
         request(command, method, url, "\n".join(sent))
         if url.startswith("file://"):
@@ -107,20 +114,22 @@ def wget(command: Command, args: Arguments) -> None:
 
 
 def httpie(command: Command, args: Arguments) -> None:
-    has_method = len(args.operands) > 1 and args.first.isalpha()
-    method, url, *items = args.operands if has_method else ["", args.first, *args.operands[1:]]
+    words = args.operands or [""]
+    if len(words) < 2 or not words[0].isalpha():  # the method may be left out
+        words = ["", *words]
+    method, url, *items = words
     fields = [item for item in items if "=" in item and "==" not in item] + args.all("raw")
     request(command, method, url, "\n".join(fields))
 
 
 def _with_file(command: Command, data: str) -> str:
-    """A field, with the content of the file that `@path`, `name=@path` or `name=<path` stands for."""
-    name, equals, value = ("", "", data) if data.startswith("@") else data.partition("=")
+    """Replace the file in `@path`, `name=@path` or `name=<path` with its content, and record the read."""
+    value = data if data.startswith("@") else data.partition("=")[2]
     if not value.startswith(("@", "<")):
         return data
     path = value[1:].partition(";")[0]
     command.read(path)
-    return name + equals + command.text(path)
+    return data.removesuffix(value) + command.text(path)
 
 
 def _file_name(url: str) -> str:

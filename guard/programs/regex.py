@@ -27,7 +27,7 @@ MORE_CLASSES = {
 
 
 class Regex:
-    """Each question is answered with None where it cannot be decided."""
+    """Some patterns, of which any may match. A method returns None where it cannot work out the answer."""
 
     def __init__(self, patterns: list[str], flavour: str, ignore_case: bool, budget: Budget) -> None:
         self._patterns = [line for pattern in patterns for line in pattern.split("\n")]
@@ -39,7 +39,7 @@ class Regex:
         choices = [choice for pattern in self._patterns for choice in pattern.split(either)]
         if ignore_case:
             choices = [choice.lower() for choice in choices]
-        # One of these is in every line that matches. Most searches need no more, and so no `re`.
+        # Every matching line holds one of these strings. For most searches that saves importing `re`.
         self._needed = [_plain_start(choice, special) for choice in choices]
         self._is_plain = self._needed == choices
         hiding = UNKNOWN + ("([\\" if len(choices) > 1 else "")  # these can make a `|` mean something else
@@ -47,12 +47,13 @@ class Regex:
             self._needed = [""]
 
     def matching(self, lines: list[str]) -> list[bool] | None:
+        """Return whether each line matches."""
         if not self._is_plain:
             return self._try(lambda regex: [bool(regex.search(line)) for line in lines])
         return [self.may_match(line) for line in lines]
 
     def may_match(self, text: str) -> bool:
-        """False if no line of a text can match, as far as plain words show."""
+        """A quick test by substrings. If it returns False, no line of the text matches."""
         if self._ignore_case:
             text = text.lower()
         return any(word in text for word in self._needed)
@@ -85,7 +86,10 @@ class Regex:
 
 
 def _plain_start(pattern: str, special: str) -> str:
-    """The text that every match starts with. The last plain character is left out, as it may be optional."""
+    """Return the literal text before a pattern's first special character, less one character.
+
+    That last character may be optional, as in `ab*`.
+    """
     for at, char in enumerate(pattern):
         if char in special:
             return pattern[: max(at - 1, 0)]
@@ -93,7 +97,7 @@ def _plain_start(pattern: str, special: str) -> str:
 
 
 def _translated(pattern: str, flavour: str) -> str:
-    """A pattern in Python's own syntax."""
+    """Translate a POSIX pattern into Python's syntax."""
     pattern = spelt_out(pattern)
     for name, members in MORE_CLASSES.items():
         pattern = pattern.replace(name, members)

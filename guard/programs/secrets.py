@@ -1,6 +1,7 @@
 """Which commands print a token or their environment, and which only use one."""
 
 from guard.patterns import wildmatch
+from guard.programs.forms import has_in_a_row
 from guard.programs.table import Row
 from guard.shell.command import Command
 from guard.shell.options import Arguments
@@ -35,20 +36,18 @@ def judge_output(row: Row, command: Command, args: Arguments, output: LazyText) 
 
 
 def _fits(form: list[str], command: Command, args: Arguments) -> bool:
-    """Whether a command has a form's options anywhere, and its other words in a row."""
+    """Whether a command matches a form of `tokens:`, with options anywhere and other words in a row."""
     if "--help" in command.words:
         return False
     options = [word for word in form if word.startswith("-")]
     if not all(any(wildmatch(option, word) for word in command.words) for option in options):
         return False
     wanted = [word for word in form if word not in options]
-    operands = [operand.lower() for operand in args.operands]
-    starts = range(len(operands) - len(wanted) + 1)
-    return any(all(map(wildmatch, wanted, operands[start : start + len(wanted)])) for start in starts)
+    return has_in_a_row([operand.lower() for operand in args.operands], wanted)
 
 
 def load(command: Command, path: str) -> Command:
-    """A command with the variables of an `--env-file`. A secret file's values stay unknown."""
+    """Return the command with the variables of a secret `--env-file` added, as unknown secret values."""
     if not any(map(command.is_secret, command.locate(path))):
         return command
     lines = command.disk.content(command.real(path))().removeprefix("\ufeff").splitlines()
@@ -78,6 +77,7 @@ def declarations(command: Command, args: Arguments) -> LazyText | None:
 
 
 def _print(command: Command, text: str) -> LazyText:
+    """Return text as a command's output, and record it if that shows a credential."""
     if SECRET in text:
         command.show_secret(f"{command.name} would print a credential from the environment")
     return known(text)
@@ -107,7 +107,7 @@ def dotenv(command: Command, args: Arguments) -> LazyText:
 
 
 def inject(command: Command, args: Arguments) -> LazyText | None:
-    """`doppler run` and its kin start a command with secret variables, whose names are not known."""
+    """`doppler run` and the like, which start a command with secret variables of unknown names."""
     inner = command.with_variables({UNKNOWN: command.context.secrets.mark(UNKNOWN)})
     if args.first in ("exec-env", "exec-file"):
         return inner.run(["sh", "-c", nth(args.operands, 2)])
@@ -122,7 +122,7 @@ def inject(command: Command, args: Arguments) -> LazyText | None:
 
 
 def container(command: Command, args: Arguments) -> LazyText:
-    """Of what Docker runs, only a command that prints the variables of an `--env-file` is seen."""
+    """Docker and the like. Only a command that prints the variables of an `--env-file` is recognised."""
     is_compose = "compose" in command.name or args.first == "compose"
     if is_compose and not args.has("env-file") and command.exists(".env"):
         command = load(command, ".env")

@@ -15,6 +15,7 @@ FIELDS = {
 
 
 def judge(row: Row, command: Command, words: list[str]) -> None:
+    """Record a push, post or publication if the command matches one of its row's forms for that."""
     if not any(row[field] for field in FIELDS):
         return
     args = bind(words, row["options"])

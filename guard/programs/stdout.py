@@ -34,6 +34,7 @@ def printf(command: Command, args: Arguments) -> LazyText:
 
 
 def _formatted(form: str, pending: list[str]) -> str:
+    """Fill a format once, taking its values from the end of `pending`."""
     stretches = []
     for stretch in form.split("%%"):
         first, *conversions = stretch.split("%")
@@ -42,7 +43,9 @@ def _formatted(form: str, pending: list[str]) -> str:
             rest = conversion.lstrip("-+ #0123456789.*")
             value = pending.pop() if pending else ""
             values = {"s": value, "d": value, "c": value[:1], "q": quote(value), "b": unescape(value, True)}
-            text += (values.get(rest[:1], UNKNOWN) if rest == conversion else UNKNOWN) + unescape(rest[1:])
+            has_width = rest != conversion
+            text += UNKNOWN if has_width else values.get(rest[:1], UNKNOWN)
+            text += unescape(rest[1:])
         stretches.append(text)
     return "%".join(stretches)
 
@@ -111,6 +114,7 @@ def tr(command: Command, args: Arguments) -> LazyText:
 
 
 def _characters(spec: str) -> str:
+    """Return the characters of a set of `tr`, such as `a-z`."""
     spec = unescape(spelt_out(spec))
     if "[:" in spec or len(spec) > 200 or not spec.isascii():
         return UNKNOWN

@@ -25,7 +25,7 @@ def _interrupt(*_: object) -> None:
 
 
 def within_time(work: Callable[[], Result]) -> Result | None:
-    """The result, or None if it takes too long or cannot be timed."""
+    """Return the result of `work`, or None if it takes too long or this is not the main thread."""
     if threading.current_thread() is not threading.main_thread():
         return None
     previous = signal.signal(signal.SIGVTALRM, _interrupt)

@@ -100,3 +100,8 @@ def test_a_workspace_is_followed_into_its_packages(tmp_path, command, expected):
 )
 def test_sourcing_a_secret_file_passes_unless_it_shows_a_value(command, expected):
     assert project.summary(command) == set(expected)
+
+
+def test_a_byte_order_mark_hides_no_package_script(tmp_path):
+    manifest = "\ufeff" + json.dumps({"scripts": {"send": "git push"}})
+    assert summary(tmp_path, {"package.json": manifest}, "npm run send") == {"push"}

@@ -16,7 +16,9 @@ def tar(command: Command, args: Arguments) -> None:
         rest = words[1:]
         words = []
         for letter in letters:
-            words += ["-" + letter, rest.pop(0)] if letter in "fCTXb" and rest else ["-" + letter]
+            words.append("-" + letter)
+            if letter in "fCTXb" and rest:
+                words.append(rest.pop(0))
         row = table.find("tar")
         args = bind(words + rest, row["options"] if row else "")
     archive = args.last("f") or "-"
@@ -50,6 +52,7 @@ def python_module(command: Command, args: Arguments) -> None:
 
 
 def _pack(command: Command, paths: list[str], excluded: list[str], removes: bool) -> None:
+    """Record a read of each secret that goes into an archive."""
     skipped = Patterns(excluded)
     for path in paths:
         real = command.real(path)
@@ -63,6 +66,7 @@ def _pack(command: Command, paths: list[str], excluded: list[str], removes: bool
 
 
 def _unpack(command: Command, members: list[str], strip: int = 0) -> None:
+    """Record a write of each named member. With none named, record one to the folder that is filled."""
     if not members and command.cwd not in (command.context.cwd, command.disk.nearest(command.cwd, ".git")):
         command.write(UNKNOWN)  # the folder itself may be protected
     for member in members:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from guard.paths import INSTALLED
 from guard.patterns import wildmatch
+from guard.programs.dispatch import use
 from guard.programs.regex import BASIC, EXTENDED, Regex
 from guard.programs.runners.xargs import run_each
 from guard.shell.command import Command
@@ -22,35 +23,50 @@ ALWAYS_TRUE = ("-true", "-depth", "-xdev", "-mount", "-follow", "-noleaf", "-day
 
 
 class Entry:
+    """A file, folder or link that `find` visits."""
+
     def __init__(self, name: str, path: str, kind: str) -> None:
         self.name = name  # as find prints it
         self.path = path
         self.kind = kind  # as `-type` has it
         self.is_folder = kind == "d"
-        self.is_certain = True  # that the expression gets as far as it has
+        self.is_certain = True  # False once a test's result for it was unknown
         self.is_pruned = False
 
 
+class Action:
+    """An action such as `-print` or `-exec ... ;`, with the entries that reach it."""
+
+    def __init__(self, words: list[str]) -> None:
+        self.name, *self.arguments = words
+        self.entries: list[Entry] = []
+
+    def __call__(self, entry: Entry) -> bool | None:
+        self.entries.append(entry)
+        return None if self.arguments[-1:] == [";"] else True  # `-exec` is true if its command succeeds
+
+
 class Expression:
-    """A parsed `find` expression. `actions` collects the entries that reach each action."""
+    """A parsed `find` expression. Visiting folders fills its actions with entries."""
 
     def __init__(self, command: Command, words: list[str]) -> None:
         self.command = command
         self.rest = words[::-1]
-        self.actions: list[tuple[list[str], list[Entry]]] = []
+        self.actions: list[Action] = []
         self.depths = {"-mindepth": 0, "-maxdepth": 1000}
         self.test = self._either()
         if not self.actions:
             self.test = _joined([self.test, self._action(["-print"])], stops_at=False)
 
     def visit(self, start: str) -> None:
+        """Apply the expression to `start` and to everything below it."""
         disk = self.command.disk
         top = next(iter(self.command.locate(start, follow=False)), "")
         if "-L" in self.command.words or "-H" in self.command.words:
             top = self.command.real(start)
         if UNKNOWN in self.command.real(start):
-            for _, entries in self.actions:
-                entries.append(Entry(f"{start}/{UNKNOWN}", UNKNOWN, "f"))
+            for action in self.actions:
+                action.entries.append(Entry(f"{start}/{UNKNOWN}", UNKNOWN, "f"))
             return
         kind = "l" if disk.link_target(top) else "f"
         first = Entry(start, top, "d" if kind == "f" and disk.is_folder(top) else kind)
@@ -81,6 +97,7 @@ class Expression:
         return [Entry(f"{name}/{one}", f"{path}/{one}", kind) for kind in kinds for one in kinds[kind]]
 
     def _either(self) -> Test:
+        """Parse alternatives joined by `-o`, up to a closing bracket or the end."""
         groups: list[list[Test]] = [[]]
         while self.rest and (word := self.rest.pop()) != ")":
             if word in ("-o", "-or", ","):
@@ -93,6 +110,7 @@ class Expression:
         return self.rest.pop() if self.rest else ""
 
     def _primary(self, word: str) -> Test:
+        """Parse one test, action or bracketed expression."""
         if word == "(":
             return self._either()
         if word in ("!", "-not"):
@@ -115,6 +133,7 @@ class Expression:
         return self._valued(word, self._next() if is_valued else "")
 
     def _valued(self, word: str, value: str) -> Test:
+        """Return the test for a word with a value, such as `-name GLOB`. Most tests are left unknown."""
         fold = str.lower if word.startswith("-i") else str
         pattern = fold(value).replace(UNKNOWN, "*")
         if word in self.depths:
@@ -135,14 +154,8 @@ class Expression:
         return lambda entry: None
 
     def _action(self, words: list[str]) -> Test:
-        entries: list[Entry] = []
-        self.actions.append((words, entries))
-
-        def act(entry: Entry) -> bool | None:
-            entries.append(entry)
-            return None if words[-1] == ";" else True
-
-        return act
+        self.actions.append(Action(words))
+        return self.actions[-1]
 
 
 def _is_project_folder(folder: str) -> bool:
@@ -155,7 +168,7 @@ def _prune(entry: Entry) -> bool:
 
 
 def _joined(tests: list[Test], stops_at: bool) -> Test:
-    """`-a` stops at the first false test, `-o` at the first true one."""
+    """Combine tests, stopping at the first whose result is `stops_at`: False for `-a`, True for `-o`."""
 
     def joined(entry: Entry) -> bool | None:
         result: bool | None = not stops_at
@@ -175,63 +188,69 @@ def find(command: Command, args: Arguments) -> LazyText:
     while words and words[0] in ("-H", "-L", "-P", "-E", "-x", "-s", "--"):
         del words[0]
     count = next((n for n, word in enumerate(words) if word.startswith(("-", "(", "!"))), len(words))
-
-    def actions() -> list[tuple[list[str], list[Entry]]]:
-        search = Expression(command, words[count:])
-        for start in words[:count] or ["."]:
-            search.visit(start)
-        return search.actions
-
-    def listing(found: list[tuple[list[str], list[Entry]]]) -> str:
-        ends = {"-print": "\n", "-print0": "\0"}
-        if any(action[0] not in ends for action, _ in found):
-            return UNKNOWN
-        return "".join(entry.name + ends[action[0]] for action, entries in found for entry in entries)
-
+    starts = words[:count]
     if not any(word in ("-delete", *RUNNERS, *WRITERS) for word in words):
-        return lambda: listing(actions())
-    for action, entries in actions():
-        _act(command, action, entries)
+        return lambda: _printed(_search(command, starts, words[count:]))
+    for action in _search(command, starts, words[count:]):
+        _act(command, action)
     return unknown
 
 
-def _act(command: Command, action: list[str], entries: list[Entry]) -> None:
-    if action[0] in WRITERS:
-        command.write(action[1])
-    elif action[0] == "-delete":
+def _search(command: Command, starts: list[str], words: list[str]) -> list[Action]:
+    expression = Expression(command, words)
+    for start in starts or ["."]:
+        expression.visit(start)
+    return expression.actions
+
+
+def _printed(actions: list[Action]) -> str:
+    ends = {"-print": "\n", "-print0": "\0"}
+    if any(action.name not in ends for action in actions):
+        return UNKNOWN
+    return "".join(entry.name + ends[action.name] for action in actions for entry in action.entries)
+
+
+def _act(command: Command, action: Action) -> None:
+    """Record the effects of an action on the entries that reach it."""
+    names = [entry.name for entry in action.entries]
+    words = action.arguments[:-1]  # without the `;` or `+`
+    if action.name in WRITERS:
+        command.write(action.arguments[0])
+    elif action.name == "-delete":
         command.may_write()
-        for entry in entries:
-            if not entry.is_folder:
-                command.note_deletion(entry.name)
-                command.remove(entry.name)
-    elif action[0].endswith("dir") and entries:
-        for entry in entries:
-            there = command.in_folder(os.path.dirname(entry.name) or ".")
-            run_each(there, action[1:-1], "{}", ["./" + os.path.basename(entry.name)])
-    elif action[0] in RUNNERS and action[-1] == "+":
-        command.run(action[1:-2] + [entry.name for entry in entries])
-    elif action[0] in RUNNERS:
-        run_each(command, action[1:-1], "{}", [entry.name for entry in entries])
+        use(command, "delete", [entry.name for entry in action.entries if not entry.is_folder])
+    elif action.name.endswith("dir") and names:
+        for name in names:
+            there = command.in_folder(os.path.dirname(name) or ".")
+            run_each(there, words, "{}", ["./" + os.path.basename(name)])
+    elif action.name in RUNNERS and action.arguments[-1:] == ["+"]:
+        command.run(words[:-1] + names)
+    elif action.name in RUNNERS:
+        run_each(command, words, "{}", names)
 
 
 def fd(command: Command, args: Arguments) -> LazyText:
-    """Its command takes all the words that follow `-x`."""
-    words = command.words[command.words.index(args.last("x"), 1) :] if args.last("x") in command.words else []
+    """`fd`. All the words after `-x` are a command to run on each match."""
+    words = []
+    if args.last("x") in command.words:
+        words = command.words[command.words.index(args.last("x"), 1) :]
     pattern, *starts = [operand for operand in args.operands if operand not in words] or [""]
     regex = Regex([pattern], EXTENDED, True, command.budget)
 
+    def is_match(path: str) -> bool:
+        name = os.path.basename(path)
+        if "/." in path and not args.has("H", "u"):
+            return False
+        if args.has("e") and name.rpartition(".")[2] not in args.all("e"):
+            return False
+        return wildmatch(pattern, name) if args.has("g") else regex.matching([name]) != [False]
+
     def names() -> list[str]:
-        search = Expression(command, ["-mindepth", "1", "-type", args.last("t")[:1] or "fdl"])
-        for start in starts or ["."]:
-            search.visit(start)
-        return [
-            name
-            for name, base in ((entry.name, os.path.basename(entry.name)) for entry in search.actions[0][1])
-            if args.has("H", "u") or "/." not in name
-            if not args.has("e") or base.rpartition(".")[2] in args.all("e")
-            if (wildmatch(pattern, base) if args.has("g") else regex.matching([base]) != [False])
-        ]
+        (printing,) = _search(command, starts, ["-mindepth", "1", "-type", args.last("t")[:1] or "fdl"])
+        return [entry.name for entry in printing.entries if is_match(entry.name)]
 
     if not words:
         return lambda: lines_of(names(), "\0" if args.has("0") else "\n")
-    return run_each(command, words if "{}" in "".join(words) else [*words, "{}"], "{}", names())
+    if "{}" not in "".join(words):
+        words.append("{}")
+    return run_each(command, words, "{}", names())

@@ -36,6 +36,8 @@ ENDINGS = {kind: endings.split() for kinds, endings in TYPES.items() for kind in
 
 
 class Selection:
+    """Decides which files and folders one ripgrep command searches."""
+
     def __init__(self, command: Command, args: Arguments) -> None:
         self._command = command
         self._args = args
@@ -47,7 +49,7 @@ class Selection:
         self._ignored: dict[str, bool | None] = {}  # by git's last matching rule; None if there is none
 
     def among(self, top: str, found: list[str], are_folders: bool) -> list[str]:
-        """Those of the paths that a search of the folder `top` reaches."""
+        """Return those of the paths below `top` that the search reaches."""
         folders = {folder for parent in set(map(os.path.dirname, found)) for folder in _up_to(top, parent)}
         if found and not self._args.has("u", "no-ignore"):
             self._ask_git([top, *folders, *found])
@@ -56,6 +58,7 @@ class Selection:
         return [path for path in reached if self._keeps(path, are_folders)]
 
     def _keeps(self, path: str, is_folder: bool) -> bool:
+        """Whether ripgrep takes a path, given that it has entered the path's folder."""
         args = self._args
         name = os.path.basename(path)
         relative = path.removeprefix(self._command.cwd).lstrip("/")
@@ -73,7 +76,10 @@ class Selection:
         return not name.startswith(".") or bool(types) or args.has("hidden") or len(args.all("u")) > 1
 
     def _is_ignored(self, path: str, is_folder: bool) -> bool | None:
-        """Within an ignored folder that is searched all the same, git's rules count for nothing."""
+        """Return True if a rule ignores a path, False if a `!` rule includes it, and None if none matches.
+
+        Inside an ignored folder that is searched anyway, git's rules do not apply.
+        """
         parent = os.path.dirname(path)
         for folder, patterns in self._own_rules_in(parent):
             if (verdict := patterns.verdict(path[len(folder) :].lstrip("/"), is_folder)) is not None:
@@ -106,7 +112,7 @@ class Selection:
                 self._ignored |= _check_ignore(root, own[start : start + MAX_ASKED])
 
     def _may_ignore_less(self) -> bool:
-        """Whether an earlier command of the tool call takes back rules that git still sees."""
+        """Whether an earlier command removes ignore rules, which makes git's answer out of date."""
         disk = self._command.disk
         for path in [*disk.files, *disk.removed]:
             if path.endswith(("/.gitignore", "/.git/info/exclude")):
@@ -122,7 +128,7 @@ def _may_be_of_type(name: str, kind: str) -> bool:
 
 
 def _check_ignore(root: str, files: list[str]) -> dict[str, bool | None]:
-    """Whether git's last rule for each path ignores it. Each row is `SOURCE:LINE:RULE<tab>PATH`."""
+    """Ask git for each path's verdict, as in `_is_ignored`. It prints `SOURCE:LINE:RULE<tab>PATH`."""
     names = ["." + path[len(root) :] for path in files]
     rows = gitcall.query(root, "check-ignore", "--no-index", "--verbose", "--non-matching", "--", *names)
     verdicts: dict[str, bool | None] = {}
@@ -142,7 +148,7 @@ def _up_to(top: str, folder: str) -> list[str]:
 
 
 def _alternatives(glob: str) -> list[str]:
-    """`*.{c,h}` as `*.c` and `*.h`. With too many choices the glob is widened instead."""
+    """Expand `*.{c,h}` into `*.c` and `*.h`. Too many alternatives become one `*`."""
     before, brace, rest = glob.partition("{")
     inside, _, after = rest.partition("}")
     if not brace or glob.count(",") > 24 or glob.count("{") > 3:

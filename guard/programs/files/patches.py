@@ -26,7 +26,7 @@ def apply_patch(command: Command, args: Arguments) -> None:
 
 
 def patch(command: Command, args: Arguments) -> None:
-    """With no -p, `patch` keeps only a file's own name."""
+    """`patch`. Without `-p`, it drops all the folders from the paths in a diff."""
     if args.has("o"):
         return
     if args.operands:
@@ -52,7 +52,7 @@ def git_apply(command: Command, args: Arguments) -> None:
 
 
 def _diff_files(text: str, option: str, default: int) -> list[str]:
-    """The files that a unified diff names, without as many of their first folders as -p says."""
+    """Return the files that a diff names, with as many leading folders dropped as `-p` says."""
     strip = int(option[:9]) if option.isdecimal() else default
     names = []
     moved = []
@@ -74,7 +74,7 @@ def _unquoted(name: str) -> str:
 
 
 def _codex_files(text: str) -> list[tuple[str, bool]]:
-    """Each path, and whether a link there is followed."""
+    """Return each path in a Codex patch, with whether a link at that path is followed."""
     headers = [line.strip().partition(":") for line in text.split("\n") if "*** " in line]
     named = [(head, path.strip()) for head, _, path in headers if head in CODEX_HEADERS and path]
     return [(path, "Delete" not in head) for head, path in named]

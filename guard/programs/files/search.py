@@ -1,7 +1,7 @@
-"""`grep`, `rg` and the agents' search tools.
+"""`grep`, `rg`, `ack` and the agents' search tools.
 
-A secret that is named is read. One that a search only comes across is read if a line of it would be
-printed, so that searching a project does not fail for the `.env` in it.
+A secret that the command names counts as read. One that a recursive search only passes counts as read if a
+line of it would be printed. So searching a project is not refused merely for the `.env` in it.
 """
 
 import os
@@ -16,17 +16,16 @@ from guard.shell.disk import Prune
 from guard.shell.options import Arguments, Option, bind
 from guard.shell.values import UNKNOWN, LazyText, lines_of, nothing, unknown
 
-# Those of the paths below a folder that a search of it reaches. They are all folders, or all files.
+# Takes a top folder, paths below it, and whether those are folders. Returns the paths that a search reaches.
 Filter = Callable[[str, list[str], bool], list[str]]
 
-LISTERS = ("find", "xargs", "fd")  # what they hand to a search, it has only come across
 PIECE_BYTES = 1_000_000  # a file is read in pieces, so that its size does not matter
 
 
 def search_effects(
     pattern: str, path: str, globs: list[str], options: list[str], is_secret: Callable[[str], bool]
 ) -> list[Effect]:
-    """The effects of a tool that is ripgrep with hidden files."""
+    """Return the effects of an agent's search tool, which is ripgrep with `--hidden`."""
     if os.path.isdir(path):
         path = os.path.realpath(path)
     context = Context(path if os.path.isdir(path) else os.path.dirname(path), is_secret, lambda _: unknown)
@@ -62,13 +61,31 @@ def ripgrep(command: Command, args: Arguments) -> LazyText:
 
     if args.has("files"):
         args.options += [Option("e"), Option("l")]  # list the files that match an empty pattern
-    has_paths = len(args.operands) > (0 if args.has("e", "f") else 1)
-    is_filter = not has_paths and command.stdin not in (unknown, nothing)
-    return Search(command, args, EXTENDED, None if is_filter else Selection(command, args).among).run()
+    among = None if _searches_input(command, args) else Selection(command, args).among
+    return Search(command, args, EXTENDED, among).run()
+
+
+def ack(command: Command, args: Arguments) -> LazyText:
+    """`ack` is `grep -rP`, except that it searches a pipe if it has one, and can choose files by type."""
+    from guard.programs.files.ignores import ENDINGS
+
+    args.options.append(Option("P"))
+    if not _searches_input(command, args):
+        args.options.append(Option("r"))
+    kinds = args.all("t") + list(filter(args.has, ENDINGS.keys() - {"c"}))  # `-c` counts
+    if set(kinds) <= ENDINGS.keys():
+        args.options += [Option("include", f"*.{ending}") for kind in kinds for ending in ENDINGS[kind]]
+    return grep(command, args)
+
+
+def _searches_input(command: Command, args: Arguments) -> bool:
+    """Whether a search is given no path, and has a pipe or a file as its standard input."""
+    paths = args.operands if args.has("e", "f") else args.operands[1:]
+    return not paths and command.stdin not in (unknown, nothing)
 
 
 class Search:
-    """With `among`, a search goes into folders."""
+    """One search. `among` chooses the files below a folder, and is None if the search is not recursive."""
 
     def __init__(self, command: Command, args: Arguments, flavour: str, among: Filter | None) -> None:
         self.command = command
@@ -84,8 +101,9 @@ class Search:
         self.regex = Regex(patterns or args.operands[:1], flavour, args.has("i", "S"), budget)
 
     def run(self) -> LazyText:
+        """Record the secrets that the search reads, and return its output."""
         command = self.command
-        is_listed = any(words[0] in LISTERS for words in command.via)
+        is_listed = command.has_listed_operands()
         shows_lines = not (self.lists_others or self.args.has("l", "c", "q"))
         for operand in command.worth_judging(self.operands):
             if not is_listed and not command.is_folder(operand):
@@ -109,7 +127,7 @@ class Search:
         return lines_of(self._shown(command.text(self.operands[0])))
 
     def _printed_from(self, top: str, candidates: Callable[[str, Prune], list[str]]) -> list[str]:
-        """The candidates at or below a path that have a line to print or, for `-L`, that have none."""
+        """Return the candidates at or below `top` that the search would print from or list."""
         disk = self.command.disk
         among = self.among
         if not disk.is_folder(top):
@@ -130,13 +148,13 @@ class Search:
         if not disk.is_folder(top):
             return [top] if command.is_secret(top) else []
         found = command.secrets_under(top, prune)
-        if self.args.has("R"):
+        if self.args.has("R", "follow"):
             links = [f"{folder}/{name}" for folder, one in disk.listings(top, prune) for name in one.links]
             found += [link for link in links if command.is_secret(disk.real(link))]
         return found
 
     def _listed(self, top: str, prune: Prune) -> list[str]:
-        """The files to read for `-l`. In a large tree, ordinary ones that git can bring back are left out."""
+        """Return the candidates for `-l`. In a very large tree, ordinary tracked files are left out."""
         command = self.command
         disk = self.command.disk
         if not disk.is_folder(top):
@@ -147,10 +165,14 @@ class Search:
             known = set(gitcall.query(top, "ls-files", "-z").split("\0"))
             start = len(top) + 1
             notable += [file for file in files if file[start:] not in known]
-        return [file for file in dict.fromkeys(notable) if self.args.has("R") or not disk.link_target(file)]
+        return [
+            file
+            for file in dict.fromkeys(notable)
+            if self.args.has("R", "follow") or not disk.link_target(file)
+        ]
 
     def _may_have_line(self, file: str) -> bool:
-        """A quick test, which spares most files a question to git and a regular expression."""
+        """A quick test that rules out most files without asking git or using a regular expression."""
         return any(map(self._may_show, self._texts(file)))
 
     def _is_printed(self, file: str) -> bool:
@@ -166,7 +188,7 @@ class Search:
         return self.regex.may_match(text) or UNKNOWN in text or self.args.has("v", "passthru")
 
     def _shown(self, text: str) -> list[str]:
-        """The lines that would be printed. Where that cannot be decided, all of them."""
+        """Return the lines of a text that would be printed, or all of them if that cannot be decided."""
         if not self._may_show(text):
             return []
         lines = [text] if self.args.has("multiline") else text.splitlines()
@@ -177,7 +199,7 @@ class Search:
 
 
 def _pieces(path: str) -> Iterator[str]:
-    """A regular file's text, in pieces of whole lines. Opening anything else could wait for ever."""
+    """Yield a regular file's text in pieces of whole lines. A pipe or device is not opened."""
     if not os.path.isfile(path):
         return
     try:

@@ -1,4 +1,4 @@
-"""Programs that copy, move, link or convert files."""
+"""`cp`, `mv`, `ln`, `rsync` and other programs that copy, change or convert files."""
 
 import os
 
@@ -12,7 +12,7 @@ TEMPLATES = ("example", "sample", "template", "dist", "defaults")
 
 
 def destinations(command: Command, args: Arguments) -> list[tuple[str, str]]:
-    """Each source with the path that it gets, by the rules that `cp`, `mv`, `ln` and `install` share."""
+    """Pair each source with its new path, by the rules that `cp`, `mv`, `ln` and `install` share."""
     if args.has("target"):
         sources = args.operands
         target = args.last("target")
@@ -29,6 +29,7 @@ def destinations(command: Command, args: Arguments) -> list[tuple[str, str]]:
 def copy_tree(
     command: Command, source: str, target: str, follow: bool = True, excluded: list[str] | None = None
 ) -> None:
+    """Record the copying of a file, or of a folder with all that it holds."""
     disk = command.disk
     real = command.real(source)
     if not disk.is_folder(real):
@@ -50,7 +51,7 @@ def copy_tree(
 
 
 def _copied(command: Command, source: str, target: str) -> list[str]:
-    """The files below a folder that are notable where they are, or where their copy would be."""
+    """Return the files below `source` that are worth judging, either there or at their new place."""
     files = command.disk.files_under(source)
     notable = command.worth_judging(files)
     there = command.real(target)
@@ -80,7 +81,7 @@ def copy(command: Command, args: Arguments) -> None:
 
 
 def _starts_from_template(command: Command, source: str, target: str) -> bool:
-    """Whether a missing `.env` is made from its template, which neither shows a secret nor loses one."""
+    """Whether this is like `cp .env.example .env` with no `.env` yet, which harms no secret."""
     template = command.real(source)
     made = command.real(target)
     words = set(os.path.basename(source).replace("-", ".").replace("_", ".").split("."))
@@ -98,6 +99,7 @@ def move(command: Command, args: Arguments) -> None:
 
 
 def _note_replaced(command: Command, source: str, target: str) -> None:
+    """Record the loss of a file that a move overwrites."""
     is_file = command.exists(target) and not command.is_folder(target)
     if is_file and command.real(target) not in (command.real(source), *command.disk.removed):
         command.note_deletion(target)
@@ -126,7 +128,9 @@ def link(command: Command, args: Arguments) -> None:
     for source, target in destinations(command, args):
         if not args.has("s"):  # a hard link is the file itself, under a name that no rule knows
             command.read(source)
-        _make_link(command, source if args.has("s") and not args.has("r") else command.real(source), target)
+        if args.has("r") or not args.has("s"):
+            source = command.real(source)
+        _make_link(command, source, target)
 
 
 def _make_link(command: Command, source: str, target: str) -> None:
@@ -155,7 +159,7 @@ def rsync(command: Command, args: Arguments) -> None:
 
 
 def _note_extraneous(command: Command, source: str, target: str, excluded: Patterns) -> None:
-    """Note what `rsync --delete` takes: all that the source lacks, or may lack."""
+    """Record what `rsync --delete` removes: all in the target that the source lacks or may lack."""
     if not command.is_folder(source):
         command.note_deletion(target, follow=True)
         return
@@ -181,7 +185,7 @@ def dd(command: Command, args: Arguments) -> LazyText | None:
 
 
 def change_mode(command: Command, args: Arguments) -> None:
-    """`chmod -x file` gives its mode as an option."""
+    """`chmod` and `chown`. The mode is the first operand, unless it looks like an option, as `-x` does."""
     has_mode = args.has("reference", *"rwxXst")
     for path in args.operands if has_mode else args.operands[1:]:
         if args.has("R") or not command.is_folder(path) or "/.git/" in command.real(path) + "/":
@@ -189,7 +193,7 @@ def change_mode(command: Command, args: Arguments) -> None:
 
 
 def compress(command: Command, args: Arguments) -> None:
-    """`gzip` and its kin put the result in the place of the file."""
+    """`gzip` and the like, which replace each file with its result."""
     suffix = SUFFIXES.get(command.name, "")
     for path in args.operands:
         command.read(path, deep=args.has("r"))
@@ -209,7 +213,7 @@ def split(command: Command, args: Arguments) -> None:
 
 
 def query(command: Command, args: Arguments) -> None:
-    """`jq` and `yq`: a filter unless a file holds it, then files."""
+    """`jq` and `yq`. The first operand is the filter, unless `-f` names a file for it. The rest are files."""
     operands = args.operands[1:] if args.first in ("e", "eval", "ea", "eval-all") else args.operands
     if args.has("args", "jsonargs"):
         return
@@ -220,7 +224,7 @@ def query(command: Command, args: Arguments) -> None:
 
 
 def edit(command: Command, args: Arguments) -> None:
-    """An editor that a script drives: it saves if a command says so, or may."""
+    """`ed`, `ex` and `vim` with scripted commands. A file is written if a command saves, or may save."""
     script = "\n".join([*args.all("c"), *(word[1:] for word in args.operands if word.startswith("+"))])
     orders = (script or command.stdin()).replace("|", "\n").splitlines()
     orders = [order.strip(": %,$0123456789") for order in orders]

@@ -1,1 +1,1 @@
-"""What git commands would do. `main` finds the subcommand; `queries` asks the real git what only it knows."""
+"""Predicts the effects of git commands. `main` finds the subcommand, and `queries` asks the real git."""

@@ -8,18 +8,23 @@ from guard.shell.values import UNKNOWN, nth
 
 
 def checkout(command: Command, args: Arguments) -> None:
+    """`git checkout` restores files if it is given paths, and otherwise switches."""
     operands = working_tree.pathspecs(command, args)
-    revisions = args.after_dashes
-    if revisions is None:
-        revisions = 0 if operands and _is_pathspec(command, operands[0]) else 1
-    if operands[revisions:] or args.has("p"):
-        working_tree.restore_paths(command, nth(operands[:revisions], 0), operands[revisions:] or ["."])
+    paths_start = args.after_dashes
+    if paths_start is None:
+        paths_start = 0 if operands and _is_pathspec(command, operands[0]) else 1
+    paths = operands[paths_start:]
+    if paths or args.has("p"):
+        working_tree.restore_paths(command, nth(operands[:paths_start], 0), paths or ["."])
     else:
         switch(command, args)
 
 
 def switch(command: Command, args: Arguments) -> None:
-    """Nothing is said after a switch, so one to a commit that is no branch is judged here."""
+    """`git switch`. The files that change count as written only if the target is a bare commit.
+
+    They must be judged here, because the comparison after the call does not report a switch.
+    """
     target = args.last("b", "B", "orphan") or args.first or "HEAD"
     if args.has("B"):
         discards.commits(command)
@@ -46,7 +51,10 @@ def reset(command: Command, args: Arguments) -> None:
 
 
 def rebase(command: Command, args: Arguments) -> None:
-    """Nothing is said after a rebase, but one onto a commit that is no branch undoes what lies between."""
+    """`git rebase`. With `--onto` a bare commit, the files of the dropped commits count as written.
+
+    They must be judged here, because the comparison after the call does not report a rebase.
+    """
     hooks.runs_hooks(command, args)
     if args.first and args.has("onto") and _is_bare_commit(command, args.last("onto")):
         working_tree.rewrite(command, [args.first, args.last("onto"), "--"])
@@ -55,6 +63,7 @@ def rebase(command: Command, args: Arguments) -> None:
 
 
 def _is_bare_commit(command: Command, revision: str) -> bool:
+    """Whether a revision names a commit by something other than a branch."""
     name = queries.full_name(command, revision)
     return name is not None and not name.startswith(("refs/heads/", "refs/remotes/"))
 

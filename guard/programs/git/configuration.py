@@ -17,6 +17,7 @@ RUN_VARIABLES = "GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_SSH_COMMAND GIT_EXTERNAL_DIF
 
 
 def config(command: Command, args: Arguments) -> None:
+    """`git config`. Remember what it sets, and record it if that may move the hooks."""
     operands = args.operands
     verb = args.first if "." not in args.first and not args.has("remove", "rename") else ""
     key, *values = (operands[1:] if verb else operands) or [""]
@@ -47,7 +48,7 @@ def check_hooks_path(command: Command, settings: dict[str, str], what: str) -> N
 
 
 def run_helpers(command: Command) -> None:
-    """Follow the editor, pager and their like, where the tool call chooses them."""
+    """Follow the editor, pager and other helper commands that the tool call itself sets."""
     plain = command.with_env(command.context.env)
     _run_settings(plain, chosen(command))
     for name in filter(command.has_changed, RUN_VARIABLES.split()):
@@ -61,14 +62,14 @@ def _run_settings(command: Command, settings: dict[str, str]) -> None:
 
 
 def chosen(command: Command) -> dict[str, str]:
-    """The settings that differ for this command from those that the tool call's own environment gives."""
+    """Return the settings that the tool call has changed through this command's environment."""
     now = given(command)
     at_first = given(command.with_env(command.context.env))
     return {key: now.get(key, "") for key in now | at_first if now.get(key) != at_first.get(key)}
 
 
 def given(command: Command) -> dict[str, str]:
-    """The settings that the tool call itself brings, by lower-case key. Git knows the others."""
+    """Return the settings that come from the tool call or its environment, by lower-case key."""
     env = command.env
     settings = {}
     files = [env.get("GIT_CONFIG_SYSTEM"), env.get("GIT_CONFIG_GLOBAL")]
@@ -89,6 +90,7 @@ def given(command: Command) -> dict[str, str]:
 def _with_includes(
     command: Command, settings: dict[str, str], folder: str = "", depth: int = 0
 ) -> dict[str, str]:
+    """Add the settings of the files that `include.path` and `includeIf.*.path` name."""
     for key, path in list(settings.items()):
         if key.startswith("include") and key.endswith(".path") and depth < MAX_INCLUDES:
             if path.startswith("~/"):
@@ -98,7 +100,7 @@ def _with_includes(
 
 
 def _in_file(command: Command, path: str, depth: int = 0) -> dict[str, str]:
-    """Git passes over a file that is missing. What cannot be seen of one has UNKNOWN for its key."""
+    """Return a file's settings. If part of it cannot be seen, they include the key UNKNOWN."""
     is_there = UNKNOWN in path or path.startswith("/dev/") or command.exists(path)
     text = command.text(path) if is_there else ""
     command.budget.spend("characters", 10 * len(text))
@@ -106,6 +108,7 @@ def _in_file(command: Command, path: str, depth: int = 0) -> dict[str, str]:
 
 
 def parsed(text: str) -> dict[str, str]:
+    """Parse the text of a git configuration file."""
     settings = {}
     section = ""
     for line in map(str.strip, text.splitlines()):

@@ -11,7 +11,7 @@ from guard.shell.values import UNKNOWN
 
 
 def changes(command: Command, specs: list[str]) -> None:
-    """Note that tracked changes are dropped. A pathspec that is no plain path stands for the work tree."""
+    """Record that tracked changes at these pathspecs are dropped. A pattern counts as the whole tree."""
     for spec in specs:
         if spec.startswith(":") or is_glob(spec) or UNKNOWN in command.real(spec):
             all_changes(command)
@@ -24,7 +24,7 @@ def all_changes(command: Command) -> None:
 
 
 def commits(command: Command) -> None:
-    """Note that a stash or a branch's commits may be left without a name."""
+    """Record that a stash or a branch's commits may become unreachable."""
     command.emit(DISCARD, os.path.join(queries.top_folder(command), ".git"))
 
 

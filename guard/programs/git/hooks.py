@@ -5,7 +5,7 @@ from guard.programs.git import configuration, queries
 from guard.shell.command import Command
 from guard.shell.options import Arguments
 
-# How hook managers are told to stand down: a variable, and its values that do so (none: any value).
+# The variables that switch a hook manager off, each with the values that do so. No values means any value.
 HOOK_SWITCHES = {
     "SKIP": (),
     "PREK_SKIP": (),
@@ -19,7 +19,7 @@ HOOK_SWITCHES = {
 
 
 def runs_hooks(command: Command, args: Arguments) -> None:
-    """A command that makes commits, and so starts the hooks that judge them."""
+    """For a command that starts git's hooks, record each way in which it would skip them."""
     if queries.is_scratch(command):
         return
     if args.is_on("no-verify", "verify"):

@@ -9,7 +9,10 @@ EXAMPLES = ("example.com", "example.org", "example.net")
 
 
 def credential(command: Command, args: Arguments) -> None:
-    """A trial passes: one for this machine, or for an example's host with a helper that the command names."""
+    """Record that `git credential fill` prints a token, unless it is clearly a test.
+
+    A test asks for this machine, or for an example host with a helper that the tool call itself sets.
+    """
     if args.first != "fill":
         return
     trial_hosts: tuple[str, ...] = LOOPBACK

@@ -1,4 +1,4 @@
-"""Git's own options and its aliases: the way from a command line to a subcommand's row."""
+"""Handles git's own options and aliases, and passes the command on to its subcommand's row."""
 
 import os
 

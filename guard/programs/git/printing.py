@@ -1,7 +1,7 @@
-"""Git's commands that print the content of files that they were not given by name.
+"""The git commands that print files without naming them, such as `git log -p` and `git grep`.
 
-Each is a search: git is asked which files it would print from, and a secret among them is read. Of a
-command's options git gets only those that choose commits and files, since others write files or run programs.
+The real git is asked which files the command would print from, and each secret among them counts as read. It
+is only given the options that choose commits and files, since others can write files or run programs.
 """
 
 import os
@@ -9,6 +9,7 @@ from collections.abc import Iterable
 
 from guard import gitcall
 from guard.effects import READ
+from guard.programs.git import queries
 from guard.shell.command import Command
 from guard.shell.options import Arguments
 from guard.shell.values import UNKNOWN
@@ -25,7 +26,7 @@ NO_CONTENT = ("name-only", "name-status", "s", "quiet")
 
 
 def prints_patch(args: Arguments, by_default: bool) -> bool:
-    """A later option for a patch takes back `-s`."""
+    """Whether a command prints a patch. Of `-s` and the options for a patch, the last one wins."""
     if args.has("name-only", "name-status"):
         return False
     if given := args.in_order("s", "quiet", *PATCHES):
@@ -34,7 +35,7 @@ def prints_patch(args: Arguments, by_default: bool) -> bool:
 
 
 def commits(command: Command, args: Arguments, walks: bool) -> None:
-    """The patches of the commits that are named or, with `walks`, of their history."""
+    """Record the secrets in the patches of the named commits or, with `walks`, of their history."""
     count = args.count()
     limit = min(int(count[:9]), MAX_COMMITS) if count.isdecimal() else MAX_COMMITS
     extent = f"--max-count={limit}" if walks or count else "--no-walk"
@@ -50,6 +51,7 @@ def commits(command: Command, args: Arguments, walks: bool) -> None:
 
 
 def differences(command: Command, args: Arguments) -> None:
+    """Record the secrets in the patch that `git diff` prints."""
     _read(command, _changed(command, ["diff", *_options(args, CHOOSING)], _operands(args)))
 
 
@@ -92,7 +94,7 @@ def stash(command: Command, args: Arguments) -> None:
 
 
 def objects(command: Command, names: list[str]) -> None:
-    """A file's content that is asked for by its hash."""
+    """Record the secrets whose content is asked for by a blob's hash."""
     for name in names:
         is_hash = len(name) >= 4 and not name.strip("0123456789abcdef")
         if is_hash and _ask(command, "cat-file", "-t", name) == ["blob\n"]:
@@ -101,6 +103,7 @@ def objects(command: Command, names: list[str]) -> None:
 
 
 def tree(command: Command, revision: str, specs: list[str]) -> None:
+    """Record the secrets among a revision's files."""
     if UNKNOWN in revision:
         revision = "HEAD"
     options = ("-r", "-z", "--name-only", "--full-name", "--end-of-options")
@@ -108,7 +111,7 @@ def tree(command: Command, revision: str, specs: list[str]) -> None:
 
 
 def matches(command: Command, args: Arguments) -> None:
-    """`git grep`. Patterns that are joined by `--and` count each by itself."""
+    """Record the secrets that `git grep` prints from. `--and` is treated as `--or`."""
     if args.has("l", "L", "c", "q"):
         return
     patterns = args.all("e") + [command.text(path).removesuffix("\n") for path in args.all("f")]
@@ -128,6 +131,7 @@ def matches(command: Command, args: Arguments) -> None:
 
 
 def _options(args: Arguments, wanted: str) -> list[str]:
+    """Return the command's options that are among `wanted`, as words for git."""
     words = []
     for name, value in args.in_order(*wanted.split()):
         if len(name) == 1:
@@ -148,12 +152,13 @@ def _operands(args: Arguments, skip: int = 0) -> list[str]:
 
 
 def _changed(command: Command, question: list[str], operands: list[str]) -> list[str]:
-    plain = ["--name-only", "-z", "--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules"]
-    return _ask(command, *question, *plain, *operands)
+    """Return the files in the patches that a git command would print."""
+    return _ask(command, *question, *queries.NAMES_ONLY, *operands)
 
 
 def _ask(command: Command, *args: str) -> list[str]:
-    answers: dict[tuple[str, ...], list[str]] = command.context.program_state.setdefault("git prints", {})
+    """Return the names that a git command prints. After too many questions, return all tracked files."""
+    answers = queries.call_state(command).printed_files
     question = (command.folder, *args)
     if any(UNKNOWN in word or "\0" in word for word in args):
         return []

@@ -15,7 +15,7 @@ MAX_COMMITS = 20  # a longer list counts as unknown, so that a loop over it stay
 MOVE_HEAD = ("commit", "reset", "switch", "merge", "pull", "rebase", "revert", "cherry-pick", "am")
 IN_ENGLISH = {"LANGUAGE": "en"}  # git translates what `clean -n` lists
 WOULD_REMOVE = "Would remove "
-PLAIN_DIFF = ("--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules", "-z")
+NAMES_ONLY = ("--name-only", "-z", "--no-renames", "--no-ext-diff", "--no-textconv", "--ignore-submodules")
 
 
 class GitState:
@@ -24,6 +24,7 @@ class GitState:
     def __init__(self) -> None:
         self.settings: dict[str, str] = {}
         self.answers: dict[tuple[str, ...], str] = {}
+        self.printed_files: dict[tuple[str, ...], list[str]] = {}
 
 
 def call_state(command: Command) -> GitState:
@@ -32,6 +33,7 @@ def call_state(command: Command) -> GitState:
 
 
 def top_folder(command: Command) -> str:
+    """Return the root of the work tree in which a command runs."""
     return command.disk.nearest(command.folder, ".git") or command.cwd
 
 
@@ -47,7 +49,7 @@ def is_scratch(command: Command) -> bool:
 
 
 def is_remote(command: Command) -> bool:
-    """Whether git works right in a folder that is one of the project's remotes."""
+    """Whether the command runs in a local folder that is one of the project's remotes."""
     home = command.in_folder(command.context.cwd)
     place = command.real(command.env.get("GIT_DIR", ".")).removesuffix("/.git")
     if (place + "/").startswith(top_folder(home) + "/"):
@@ -58,7 +60,7 @@ def is_remote(command: Command) -> bool:
 
 
 def alias(command: Command, name: str) -> str:
-    """In a folder that does not exist yet, the person's own aliases still hold."""
+    """Return an alias's expansion. For a folder that does not exist yet, ask in the tool call's folder."""
     there = command if os.path.isdir(command.cwd) else command.in_folder(command.context.cwd)
     return _ask(there, "config", "--get", f"alias.{name}").strip()
 
@@ -68,14 +70,14 @@ def branch(command: Command) -> str:
 
 
 def full_name(command: Command, revision: str) -> str | None:
-    """The ref that a revision names, "" if it names only a commit, and None if it is none."""
+    """Return a revision's full ref, "" if it names a commit without a ref, or None if it is invalid."""
     if revision.startswith("-") or not _ask(command, "rev-parse", "--verify", "--quiet", revision):
         return None
     return _ask(command, "rev-parse", "--symbolic-full-name", revision).strip()
 
 
 def is_stale(command: Command, revisions: list[str]) -> bool:
-    """Whether a revision counts from HEAD, which an earlier command of the tool call may have moved."""
+    """Whether a revision is relative to HEAD, and an earlier command may have moved HEAD."""
     if not any(revision.startswith(("HEAD~", "HEAD^", "@", "HEAD@")) for revision in revisions):
         return False
     runs = [effect.via[-1] for effect in command.context.effects if effect.kind == RUN]
@@ -112,7 +114,7 @@ def has_uncommitted_work(command: Command) -> bool:
 
 
 def printed(command: Command, name: str, *words: str) -> str:
-    """What a command that only names commits prints."""
+    """Return the real output of a git command that only names commits, or UNKNOWN if it is long."""
     limit = [f"--max-count={MAX_COMMITS + 1}"] if name in ("log", "rev-list") else []
     output = _ask(command, name, *limit, *words)
     return output if 0 < output.count("\n") <= MAX_COMMITS else UNKNOWN
@@ -126,12 +128,13 @@ def blob(command: Command, name: str) -> str:
 
 
 def in_diff(command: Command, operands: list[str], cached: bool) -> list[str]:
-    flags = ["--name-only", *PLAIN_DIFF, *(["--cached"] if cached else [])]
-    return _ask_of_work_tree(command, "diff", *flags, "--end-of-options", *operands)
+    """Return the files that `git diff` lists for these operands."""
+    staged = ["--cached"] if cached else []
+    return _ask_of_work_tree(command, "diff", *NAMES_ONLY, *staged, "--end-of-options", *operands)
 
 
 def _ask_of_work_tree(command: Command, *args: str) -> list[str]:
-    """Looking at files can start filters and hooks, so those are switched off."""
+    """Ask git about the work tree, with the filters and hooks that this could start turned off."""
     filters = _ask(command, "config", "--name-only", "--get-regexp", r"^filter\.").splitlines()
     settings = ["core.hooksPath=/dev/null", "diff.autoRefreshIndex=false", "diff.relative=false"]
     settings += [f"{key}=" for key in filters]
@@ -139,6 +142,7 @@ def _ask_of_work_tree(command: Command, *args: str) -> list[str]:
 
 
 def _ask(command: Command, *args: str) -> str:
+    """Return a git command's output. Each question is asked once, and never with an unknown word in it."""
     question = (command.folder, *args)
     answers = call_state(command).answers
     if question not in answers and not any(UNKNOWN in arg or "\0" in arg for arg in args):

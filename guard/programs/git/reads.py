@@ -34,7 +34,7 @@ def show(command: Command, args: Arguments) -> LazyText | None:
 
 
 def diff(command: Command, args: Arguments) -> LazyText | None:
-    """Git compares any two files if one of them lies outside the repository."""
+    """`git diff`. With a path outside the repository, it compares any two files as `diff` does."""
     _read_versions(command, args)
     far = [command.real(path) for path in args.operands if path.startswith(("/", "../"))]
     if args.has("no-index") or any(not path.startswith(queries.top_folder(command)) for path in far):
@@ -95,7 +95,7 @@ def rev_parse(command: Command, args: Arguments) -> LazyText | None:
 
 
 def commits(command: Command, args: Arguments) -> LazyText | None:
-    """`git merge-base` and its kin. Git is asked the same, if each option only chooses or names commits."""
+    """`git merge-base` and the like. If the options are all harmless, the real git gives the output."""
     words = list(command.via[-1][1:])
     options = [word.partition("=")[0] for word in words if word.startswith("-") and not word[1:].isdigit()]
     is_plain = all(word in NAMING_FORMATS for word in words if word.startswith(("--format", "--pretty")))
@@ -122,7 +122,10 @@ def _read_printed(command: Command, args: Arguments, names_files: bool) -> None:
 
 
 def _read_versions(command: Command, args: Arguments) -> list[str]:
-    """The path of `REVISION:path` starts at the top, unless it starts with a dot."""
+    """Record a read for each `REVISION:path`, and return the paths.
+
+    Such a path is relative to the top of the work tree, unless it starts with `./` or `../`.
+    """
     versions = [word for word in args.operands[: args.after_dashes] if not word.startswith(PATHSPEC_MAGIC)]
     names = filter(None, (version.partition(":")[2] for version in versions))
     top = queries.top_folder(command)

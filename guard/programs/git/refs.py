@@ -75,7 +75,7 @@ def set_remote_head(command: Command, args: Arguments) -> None:
 
 
 def note_ref_change(command: Command, ref: str, source: str) -> None:
-    """A ref is given the commit that `source` names or, with none, is deleted."""
+    """Record the effects of setting a ref to the commit `source`, or deleting it if that is ""."""
     _check_not_in_remote(command)
     ref = ref.removeprefix("refs/").removeprefix("heads/")
     _check_base(command, ref, source)
@@ -97,7 +97,7 @@ def refuse_stash(command: Command, revision: str) -> None:
 
 
 def _check_base(command: Command, ref: str, source: str) -> None:
-    """The base may be brought up to date from a remote's branch of the same name, and no more."""
+    """Record a move of the base branch, unless it only catches up with the remote branch of its name."""
     name = ref.removeprefix("remotes/origin/")
     if source.removeprefix("refs/remotes/") in (f"origin/{name}", f"upstream/{name}"):
         return
@@ -121,6 +121,6 @@ def _can_be_base(command: Command, ref: str) -> bool:
 
 
 def _check_not_in_remote(command: Command) -> None:
-    """To set a ref in a remote that is a folder on this machine is to push, past every hook."""
+    """Record a push if the ref is changed directly in a remote that is a local folder."""
     if queries.is_remote(command):
         command.emit(PUSH, "changing a remote's refs in its own folder")

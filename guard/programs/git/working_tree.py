@@ -19,12 +19,13 @@ def pathspecs(command: Command, args: Arguments) -> list[str]:
 
 
 def add(command: Command, args: Arguments) -> None:
-    """Without force, git leaves out what is ignored."""
+    """`git add` reads the files that it stages. Only with force does it take the ignored ones in a folder."""
     if args.has("p"):
         printing.differences(command, args)
     for spec in pathspecs(command, args) or (["."] if args.has("A") else []):
         is_pattern = args.has("f") and ("*" in spec or spec.startswith(":"))
-        for path in queries.files(command, [spec], "--others") if is_pattern else [spec]:
+        paths = queries.files(command, [spec], "--others") if is_pattern else [spec]
+        for path in paths:
             command.read(path, deep=args.has("f"))
 
 
@@ -38,7 +39,7 @@ def checkout_index(command: Command, args: Arguments) -> None:
 
 
 def restore_paths(command: Command, revision: str, specs: list[str]) -> None:
-    """A named file counts as rewritten. For a folder or a pattern, git is asked which files differ."""
+    """Record that files get a revision's content. For a folder or pattern, git is asked which differ."""
     discards.changes(command, specs)
     files = [spec for spec in specs if _is_file(command, spec)]
     for path in files:
@@ -75,7 +76,10 @@ def clean(command: Command, args: Arguments) -> None:
 
 def stash(command: Command, args: Arguments) -> LazyText | None:
     printing.stash(command, args)
-    verb, *rest = args.operands if args.operands and args.after_dashes != 0 else ["push", *args.operands]
+    words = args.operands
+    if not words or args.after_dashes == 0:
+        words = ["push", *words]
+    verb, *rest = words
     specs = rest if verb == "push" else []
     if verb in ("push", "save") and args.has("u", "a"):
         top = command.in_folder(queries.top_folder(command))
@@ -102,7 +106,10 @@ def sparse(command: Command, args: Arguments) -> None:
 
 
 def _note_untracked_removed(command: Command, path: str, specs: list[str]) -> None:
-    """Note as written the untracked files at a path that are named, secret, or an agent's hook settings."""
+    """Record a write for each untracked file at a path that git removes, if it matters.
+
+    A file matters if the pathspecs choose it, or if it is a secret or holds an agent's hook settings.
+    """
     is_named = _names_paths(specs)
     settings = [os.path.join(queries.top_folder(command), name) for name in CLIENT_SETTINGS]
     is_folder = command.disk.is_folder(path) and not command.disk.link_target(path)

@@ -8,6 +8,17 @@ from guard.shell.values import UNKNOWN, LazyText, lines_of, nth, number
 from guard.shell.walk import run_if_valid
 
 
+class Token:
+    """A value, which is a string or a variable's content, or else a keyword or an operator."""
+
+    def __init__(self, text: str, is_value: bool = False) -> None:
+        self.text = text
+        self.is_value = is_value
+
+    def is_syntax(self, text: str) -> bool:
+        return not self.is_value and self.text == text
+
+
 def awk(command: Command, args: Arguments) -> LazyText:
     scripts = args.all("e") + [command.text(path) for path in args.all("f")]
     code, operands = ("\n".join(scripts), args.operands) if scripts else (args.first, args.operands[1:])
@@ -24,41 +35,52 @@ def awk(command: Command, args: Arguments) -> LazyText:
 
 
 def _follow(command: Command, code: str, variables: dict[str, str]) -> None:
-    items = _items(command, code, variables)
-    verbs: set[str] = set()  # of the present statement
+    """Record the redirections, pipes and `system` calls of an awk program."""
+    tokens = _tokens(command, code, variables)
+    verbs: set[str] = set()  # of the current statement
     depth = 0  # within brackets, `>` compares
-    for index, (is_value, token) in enumerate(items):
-        if is_value or not token:
+    for index, token in enumerate(tokens):
+        text = token.text
+        if token.is_value or not text:
             continue
-        verbs = set() if token in ";{}\n" else verbs | ({token} & {"print", "printf", "getline"})
-        depth = 0 if token.startswith("print") else depth + {"(": 1, ")": -1}.get(token, 0)
-        after = next((text for is_text, text in items[index + 1 : index + 3] if is_text), "")
-        if token in (">", ">>") and verbs - {"getline"} and not depth:
-            command.write(after)
-        elif token == "<" and "getline" in verbs:
-            command.read(after)
-        elif token == "|" and items[index + 1 : index + 2] == [(False, "getline")]:
-            run_if_valid(command, items[index - 1][1])
-        elif token in ("|", "system"):
-            run_if_valid(command, after)
+        if text in ";{}\n":
+            verbs.clear()
+        elif text in ("print", "printf", "getline"):
+            verbs.add(text)
+        depth += {"(": 1, ")": -1}.get(text, 0)
+        if text.startswith("print"):
+            depth = 0
+        following = tokens[index + 1 : index + 3]
+        operand = next((each.text for each in following if each.is_value), "")
+        if text in (">", ">>") and verbs - {"getline"} and not depth:
+            command.write(operand)
+        elif text == "<" and "getline" in verbs:
+            command.read(operand)
+        elif text == "|" and following and following[0].is_syntax("getline"):
+            run_if_valid(command, tokens[index - 1].text)
+        elif text in ("|", "system"):
+            run_if_valid(command, operand)
 
 
-def _items(command: Command, code: str, variables: dict[str, str]) -> list[tuple[bool, str]]:
-    """Whether each token is a value, and its text. Strings and variables side by side are one value."""
+def _tokens(command: Command, code: str, variables: dict[str, str]) -> list[Token]:
+    """Split a program into tokens. As in awk, strings and variables side by side become one value."""
     from guard.programs.languages.scripting import tokens_of
 
-    items = [(False, "")]
-    for token in tokens_of(code, is_node=False, budget=command.budget):
-        is_string = len(token) > 1 and token[0] == '"'
-        if items[-1] == (False, "=") and is_string:
-            variables[items[-2][1]] = unescape(token[1:-1])
-        if is_string or token in variables or token[0] == "$":
-            before = items.pop()[1][:MAX_TEXT] if items[-1][0] else ""
-            text = unescape(token[1:-1]) if is_string else variables.get(token, UNKNOWN)
-            items.append((True, before + text))
+    tokens = [Token("")]
+    for text in tokens_of(code, is_node=False, budget=command.budget):
+        if len(text) > 1 and text[0] == '"':
+            value = unescape(text[1:-1])
+            if tokens[-1].is_syntax("="):
+                variables[tokens[-2].text] = value
+        elif text in variables or text[0] == "$":
+            value = variables.get(text, UNKNOWN)
         else:
-            items.append((False, token))
-    return items
+            tokens.append(Token(text))
+            continue
+        if tokens[-1].is_value:
+            value = tokens.pop().text[:MAX_TEXT] + value
+        tokens.append(Token(value, is_value=True))
+    return tokens
 
 
 def _column(code: str, separator: str | None, text: str) -> str:

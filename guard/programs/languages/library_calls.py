@@ -34,7 +34,10 @@ BY_NAME = {name: meaning for meaning, names in MEANINGS.items() for name in name
 
 
 def source(command: Command, inline: list[str], operands: list[str]) -> tuple[str, list[str]]:
-    """An interpreter's code, from its options, a file or its input; and the script's name and arguments."""
+    """Return an interpreter's code and its `argv`. The code is inline, in a file or on the standard input.
+
+    For inline code, `argv` starts with "-c".
+    """
     if inline:
         code = "\n".join(inline)
         arguments = ["-c", *operands]
@@ -50,7 +53,7 @@ def source(command: Command, inline: list[str], operands: list[str]) -> tuple[st
 
 
 def follow(command: Command, script: str, run: Callable[[Command], None]) -> None:
-    """Call `run` for the code that `source` found under this name."""
+    """Call `run` to follow the code that `source` returned. `script` is the first item of its `argv`."""
     if script == "-c":
         run(command)
     else:
@@ -81,30 +84,36 @@ def call(command: Command, name: str, values: list[Value]) -> None:
 
 
 def _place(command: Command, word: str) -> str:
-    """The path, or none if a program computes its folder: it could be anywhere. A secret's name counts."""
+    """Return a path, or "" if it starts with a computed part and cannot be recognised as a secret's."""
     if not word.startswith(UNKNOWN) or "/" in word:
         return word
     return word if command.is_secret(f"{command.cwd}/{word.replace(UNKNOWN, '*')}") else ""
 
 
 def _on_files(command: Command, name: str, meaning: str, paths: list[str], text: str) -> None:
-    """`text` is the second argument, where that is a mode or what is written."""
+    """Record a call that works on files. `text` is its second argument: a mode, or what is written."""
     first = nth(paths, 0)
     second = nth(paths, 1)
     if meaning == "open":
         mode = text.partition(":")[0]  # an archive's compression follows the colon
-        (command.read if set(mode).isdisjoint("wax+") else command.write)(first)
+        if set(mode).isdisjoint("wax+"):
+            command.read(first)
+        else:
+            command.write(first)
     elif meaning == "write":
         command.write(first, known(text))
     elif meaning in ("copy", "move") and second:
         source = first or UNKNOWN
         is_into = command.is_folder(second) and name in ("copy", "copy2", "move", "cp", "mv")
         target = f"{second}/{source.rpartition('/')[2]}" if is_into else second
-        (copy_tree if meaning == "copy" or not first else move_tree)(command, source, target)
-    elif meaning in ("copy", "move"):
-        use(command, "read" if meaning == "copy" else "remove", [first] if first else [])
-    elif meaning == "link":
-        command.run(["ln", "-s", first or UNKNOWN, second] if second else [])
+        if meaning == "move" and first:
+            move_tree(command, source, target)
+        else:
+            copy_tree(command, source, target)
+    elif meaning == "link" and second:
+        command.run(["ln", "-s", first or UNKNOWN, second])
     else:
-        # Perl's `unlink` takes a list, and its `chmod` takes the mode first.
-        use(command, meaning, [*filter(None, paths if name in ("unlink", "chmod") else [first])])
+        if name not in ("unlink", "chmod"):  # in Perl these take a list, and `chmod` takes the mode first
+            paths = [first]
+        role = {"copy": "read", "move": "remove"}.get(meaning, meaning)  # the target is not known
+        use(command, role, [path for path in paths if path])

@@ -32,7 +32,7 @@ MAX_STEPS = 30_000  # after which loops and calls are no longer repeated
 
 
 def python(command: Command, args: Arguments) -> LazyText | None:
-    """`-c` and `-m` end the options, so unless it is attached their value is the first operand."""
+    """The `python` command. Unless the value of `-c` or `-m` is attached, it is the first operand."""
     first, *rest = [*filter(None, args.all("c", "m")), *args.operands] or ["-"]
     if not args.has("c"):
         path = first.replace(".", "/") if args.has("m") else first.removesuffix(".py")
@@ -52,6 +52,8 @@ def python(command: Command, args: Arguments) -> LazyText | None:
 
 
 class Script:
+    """Walks Python's syntax tree, keeping the values that it can work out and UNKNOWN for the others."""
+
     def __init__(self, command: Command, arguments: list[str]) -> None:
         is_inline = arguments[0] in ("-c", "-") or command.real(arguments[0]) in command.disk.files
         self.library = Library(command, is_inline)
@@ -71,7 +73,9 @@ class Script:
         self.value(tree)
 
     def value(self, node: object) -> object:
-        """Walk a node with the method that bears its name, and return its value as far as that is known."""
+        """Walk a node and return its value. A node of type `X` is handled by the method `_x`, if there is
+        one.
+        """
         self.steps += 1
         if isinstance(node, list):
             return self._values(node)
@@ -86,9 +90,10 @@ class Script:
         values: list[object] = []
         for node in nodes:
             found = self.value(node.value if isinstance(node, ast.Starred) else node)
-            values += (
-                found[:MAX_ITEMS] if isinstance(node, ast.Starred) and isinstance(found, list) else [found]
-            )
+            if isinstance(node, ast.Starred) and isinstance(found, list):
+                values += found[:MAX_ITEMS]
+            else:
+                values.append(found)
         return values
 
     def _constant(self, node: ast.Constant) -> object:
@@ -109,7 +114,7 @@ class Script:
     def _name(self, node: ast.Name) -> object:
         found = self.names.get(node.id, Name(node.id))
         if isinstance(found, Definition) and found not in self.seen:
-            self._enter(found, [])  # handed on, it may be called anywhere
+            self._enter(found, [])  # a function that is passed on may be called anywhere
         return found
 
     def _attribute(self, node: ast.Attribute) -> object:
@@ -218,6 +223,7 @@ class Script:
         return UNKNOWN
 
     def _bind(self, target: object, value: object) -> None:
+        """Assign a value to a name, or its items to several names."""
         if isinstance(target, ast.Name):
             self.names[target.id] = value
         elif isinstance(target, (ast.Tuple, ast.List)):
@@ -225,7 +231,11 @@ class Script:
                 self._bind(inner, value[index] if isinstance(value, list) and index < len(value) else UNKNOWN)
 
     def _loop(self, target: ast.expr, source: ast.expr, body: list[ast.AST], chooses: bool) -> list[object]:
-        """Which of a folder's files a loop `chooses` is not worked out."""
+        """Walk a loop's body for each item, and return the value of its last step each time.
+
+        `chooses` says that the loop has a condition. That is not evaluated, so a folder's files then count as
+        unknown.
+        """
         items = self.value(source)
         results = []
         if not isinstance(items, (list, dict)) or not items or (chooses and isinstance(items, Listing)):
@@ -238,6 +248,7 @@ class Script:
         return results
 
     def _enter(self, definition: Definition, values: list[object]) -> None:
+        """Walk the body of a function with these arguments, or that of a class with each of its methods."""
         if definition in self.active or (definition in self.seen and self.steps > MAX_STEPS):
             return
         self.active.add(definition)

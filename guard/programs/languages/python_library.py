@@ -29,7 +29,7 @@ class Name(str):
 
 
 class Listing(list[object]):
-    """Files found on the disk."""
+    """A list of files that the code got from the disk, as from `glob` or `listdir`."""
 
 
 def text_of(value: object) -> str:
@@ -39,10 +39,12 @@ def text_of(value: object) -> str:
 
 
 def sized(text: str) -> str:
+    """Return the text, or UNKNOWN if it is too long to keep."""
     return text if len(text) < MAX_TEXT else UNKNOWN
 
 
 def filled(form: str, mark: str, values: list[object]) -> str:
+    """Put the values in the places of `%s` or `{}`. Return UNKNOWN if any other placeholder remains."""
     for value in values:
         form = sized(form.replace(mark, text_of(value), 1))
     return UNKNOWN if mark[0] in form else form
@@ -54,7 +56,10 @@ class Library:
         self.is_inline = is_inline
 
     def note_import(self, module: str) -> None:
-        """Guard's code can do all that a person's command does. A project may have a `steps` of its own."""
+        """Record inline code that imports guard, since that could do what only a person may.
+
+        A module of the project's own that has the same name does not count.
+        """
         package = module.partition(".")[0]
         exists = self.command.exists
         if self.is_inline and package in OWN_MODULES:
@@ -63,6 +68,7 @@ class Library:
                 self.command.emit(HUMAN_ONLY, "calling guard's own code")
 
     def function(self, dotted: str, values: list[object], keywords: dict[str, object]) -> object:
+        """Record the effects of calling a function such as `os.remove`, and return its result."""
         module, _, name = dotted.rpartition(".")
         values = values + [keywords[key] for key in POSITIONAL if key in keywords]
         texts = [*map(text_of, values), UNKNOWN, UNKNOWN]
@@ -93,6 +99,7 @@ class Library:
         return self._result(dotted, values, texts)
 
     def method(self, owner: object, name: str, values: list[object], keywords: dict[str, object]) -> object:
+        """Record the effects of calling a method of a string, list or path, and return its result."""
         texts = [*map(text_of, values), *(text_of(keywords[key]) for key in POSITIONAL if key in keywords)]
         items = values[0] if values and isinstance(values[0], list) else [UNKNOWN]
         if name in UNCHANGING.split():
@@ -114,6 +121,7 @@ class Library:
         return UNKNOWN
 
     def _result(self, dotted: str, values: list[object], texts: list[str]) -> object:
+        """Return the result of a function that has no effects."""
         name = dotted.rpartition(".")[2]
         env = self.command.env
         if name in ("Path", "PosixPath", "join", "cwd", "getcwd"):
@@ -155,7 +163,7 @@ class Library:
 
 
 def _is_library(module: str) -> bool:
-    """Below `os` there are only values, whose methods touch no file: `os.environ.copy()`."""
+    """Whether a module's functions are those of `library_calls`. `os.environ.copy()` copies no file."""
     return module.partition(".")[0] in MODULES.split() and not module.startswith("os.")
 
 

@@ -96,6 +96,8 @@ def tokens_of(code: str, is_node: bool, budget: Budget) -> list[str]:
 
 
 class Program:
+    """Reads a program's tokens once from start to end, recording the calls that it knows."""
+
     def __init__(
         self, command: Command, code: str, variables: dict[str, library_calls.Value], is_node: bool
     ) -> None:
@@ -116,7 +118,7 @@ class Program:
         return nth(self.rest, -1 - ahead)
 
     def _list(self, ends: tuple[str, ...] = ()) -> list[library_calls.Value]:
-        """The values between commas, up to one of `ends` or through a closing bracket."""
+        """Read comma-separated values, up to one of `ends` or past a closing bracket."""
         values: list[library_calls.Value | None] = [None]
         while self.rest and self._peek() not in ends:
             if self._peek() in (")", "]", "}"):
@@ -140,13 +142,19 @@ class Program:
         return value
 
     def _term(self) -> library_calls.Value | None:
-        """A bracket, a string, an assignment or a name, with the calls and the index that follow it."""
+        """Read a bracket, string, assignment or name, with any calls and index after it, and return its
+        value.
+        """
         token = self.rest.pop() if self.rest else ""
         value: library_calls.Value | None
         if token in ("(", "[", "{"):
             inner = self._list()
-            is_single = token == "(" and len(inner) == 1
-            value = None if token == "{" else inner[0] if is_single else library_calls.flat(inner)[:MAX_ITEMS]
+            if token == "{":
+                value = None
+            elif token == "(" and len(inner) == 1:
+                value = inner[0]
+            else:
+                value = library_calls.flat(inner)[:MAX_ITEMS]
         elif len(token) > 1 and (token[0] in "\"'`" or token[-1] in ")}/"):
             value = self._string(token)
         elif self._peek() in ("=", ":", "of") and self._peek(1) != ":" and token.strip("$@").isidentifier():
@@ -166,6 +174,7 @@ class Program:
         return value
 
     def _string(self, token: str) -> library_calls.Value:
+        """Return a quoted token's value. In Perl and Ruby, backquotes also run it as a command."""
         kind = token[0] if token[0] in "\"'`" else token[:2].rstrip("({/")
         text = token[1:-1] if kind in "\"'`" else token[len(kind) + 1 : -1]
         if kind in ("qw", "%w"):
@@ -182,7 +191,7 @@ class Program:
         return value if isinstance(value, str) and len(value) < 1_000 else UNKNOWN
 
     def _named(self, owner: str, name: str) -> library_calls.Value:
-        """A variable's value or, once what it does is noted, a call's."""
+        """Return a variable's value. If arguments follow, record the call and return its result."""
         is_owned = (not owner and self.has_library) or owner in OWNERS.split() or name.endswith("Sync")
         is_known = is_owned and name.removesuffix("Sync") in library_calls.BY_NAME
         if self._peek() == "(":

@@ -42,6 +42,8 @@ def _build(makefile: "Makefile", files: list[str], goals: list[str], args: Argum
 
 
 class Makefile:
+    """The variables and rules that have been read, and the targets that have been followed."""
+
     def __init__(self, command: Command, given: dict[str, str], goals: list[str]) -> None:
         self.command = command
         self.given = given
@@ -54,7 +56,7 @@ class Makefile:
         self.expanding: set[str] = set()
 
     def include(self, path: str) -> None:
-        """Guard's own fragment is known: it runs `guard-steps` for each stage that is not the project's."""
+        """Read a Makefile. Guard's own `.ai/steps.mk` is skipped, because `build` knows its targets."""
         real = self.command.real(path)
         if self.depth and self.command.in_script and self.command.is_secret(real):  # `include .env`
             text = self.command.disk.content(real)()
@@ -75,7 +77,8 @@ class Makefile:
             line = re.sub(r"(?<!\\)#.*", "", raw.replace("\\\n", " ")).strip()
             word, _, rest = line.replace("\t", " ").partition(" ")
             if raw.startswith("\t") and recipe is not None:
-                recipe += [raw[1:]] if False not in conditions else []
+                if False not in conditions:
+                    recipe.append(raw[1:])
             elif word in ("ifeq", "ifneq", "ifdef", "ifndef"):
                 conditions.append(False if False in conditions else self._holds(word, rest.strip()))
             elif word == "else" and conditions:
@@ -89,6 +92,7 @@ class Makefile:
                 recipe = self._statement(line, word, rest)
 
     def build(self, target: str) -> None:
+        """Follow the recipes of a target's prerequisites, and then its own."""
         if target in self.built:
             return
         self.built.add(target)
@@ -116,6 +120,7 @@ class Makefile:
         return scripts.follow(self.command, "Makefile", lambda inner: run_script(inner, line), line)
 
     def expand(self, text: str) -> str:
+        """Replace each `$(...)` in a text with its value."""
         self.depth = deeper(self.depth)
         pieces = []
         at = 0
@@ -129,13 +134,14 @@ class Makefile:
         return "".join(pieces) + text[at:]
 
     def _is_current(self, target: str, needs: list[str]) -> bool:
+        """Whether a target is a file that is newer than its prerequisites, so that Make skips it."""
         paths = [self.command.real(name) for name in (target, *needs)]
         if target in self.needs.get(".PHONY", []) or not needs or not all(map(os.path.isfile, paths)):
             return False
         return "-B" not in self.command.words and max(paths, key=os.path.getmtime) == paths[0]
 
     def _rule_for(self, target: str) -> tuple[str, str]:
-        """The target's own rule or else a pattern that fits, and what `%` stands for."""
+        """Return the name of the rule that builds a target and, for a pattern rule, what `%` stands for."""
         if self.recipes.get(target):
             return target, ""
         for rule in self.recipes:
@@ -146,6 +152,7 @@ class Makefile:
         return target, ""
 
     def _holds(self, word: str, rest: str) -> bool | None:
+        """Return the result of `ifeq`, `ifdef` or their negations, or None if it is unknown."""
         if word.endswith("def"):
             return bool(self.variables.get(self.expand(rest))) == (word == "ifdef")
         sides = CONDITION.fullmatch(self.expand(rest)[:1000])
@@ -155,7 +162,7 @@ class Makefile:
         return (left == right) == (word == "ifeq")
 
     def _statement(self, line: str, word: str, rest: str) -> list[str] | None:
-        """Take in a line. For a rule, return the list that its recipe goes into."""
+        """Read an assignment, `include` or rule. For a rule, return the list that its recipe goes into."""
         if found := ASSIGNMENT.fullmatch(line):
             self._assign(*found.groups())
             return None
@@ -175,9 +182,12 @@ class Makefile:
             self.needs.setdefault(target, []).extend(needs.rpartition(":")[2].replace("|", " ").split())
             if not target.startswith(".") and "%" not in target and not self.variables.get(".DEFAULT_GOAL"):
                 self.variables[".DEFAULT_GOAL"] = target
-            if self.recipes.get(target):  # a second rule for a target adds to the first
-                self.needs[target].append(target := f"{target} {len(self.recipes)}")
-            self.recipes[target] = recipe
+            if self.recipes.get(target):  # a second recipe is kept as a prerequisite with a made-up name
+                extra = f"{target} {len(self.recipes)}"
+                self.needs[target].append(extra)
+                self.recipes[extra] = recipe
+            else:
+                self.recipes[target] = recipe
         return recipe
 
     def _assign(self, modifiers: str, name: str, operator: str, value: str) -> None:
@@ -193,6 +203,7 @@ class Makefile:
             self.command = self.command.with_variables({name: self.expand(value)})
 
     def _reference(self, inner: str) -> str:
+        """Return the value of `$(inner)`."""
         function, blank, rest = inner.partition(" ")
         if blank and function.replace("-", "").isalpha():
             return self._function(function, rest)
@@ -227,7 +238,7 @@ def _otherwise(held: bool | None, has_condition: bool) -> bool | None:
 
 
 def _closing(text: str, start: int) -> int:
-    """Where the reference that starts here ends: at its bracket, or at once for a single letter."""
+    """Return the index of the bracket that closes the one at `start`, or `start` if that is no bracket."""
     if text[start] not in "({":
         return start
     depth = 0

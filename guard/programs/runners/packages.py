@@ -33,6 +33,7 @@ PACKAGE_PROGRAMS = {
 
 
 def manager(command: Command, args: Arguments) -> LazyText | None:
+    """`npm`, `pnpm`, `yarn` and `bun`."""
     verb, *rest = args.operands or ["install"]
     if verb in ("exec", "x", "dlx") and not args.has("workspace", "recursive"):
         return command.run(["npx", *_after(command, rest)])
@@ -55,6 +56,7 @@ def manager(command: Command, args: Arguments) -> LazyText | None:
 
 
 def _in_package(command: Command, args: Arguments, verb: str, rest: list[str]) -> LazyText | None:
+    """Follow a package manager's command in the folder of one package."""
     if verb == "exec":
         return command.run(["npx", *_after(command, rest)])
     if verb == "pkg" and nth(rest, 0) != "get":
@@ -129,7 +131,7 @@ def uv_run(command: Command, args: Arguments) -> LazyText:
 
 
 def _after(command: Command, operands: list[str]) -> list[str]:
-    """The words from the first of these operands on, with the options that follow it."""
+    """Return the command's words from the first of these operands on, including options."""
     if not operands or operands[0] not in command.words[1:]:
         return []
     words = command.words[command.words.index(operands[0], 1) :]
@@ -137,16 +139,23 @@ def _after(command: Command, operands: list[str]) -> list[str]:
 
 
 def _install(command: Command, args: Arguments, verb: str, packages: list[str]) -> None:
-    """A bare install is taken to follow the lock file, and not to change it."""
+    """Record what installing, removing or `version` writes and runs. A bare install writes no lock file."""
     if args.has("g", "dry-run"):
         return
     if (packages or verb in CHANGES or args.has("package-lock-only")) and not args.has("no-save"):
-        lock = [] if args.has("no-package-lock") else [LOCK_FILES.get(command.name, "package.json")]
-        for name in ["package.json", *lock] if packages else lock:
-            if command.exists(name):
-                command.write(name, None)
-    names = ("preversion", "version", "postversion") if verb == "version" else INSTALL_SCRIPTS
-    scripts = {} if args.has("ignore-scripts") or bool(packages) != (verb == "version") else _scripts(command)
+        written = ["package.json"] if packages else []
+        if not args.has("no-package-lock"):
+            written.append(LOCK_FILES.get(command.name, "package.json"))
+        for name in filter(command.exists, written):
+            command.write(name, None)
+    if args.has("ignore-scripts"):
+        return
+    names: tuple[str, ...] = ()
+    if verb == "version" and packages:
+        names = ("preversion", "version", "postversion")
+    elif verb != "version" and not packages:
+        names = INSTALL_SCRIPTS
+    scripts = _scripts(command)
     for name in names:
         if name in scripts:
             _run(command, scripts[name])
@@ -160,17 +169,18 @@ def _package_folder(command: Command) -> str:
 
 
 def _scripts(command: Command) -> dict[str, str]:
-    """After an edit whose result is not known, those that the file on the disk has."""
+    """Return the scripts of `package.json`. After an edit with an unknown result, return the old ones."""
     text = command.text("package.json")
-    try:
-        scripts = json.loads(on_disk(command.real("package.json")) if text == UNKNOWN else text)["scripts"]
-        return {name: code for name, code in scripts.items() if isinstance(code, str)}
-    except (ValueError, KeyError, TypeError, AttributeError):
+    if text == UNKNOWN:
+        text = on_disk(command.real("package.json"))
+    scripts = workspaces.parse_manifest(text).get("scripts")
+    if not isinstance(scripts, dict):
         return {}
+    return {name: code for name, code in scripts.items() if isinstance(code, str)}
 
 
 def _edited(command: Command, words: list[str]) -> LazyText | None:
-    """What `npm pkg set` and `npm pkg delete` leave of the scripts, which are all that is read later."""
+    """Return `package.json` after `npm pkg set` or `delete`, with only its scripts."""
     changes = [word.removeprefix("scripts.").partition("=") for word in words if word.startswith("scripts.")]
     scripts = _scripts(command) | {name: code for name, _, code in changes}
     return known(json.dumps({"scripts": scripts}, ensure_ascii=False)) if changes else None

@@ -14,6 +14,7 @@ from guard.shell.walk import run_script
 
 
 def shell(command: Command, args: Arguments) -> LazyText | None:
+    """`sh`, `bash`, `zsh` and the like. The code comes from `-c`, a script or the standard input."""
     operands = args.operands
     if args.first.startswith("+"):  # `+e` and `+o name` switch options off
         more = bind(["-" + operands[0][1:].replace("n", ""), *operands[1:]], "o= O=", in_order=True)
@@ -62,13 +63,12 @@ def env(command: Command, args: Arguments) -> LazyText | None:
     inherited = {} if args.has("ignore-environment") or args.first == "-" else command.env
     variables = {name: value for name, value in inherited.items() if name not in args.all("unset")}
     while words and "=" in words[0] and not words[0].startswith(("/", ".")):
-        name, _, variables[name] = words.pop(0).partition("=")
-    if not words:
-        return command.run(["sh"]) if args.has("shell") else _listing(command, variables)
-    return command.with_env(variables).run(words)
-
-
-def _listing(command: Command, variables: dict[str, str]) -> LazyText | None:
+        name, _, value = words.pop(0).partition("=")
+        variables[name] = value
+    if words:
+        return command.with_env(variables).run(words)
+    if args.has("shell"):
+        return command.run(["sh"])
     if command.name.endswith("env"):
         return print_environment(command.with_env(variables))
     return None
@@ -83,7 +83,7 @@ def command_builtin(command: Command, args: Arguments) -> LazyText:
 
 
 def locate(command: Command, args: Arguments) -> LazyText:
-    """`which` and its kin. A program's folder is unknown, and only its name matters."""
+    """`which` and the like. A program that `$PATH` does not find gets an unknown folder."""
 
     def found(name: str) -> str:
         paths = [os.path.join(folder, name) for folder in command.env.get("PATH", "").split(":")]

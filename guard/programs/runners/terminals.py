@@ -1,4 +1,4 @@
-"""Programs that lend a command a terminal, or type into one."""
+"""Programs that run a command in a terminal, or type into one."""
 
 from guard.effects import BACKGROUND
 from guard.shell.command import Command
@@ -7,7 +7,7 @@ from guard.shell.options import Arguments, bind
 from guard.shell.values import nothing, quote
 from guard.shell.walk import run_if_valid, run_script
 
-ENTER_KEYS = ("Enter", "C-m", "C-j", "KPEnter")
+KEYS = {"Enter": "\n", "C-m": "\n", "C-j": "\n", "KPEnter": "\n", "Space": " "}
 
 
 def detach(command: Command, args: Arguments) -> None:
@@ -26,7 +26,7 @@ def script(command: Command, args: Arguments) -> None:
 
 
 def tmux(command: Command, args: Arguments) -> None:
-    """What is typed into a terminal may be a command or prose."""
+    """Follow the commands that tmux starts, and the keys that it sends if they are valid shell code."""
     groups = "\0".join(args.operands).split("\0;\0")
     for name, *words in (group.split("\0") for group in groups):
         options = "t= s= n= c= e= x= y= F= N=" + ("" if "send" in name else " l= p=")
@@ -34,8 +34,7 @@ def tmux(command: Command, args: Arguments) -> None:
         there = command.in_folder(inner.last("c") or ".")
         if name.startswith("send"):
             detach(there, args)
-            keys = ["\n" if key in ENTER_KEYS else " " if key == "Space" else key for key in inner.operands]
-            run_if_valid(there, "".join(keys))
+            run_if_valid(there, "".join(KEYS.get(key, key) for key in inner.operands))
         elif name.startswith(("new", "split", "respawn", "run", "popup", "display-popup", "if", "pipe")):
             detach(there, args)
             is_code = len(inner.operands) == 1

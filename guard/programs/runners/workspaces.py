@@ -35,7 +35,7 @@ def matching(command: Command, filters: list[str]) -> list[str]:
     for place in _places(root) or USUAL_PLACES:
         for path in root.glob(f"{place.replace('**', '*')}/package.json"):
             folder = os.path.normpath(os.path.dirname(path))
-            name = str(_manifest(root, path).get("name"))
+            name = str(parse_manifest(root.text(path)).get("name"))
             spellings = (name, name.rpartition("/")[2], folder, f"./{folder}")
             is_wanted = any(wildmatch(each, spelling) for each in wanted for spelling in spellings)
             if is_wanted and folder != "." and "node_modules" not in folder:
@@ -55,7 +55,7 @@ def _root(command: Command) -> str:
 
 def _places(root: Command) -> list[str]:
     """The globs for a workspace's packages. A `**` counts for one folder or two."""
-    listed = _manifest(root, "package.json").get("workspaces")
+    listed = parse_manifest(root.text("package.json")).get("workspaces")
     if isinstance(listed, dict):
         listed = listed.get("packages")
     places = [str(place) for place in listed] if isinstance(listed, list) else []
@@ -65,9 +65,10 @@ def _places(root: Command) -> list[str]:
     return places + [place.replace("**", "*/*") for place in places if "**" in place]
 
 
-def _manifest(command: Command, path: str) -> dict[str, object]:
+def parse_manifest(text: str) -> dict[str, object]:
+    """Return the fields of a `package.json`, or none if it is invalid."""
     try:
-        fields = json.loads(command.text(path).removeprefix("\ufeff"))
+        fields = json.loads(text.removeprefix("\ufeff"))
     except ValueError:
         return {}
     return fields if isinstance(fields, dict) else {}

@@ -11,13 +11,19 @@ def xargs(command: Command, args: Arguments) -> LazyText:
     words = args.operands or ["echo"]
     text = command.text(args.last("a") or "-")
     if ":::" in words:
-        words, text = words[: words.index(":::")], lines_of(words[words.index(":::") + 1 :])
+        divider = words.index(":::")
+        text = lines_of(words[divider + 1 :])
+        words = words[:divider]
     mark = args.last("I", "i") or ("{}" if args.has("i") else "")
     if command.name == "parallel":
         line = " ".join(words if args.operands else [])
         words = ["sh", "-c", line if "{}" in line else line + " {}"]
         mark = "{}"
-    end = "\0" if args.has("0") else args.last("d").replace("\\n", "\n") or ("\n" if mark else "")
+    end = args.last("d").replace("\\n", "\n")
+    if args.has("0"):
+        end = "\0"
+    elif mark and not end:
+        end = "\n"
     items = [item for item in text.split(end) if item] if end else split_quoted(text)
     command.budget.spend("words", len(items))
     command = command.with_stdin(nothing)
@@ -29,7 +35,10 @@ def xargs(command: Command, args: Arguments) -> LazyText:
 
 
 def run_each(command: Command, words: list[str], mark: str, items: list[str]) -> LazyText:
-    """With no item the command is still judged, as the list may not stay empty."""
+    """Follow a command once for each item, which replaces `mark`.
+
+    With no items it is still followed once, since the list may not be empty by the time it runs.
+    """
     if len(items) > MANY and nth(words, -1) == mark and "".join(words).count(mark) == 1:
         return command.run(words[:-1] + items)
     command.budget.spend("characters", len("".join(items)) * "".join(words).count(mark))
