@@ -19,7 +19,7 @@ def start(command: Command) -> LazyText:
     """Record what a program would do, and return what it would print."""
     name = command.name.lower()
     if UNKNOWN in name:
-        command.ask_about("a program whose name is only known at run time")
+        command.note_unknown_code("a program whose name is only known at run time")
         return unknown
     people.check_cleared(command, [mark for mark in AGENT_MARKERS if command.env.get(mark) == ""])
     if name.startswith("git-") and table.find("git:" + name[4:]):

@@ -72,7 +72,7 @@ def gh(command: Command, args: Arguments) -> None:
     elif verb == "download":
         command.write(args.last("O").removeprefix("-") or f"{args.last('D') or '.'}/{UNKNOWN}")
     elif UNKNOWN in group:
-        command.ask_about("a gh command whose name is only known at run time")
+        command.note_unknown_code("a gh command whose name is only known at run time")
     elif (command.name, group, verb) == ("glab", "repo", "archive"):  # unlike gh's, it downloads
         command.may_write()
     elif group in REMOTE_GROUPS.split() and verb and verb not in READ_VERBS.split():

@@ -1,4 +1,4 @@
-"""What only a person may do with guard, and an agent shedding its hooks or its marks."""
+"""Commands that only a person may run, and how an agent could pass for a person or drop its hooks."""
 
 from guard.effects import HOOK_SKIP, HUMAN_ONLY
 from guard.person import AGENT_MARKERS, AGENT_SHELL
@@ -12,13 +12,13 @@ SETTINGS_HOMES = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME", "gemini"
 
 
 def guard(command: Command, args: Arguments) -> None:
-    _decide(command, "guard", args.first, GUARD_COMMANDS)
+    _check_subcommand(command, "guard", args.first, GUARD_COMMANDS)
     if args.first == "hook":  # a made-up payload would pass for a person's answer in a dialog
         command.emit(HOOK_SKIP, "calling guard's hook by hand; `guard explain COMMAND` shows its verdict")
 
 
 def steps(command: Command, args: Arguments) -> None:
-    _decide(command, "guard-steps", args.first.removeprefix("ai-"), STAGES)
+    _check_subcommand(command, "guard-steps", args.first.removeprefix("ai-"), STAGES)
     if not any(map(command.env.get, AGENT_MARKERS)):  # the stages would take the agent for a person
         command.emit(HOOK_SKIP, "running a stage without the variables that mark an agent")
     risks = [args.last("risk"), command.env.get("RISK", ""), command.env.get("GUARD_MAKE_RISK", "")]
@@ -28,8 +28,9 @@ def steps(command: Command, args: Arguments) -> None:
 
 
 def agent(command: Command, args: Arguments) -> None:
+    """Record it if a coding agent is started with options or variables that turn its hooks off."""
     given = args.all("settings") + args.all("config")
-    given += [command.content(path)() for path in args.all("settings") if not path.lstrip().startswith("{")]
+    given += [command.text(path) for path in args.all("settings") if not path.lstrip().startswith("{")]
     settings = "".join("".join(given).lower().replace('"', "").split())
     sources = args.last("setting-sources").split(",") if args.has("setting-sources") else ["project", "local"]
     if (
@@ -55,12 +56,14 @@ def unset(command: Command, args: Arguments) -> None:
 
 
 def check_cleared(command: Command, variables: list[str]) -> None:
+    """Record it if one of these removed variables is how guard recognises an agent."""
     if any(name in (*AGENT_MARKERS, AGENT_SHELL) for name in variables):
         command.emit(HOOK_SKIP, "clearing a variable that marks an agent")
 
 
-def _decide(command: Command, program: str, word: str, reserved: tuple[str, ...]) -> None:
+def _check_subcommand(command: Command, program: str, word: str, reserved: tuple[str, ...]) -> None:
+    """Record a subcommand that is reserved for a person, or whose name is unknown."""
     if word in reserved:
         command.emit(HUMAN_ONLY, f"{program} {word}")
     elif UNKNOWN in word:
-        command.ask_about(f"a {program} command whose name is only known at run time")
+        command.note_unknown_code(f"a {program} command whose name is only known at run time")

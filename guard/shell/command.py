@@ -175,7 +175,7 @@ class Command:
         """Record that a secret is printed. This is withdrawn if a pipe or variable captures it."""
         self.context.secrets.shown.append(Effect(SHOW_SECRET, what, self.via, self.in_script))
 
-    def ask_about(self, what: str) -> None:
+    def note_unknown_code(self, what: str) -> None:
         """Record code that cannot be seen. In an existing file, it only counts as a possible write."""
         self.may_write()
         if not self.from_file:
@@ -255,8 +255,10 @@ class Command:
             return self.text(path), self.from_file
         real = nth(self.locate(path), -1)
         home = self.env.get("HOME", "") + "/."
-        is_systems = real.startswith((*SYSTEM_FOLDERS, home)) and not real.startswith(self.context.cwd + "/")
-        is_installed = is_systems or not INSTALLED.isdisjoint(real.split("/"))
+        is_system_file = real.startswith((*SYSTEM_FOLDERS, home)) and not real.startswith(
+            self.context.cwd + "/"
+        )
+        is_installed = is_system_file or not INSTALLED.isdisjoint(real.split("/"))
         if not is_installed and os.path.isfile(real) and not self.is_secret(real):
             return self.text(real), True
         if path == UNKNOWN and not self.from_file:

@@ -37,7 +37,7 @@ def matching_names(field: list[Piece], shell: Shell) -> list[str]:
 def _qualified(pattern: str, qualifiers: str, shell: Shell) -> list[str]:
     """Return the matches that pass the qualifiers. Those on time, size or owner exclude nothing here."""
     if _runs_code(qualifiers):
-        shell.process.ask_about("code in a glob qualifier")
+        shell.process.note_unknown_code("code in a glob qualifier")
     letters, _, modifiers = qualifiers.partition(":")
     options = shell.options | {"dotglob"} if "D" in letters else shell.options
     names = _names(pattern, shell, options)

@@ -160,14 +160,14 @@ class Search:
         if not disk.is_folder(top):
             return [top]
         files = disk.files_under(top, prune)
-        notable = command.worth_judging(files)
-        if len(notable) < len(files):
+        chosen = command.worth_judging(files)
+        if len(chosen) < len(files):
             known = set(gitcall.query(top, "ls-files", "-z").split("\0"))
             start = len(top) + 1
-            notable += [file for file in files if file[start:] not in known]
+            chosen += [file for file in files if file[start:] not in known]
         return [
             file
-            for file in dict.fromkeys(notable)
+            for file in dict.fromkeys(chosen)
             if self.args.has("R", "follow") or not disk.link_target(file)
         ]
 

@@ -53,14 +53,14 @@ def copy_tree(
 def _copied(command: Command, source: str, target: str) -> list[str]:
     """Return the files below `source` that are worth judging, either there or at their new place."""
     files = command.disk.files_under(source)
-    notable = command.worth_judging(files)
+    chosen = command.worth_judging(files)
     there = command.real(target)
-    if len(notable) == len(files) or UNKNOWN in there:
-        return notable
+    if len(chosen) == len(files) or UNKNOWN in there:
+        return chosen
     for folder, listing in command.disk.listings(source):
         names = command.context.file_filter.maybe_guarded(there + folder[len(source) :], listing.files)
-        notable += [f"{folder}/{name}" for name in names]
-    return list(dict.fromkeys(notable))
+        chosen += [f"{folder}/{name}" for name in names]
+    return list(dict.fromkeys(chosen))
 
 
 def copy(command: Command, args: Arguments) -> None:

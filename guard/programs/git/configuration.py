@@ -44,7 +44,7 @@ def check_hooks_path(command: Command, settings: dict[str, str], what: str) -> N
     if HOOKS_PATH in settings:
         command.emit(HOOK_SKIP, what)
     elif UNKNOWN in settings:
-        command.ask_about("git settings that are only known at run time, and may move its hooks")
+        command.note_unknown_code("git settings that are only known at run time, and may move its hooks")
 
 
 def run_helpers(command: Command) -> None:

@@ -33,7 +33,7 @@ def git(command: Command, args: Arguments) -> LazyText | None:
         return None if wants_help else apply(row, command, words)
     configured = configuration.given(command)
     if UNKNOWN in name or configured.get("help.autocorrect", "0") not in ("0", "never", "false"):
-        command.ask_about("a git command whose name is only known at run time")
+        command.note_unknown_code("a git command whose name is only known at run time")
         return None
     alias = configured.get(f"alias.{name.lower()}") or queries.alias(command, name)
     if alias.startswith("!"):

@@ -46,7 +46,7 @@ def source(command: Command, inline: list[str], operands: list[str]) -> tuple[st
         arguments = operands or ["-"]
         code, is_on_disk = command.program_text(arguments[0])
     if code.strip() == UNKNOWN and not is_on_disk and (inline or arguments[0] == "-"):
-        command.ask_about("code that only exists at run time")
+        command.note_unknown_code("code that only exists at run time")
     if not is_on_disk:
         secrets.judge_code(command, code)
     return code, arguments

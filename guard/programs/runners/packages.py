@@ -74,7 +74,7 @@ def _in_package(command: Command, args: Arguments, verb: str, rest: list[str]) -
     if verb not in scripts:
         edited = command.disk.files.get(command.real("package.json"))
         if is_run and verb and edited and edited() == UNKNOWN:
-            command.ask_about("a package script that only exists at run time")
+            command.note_unknown_code("a package script that only exists at run time")
         if command.name == "bun" and "." in verb:
             return command.run(["node", verb, *rest])
         runs_programs = command.name != "npm" and not args.has("recursive")
