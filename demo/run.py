@@ -55,13 +55,14 @@ def play(demo: Demo) -> None:
     demo.show("make implement")
     demo.show("make capture-diff")
 
-    heading("3. Another vendor's reviewer asks for a fix")
+    heading("3. The tests pass, but another vendor's reviewer asks for a fix")
+    demo.show("make test")
     demo.show("make review", fails=True)
     demo.show("make fix")
 
-    heading("4. The second version passes review and tests, and is committed with its evidence")
-    demo.show("make review")
+    heading("4. The second version passes both, and is committed with its evidence")
     demo.show("make test")
+    demo.show("make review")
     demo.show("git add -A && git commit -qm 'Add the average price'")
     demo.show("guard check --base main --require-task")
 
