@@ -121,10 +121,12 @@ def test_a_missing_program_is_no_job_for_the_fixer(project):
     assert project.calls("fixer") == []
 
 
-def test_tests_wait_for_a_review_that_passes(project):
+def test_passing_tests_do_not_lift_a_failed_review(project):
     project.script("reviewer", NEEDS_CHANGES)
     project.approve()
-    for stage in ("implement", "review"):
-        project.steps(stage, code=None)
+    project.steps("implement")
+    project.steps("review", code=1)
 
-        assert "out of order" in project.steps("test", code=1).stderr
+    project.steps("test")
+
+    assert project.status()["state"] == "fixing"

@@ -135,7 +135,7 @@ def test_done_names_the_ignored_files_that_would_go_with_the_worktree(project, t
     project.steps("work", "--once")
     (tree / ".env").write_text("ONLY_HERE=1\n")
     asked = project.person("guard-steps done cart", typing="n\n", code=1).output
-    assert "- .env" in asked and "state.json" not in asked and (tree / ".env").exists()
+    assert "ignores them: .env" in asked and "state.json" not in asked and (tree / ".env").exists()
 
 
 def test_done_keeps_a_worktree_whose_commit_is_on_no_branch(project, tree):
@@ -148,7 +148,7 @@ def test_done_keeps_a_worktree_whose_commit_is_on_no_branch(project, tree):
 def test_done_names_the_records_that_an_abandoned_task_keeps_in_its_worktree(project, tree):
     project.steps("queue", *NEW)
     project.person("guard-steps abandon cart")
-    assert "- .ai/tasks/" in project.person("guard-steps done cart", typing="n\n", code=1).output
+    assert "ignores them: .ai/tasks/" in project.person("guard-steps done cart", typing="n\n", code=1).output
 
 
 def test_a_task_is_found_after_the_project_has_moved_with_its_worktrees(project, tree):

@@ -69,6 +69,7 @@ def test_a_long_log_is_cut_down_and_a_secrets_content_reaches_no_prompt_or_recor
     project.approve()
 
     project.steps("run", code=1)
+    project.steps("review")
 
     fixing = project.calls("fixer")[0]["prompt"]
     assert "the end" in fixing and "PIN=4829" not in fixing and fixing.count("noise") < 2100
