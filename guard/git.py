@@ -600,11 +600,6 @@ def subjects(root: str, older: str, newer: str) -> list[str]:
     )
 
 
-def co_authors(root: str, older: str) -> str:
-    """The `Co-Authored-By` trailers of the commits from one to HEAD. An unborn branch has none."""
-    return _ask(root, "log", "--format=%(trailers:key=Co-Authored-By)", f"{older}..HEAD", "--") or ""
-
-
 def messages(root: str, head: str, *excluded: str) -> list[tuple[str, list[str], str]]:
     """The short hash, the author and committer, and the message of each commit that only `head` has."""
     options = ("-z", "--no-show-signature", "--encoding=UTF-8", "--format=%h%n%an <%ae>%n%cn <%ce>%n%B")

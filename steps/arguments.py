@@ -90,8 +90,8 @@ def _require_every_variable_used() -> None:
     known = {name for stage in COMMANDS for name in _variables(stage)}
     for name in sorted(os.environ.get("GUARD_MAKE_TYPED", "").split()):
         if name not in usable and difflib.get_close_matches(name.upper(), known, 1, cutoff=0.9):
-            cure = f"It takes {', '.join(usable)}."
-            raise GuardError(f"`make {' '.join(stages)}` would not use {name}, so nothing was run. {cure}")
+            hint = f"It takes {', '.join(usable)}."
+            raise GuardError(f"`make {' '.join(stages)}` would not use {name}, so nothing was run. {hint}")
 
 
 def _variables(command: str) -> list[str]:

@@ -14,10 +14,11 @@ from guard.person import environment
 from guard.repo import Repo
 from guard.setup import health
 from guard.text import line
-from steps import arguments, detach, stage, worktrees
+from steps import arguments, stage, worktrees
 from steps.commands import attempts, close, create, status
-from steps.position import position
+from steps.next_step import next_step
 from steps.roles import routing
+from steps.running import detach
 
 LONG = ("plan", "implement", "review", "fix", "test", "report", "run")  # these wait for an agent or a check
 
@@ -71,15 +72,15 @@ def _dispatch(options: argparse.Namespace) -> bool:
         approve(task, [])
     with task.locked():
         passed = _work_on(task, options)
-        stage.announce(task, position(task) if task.state.closed else stage.settle(task))
+        stage.announce(task, next_step(task) if task.state.closed else stage.update_state(task))
     return passed
 
 
 def _require_guards_folder(repo: Repo) -> None:
     """A sparse checkout may leave it out, and git would then commit no record."""
     if not os.path.isdir(repo.path(layout.POLICIES)) and git.has_object(repo.root, f"HEAD:{layout.POLICIES}"):
-        cure = "Run `git sparse-checkout add .ai` or, if it was deleted, `git restore .ai`."
-        raise GuardError(f"{layout.POLICIES} is committed, but missing from this checkout. {cure}")
+        hint = "Run `git sparse-checkout add .ai` or, if it was deleted, `git restore .ai`."
+        raise GuardError(f"{layout.POLICIES} is committed, but missing from this checkout. {hint}")
 
 
 def _mask_secrets(repo: Repo, options: argparse.Namespace) -> None:
@@ -114,7 +115,7 @@ def _work_on(task: Task, options: argparse.Namespace) -> bool:
             return stage.advance(task).is_gate
         case "queue":
             task.reopen()
-            stage.require_leave_to_resume(task)
+            stage.require_permission_to_resume(task)
             task.log("queued", queued=True)
         case "done":
             close.done(task)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable
 from guard import documents
 from guard.evidence.task import Task
 from guard.repo import Repo
-from steps import trusted
+from steps.review import trusted
 
 INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")
 OF_A_FOLDER = ("CLAUDE.md", "AGENTS.md")
@@ -27,14 +27,14 @@ def files(repo: Repo, names: Iterable[str] = INSTRUCTIONS) -> dict[str, str]:
 
 
 def beyond(repo: Repo, loaded: Collection[str]) -> str:
-    """The end of a prompt for a provider that loads the files `loaded` by itself."""
+    """Format the instruction files for a prompt, except those that the provider has `loaded` by itself."""
     texts = files(repo)
     known = [text for name, text in texts.items() if name in loaded]
     return _sections({name: text for name, text in texts.items() if text not in known})
 
 
 def of_base(task: Task) -> str:
-    """The end of a reviewer's prompt: the base's instructions, with those of the folders that changed."""
+    """Format the base's instruction files for a reviewer, including those of each changed folder."""
     changed = [edit.path for edit in task.change.edits]
     names = list(INSTRUCTIONS)
     for name in trusted.names(task):
@@ -60,6 +60,6 @@ def _with_imports(read: Callable[[str], bytes | None], names: Iterable[str]) -> 
 
 
 def _sections(texts: dict[str, str]) -> str:
-    """Each text once, unless it holds only imports."""
+    """Give each distinct text a heading. A file that holds only imports is left out."""
     names = {text: name for name, text in texts.items() if re.sub(IMPORT, "", text).strip()}
     return "".join(f"\n\n# Project instructions in {name}\n\n{text}" for text, name in names.items())

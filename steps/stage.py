@@ -7,9 +7,11 @@ from guard.errors import Declined, GuardError
 from guard.evidence.binding import Binding
 from guard.evidence.task import Task
 from guard.text import line
-from steps import process, unplanned, worktrees
-from steps.position import Position, derive, landed, position, with_forged_record
+from steps import worktrees
+from steps.next_step import NextStep, from_records, landed, next_step, with_forged_record
+from steps.review import unplanned
 from steps.roles import watch
+from steps.running import process
 from steps.stop import Stop
 
 # Each stage, and the state that a task is in while it runs.
@@ -27,7 +29,7 @@ MAX_STAGES_IN_A_RUN = 100
 
 
 def perform(task: Task, name: str) -> bool:
-    """Run one stage of a task whose lock the caller holds, and say if it passed. `settle` follows it."""
+    """Run one stage and return whether it passed. The caller holds the lock and then calls `update_state`."""
     earlier = {"state": task.state.state, "stop": task.state.stop}
     try:
         enter(task, name)
@@ -40,8 +42,8 @@ def perform(task: Task, name: str) -> bool:
             watch.resume(task, late=False)
             raise
     except Stop as stop:
-        cure = stop.record["cure"] or [task.stage_command(name)]
-        task.log("stopped", stop=stop.record | {"stage": name, "cure": cure})
+        commands = stop.record["cure"] or [task.stage_command(name)]
+        task.log("stopped", stop=stop.record | {"stage": name, "cure": commands})
         return False
     except GuardError as error:
         has_started = task.state.state != earlier["state"] or task.state.stop != earlier["stop"]
@@ -53,28 +55,28 @@ def perform(task: Task, name: str) -> bool:
 def enter(task: Task, name: str) -> None:
     """Clear up after a kill, refuse a stage that is out of order, and see that the task binds this branch."""
     if task.belongs_elsewhere():
-        cure = f"Switch to it, or move the task here with `guard approve {task.id}`."
-        raise Declined(f"task {task.id} belongs to the branch {task.state.branch}. {cure}")
+        commands = f"Switch to it, or move the task here with `guard approve {task.id}`."
+        raise Declined(f"task {task.id} belongs to the branch {task.state.branch}. {commands}")
     process.end_leftovers(task)
     watch.resume(task, late=True)
     if found := with_forged_record(task, mended_by=name):
-        raise Declined(f"{found.reason}\nNext: {found.cure[0]}")
+        raise Declined(f"{found.reason}\nNext: {found.commands[0]}")
     if name == "report":
         return
     if merged := landed(task):
-        raise Declined(f"{task.id} is used up: {merged.reason}\nNext: {merged.cure[0]}")
+        raise Declined(f"{task.id} is used up: {merged.reason}\nNext: {merged.commands[0]}")
     task.reopen()
-    require_leave_to_resume(task)
+    require_permission_to_resume(task)
     if git.has_conflicts(task.repo.root):
         raise Declined("a merge or a rebase has conflicts. Resolve them, and `git add` those files.")
     if name in READING and task.records.is_only_for_review():
         unplanned.list_the_change(task)
         task.bind()
-        return
-    if name != "plan":
+    elif name == "plan":
+        task.bind()
+    else:
         _require_its_turn(task, name)
-    task.bind()
-    if name != "plan":
+        task.bind()
         _bind_scope(task)
 
 
@@ -83,7 +85,7 @@ def _is_bound(task: Task) -> bool:
 
 
 def _bind_scope(task: Task) -> None:
-    """The approved scope or, with no approval required, the plan's as it is when the work starts."""
+    """Hold the branch to the approved scope, or to the plan's if no approval is required."""
     is_settled = task.records.has("plan-approved") or task.state.implemented
     if not (is_settled and _is_bound(task)):
         task.bind(task.records.scope_entries())
@@ -93,23 +95,26 @@ def _require_its_turn(task: Task, name: str) -> None:
     stop = task.state.stop or {}
     unfinished = stop.get("stage") == "implement" and stop["state"] != "waiting_human"
     if task.approval_fault() or task.state.feedback:
-        cure = [f"guard approve {task.id}"] if task.records.is_only_for_review() else derive(task).cure
+        commands = (
+            [f"guard approve {task.id}"] if task.records.is_only_for_review() else from_records(task).commands
+        )
         reason = f"no plan of {task.id} is in force"
     elif unfinished and name != "implement":
-        reason, cure = "the implementer has not finished (`guard approve` takes its work over)", stop["cure"]
+        reason = "the implementer has not finished (`guard approve` takes its work over)"
+        commands = stop["cure"]
     else:
         return
-    raise Declined(f"{name} is out of order: {reason}.\nNext: {cure[0]}")
+    raise Declined(f"{name} is out of order: {reason}.\nNext: {commands[0]}")
 
 
-def require_leave_to_resume(task: Task) -> None:
+def require_permission_to_resume(task: Task) -> None:
     if (task.state.stop or {}).get("for_a_person"):
         person.require("going on after this stop", terminal=False)
 
 
-def advance(task: Task, until: tuple[str, ...] = ()) -> Position:
-    """Run every stage up to the next gate, a stop, or a stage in `until`. An earlier stop is tried again."""
-    require_leave_to_resume(task)
+def advance(task: Task, until: tuple[str, ...] = ()) -> NextStep:
+    """Run stages until a person is needed or the next one is in `until`. An earlier stop is tried again."""
+    require_permission_to_resume(task)
     if task.state.stop:
         task.log("retried", stop=None)
     if task.is_open_here():  # it binds even with no stage left to run
@@ -117,29 +122,29 @@ def advance(task: Task, until: tuple[str, ...] = ()) -> Position:
         if task.state.implemented and not (_is_bound(task) or task.approval_fault() or task.has_landed):
             _bind_scope(task)
     for _ in range(MAX_STAGES_IN_A_RUN):
-        found = settle(task)
+        found = update_state(task)
         if not found.stage or found.stage in until:
             return found
         perform(task, found.stage)
     task.log(
         "stopped", stop=Stop("blocked_policy", "the files keep changing.", task.stage_command("run")).record
     )
-    return settle(task)
+    return update_state(task)
 
 
-def settle(task: Task) -> Position:
+def update_state(task: Task) -> NextStep:
     """Work out where the task stands, and store that."""
-    found = position(task)
+    found = next_step(task)
     if found.state != task.state.state or not task.records.has("state.json"):
         task.log("settled", state=found.state)
     return found
 
 
-def announce(task: Task, found: Position) -> None:
+def announce(task: Task, found: NextStep) -> None:
     is_stop = not (found.stage or found.is_gate)
     headline = ": ".join(filter(None, (task.id, found.state, found.reason)))
     screen.say(headline, "bad" if is_stop else "good")
-    first, *others = ["guard-steps work"] if task.state.queued and found.stage else found.cure
+    first, *others = ["guard-steps work"] if task.state.queued and found.stage else found.commands
     for command in others:
         screen.say(f"{'Later' if found.is_gate and task.state.implemented else 'Or'}: {line(command)}")
     screen.say(f"Next: {line(first)}")

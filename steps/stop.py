@@ -4,12 +4,12 @@ from guard.json_objects import Json
 
 
 class Stop(Exception):
-    """`cure` holds commands to paste, the likeliest first; with none, the cure is the same stage again.
+    """Ends a stage. `commands` are ways to go on, the best first; by default the same stage again.
 
     Of the details, `outage` lets the worker try again later, `size` is what `guard approve` would accept,
     `for_a_person` keeps an agent from going on, and `is_gate` says that nothing is wrong.
     """
 
-    def __init__(self, state: str, reason: str, *cure: str, **details: object) -> None:
+    def __init__(self, state: str, reason: str, *commands: str, **details: object) -> None:
         super().__init__(reason)
-        self.record: Json = {"state": state, "reason": reason, "cure": list(cure), **details}
+        self.record: Json = {"state": state, "reason": reason, "cure": list(commands), **details}

@@ -14,8 +14,8 @@ from guard.evidence import base, registry
 from guard.evidence.binding import Binding
 from guard.evidence.task import Task
 from guard.repo import Repo
-from steps import process
-from steps.sandbox import Shell
+from steps.running import process
+from steps.running.sandbox import Shell
 from steps.stop import Stop
 
 SETUP_SECONDS = COMMIT_SECONDS = 1800
@@ -29,8 +29,8 @@ def isolate(task: Task) -> Task:
     with task.locked():
         task.reopen()
         if task.state.implemented or any(run["wrote"] for run in task.state.runs):
-            cure = f"Go on here with `{task.stage_command('run')}`."
-            raise Declined(f"task {task.id} has already changed files in this checkout. {cure}")
+            hint = f"Go on here with `{task.stage_command('run')}`."
+            raise Declined(f"task {task.id} has already changed files in this checkout. {hint}")
         if Binding(repo, task.state.branch).tasks.get(task.id):
             person.require("moving a task, and its scope, off this branch", terminal=False)
         with new(repo, task.id, _starting_point(repo)) as home:
@@ -46,7 +46,7 @@ def isolate(task: Task) -> Task:
 
 
 def _starting_point(repo: Repo) -> str:
-    """The base, so that the task does not carry another branch's work, or HEAD if only that has a policy."""
+    """Choose the commit for a new worktree: the base, or HEAD if the base has no policy yet."""
     target = base.find_base(repo)
     candidates = [target.commit] if target and not target.is_branch(repo.branch()) else []
     for commit in [*candidates, "HEAD"]:
@@ -61,11 +61,12 @@ def new(repo: Repo, name: str, commit: str) -> Iterator[Repo]:
 
     One that never got its task is taken away again: at once after an error, by the next try after a kill.
     """
-    root, branch = registry.place_for(repo, name), f"guard/{name}"
+    root = registry.place_for(repo, name)
+    branch = f"guard/{name}"
     _undo_unfinished(repo, name, root)
     if os.path.exists(root) or git.commit(repo.root, f"refs/heads/{branch}"):
-        cure = f"Remove what is left: `git worktree remove {shlex.quote(root)}`, `git branch -d {branch}`."
-        raise GuardError(f"the worktree or the branch for {name} exists already. {cure}")
+        hint = f"Remove what is left: `git worktree remove {shlex.quote(root)}`, `git branch -d {branch}`."
+        raise GuardError(f"the worktree or the branch for {name} exists already. {hint}")
     paths.write(f"{repo.store}/unfinished/{name}", git.commit(repo.root, commit) or "")
     try:
         git.add_worktree(repo.root, root, branch, commit)
@@ -79,7 +80,8 @@ def new(repo: Repo, name: str, commit: str) -> Iterator[Repo]:
 
 
 def _undo_unfinished(repo: Repo, name: str, root: str) -> None:
-    note, ref = f"{repo.store}/unfinished/{name}", f"refs/heads/guard/{name}"
+    note = f"{repo.store}/unfinished/{name}"
+    ref = f"refs/heads/guard/{name}"
     if not (start := paths.read(note)):
         return
     task = registry.lookup(repo, name)
@@ -93,7 +95,7 @@ def _undo_unfinished(repo: Repo, name: str, root: str) -> None:
 
 
 def copy(task: Task, name: str, commit: str) -> Task:
-    """The task's records and scope in a new worktree."""
+    """Make a new worktree, and copy the task's records and scope into it."""
     with new(task.repo, name, commit) as home:
         return _copy_into(home, task)
 

@@ -11,7 +11,7 @@ SCOPE_FIELDS = ("files_to_edit", "do_not_edit", "added", "drafts")
 
 
 def draft(task: Task, add: list[str]) -> Json:
-    """The plan's hash and a copy of its scope, with what a person has added to this very plan."""
+    """Make an unsigned approval: the plan's hash and scope, and the paths that a person has added."""
     if not (plan := task.records.get("plan.json")):
         raise Declined(f"task {task.id} has no plan yet. Run `guard-steps plan {task.id}`.")
     earlier = None if "plan-approved" in task.forged() else task.records.get("plan-approved")
@@ -24,7 +24,7 @@ def draft(task: Task, add: list[str]) -> Json:
 
 
 def record(task: Task, approval: Json) -> None:
-    """Write it, bind the branch to its scope, and start every count again."""
+    """Write the approval, bind the branch to its scope, and reset the task's counts."""
     task.reopen()
     for name in ("task.md", "plan.json"):  # a person may have edited these, and has now seen them
         written.note(task.repo, task.records.path(name), task.repo.read(task.records.path(name)) or b"")

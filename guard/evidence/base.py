@@ -48,7 +48,7 @@ def find_base(repo: Repo, named: str | None = None) -> Base | None:
 
 
 def require_base(repo: Repo, named: str | None) -> Base:
-    """The base of a range. Where CI names a target, judging against another would be a guess."""
+    """Find the base or raise. If CI names a target branch that is missing, no other is tried."""
     if not named and (target := _ci_target()) and not _ci_base(repo):
         fetch = shell_word(f"{target}:refs/remotes/origin/{target}")
         raise GuardError(f"the target branch {target} does not exist here. Run `git fetch origin {fetch}`.")
@@ -58,7 +58,7 @@ def require_base(repo: Repo, named: str | None) -> Base:
 
 
 def _resolve(repo: Repo, name: str) -> Base | None:
-    """Branches come first. Git itself would prefer a tag called `origin/main`, which anyone could push."""
+    """Resolve a name, branches first: git would prefer a tag called `origin/main`, which anyone can push."""
     prefixes = [""] if re.fullmatch("[0-9a-f]{40,64}", name) else ["refs/remotes/", "refs/heads/", ""]
     for prefix in prefixes:
         if commit := git.commit(repo.root, prefix + name):
@@ -95,14 +95,14 @@ def files(repo: Repo, base: Base) -> list[str]:
 
 
 def merge_bases(repo: Repo, base: Base, *heads: str) -> list[str]:
-    """With several heads, those that their merge would have."""
+    """Find the merge bases of the base and the heads, or raise if they share no history."""
     if found := git.merge_bases(repo.root, base.commit, *heads):
         return found
     raise GuardError(f"this branch shares no history with {base.name}. In a shallow clone, run {FETCH_ALL}.")
 
 
 def fork_of(repo: Repo, other: str) -> str:
-    """Where HEAD and another branch or commit part."""
+    """Find the merge base of HEAD and another branch or commit."""
     return merge_bases(repo, Base(other, other), "HEAD")[0]
 
 
@@ -118,7 +118,7 @@ def merge_head(repo: Repo) -> str | None:
 
 
 def start_of_work(repo: Repo, base: Base | None, pinned: str | None) -> Start:
-    """The merge base, or for a task that was made on the base branch itself, the commit `pinned` then."""
+    """Find where the change starts: the merge base, or `pinned` for a task made on the base branch."""
     is_usual = base and base.name != repo.branch() and not pinned and not merge_head(repo)
     if base and is_usual and (fork := git.merge_base(repo.root, base.commit, "HEAD")):
         return Start(fork, base.commit)

@@ -32,7 +32,8 @@ class Binding:
         self._found_in = ""
         for file in (self.file, *self._files_before_renaming()):
             if (stored := _load(file)) and self._is_ours(file, stored.get("created")):
-                self.tasks, self._found_in = stored["tasks"], file
+                self.tasks = stored["tasks"]
+                self._found_in = file
                 break
 
     def _file_of(self, branch: str) -> str:
@@ -47,13 +48,13 @@ class Binding:
         return first if CREATED in first else None
 
     def _is_ours(self, file: str, creation: str | None) -> bool:
-        """A new branch does not inherit the task of a deleted or renamed one that had its name."""
+        """Whether a stored binding is this branch's, and not that of an earlier branch of the same name."""
         if file == self.file:
             return creation is None or self._creation() in (None, creation)
         return creation == self._creation()
 
     def _files_before_renaming(self) -> list[str]:
-        """A renamed branch keeps its task. Git notes the old name in the branch's reflog."""
+        """List the binding's files under the branch's earlier names, which its reflog gives."""
         files = [self._file_of(entry.partition(" ")[0]) for entry in self._reflog().split(RENAMED)[1:]]
         return [name for file in reversed(files) for name in (file, f"{file}.old")]
 
@@ -62,7 +63,7 @@ class Binding:
         return next((task for task in reversed(self.tasks) if self.tasks[task] is not None), None)
 
     def scopes(self) -> list[Scope]:
-        """That task's, and for a pull request's fix those of the tasks that it is `beside`."""
+        """List the scopes in force: the bound task's and, for a pull request, those stored `beside` it."""
         if not (task := self.bound()):
             return []
         entries = self.tasks[task] or {}
@@ -93,7 +94,7 @@ class Binding:
 
 
 def _branch_of_stage(repo: Repo) -> str:
-    """A stage's agent keeps its scope although the person switches branch."""
+    """Return the branch that a stage's agent was started on, even if the person has switched since."""
     return os.environ.get("GUARD_BRANCH", "") if os.environ.get("GUARD_WORK_TREE") == repo.root else ""
 
 
@@ -102,6 +103,6 @@ def _load(file: str) -> Json | None:
         return None
     stored = load_object(data) or {}
     if stored.get("version") != 1 or not isinstance(stored.get("tasks"), dict):
-        cure = "Upgrade guard, or delete it and run `guard approve TASK` again."
-        raise GuardError(f"{file} is broken or from a newer guard. {cure}")
+        hint = "Upgrade guard, or delete it and run `guard approve TASK` again."
+        raise GuardError(f"{file} is broken or from a newer guard. {hint}")
     return stored

@@ -13,12 +13,12 @@ from guard.repo import Repo
 
 
 def is_record(path: str, version: str) -> bool:
-    """A program or a link under a record's name is an ordinary file."""
+    """Whether a file is one of guard's records. An executable or a link with such a name is not."""
     return layout.is_record(path) and version.startswith(("100644", ABSENT))
 
 
 class Change:
-    """`edits` leaves records out; `record_edits` holds them."""
+    """The edits from a commit to a tree: those of records in `record_edits`, and the others in `edits`."""
 
     def __init__(self, repo: Repo, start: str, tree: str) -> None:
         self.repo = repo
@@ -34,12 +34,12 @@ class Change:
 
     @cached_property
     def digest(self) -> str:
-        """Survives a squash, and a rebase that leaves these files alone."""
+        """Hash the edits. The hash survives a squash, and a rebase that leaves these files alone."""
         return documents.digest(self.edits)
 
     @cached_property
     def tree_digest(self) -> str:
-        """Git has hashed each folder already; only `.ai`, where the records are, is taken file by file."""
+        """Hash the whole tree without its records, using git's own hash of each folder but `.ai`."""
         top = git.versions(self.repo.root, self.tree, recursive=False)
         top.pop(".ai", None)
         own = git.versions(self.repo.root, self.tree, ".ai").items()
@@ -48,7 +48,7 @@ class Change:
         )
 
     def tasks(self, leaving_out: str = "") -> list[Records]:
-        """Each task whose records this change adds or alters, that the tree still holds, and that counts."""
+        """List the tasks whose records this change touches, except unapproved ones that `review` made."""
         ids = {layout.task_file(edit.path)[0] for edit in self.record_edits if edit.new != ABSENT}
         ids -= {"", leaving_out}
         if not ids:
@@ -60,11 +60,11 @@ class Change:
         return [each for each in found if not each.is_only_for_review()]
 
     def allowances(self) -> dict[str, Json]:
-        """Those that this change brings, by path. One that was there before is spent."""
+        """Read the allowances that this change adds, by path. Older ones no longer count."""
         new = {edit.path: edit.new for edit in self.record_edits if _brings_allowance(edit)}
-        cure = "Delete it and run `guard allow` again."
+        hint = "Delete it and run `guard allow` again."
         files = git.contents(self.repo.root, new)
-        return {path: records.parse(data, path, "allowance", cure) for path, data in files.items()}
+        return {path: records.parse(data, path, "allowance", hint) for path, data in files.items()}
 
 
 def _brings_allowance(edit: Edit) -> bool:
@@ -72,6 +72,6 @@ def _brings_allowance(edit: Edit) -> bool:
 
 
 def allowance_path(allowance: Json) -> str:
-    """Named after its content, so that a copy of an old one cannot pass as new."""
+    """Name an allowance's file after its content, so that a copy of an old one cannot pass as new."""
     unsigned = {key: allowance[key] for key in ("time", "changes")}
     return f"{layout.ALLOWANCES}/{documents.digest(unsigned)[:16]}.json"

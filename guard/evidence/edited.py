@@ -14,7 +14,7 @@ CHECKOUT = "\tcheckout: moving from "  # in HEAD's reflog
 
 
 def note(repo: Repo, client: str, names: list[str], by_shell: bool = False) -> None:
-    """The hook calls this."""
+    """Record that a client wrote these files. The hook calls this."""
     writer = STAGE if os.environ.get("GUARD_ROLE") else client
     if by_shell:
         writer += BY_SHELL
@@ -22,7 +22,7 @@ def note(repo: Repo, client: str, names: list[str], by_shell: bool = False) -> N
 
 
 def take_along(repo: Repo, branch: str) -> None:
-    """Give a branch that is about to be made this one's notes, if it was given this one's task."""
+    """Copy this branch's notes to a new branch that has been given its task."""
     if Binding(repo, branch).tasks:
         _add(repo, branch, _rows(repo, _names(repo, repo.branch())))
 
@@ -49,7 +49,7 @@ def forget(repo: Repo) -> None:
 
 
 def _add(repo: Repo, branch: str, rows: list[tuple[str, str]]) -> None:
-    """A failure must not cost the agent its call."""
+    """Append rows to a branch's notes. An error is ignored, so that the agent's call does not fail."""
     try:
         known = _rows(repo, [branch])
         if not set(known).issuperset(rows):

@@ -14,7 +14,7 @@ from guard.json_objects import Json
 @dataclass
 class State:
     branch: str
-    state: str = "created"  # as last worked out; `steps.position` derives it from the records
+    state: str = "created"  # as last worked out; `steps.next_step` derives it from the records
     closed: bool = False  # by `done` or `abandon`
     start: str | None = None  # the commit it was made at, if that was on the base branch
     earlier_work: list[list[str]] | None = None  # each path and version that had changed before it was made
@@ -54,10 +54,11 @@ class State:
     comments: list[str] = field(default_factory=list)  # the review comments that it was given
 
     def apply(self, event: Json) -> None:
-        """An event sets the fields that it names. Some kinds also have consequences, which are these."""
+        """Update the state by one event: first the effects of its kind, then any fields that it names."""
         match event["event"]:
             case "stage started":
-                self.stop, self.parked = None, False
+                self.stop = None
+                self.parked = False
             case "stopped":
                 self.stop = event["stop"]
                 self.state = event["stop"]["state"]
@@ -77,37 +78,55 @@ class State:
                 self._resume()
             case "waived":
                 self._resume()
-                self.implemented, self.fixing, self.failed = True, None, []
+                self.implemented = True
+                self.fixing = None
+                self.failed = []
             case "fixed":
                 self.fixing = None
                 self.rounds += 1
             case "commented":
                 self._resume()
-                self.last_review, self.reported, self.rounds = None, "", 0
+                self.last_review = None
+                self.reported = ""
+                self.rounds = 0
                 self.implemented = self.queued = True
             case "closed":
                 self._resume()
-                self.closed, self.queued = True, False
+                self.closed = True
+                self.queued = False
         for name in FIELDS & event.keys():
             setattr(self, name, event[name])
 
     def _planned(self) -> None:
         if not self.agent_plans:  # a person's new plan starts afresh
-            self.rounds, self.attempts, self.last_review, self.requests = 0, {}, None, []
-        self.draft, self.feedback, self.agent_plans = None, "", False
-        self.implemented, self.fixing = False, None
+            self.rounds = 0
+            self.attempts = {}
+            self.last_review = None
+            self.requests = []
+        self.draft = None
+        self.feedback = ""
+        self.agent_plans = False
+        self.implemented = False
+        self.fixing = None
 
     def _approved(self) -> None:
         """An approval starts every count again."""
         self.approved_size = (self.stop or {}).get("size", self.approved_size)
-        self.approved_at_run, self.rounds, self.failed = len(self.runs), 0, []
-        self.draft, self.feedback, self.agent_plans = None, "", False
+        self.approved_at_run = len(self.runs)
+        self.rounds = 0
+        self.failed = []
+        self.draft = None
+        self.feedback = ""
+        self.agent_plans = False
         self.state = "reviewing" if self.implemented else "implementing"
         self._resume()
 
     def _resume(self) -> None:
-        """A person has dealt with whatever held the task up."""
-        self.stop, self.parked, self.retries, self.retry_at = None, False, 0, 0
+        """Clear the stop and the worker's waiting, since a person has dealt with the cause."""
+        self.stop = None
+        self.parked = False
+        self.retries = 0
+        self.retry_at = 0
 
 
 FIELDS = {each.name for each in fields(State)}

@@ -27,14 +27,14 @@ def now() -> str:
     return datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
 
 
-def parse(data: bytes, path: str, kind: str, cure: str) -> Json:
+def parse(data: bytes, path: str, kind: str, hint: str) -> Json:
     try:
         record: Json = documents.parse_json(documents.decode(data, path), path)
     except GuardError as error:
-        raise GuardError(f"a record is broken: {error} {cure}") from None
+        raise GuardError(f"a record is broken: {error} {hint}") from None
     documents.check_version(record, path)
     if found := documents.fault(record, documents.schema(f"records#{kind}")):
-        raise GuardError(f"a record is broken: {path}: {found[1]} {cure}")
+        raise GuardError(f"a record is broken: {path}: {found[1]} {hint}")
     return record
 
 
@@ -45,7 +45,7 @@ def task_text(task: str, risk: str, goal: str) -> str:
 
 
 class Records:
-    """`read` takes a path from the root. A record that is missing is None; a broken one is an error."""
+    """A task's records, read through `read(path)`. A missing record is None; a broken one is an error."""
 
     def __init__(self, task: str, read: Callable[[str], bytes | None]) -> None:
         self.task = task
@@ -71,9 +71,9 @@ class Records:
             self.header()
 
     def working(self, name: str) -> Json:
-        """One of the answers that git ignores, or nothing if there is none."""
-        cure = "Delete it; it is no evidence."
-        return parse(self._read(self.path(name)) or b'{"version": 1}', self.path(name), "working", cure)
+        """Read an answer that git ignores, such as implementation.json. A missing one has no fields."""
+        hint = "Delete it; it is no evidence."
+        return parse(self._read(self.path(name)) or b'{"version": 1}', self.path(name), "working", hint)
 
     def text(self, name: str) -> str:
         return documents.decode(self._read(self.path(name)) or b"", self.path(name))
@@ -93,7 +93,7 @@ class Records:
         return title if title.strip("…") else first_line.strip()[:72] or self.task
 
     def identity(self) -> str:
-        """What tells this task from another of its name. Where it has no `uid`, a moment serves."""
+        """Return what tells this task from another of its name: its `uid` or, in older records, a time."""
         header = self.header()
         return str(header.get("uid") or (self.get("plan-approved") or {}).get("time") or header["created"])
 
@@ -106,7 +106,7 @@ class Records:
         return documents.digest(self.get("plan.json"))
 
     def risk(self) -> str:
-        """The highest that the person, the plan or the approval names."""
+        """Return the highest risk that the task, the plan or the approval names."""
         records = (self.header(), self.get("plan.json"), self.get("plan-approved"))
         return str(max((record["risk"] for record in records if record), key=RISKS.index))
 
@@ -115,7 +115,7 @@ class Records:
         return Scope(self.task, entries) if entries else None
 
     def scope_entries(self) -> Json | None:
-        """The approval's copy or, with no approval, the plan's own."""
+        """Return the approved scope or, with no approval, the plan's."""
         if approval := self.get("plan-approved"):
             return scope_of(approval) | {key: approval[key] for key in ("added", "drafts")}
         plan = self.get("plan.json")

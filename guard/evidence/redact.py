@@ -20,7 +20,7 @@ class Redactor:
         return self._values.mask(text)
 
     def log(self, text: str) -> str:
-        """Output may print a secret file whole, and unlike code it loses nothing by a needless mask."""
+        """Mask a program's output: each secret value, and each setting of a secret file."""
         rows = {row.strip() for file in self._values.files.values() for row in file.splitlines()}
         for setting in sorted(filter(SETTING.match, rows), key=len, reverse=True):
             text = text.replace(setting, MASK)

@@ -21,12 +21,12 @@ def find(repo: Repo, task_id: str | None) -> Task:
     if task:
         return task
     missing = f"there is no task {task_id}" if task_id else "this branch has no task"
-    cure = "`guard-steps status` lists the tasks; `guard-steps plan SENTENCE` starts one."
-    raise GuardError(f"{missing}. {cure}")
+    hint = "`guard-steps status` lists the tasks; `guard-steps plan SENTENCE` starts one."
+    raise GuardError(f"{missing}. {hint}")
 
 
 def lookup(repo: Repo, task_id: str) -> Task | None:
-    """A task lives where its state is: here, or in the worktree that was made for it."""
+    """Find a task by its id, here or in the worktree that was made for it."""
     if not ID.fullmatch(task_id):
         return None
     folder = f"{layout.TASKS}/{task_id}"
@@ -40,7 +40,7 @@ def lookup(repo: Repo, task_id: str) -> Task | None:
 
 
 def current(repo: Repo) -> Task | None:
-    """This branch's newest open task, else one made on the base branch, else one that a clone brought."""
+    """Find the newest open task of this branch, else of the base branch, else in this branch's commits."""
     if task := _newest_on(repo, repo.branch()):
         return task
     if not (target := base.find_base(repo)):
@@ -72,7 +72,7 @@ def worktrees(repo: Repo) -> dict[str, str]:
 
 
 def worktree_of(repo: Repo, task_id: str) -> str:
-    """Where it was made or, if it has moved with the project, where one would be made now."""
+    """Return the path of a task's worktree, allowing for the project having been moved."""
     root = paths.text(f"{repo.store}/worktrees/{task_id}")
     return place_for(repo, task_id) if root and not os.path.isdir(root) else root
 
@@ -86,7 +86,7 @@ def has_own_worktree(task: Task) -> bool:
 
 
 def register(task: Task) -> None:
-    """From now on, each work tree of this clone finds the task by its id."""
+    """Note the task's worktree, so that every work tree of this clone finds the task by its id."""
     paths.write(f"{task.repo.store}/worktrees/{task.id}", os.fsencode(task.repo.root))
 
 

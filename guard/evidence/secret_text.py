@@ -57,7 +57,7 @@ def in_file(text: str, only_named: bool = False) -> Iterator[tuple[str, str]]:
 
 
 def in_variable(name: str, value: str) -> Iterator[str]:
-    """A variable may hold a whole file, such as a private key or a service account's JSON."""
+    """Find the secrets in an environment variable, which may hold a whole key or JSON file."""
     if "\n" in value.strip() or "-----BEGIN" in value or value.startswith("{"):
         yield from (found for _, found in in_file(value))
     else:
@@ -137,7 +137,7 @@ def _url_secrets(name: str, url: str) -> Iterator[str]:
 
 
 def _is_secret(name: str, value: str) -> bool:
-    """The more plainly a name says "credential", the less the value has to look like one."""
+    """Judge a value by its name and looks. The clearer the name, the less the looks matter."""
     words = _words(name) or [""]
     if not PUBLIC.isdisjoint(words) or "_".join(words).endswith(LOOKUP_KEYS) or _is_path(value):
         return False
@@ -151,7 +151,7 @@ def _is_secret(name: str, value: str) -> bool:
 
 
 def _words(name: str) -> list[str]:
-    """`clientSecret`, `client-secret` and `CLIENT_SECRET` have the same words."""
+    """Split a name into words, so that `clientSecret`, `client-secret` and `CLIENT_SECRET` are alike."""
     return re.findall("[A-Z0-9]+", re.sub("(?<=[a-z])(?=[A-Z])", "_", name).upper())
 
 

@@ -67,7 +67,7 @@ class SecretValues:
         return {value: text.count("\n", 0, match.start()) + 1 for value, match in matches.items() if match}
 
     def secret_among(self, values: Iterable[str]) -> set[str]:
-        """Those that the base does not track in an ordinary file."""
+        """Return those of the values that no ordinary tracked file of the base contains."""
         values = set(values)
         if new := values - self._is_secret.keys():
             secrets = self._settings.policy(self._repo.folds_case()).secrets
@@ -85,7 +85,7 @@ class SecretValues:
 
 
 def _pattern(value: str) -> re.Pattern[str]:
-    """A word or a number counts only by itself, since it can be part of another by chance."""
+    """Make the pattern that finds a value. A plain word or number matches only as a whole word."""
     if value.isdigit() or (value.isalpha() and secret_text.is_words(value)):
         return re.compile(rf"(?<![A-Za-z0-9]){re.escape(value)}(?![A-Za-z0-9])")
     return re.compile(re.escape(value))

@@ -25,8 +25,8 @@ def sign(repo: Repo, record: Json, approvers: list[str]) -> Json:
             signed = record | {"signature": made.stdout}
             if made.returncode == 0 and _verifies(signed, approvers):
                 return signed
-    cure = "Load one with `ssh-add`, or name its file in GUARD_SIGNING_KEY or git's `user.signingkey`."
-    raise GuardError(f"the policy lists approvers, and none of their keys could sign here. {cure}")
+    hint = "Load one with `ssh-add`, or name its file in GUARD_SIGNING_KEY or git's `user.signingkey`."
+    raise GuardError(f"the policy lists approvers, and none of their keys could sign here. {hint}")
 
 
 def _keys(repo: Repo, approvers: list[str], folder: str) -> list[str]:

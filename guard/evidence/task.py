@@ -31,7 +31,7 @@ class Busy(Declined):
 
 
 class Task:
-    """The base and the change are looked up once, and again only after `refresh`."""
+    """A task in this work tree. Its base and change are cached until `refresh`."""
 
     def __init__(self, repo: Repo, task_id: str) -> None:
         self.repo = repo
@@ -50,7 +50,7 @@ class Task:
             self.state.apply(event)
 
     def _without_a_log(self) -> Json:
-        """The state.json of an older guard or another work tree, or else what the records show."""
+        """Make the first event from a stored state.json or, with none, from the records."""
         stored = load_object(self.repo.read(self.records.path("state.json"))) or {}
         documents.check_version(stored, self.records.path("state.json"))
         if documents.fault(stored, documents.schema("records#state")):
@@ -69,7 +69,7 @@ class Task:
         self.write("state.json", view | dataclasses.asdict(self.state))
 
     def take_over(self, state: State, **fields: object) -> None:
-        """Start from a whole state: a new one, or that of the same task in another work tree."""
+        """Replace the task's state with a new one, or with that of its copy in another work tree."""
         self._has_log = True
         self.log("taken over", **dataclasses.asdict(state) | fields)
 
@@ -99,18 +99,18 @@ class Task:
         self.write(name, self.stamped(fields))
 
     def record_decision(self, name: str, fields: Json) -> None:
-        """Signed, where the base lists approvers."""
+        """Write a person's approval or waiver, signed if the base lists approvers."""
         approvers = Settings.of_base(self.repo, self.start.policy).approvers()
         decision = self.stamped(fields | {"time": now()})
         self.write(name, signing.sign(self.repo, decision, approvers))
 
     def record_plain_plan(self, summary: str, risk: str, scope: Json) -> None:
-        """A plan that no planner wrote, and that is only a scope."""
+        """Write a plan that is only a scope, without asking a planner."""
         empty: Json = {"do_not_edit": [], "steps": [], "tests": [], "uncertain": []}
         self.record("plan.json", {"summary": summary, "risk": risk} | empty | scope)
 
     def stamped(self, fields: Json) -> Json:
-        """A record, with the fields that every record has and that no answer can give."""
+        """Add the version, the task's id and its uid to a record's fields."""
         uid = {key: value for key, value in self.records.header().items() if key == "uid"}
         return fields | {"version": documents.FORMAT_VERSION, "task": self.id, **uid}
 
@@ -146,7 +146,7 @@ class Task:
         return landing.has_landed(Binding(self.repo, self.state.branch), self.id, identity, self.base)
 
     def identity(self) -> str | None:
-        """That of its records or, while they are on another branch, the copy that binds that branch."""
+        """Return what tells this task from another of its name, from its records or its branch's binding."""
         if self.records.has("task.md"):
             return self.records.identity()
         return (Binding(self.repo, self.state.branch).tasks.get(self.id) or {}).get("identity")
@@ -165,8 +165,9 @@ class Task:
         return verdict.approval_fault(self.records, self.settings)
 
     def is_implemented(self) -> bool:
-        """By its implementer or, if none has begun, by a person's or an interactive agent's edits."""
-        state, scope = self.state, self.records.scope()
+        """Whether the implementer has finished or, if none has run, someone has edited a planned file."""
+        state = self.state
+        scope = self.records.scope()
         if state.implemented or not scope or state.earlier_work is None:
             return state.implemented
         if any(run["wrote"] for run in state.runs):
@@ -191,7 +192,8 @@ class Task:
 
     def bind(self, scope: Json | None = None) -> None:
         """Make this the current branch's task, with a new scope or the one that it has."""
-        old, binding = Binding(self.repo, self.state.branch), Binding(self.repo)
+        old = Binding(self.repo, self.state.branch)
+        binding = Binding(self.repo)
         kept = binding.tasks.get(self.id) or old.tasks.get(self.id)
         if scope:
             beside = {key: value for key, value in (kept or {}).items() if key == "beside"}
@@ -207,11 +209,11 @@ class Task:
         if self.state.state == "abandoned":
             raise Declined(f"task {self.id} was abandoned. Start another with `guard-steps plan SENTENCE`.")
         if not self.records.has("task.md"):
-            cure = f"Go to the branch that has them, or run `guard-steps abandon {self.id}`."
-            raise Declined(f"the records of {self.id} are not here. {cure}")
+            hint = f"Go to the branch that has them, or run `guard-steps abandon {self.id}`."
+            raise Declined(f"the records of {self.id} are not here. {hint}")
 
     def reopen(self) -> None:
-        """Work on a task that is done opens it again, since a rebase can make its evidence stale."""
+        """Open a closed task again, as when a rebase has made its review stale."""
         self.require_usable()
         if self.state.closed:
             self.log("reopened", closed=False)
@@ -220,7 +222,7 @@ class Task:
         return stage_commands.of_stage(self.repo, stage, self.id, variables)
 
     def command(self, *words: str) -> str:
-        """A command to paste that must run at the root of the task's own work tree."""
+        """Format a command to paste, with a `cd` to the task's work tree if we are elsewhere."""
         command = shlex.join(words)
         return command if os.getcwd() == self.repo.root else f"cd {shlex.quote(self.repo.root)} && {command}"
 

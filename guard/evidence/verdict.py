@@ -8,7 +8,7 @@ from guard.evidence.records import Records, scope_of
 from guard.json_objects import Json
 from guard.settings import Settings
 
-Standing = Literal["passed", "waived", "failed", "stale", "missing"]
+Status = Literal["passed", "waived", "failed", "stale", "missing"]
 GOOD = ("passed", "waived")
 
 
@@ -21,13 +21,13 @@ def review_passes(review: Json) -> bool:
 
 
 def _finds_nothing(review: Json) -> bool:
-    """A `pass` that leaves a medium or high issue open, or names a policy violation, is none."""
+    """Whether the verdict is `pass`, with no blocking issue, policy violation or dispute."""
     open_points = blocking_issues(review) or review["policy_violations"] or review.get("disputed")
     return review["verdict"] == "pass" and not open_points
 
 
 def is_unsure_pass(review: Json) -> bool:
-    """A pass with a confidence that is `low` or under a half. A number above 1 is a percentage."""
+    """Whether a pass has a confidence of `low` or under 0.5. A number above 1 is read as a percentage."""
     given = str(review.get("confidence", "")).lower()
     if number := re.search(r"-?\d*\.?\d+(e-?\d+)?", given):
         is_percentage = "%" in given or float(number[0]) > 1
@@ -70,22 +70,22 @@ def plan_objections(records: Records) -> list[str]:
     return objections or [review["verdict"]]
 
 
-def review_standing(records: Records, change: Change) -> Standing:
+def review_status(records: Records, change: Change) -> Status:
     bound = {"task": records.task, "plan": records.plan_hash(), "change": change.digest}
     review = records.get("review.json")
-    return _standing(review, bool(review and review_passes(review)), bound, records, "review")
+    return _status(review, bool(review and review_passes(review)), bound, records, "review")
 
 
-def tests_standing(records: Records, change: Change, settings: Settings) -> Standing:
+def tests_status(records: Records, change: Change, settings: Settings) -> Status:
     if not (records.has("test-result.json") or records.has("tests-waived")):
         return "missing"
     content = {"change": change.digest} if settings.ci_runs_tests() else {"tree": change.tree_digest}
     result = records.get("test-result.json")
     passes = result and result["status"] == "passed" and all(c["exit_code"] == 0 for c in result["checks"])
-    return _standing(result, bool(passes), {"task": records.task, **content}, records, "tests")
+    return _status(result, bool(passes), {"task": records.task, **content}, records, "tests")
 
 
-def _standing(record: Json | None, passes: bool, bound: Json, records: Records, kind: str) -> Standing:
+def _status(record: Json | None, passes: bool, bound: Json, records: Records, kind: str) -> Status:
     current = record is not None and all(record[key] == value for key, value in bound.items())
     waiver = records.get(f"{kind}-waived")
     if current and passes:

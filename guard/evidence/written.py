@@ -31,7 +31,7 @@ def note(repo: Repo, path: str, content: bytes) -> None:
 
 
 def forged(repo: Repo, records: Mapping[str, bytes], distrusted: Collection[str] = ()) -> list[str]:
-    """The paths of the records that guard did not write, and no commit but a `distrusted` one holds."""
+    """List the records that guard did not write here and that no commit holds, `distrusted` ones aside."""
     if not os.path.exists(_file(repo)):
         return []
     known = set(paths.text(_file(repo)).split())
@@ -53,7 +53,7 @@ def _file(repo: Repo) -> str:
 
 
 def _hash(path: str, content: bytes) -> str:
-    """Of what counts in a record, whatever a formatter or git's line ends make of it. A goal is free."""
+    """Hash a record without its whitespace, which formatters change. Of task.md only the header counts."""
     content = content.removeprefix(b"\xef\xbb\xbf")
     if path.endswith("/task.md"):
         content = content.strip().removeprefix(b"---").partition(b"\n---")[0]

@@ -90,10 +90,10 @@ class Proof:
 
     def _check_review_and_tests(self, tasks: list[Records]) -> None:
         """One task's review and tests cover the whole change: the newest that was reviewed as it stands."""
-        reviews = {each: verdict.review_standing(each, self._change) for each in tasks}
+        reviews = {each: verdict.review_status(each, self._change) for each in tasks}
         reviewed = [each for each in tasks if reviews[each] not in ("missing", "stale")]
         records = max(reviewed or tasks, key=lambda each: each.header()["created"])
-        tests = verdict.tests_standing(records, self._change, self._observer.settings)
+        tests = verdict.tests_status(records, self._change, self._observer.settings)
         self._check_standing(records, "review", "review.json", reviews[records])
         self._check_standing(records, "tests", "test-result.json", tests)
         if reviews[records] == "passed":

@@ -7,9 +7,10 @@ from guard.errors import Declined, GuardError
 from guard.evidence import base, verdict
 from guard.evidence.task import Task
 from guard.repo import Repo
-from steps import process, stage, worktrees
-from steps.issues import describe
+from steps import stage, worktrees
+from steps.review.issues import describe
 from steps.roles import routing
+from steps.running import process
 from steps.stop import Stop
 
 
@@ -58,14 +59,15 @@ def _try(attempt: Task) -> Task:
 
 
 def _column(attempt: Task) -> list[str]:
-    records, change = attempt.records, attempt.change
+    records = attempt.records
+    change = attempt.change
     severities = [issue["severity"] for issue in (records.get("review.json") or {}).get("issues", [])]
     return [
         attempt.state.attempt,
         attempt.state.state,
-        verdict.review_standing(records, change),
+        verdict.review_status(records, change),
         ", ".join(f"{severities.count(level)} {level}" for level in ("high", "medium", "low")),
-        verdict.tests_standing(records, change, attempt.settings),
+        verdict.tests_status(records, change, attempt.settings),
         "".join(row for row in records.text("diff-stat.txt").split("\n") if " changed, " in row).strip(),
     ]
 

@@ -8,7 +8,8 @@ from guard.evidence.binding import Binding
 from guard.evidence.task import Task
 from guard.repo import Repo
 from guard.text import line
-from steps import process, worktrees
+from steps import worktrees
+from steps.running import process
 
 
 def done(task: Task) -> None:

@@ -13,7 +13,7 @@ from guard.evidence import base, records, registry
 from guard.evidence.history import State
 from guard.evidence.task import Task
 from guard.repo import Repo
-from steps import unplanned
+from steps.review import unplanned
 
 MAX_ID = 40
 MAX_GOAL = 100_000
@@ -36,7 +36,7 @@ def slug(text: str) -> str:
 
 
 def known(repo: Repo, text: str) -> Task | None:
-    """The task with this id, or the open one that was made from this sentence."""
+    """Find the task with this id, or the open one that was made from this sentence."""
     if task := registry.lookup(repo, text):
         return task
     for task_id in _ids(text):
@@ -49,17 +49,18 @@ def known(repo: Repo, text: str) -> Task | None:
 
 
 def require_same(task: Task, goal: str | None, risk: str | None, files: list[str] | None) -> None:
-    """Repeating the call that made a task is harmless; a different one must not pass for it."""
+    """Raise if the goal, risk or files differ from those that the task was made with."""
     if not (goal or risk or files):
         return
     task.reopen()
-    header, plan = task.records.header(), task.records.get("plan.json") or {}
+    header = task.records.header()
+    plan = task.records.get("plan.json") or {}
     made = (header["goal"], header["risk"], plan.get("files_to_edit"))
     if any(
         given and given != was for given, was in zip((goal and goal.strip(), risk, files), made, strict=True)
     ):
-        cure = f"Choose another id, or change its plan with `guard-steps plan {task.id} --feedback TEXT`."
-        raise GuardError(f"task {task.id} exists, with another goal, risk or list of files. {cure}")
+        hint = f"Choose another id, or change its plan with `guard-steps plan {task.id} --feedback TEXT`."
+        raise GuardError(f"task {task.id} exists, with another goal, risk or list of files. {hint}")
 
 
 def _ids(text: str) -> Iterator[str]:
@@ -67,7 +68,7 @@ def _ids(text: str) -> Iterator[str]:
 
 
 def create(repo: Repo, name: str, goal: str, risk: str, files: list[str] | None) -> Task:
-    """`name` is the id if it can be one. With `files`, the person's list is the plan."""
+    """Make a task, with `name` as its id if that is valid. With `files`, that list is the plan."""
     if not goal.strip() or len(goal) > MAX_GOAL:
         raise GuardError(f'a task needs a goal of at most {MAX_GOAL:,} characters: TASK="what to do".')
     task = _named(repo, name)
@@ -84,7 +85,7 @@ def create(repo: Repo, name: str, goal: str, risk: str, files: list[str] | None)
 
 
 def for_review(repo: Repo) -> Task:
-    """A task of the change that this branch holds already."""
+    """Make a task of the change that this branch already holds."""
     task = _named(repo, slug(repo.branch()), is_fixed=False)
     task.state.start = _start(task)
     if not task.change.edits:
@@ -110,7 +111,7 @@ def _begin(task: Task, goal: str, risk: str) -> None:
 
 
 def _named(repo: Repo, name: str, is_fixed: bool = True) -> Task:
-    """A task that has no records yet. Its id is `name` if that `is_fixed` and can be one."""
+    """Choose a free id, and return a task with no records yet. With `is_fixed`, a valid `name` is kept."""
     base.require_head(repo)
     target = base.find_base(repo)
 

@@ -9,11 +9,11 @@ from guard.repo import Repo
 from guard.setup import health
 from guard.text import line
 from steps import stage
-from steps.position import position
+from steps.next_step import next_step
 
 
 def run(repo: Repo, named: Task | None, as_json: bool) -> None:
-    """With no task named: every task as its last stage left it, and this branch's own as it stands now."""
+    """Show the named task or, with none, a list of all tasks and the stages of this branch's."""
     every = [] if named else registry.every(repo)
     rows = {
         each.id: {"task": each.id, "state": each.state.state, "branch": each.state.branch} for each in every
@@ -23,10 +23,10 @@ def run(repo: Repo, named: Task | None, as_json: bool) -> None:
         rows[task_id]["state"] = "completed"
     whole: Json = {"task": None, "state": None}
     if task := named or registry.current(repo):
-        found = position(task)
+        found = next_step(task)
         if task.id in rows:
             rows[task.id]["state"] = found.state
-        whole = {"task": task.id, "state": found.state, "reason": found.reason, "next": found.cure}
+        whole = {"task": task.id, "state": found.state, "reason": found.reason, "next": found.commands}
         whole |= {"branch": task.state.branch, "worktree": task.repo.root}
         whole["scope"] = _scope(task)
         whole["stages"] = _stages(task, task.change) if task.is_open_here() else {}
@@ -60,15 +60,16 @@ def _landed(repo: Repo, tasks: list[Task]) -> set[str]:
 
 
 def _stages(task: Task, change: Change) -> dict[str, str]:
-    records, state = task.records, task.state
+    records = task.records
+    state = task.state
     approval = "approved" if records.has("plan-approved") else "not needed"
     cap = task.demands()["max_fix_rounds"]
     return {
         "plan": f"written, risk {records.risk()}" if records.has("plan.json") else "missing",
         "approve": "missing" if task.approval_fault() else approval,
         "implement": f"{len(change.edits)} file(s) changed" if state.implemented else "missing",
-        "review": verdict.review_standing(records, change),
+        "review": verdict.review_status(records, change),
         "fix": f"{state.rounds} of {cap} round(s) used",
-        "test": verdict.tests_standing(records, change, task.settings),
+        "test": verdict.tests_status(records, change, task.settings),
         "report": "written" if records.has("final-report.md") else "missing",
     }

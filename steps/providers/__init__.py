@@ -18,8 +18,8 @@ from guard.evidence.binding import Binding
 from guard.evidence.task import Task
 from guard.json_objects import Json
 from guard.repo import Repo
-from steps import process
-from steps.progress import Mask, Progress, open_log
+from steps.running import process
+from steps.running.progress import Mask, Progress, open_log
 
 WRITERS = ("implementer", "fixer")
 REVIEWERS = ("plan_reviewer", "reviewer", "final_judge")
@@ -62,7 +62,8 @@ class Request:
 
     def run(self, argv: list[str], prompt: str, **env: str) -> process.Finished:
         """Start the provider's program. Its output is kept in the task's `ROLE.log`."""
-        task, route = self.task, self.route
+        task = self.task
+        route = self.route
         env = process.environment(task, route.role) | env | {"GUARD_READ_ONLY": "" if route.writes else "1"}
         mask = Mask(task)
         try:

@@ -17,9 +17,11 @@ from guard.evidence.task import Task
 from guard.json_objects import Json, load_object
 from guard.paths import is_within
 from guard.repo import Repo
-from steps import instructions, sandbox, trusted
-from steps.process import Finished
+from steps import instructions
 from steps.providers import Failure, Reply, Request, Route, json_objects, option
+from steps.review import trusted
+from steps.running import sandbox
+from steps.running.process import Finished
 
 # Without --strict-mcp-config an MCP tool that the project allows could still write.
 READ_ONLY = ["--tools", "Read,Grep,Glob", "--strict-mcp-config"]
@@ -132,7 +134,7 @@ def _shell_in_the_wrapper(request: Request) -> dict[str, str]:
 
 
 def read(done: Finished, already_paid: float = 0) -> Reply:
-    """Neither the exit code nor `subtype` tells: both say success for prose, and `subtype` for an outage."""
+    """Read the answer from Claude's events. The exit code and `subtype` can say success for a failure."""
     events = json_objects(done.stdout)
     if not (results := [event for event in events if event.get("type") == "result"]):
         raise Failure(f"it ended with exit code {done.code} and no result: {done.stderr.strip()}")
@@ -155,6 +157,6 @@ def _is_outage(result: Json, reason: str) -> bool:
 
 
 def _model_that_ran(events: list[Json], result: Json) -> str:
-    """`modelUsage` comes second, since it also lists side calls and a resumed session's earlier models."""
+    """Find the model of the last message. `modelUsage` is a fallback, since it also lists side calls."""
     answered = [event["message"]["model"] for event in events if event.get("type") == "assistant"]
     return str(answered[-1] if answered else next(iter(result.get("modelUsage", {})), ""))

@@ -15,9 +15,9 @@ from guard.clients import codex, command_lines
 from guard.confine import choice
 from guard.confine.boundary import Boundary
 from guard.repo import Repo
-from steps import process
-from steps.process import Finished
 from steps.providers import Failure, Reply, Request, Route, json_objects, option
+from steps.running import process
+from steps.running.process import Finished
 
 OUTAGE = re.compile(
     r"status:? (401|403|408|429|5\d\d)|high demand|at capacity|connection failed|error sending request"
@@ -38,7 +38,7 @@ def reads(repo: Repo) -> Collection[str]:
 
 
 def confinement(repo: Repo, route: Route) -> str | None:
-    """A reader whose sandbox cannot start runs no command, and a missing Codex is an outage."""
+    """Name what confines the run. A reader needs no check: without its sandbox it runs no command."""
     return choice.for_codex(repo) if route.writes and shutil.which("codex") else choice.CODEX
 
 
@@ -62,7 +62,7 @@ def ask(request: Request) -> Reply:
 
 @contextlib.contextmanager
 def _home(route: Route) -> Iterator[str]:
-    """Codex's folder. No switch drops the instructions in it, so a reviewer gets links to the rest."""
+    """Yield CODEX_HOME. For a reviewer it is a folder of links that leaves out the instruction files."""
     home = codex.home()
     os.makedirs(home, exist_ok=True)  # Codex refuses a CODEX_HOME that is missing
     names = os.listdir(home)
@@ -133,7 +133,7 @@ def _profile(limits: Boundary, writes: bool) -> dict[str, object]:
 
 
 def read(done: Finished) -> Reply:
-    """Only the last event counts: a good run also reports mere warnings as errors."""
+    """Read the answer from Codex's events. Only the last one counts, since warnings also come as errors."""
     events = json_objects(done.stdout)
     last = events[-1] if events else {}
     if done.code or last.get("type") != "turn.completed":

@@ -27,7 +27,8 @@ def has_answer(task: Task, role: str, about: str) -> bool:
 
 
 def ask(request: Request) -> Reply:
-    task, role = request.task, request.route.role
+    task = request.task
+    role = request.route.role
     if has_answer(task, role, request.about):
         return Reply(task.records.text(f"{role}.answer.json"))
     stale = task.records.has(f"{role}.answer.json")
@@ -42,7 +43,7 @@ def ask(request: Request) -> Reply:
 
 
 def accept(task: Task, role: str, answer: Json) -> None:
-    """Use a valid answer up. An agent may have written it, so as evidence it takes a person's word."""
+    """Accept a valid answer. A review or test result needs a person's yes: an agent may have written it."""
     if role in EVIDENCE:
         person.require(f"accepting a written {EVIDENCE[role]}")
         screen.section(

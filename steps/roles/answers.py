@@ -27,7 +27,7 @@ def schema(task: Task, role: str) -> Json:
 
 
 def parse(text: str, role: str, own_schema: Json, source: str) -> Json:
-    """A project's schema may ask for more than the package's, never for less. Unasked fields are dropped."""
+    """Validate an answer against guard's schema and the project's, and drop fields that neither names."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n")
     # One fenced block is the answer, unless there is more JSON around it.
     fenced = re.fullmatch(r"(?is)[^{]*?```(?:json)? *\n(.*)\n *```[^{]*", text)
@@ -43,7 +43,7 @@ def parse(text: str, role: str, own_schema: Json, source: str) -> Json:
 
 
 def _shape(value: Any, against: Json) -> Any:
-    """The fields that the schema names, with an empty list for each list that was left out."""
+    """Keep only the fields that the schema names, and fill in an empty list for each list left out."""
     if isinstance(value, list):
         return [_shape(item, against.get("items", {})) for item in value]
     if not isinstance(value, dict) or "properties" not in against:

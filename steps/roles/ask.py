@@ -9,19 +9,22 @@ from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
 from guard.json_objects import Json
 from guard.text import shorten
-from steps import instructions, providers, sandbox
+from steps import instructions, providers
 from steps.providers import WRITERS, Failure, Reply, Request, Route, human
 from steps.roles import answers, routing, watch
+from steps.running import sandbox
 from steps.stop import Stop
 
 MAX_REASON = 1000
-Demand = Callable[[Json], None]  # a stage's own check of an answer
+AnswerCheck = Callable[[Json], None]  # a stage's own check of an answer
 
 
-def ask(task: Task, role: str, prompt: str, about: object, check: Demand | None = None) -> Json:
-    """The checked answer, with who gave it. `about` is the content that it is for; `check` may raise."""
+def ask(task: Task, role: str, prompt: str, about: object, check: AnswerCheck | None = None) -> Json:
+    """Get a role's validated answer, and who gave it. `about` identifies the content that it is for."""
     _require_budget(task)
-    redactor, schema, key = Redactor(task), answers.schema(task, role), documents.digest(about)
+    redactor = Redactor(task)
+    schema = answers.schema(task, role)
+    key = documents.digest(about)
     routes = routing.routes(task, role)
     if human.has_answer(task, role, key):
         routes = [route for route in routes if route.provider == "human"] or routes
@@ -31,7 +34,10 @@ def ask(task: Task, role: str, prompt: str, about: object, check: Demand | None 
         confinement = sandbox.require(task, _provider(route).confinement(task.repo, route), f"the {role}")
         request = Request(task, route, redactor.prompt(prompt + rest), schema, key, session, confinement)
         try:
-            answer, reply = (_by_hand if route.provider == "human" else _by_agent)(request, check)
+            if route.provider == "human":
+                answer, reply = _by_hand(request, check)
+            else:
+                answer, reply = _by_agent(request, check)
             account = _who(route) | {
                 "model": reply.model,
                 "cost_usd": reply.cost_usd,
@@ -65,8 +71,9 @@ def _provider(route: Route) -> providers.Provider:
     return providers.load("command" if route.command else route.provider)
 
 
-def _by_hand(request: Request, check: Demand | None) -> tuple[Json, Reply]:
-    task, route = request.task, request.route
+def _by_hand(request: Request, check: AnswerCheck | None) -> tuple[Json, Reply]:
+    task = request.task
+    route = request.route
     reply = human.ask(request)
     answer = _checked(request, reply, check, task.records.path(f"{route.role}.answer.json"))
     human.accept(task, route.role, answer)
@@ -74,7 +81,7 @@ def _by_hand(request: Request, check: Demand | None) -> tuple[Json, Reply]:
     return answer, reply
 
 
-def _by_agent(request: Request, check: Demand | None) -> tuple[Json, Reply]:
+def _by_agent(request: Request, check: AnswerCheck | None) -> tuple[Json, Reply]:
     reply = _watched(request)
     answer = _checked(request, reply, check, "its answer")
     request.task.log("run ended", run={"outcome": "answered"})
@@ -82,7 +89,8 @@ def _by_agent(request: Request, check: Demand | None) -> tuple[Json, Reply]:
 
 
 def _watched(request: Request) -> Reply:
-    task, route = request.task, request.route
+    task = request.task
+    route = request.route
     started = time.monotonic()
     # Saved first, so that after a kill the half-made change still has its author.
     run = _who(route) | {"wrote": route.writes, "outcome": "failed", "confinement": request.confinement}
@@ -104,7 +112,7 @@ def _watched(request: Request) -> Reply:
             task.log("run ended", run=account | {"seconds": round(time.monotonic() - started)})
 
 
-def _checked(request: Request, reply: Reply, check: Demand | None, source: str) -> Json:
+def _checked(request: Request, reply: Reply, check: AnswerCheck | None, source: str) -> Json:
     try:
         answer = answers.parse(reply.text, request.route.role, request.schema, source)
     except GuardError as error:
@@ -115,7 +123,7 @@ def _checked(request: Request, reply: Reply, check: Demand | None, source: str) 
 
 
 def _session(task: Task, route: Route) -> str:
-    """The last writer's session, if it is this provider's and ended well."""
+    """Return the session to resume: the last writer's, if this provider ran it and it ended well."""
     last = next((run for run in reversed(task.state.runs) if run["role"] in WRITERS), {})
     return "" if route.fresh_session or last.get("provider") != route.provider else last.get("session", "")
 

@@ -26,7 +26,8 @@ HARMLESS = re.compile(
 
 def patterns(task: Task) -> list[str]:
     repo = task.repo
-    common, own = glob.escape(repo.common_dir), glob.escape(repo.git_dir)
+    common = glob.escape(repo.common_dir)
+    own = glob.escape(repo.git_dir)
     files = [repo.path(".git"), task.log_file, Binding(repo).file]
     in_git = [f"{common}/{name}" for name in ("config", "info/attributes", "hooks", "hooks/*")]
     in_git += [f"{own}/config.worktree", f"{own}/commondir"]
@@ -52,7 +53,7 @@ def changed(task: Task, before: dict[str, Version], now: dict[str, Version]) -> 
 
 
 def _meaning(task: Task, path: str, version: Version | None) -> object:
-    """The part of a file that matters. The rest changes when a person makes a branch or another task."""
+    """Return the part of a file to compare, leaving out what a new branch or task also changes."""
     content = bytes.fromhex(version[1]) if version else b""
     if os.path.basename(path) in ("config", "config.worktree"):
         return {setting for setting in git.settings_in(content) if not HARMLESS.match(setting)}
@@ -63,13 +64,14 @@ def _meaning(task: Task, path: str, version: Version | None) -> object:
 
 
 def put_back(path: str, version: Version | None, keep_in: str) -> None:
-    """Give a file its earlier version. What stands in its place moves to the folder `keep_in`."""
+    """Restore a file's earlier version, and move the present one to the folder `keep_in`."""
     if os.path.lexists(path):
         os.makedirs(keep_in, exist_ok=True)
         shutil.move(path, f"{keep_in}/{os.path.basename(path)}.{os.urandom(3).hex()}")
     if version is None:
         return
-    mode, content = version[0], bytes.fromhex(version[1])
+    mode = version[0]
+    content = bytes.fromhex(version[1])
     if mode == "link":
         os.makedirs(os.path.dirname(path), exist_ok=True)
         os.symlink(content, path)

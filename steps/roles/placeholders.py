@@ -15,7 +15,7 @@ IN_WRITABLE_FOLDERS = (".git", ".agents", ".aws", ".codex")
 
 
 def candidates(repo: Repo) -> list[str]:
-    """What now stands in the places where a placeholder can appear."""
+    """Note what is at each path where a sandbox may leave a placeholder file."""
     root = glob.escape(repo.root)
     patterns = [f"{root}/.*", f"{root}/.claude/*", f"{root}/.claude/.*"]
     for folder in map(glob.escape, {repo.git_dir, repo.common_dir}):
@@ -26,7 +26,7 @@ def candidates(repo: Repo) -> list[str]:
 
 
 def remove(repo: Repo, before: list[str]) -> None:
-    """`before` holds the candidates from before the run."""
+    """Delete the placeholders that a sandbox left. `before` holds the candidates from before the run."""
     # Claude Code also makes its folder wherever its shell has been.
     in_subfolders = [repo.path(name) for name in git.untracked(repo.root) if name.endswith("/.claude/")]
     for path in set(candidates(repo) + in_subfolders).difference(before):

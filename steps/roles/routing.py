@@ -5,8 +5,8 @@ from guard.errors import GuardError
 from guard.evidence.task import Task
 from guard.json_objects import Json
 from steps import providers
-from steps.authors import VENDORS, in_stages, interactive, of_change
 from steps.providers import REVIEWERS, WRITERS, Route
+from steps.review.authors import VENDORS, in_stages, interactive, of_change
 
 FILE = f"{layout.POLICIES}/routing.yaml"
 # What a provider reviews with when it stands in for another.
@@ -14,7 +14,7 @@ STRONG = {"claude": {"model": "opus", "effort": "xhigh"}, "codex": {"model": "so
 
 
 def has_role(task: Task, role: str) -> bool:
-    """`plan_reviewer` and `final_judge` run only where the routing names them."""
+    """Whether the routing names this role. `plan_reviewer` and `final_judge` are optional."""
     return role in task.settings.file("routing")["roles"]
 
 
@@ -53,10 +53,13 @@ def _independent(task: Task, found: list[Route]) -> list[Route]:
     }
     last_resort = interactive(task)
     barred = in_stages(task) - last_resort - {"human"}
-    fit = [route for route in found if route.vendor not in (barred - chosen if route is found[0] else barred)]
+    fit = [route for route in found[:1] if route.vendor not in barred - chosen]
+    fit += [route for route in found[1:] if route.vendor not in barred]
     if any(route.vendor not in (*last_resort, "human") for route in fit):
         fit.sort(key=lambda route: route.vendor in last_resort)
-    return fit if len(fit) == len(found) else [*fit, Route("reviewer", "human", "human")]
+    if len(fit) < len(found):
+        fit.append(Route("reviewer", "human", "human"))
+    return fit
 
 
 def require_lane(task: Task, lane: str) -> None:
@@ -74,20 +77,21 @@ def _named(task: Task, role: str) -> Json:
 
 
 def _overlay(named: Json, choices: Json) -> Json:
-    """A model and an effort belong to the provider that they were named for."""
+    """Apply `choices` to a role's settings. A change of provider drops the old model and effort."""
     if choices.get("provider", named["provider"]) != named["provider"]:
         named = {key: value for key, value in named.items() if key not in ("model", "effort")}
     return named | choices
 
 
 def _route(task: Task, role: str, named: Json) -> Route:
-    name, own = named["provider"], task.settings.file("routing")["providers"]
+    name = named["provider"]
+    own = task.settings.file("routing")["providers"]
     known = ["local", "human"] if role == "tester" else [*providers.built_in(), *own]
     if name not in known:
         raise GuardError(f"{FILE}: the {role} cannot be `{name}`. Choose from: {', '.join(known)}.")
     if "mode" in named and (named["mode"] == "workspace_write") != (role in WRITERS):
-        cure = "Only the implementer and the fixer have workspace_write; leave `mode` out."
-        raise GuardError(f"{FILE}: the {role} cannot work in mode {named['mode']}. {cure}")
+        hint = "Only the implementer and the fixer have workspace_write; leave `mode` out."
+        raise GuardError(f"{FILE}: the {role} cannot work in mode {named['mode']}. {hint}")
     model = named.get("model", "")
     if name in own:
         vendor = own[name].get("vendor", name).lower()

@@ -6,6 +6,7 @@ The state before the run is kept under the git directory, so that even a kill ca
 import os
 import shlex
 import time
+from dataclasses import dataclass, field, fields
 
 from guard import documents, git, layout, paths, screen
 from guard.evidence import base
@@ -24,47 +25,70 @@ from steps.roles import controls, placeholders
 from steps.stop import Stop
 
 
-def begin(task: Task, role: str, may_write: bool, is_agent: bool = False) -> Json:
+@dataclass
+class Before:
+    """The state before a run. A field with a default is missing from what an older guard stored."""
+
+    role: str
+    may_write: bool
+    branch: str
+    base: base.Base | None
+    time: float
+    records: dict[str, str | None]  # the content of each, in hex
+    base_stamps: list[str] | None = None
+    checkpoint: list[str] | None = None  # its id and its text
+    since: int = 0  # the file system's clock
+    settings: dict[str, str] = field(default_factory=dict)  # a hash of each client's
+    candidates: list[str] | None = None  # for a sandbox's placeholders; None unless an agent runs
+    watched: list[str] = field(default_factory=list)  # the patterns of the control files
+    controls: Json = field(default_factory=dict)
+
+
+def begin(task: Task, role: str, may_write: bool, is_agent: bool = False) -> Before:
     """Take a checkpoint. Returns the state before the run, for `end`: the run could alter the stored copy."""
-    repo, policy = task.repo, usable_policy(task.repo)
-    work, since = worktree.read(repo.root, policy), changes.clock(repo)
+    repo = task.repo
+    policy = usable_policy(repo)
+    work = worktree.read(repo.root, policy)
+    since = changes.clock(repo)
     checkpoint = checkpoints.take(repo, policy, work, f"the {role}")
     watched = controls.patterns(task)
-    before = {
-        "role": role,
-        "may_write": may_write,
-        "branch": repo.branch(),
-        "base": task.base,
-        "base_stamps": _stamps(repo, task.base),
-        "time": time.time(),
-        "checkpoint": [checkpoint.id, checkpoint.text()],
-        "since": since,
-        "settings": _settings(repo),
-        "records": _records(task),
-        "candidates": placeholders.candidates(repo) if is_agent else None,
-        "watched": watched,
-        "controls": controls.read(watched),
-    }
-    paths.write(_file(task), documents.dump(before))
+    before = Before(
+        role=role,
+        may_write=may_write,
+        branch=repo.branch(),
+        base=task.base,
+        base_stamps=_stamps(repo, task.base),
+        time=time.time(),
+        checkpoint=[checkpoint.id, checkpoint.text()],
+        since=since,
+        settings=_settings(repo),
+        records=_records(task),
+        candidates=placeholders.candidates(repo) if is_agent else None,
+        watched=watched,
+        controls=controls.read(watched),
+    )
+    paths.write(_file(task), documents.dump(vars(before)))
     return before
 
 
 def resume(task: Task, late: bool) -> None:
     """End a watch that an interruption or, if `late`, a kill left open."""
-    if before := load_object(paths.read(_file(task))):
-        end(task, before, late)
+    if stored := load_object(paths.read(_file(task))):
+        known = {each.name: stored[each.name] for each in fields(Before) if each.name in stored}
+        end(task, Before(**known), late)
 
 
-def end(task: Task, before: Json, late: bool = False) -> list[Change]:
+def end(task: Task, before: Before, late: bool = False) -> list[Change]:
     """What changed during the run. Stops the task if that may not change, and does not guess who did it.
 
     Compared `late`, after a kill, what a person is likely to have done since is left alone.
     """
-    repo, role = task.repo, before["role"]
+    repo = task.repo
+    role = before.role
     paths.remove(_file(task))
     fault = _restore_controls(task, before, late)
-    if before.get("candidates") is not None and not (fault and late):
-        placeholders.remove(repo, before["candidates"])
+    if before.candidates is not None and not (fault and late):
+        placeholders.remove(repo, before.candidates)
     if fault:
         raise _incident(task, role, fault, late)
     if not late:
@@ -79,66 +103,66 @@ def end(task: Task, before: Json, late: bool = False) -> list[Change]:
         fault = f"{', '.join(touched)} changed"
     elif not late and (moved := _moved_base(repo, before)):
         fault = f"the base, {moved}, moved onto this branch's commits"
-    elif edits and not before["may_write"]:
+    elif edits and not before.may_write:
         fault = f"{', '.join(edit.path for edit in edits)} changed, though that role only reads"
     else:
         return edits
     raise _incident(task, role, fault, late)
 
 
-def _require_still_here(task: Task, before: Json) -> None:
-    """After a switch or a stash, nothing is written to a work tree that is no longer the task's."""
+def _require_still_here(task: Task, before: Before) -> None:
+    """Stop if the branch was switched or the records were stashed during the run."""
     run = task.stage_command("run")
-    if task.repo.branch() != before["branch"]:
-        fault, cure = (
-            f"the branch became {task.repo.branch()}",
-            shlex.join(["git", "switch", before["branch"]]),
-        )
+    if task.repo.branch() != before.branch:
+        fault = f"the branch became {task.repo.branch()}"
+        hint = shlex.join(["git", "switch", before.branch])
     elif not task.records.has("task.md"):
-        fault, cure = "the task's records were taken away, as by a stash", "git stash pop"
+        fault = "the task's records were taken away, as by a stash"
+        hint = "git stash pop"
     else:
         return
-    reason = f"while the {before['role']} ran, {fault}. Nothing of that run was recorded."
-    raise Stop("blocked_policy", reason, f"{cure} && {run}", for_a_person=True)
+    reason = f"while the {before.role} ran, {fault}. Nothing of that run was recorded."
+    raise Stop("blocked_policy", reason, f"{hint} && {run}", for_a_person=True)
 
 
-def _off_limits(task: Task, before: Json, edits: list[Change], late: bool) -> list[str]:
-    """The changes that no diff would stop: of policies, settings, notes and ignored files."""
+def _off_limits(task: Task, before: Before, edits: list[Change], late: bool) -> list[str]:
+    """List the forbidden changes that the diff would miss: policies, settings, notes and ignored files."""
     ignored = [edit for edit in edits if edit.is_ignored and not scratch.is_build_output(edit.path)]
-    is_agent = before.get("candidates") is not None
+    is_agent = before.candidates is not None
     if not is_agent and (made := [edit.path for edit in ignored if not edit.old]):
         task.log("built", built=[*task.state.built, *made])
     found = [edit.path for edit in ignored if edit.path not in task.state.built]
     found += [edit.path for edit in edits if edit.path.startswith(f"{layout.POLICIES}/")]
     now = _settings(task.repo)
-    found += [name for name, was in before.get("settings", {}).items() if was != now.get(name)]
+    found += [name for name, was in before.settings.items() if was != now.get(name)]
     notes = [task.records.path(name) for name in layout.NOTES]
     if not late:
         found += [edit.path for edit in edits if layout.is_allowance(edit.path) or edit.path in notes]
     return list(dict.fromkeys(found))
 
 
-def _compare(task: Task, before: Json) -> list[Change]:
-    """What has changed. The person is told of any uncommitted work that has gone."""
-    if "checkpoint" not in before:  # an older guard began this watch
+def _compare(task: Task, before: Before) -> list[Change]:
+    """List what has changed since the checkpoint, and tell the person of uncommitted work that is gone."""
+    if not before.checkpoint:  # an older guard began this watch
         return []
-    checkpoint = Checkpoint.parse(*before["checkpoint"])
-    comparison = Comparison(task.repo, usable_policy(task.repo), checkpoint, before["since"], os.getcwd())
+    checkpoint = Checkpoint.parse(*before.checkpoint)
+    comparison = Comparison(task.repo, usable_policy(task.repo), checkpoint, before.since, os.getcwd())
     for loss in comparison.lines(judged=False):
         screen.say(line(loss), "note")
     return comparison.changes
 
 
 def _incident(task: Task, role: str, fault: str, late: bool) -> Stop:
-    incident = f"{'since the' if late else 'while the'} {role} {'was killed' if late else 'ran'}, {fault}."
+    when = f"since the {role} was killed" if late else f"while the {role} ran"
+    incident = f"{when}, {fault}."
     task.log("incident", text=incident)
     return Stop("blocked_policy", f"{incident} If you did not do that, undo it.", for_a_person=True)
 
 
-def _restore_controls(task: Task, before: Json, late: bool) -> str | None:
-    """Says what was changed. After a kill that may be a person's doing, so then it stays as it is."""
-    earlier = before.get("controls", {})
-    changed = controls.changed(task, earlier, controls.read(before.get("watched", [])))
+def _restore_controls(task: Task, before: Before, late: bool) -> str | None:
+    """Put back the control files that the run changed, and say which. If `late`, only say which."""
+    earlier = before.controls
+    changed = controls.changed(task, earlier, controls.read(before.watched))
     if late:  # guard's own commands have run since
         changed = [path for path in changed if not path.startswith((task.folder, f"{task.repo.store}/"))]
     if not changed:
@@ -152,16 +176,16 @@ def _restore_controls(task: Task, before: Json, late: bool) -> str | None:
     return f"{fault}, which is now put back (its version is in {os.path.relpath(kept, task.repo.root)})"
 
 
-def _moved_base(repo: Repo, before: Json) -> str | None:
-    """The base's name if it has taken in commits of this work tree, which then count as no change."""
-    old = before["base"] and base.Base(*before["base"])
-    if not old or _stamps(repo, old) == before.get("base_stamps"):
+def _moved_base(repo: Repo, before: Before) -> str | None:
+    """Return the base's name if the run moved it onto this branch's commits, hiding them from the diff."""
+    old = before.base and base.Base(*before.base)  # JSON has made a list of it
+    if not old or _stamps(repo, old) == before.base_stamps:
         return None
     now = base.find_base(repo)
     if not now or now.commit == old.commit or now.name == repo.branch():
         return None
     gained = git.commits_between(repo.root, old.commit, now.commit)
-    since = before["time"] if now.name != now.local_name else 0  # a fetch may bring in earlier ones, merged
+    since = before.time if now.name != now.local_name else 0  # a fetch may bring in earlier ones, merged
     return now.name if git.made_here(repo.root, since).intersection(gained) else None
 
 
@@ -178,18 +202,18 @@ def _records(task: Task) -> dict[str, str | None]:
     return {name: None if data is None else data.hex() for name, data in found.items()}
 
 
-def _restore_records(task: Task, before: Json, late: bool) -> list[str]:
-    """What stood in a record's place is kept beside it, as NAME.log."""
+def _restore_records(task: Task, before: Before, late: bool) -> list[str]:
+    """Put back the records that the run changed, and list them. Its versions are kept as NAME.log."""
     now = _records(task)
-    forged = [name for name, data in before["records"].items() if data != now[name]]
+    forged = [name for name, data in before.records.items() if data != now[name]]
     if late and forged:  # a person may have decided since, or stashed the records
         real = {"task.md", "plan.json", *layout.DECISIONS}.difference(task.forged())
         forged = [name for name in forged if name not in real and now[name] is not None]
     for name in forged:
         if now[name] is not None:
             os.replace(task.file(name), task.file(f"{name}.log"))
-        if before["records"][name] is not None:
-            paths.write(task.file(name), bytes.fromhex(before["records"][name]))
+        if (original := before.records[name]) is not None:
+            paths.write(task.file(name), bytes.fromhex(original))
     return forged
 
 

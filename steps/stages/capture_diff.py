@@ -10,11 +10,11 @@ from guard.evidence.task import Task
 from guard.gates.observed import Observer
 from guard.repo import Repo
 from guard.text import line
-from steps import checks
-from steps.diff import Diff
+from steps.review.diff import Diff
 from steps.roles import watch
-from steps.sandbox import Shell
+from steps.running.sandbox import Shell
 from steps.stop import Stop
+from steps.testing import checks
 
 FORMAT_SECONDS = 600
 
@@ -25,10 +25,10 @@ def run(task: Task) -> bool:
 
 
 def capture(task: Task, formatting: bool = True) -> Diff:
-    """The change, once it is fit to be shown to a reviewer or to be tested."""
+    """Format the change and write its diff. Stops if it is empty, too large or against the policy."""
     if dirty := ", ".join(git.dirty_submodules(task.repo.root, untracked=True)):
-        cure = "Commit, undo or ignore it there."
-        raise Stop("blocked_policy", f"the submodule {dirty} holds work that this change lacks. {cure}")
+        hint = "Commit, undo or ignore it there."
+        raise Stop("blocked_policy", f"the submodule {dirty} holds work that this change lacks. {hint}")
     observer = observe(task)
     if not (observer.change.edits or task.state.implemented):
         raise Declined(
@@ -63,11 +63,11 @@ def require_no_findings(task: Task, observer: Observer) -> None:
     if observer.findings:
         found = [line(str(finding)) for finding in observer.findings]
         reason = "\n".join(["undo these changes, or pass them as a person.", *found])
-        raise Stop("blocked_policy", reason, *cures(task, observer))
+        raise Stop("blocked_policy", reason, *approval_commands(task, observer))
 
 
 def observe(task: Task, drafting: bool = True) -> Observer:
-    """The work tree's change, judged as `guard check` will judge it."""
+    """Judge the work tree's change as `guard check` will."""
     change = task.change
     observer = Observer(change, task.start.policy, "the base")
     if observer.settings.file("protected-files") == task.settings.file("protected-files"):
@@ -81,22 +81,22 @@ def observe(task: Task, drafting: bool = True) -> Observer:
 
 
 def _has_strayed(task: Task) -> bool:
-    """Whether another branch's records merely lie here. A branch stacked on that one has them committed."""
+    """Whether these are another branch's uncommitted records, left behind by a switch of branch."""
     return task.belongs_elsewhere() and not git.has_object(
         task.repo.root, f"HEAD:{task.records.path('task.md')}"
     )
 
 
-def cures(task: Task, observer: Observer) -> list[str]:
-    """One command for all that a person can pass. A secret has no cure but taking it out."""
+def approval_commands(task: Task, observer: Observer) -> list[str]:
+    """Return the command with which a person can allow the findings. A secret cannot be allowed."""
     passable = [finding for finding in observer.findings if finding.rule in ("scope", "protected")]
     names = [finding.path for finding in passable]
     if any(finding.rule == "protected" for finding in passable):
         return [task.command("guard", "allow", *(f"./{n}" if n.startswith("-") else n for n in names))]
-    return [widening(task, names)] if names else []
+    return [add_to_scope_command(task, names)] if names else []
 
 
-def widening(task: Task, names: list[str]) -> str:
+def add_to_scope_command(task: Task, names: list[str]) -> str:
     return shlex.join(["guard", "approve", task.id, "--add", *map(Repo.here().typed, names)])
 
 
@@ -122,7 +122,8 @@ def _format(task: Task, change: Change) -> list[str]:
 
 
 def _require_size(task: Task, diff: Diff) -> None:
-    limits, approved = task.settings.file("stop-conditions"), task.state.approved_size
+    limits = task.settings.file("stop-conditions")
+    approved = task.state.approved_size
     size = [len(diff.change.edits), sum(1 for _ in diff.lines())]
     for index, key in enumerate(("max_changed_files", "max_diff_lines")):
         if size[index] - approved[index] > limits[key]:

@@ -5,9 +5,9 @@ from guard.errors import Declined
 from guard.evidence import verdict
 from guard.evidence.task import Task
 from guard.json_objects import Json
-from steps import issues
-from steps.diff import Diff
-from steps.position import position
+from steps.next_step import next_step
+from steps.review import issues
+from steps.review.diff import Diff
 from steps.roles import packet
 from steps.roles.ask import ask
 from steps.stages import capture_diff
@@ -16,8 +16,8 @@ from steps.stages.implement import require_no_more_files
 
 def run(task: Task) -> bool:
     state = task.state
-    if (found := position(task)).stage != "fix":
-        raise Declined(f"fix is out of order: {task.id} is at {found.state}.\nNext: {found.cure[0]}")
+    if (found := next_step(task)).stage != "fix":
+        raise Declined(f"fix is out of order: {task.id} is at {found.state}.\nNext: {found.commands[0]}")
     diff = Diff(capture_diff.observe(task))
     job = state.fixing or _job(task, diff)
     task.log("fix started", fixing=job)
@@ -43,8 +43,9 @@ def run(task: Task) -> bool:
 
 
 def request(task: Task, text: str) -> None:
-    """Make `text` a point of the next round. A person's starts a new count and reaches the reviewer."""
-    state, is_persons = task.state, not person.agent_marker()
+    """Add `text` to the next fix round. A person's request also resets the count and reaches the reviewer."""
+    state = task.state
+    is_persons = not person.agent_marker()
     if not task.is_implemented():
         replan = task.stage_command("plan", feedback=text)
         raise Declined(f"fix is out of order: nothing is implemented yet.\nNext: {replan}")
@@ -61,10 +62,10 @@ def request(task: Task, text: str) -> None:
 
 
 def _job(task: Task, diff: Diff) -> Json:
-    review_fails = verdict.review_standing(task.records, diff.change) == "failed"
+    review_fails = verdict.review_status(task.records, diff.change) == "failed"
     return {
         "change": diff.change.digest,
         "round": task.state.rounds,
         "issues": issues.to_fix(task.records.get("review.json") or {}) if review_fails else [],
-        "failure": verdict.tests_standing(task.records, diff.change, task.settings) == "failed",
+        "failure": verdict.tests_status(task.records, diff.change, task.settings) == "failed",
     }

@@ -4,11 +4,11 @@ from guard import screen
 from guard.evidence.task import Task
 from guard.json_objects import Json
 from guard.patterns import entry_covers
-from steps import checks
 from steps.roles import packet
 from steps.roles.ask import ask
 from steps.stages import capture_diff
 from steps.stop import Stop
+from steps.testing import checks
 
 
 def run(task: Task) -> bool:
@@ -42,4 +42,4 @@ def require_no_more_files(task: Task, role: str, answer: Json) -> None:
     if any(name.startswith(("/", "~", "../")) or secrets.matches(name) for name in needed):
         replan = task.stage_command("plan", feedback="do without that file")
         raise Stop("blocked_context", f"{reason} No plan reaches a secret or leaves the repository.", replan)
-    raise Stop("blocked_context", reason, capture_diff.widening(task, needed))
+    raise Stop("blocked_context", reason, capture_diff.add_to_scope_command(task, needed))

@@ -1,5 +1,7 @@
 """`plan`: the planner writes a plan; a plan reviewer, if there is one, has it revised at most twice."""
 
+from dataclasses import asdict, dataclass
+
 from guard import documents, git, person, screen
 from guard.evidence import verdict
 from guard.evidence.records import scope_of
@@ -14,43 +16,56 @@ MAX_REVISIONS = 2
 SHORT_LIST = 10
 
 
+@dataclass
+class Draft:
+    """A plan that no person has seen yet. It is logged after each answer, so that a kill loses none."""
+
+    plan: Json  # empty until the planner has answered
+    review: Json | None = None
+    revisions: int = 0
+
+    def needs_revision(self) -> bool:
+        if not self.review or verdict.review_passes(self.review):
+            return False
+        is_for_a_person = self.review["verdict"] == "blocked" or verdict.is_unsure_pass(self.review)
+        return not is_for_a_person and self.revisions < MAX_REVISIONS
+
+
 def run(task: Task) -> bool:
-    state, last_plan = task.state, task.records.get("plan.json")
-    if last_plan and "provider" not in last_plan and not state.feedback:
+    last_plan = task.records.get("plan.json")
+    if last_plan and "provider" not in last_plan and not task.state.feedback:
         screen.say("The plan is the list of files that you gave. Feedback would have the planner write one.")
         return True
-    draft = state.draft or {"plan": None, "review": None, "revisions": -1}
-    task.log("drafted", draft=draft, agent_plans=state.agent_plans or bool(person.agent_marker()))
-    while _needs_planner(draft) or (routing.has_role(task, "plan_reviewer") and not draft["review"]):
-        if _needs_planner(draft):
-            prompt = packet.planner(task, draft["plan"] or last_plan, draft["review"])
-            plan = _plan_from(task, ask(task, "planner", prompt, about=prompt), last_plan)
-            draft = {"plan": plan, "review": None, "revisions": draft["revisions"] + 1}
-        else:
-            prompt = packet.plan_reviewer(task, draft["plan"])
-            draft = draft | {"review": ask(task, "plan_reviewer", prompt, about=prompt)}
-        task.log("drafted", draft=draft)
-
+    draft = _reviewed_draft(task, last_plan)
     task.withdraw("plan-review.json")
-    if draft["review"]:
-        task.record("plan-review.json", draft["review"] | {"plan": documents.digest(draft["plan"])})
-    task.write("plan.json", draft["plan"])
+    if draft.review:
+        task.record("plan-review.json", draft.review | {"plan": documents.digest(draft.plan)})
+    task.write("plan.json", draft.plan)
     task.log("planned")
-    screen.section("Plan", [draft["plan"]["summary"]])
+    screen.section("Plan", [draft.plan["summary"]])
     screen.section("Its reviewer still objects", verdict.plan_objections(task.records))
     return True
 
 
-def _needs_planner(draft: Json) -> bool:
-    if not draft["review"]:
-        return not draft["plan"]
-    is_for_a_person = draft["review"]["verdict"] == "blocked" or verdict.is_unsure_pass(draft["review"])
-    can_be_mended = not is_for_a_person and draft["revisions"] < MAX_REVISIONS
-    return can_be_mended and not verdict.review_passes(draft["review"])
+def _reviewed_draft(task: Task, last_plan: Json | None) -> Draft:
+    """Go back and forth between the planner and the plan's reviewer, from where an earlier call stopped."""
+    draft = Draft(**task.state.draft) if task.state.draft else Draft({}, revisions=-1)
+    agent_plans = task.state.agent_plans or bool(person.agent_marker())
+    while True:
+        task.log("drafted", draft=asdict(draft), agent_plans=agent_plans)
+        if not draft.plan or draft.needs_revision():
+            prompt = packet.planner(task, draft.plan or last_plan, draft.review)
+            answer = ask(task, "planner", prompt, about=prompt)
+            draft = Draft(_plan_from(task, answer, last_plan), revisions=draft.revisions + 1)
+        elif routing.has_role(task, "plan_reviewer") and not draft.review:
+            prompt = packet.plan_reviewer(task, draft.plan)
+            draft.review = ask(task, "plan_reviewer", prompt, about=prompt)
+        else:
+            return draft
 
 
 def _plan_from(task: Task, answer: Json, last: Json | None) -> Json:
-    """A plan can raise the risk, never lower it, and an agent cannot give itself another scope."""
+    """Make a plan of the planner's answer. It cannot lower the risk, and is marked if it needs approval."""
     plan = task.stamped(answer | {"risk": max(answer["risk"], task.records.risk(), key=RISKS.index)})
     if last and task.state.agent_plans:
         was_unseen = last.get("rescoped") or last.get("unplanned")

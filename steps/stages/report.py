@@ -5,8 +5,8 @@ import os
 from guard import screen
 from guard.evidence.task import Task
 from guard.gates.observed import Observer
-from steps.diff import Diff
-from steps.position import evidence_digest
+from steps.next_step import evidence_digest
+from steps.review.diff import Diff
 from steps.roles import packet, routing
 from steps.roles.ask import ask
 from steps.stages import capture_diff
@@ -19,7 +19,8 @@ def run(task: Task) -> bool:
     if state.closed and (task.records.has("final-report.md") or not task.records.has("task.md")):
         return True
     observer = capture_diff.observe(task, drafting=False)
-    report, evidence = Report(task, observer), evidence_digest(task, observer.change)
+    report = Report(task, observer)
+    evidence = evidence_digest(task, observer.change)
     if state.opinion and state.opinion["evidence"] != evidence:
         task.log("opinion outdated", opinion=None)
     if not report.faults and not state.opinion and routing.has_role(task, "final_judge"):
@@ -31,8 +32,8 @@ def run(task: Task) -> bool:
         task.log("reported", reported=evidence)
     elif not report.faults:  # such as a migration that was drafted
         reason = "\n".join(["a person must allow this before it is committed.", *map(str, observer.findings)])
-        cure = capture_diff.cures(task, observer) or [task.stage_command("run")]
-        task.log("stopped", stop=Stop("waiting_human", reason, *cure, is_gate=True).record)
+        commands = capture_diff.approval_commands(task, observer) or [task.stage_command("run")]
+        task.log("stopped", stop=Stop("waiting_human", reason, *commands, is_gate=True).record)
     return True
 
 

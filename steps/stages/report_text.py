@@ -8,14 +8,14 @@ from collections import Counter
 from collections.abc import Iterable
 
 from guard import git
-from guard.evidence import harness, history, verdict
+from guard.evidence import history, verdict
 from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
 from guard.gates import log
 from guard.gates.observed import Observer
 from guard.json_objects import Json
 from guard.text import code, prose
-from steps import checks, issues
+from steps.review import flags, issues
 
 MAX_LISTED = 50  # files or refusals: GitHub takes a body of 65,536 characters at most
 MAX_GOAL = 3000
@@ -23,18 +23,20 @@ MAX_GOAL = 3000
 
 class Report:
     def __init__(self, task: Task, observer: Observer) -> None:
-        self._task, self._observer = task, observer
-        records, change = task.records, observer.change
+        self._task = task
+        self._observer = observer
+        records = task.records
+        change = observer.change
         self._plan = records.get("plan.json") or {}
         self._review = records.get("review.json") or {}
         self._tests = records.get("test-result.json") or {}
-        self._standings = {
-            "review": verdict.review_standing(records, change),
-            "tests": verdict.tests_standing(records, change, task.settings),
+        self._statuses = {
+            "review": verdict.review_status(records, change),
+            "tests": verdict.tests_status(records, change, task.settings),
         }
         self._unapproved = task.approval_fault()
         self.faults = [f"the task {self._unapproved}"] if self._unapproved else []
-        self.faults += [f"{kind}: {how}" for kind, how in self._standings.items() if how not in verdict.GOOD]
+        self.faults += [f"{kind}: {how}" for kind, how in self._statuses.items() if how not in verdict.GOOD]
         self._implementation = records.working("implementation.json")
         if (task.state.stop or {}).get("for_a_person"):
             self.faults.append("something changed during a run that may not")
@@ -73,7 +75,7 @@ class Report:
     def _verdict(self) -> list[str]:
         records = self._task.records
         approved = "approved by a person" if records.has("plan-approved") else "needs no approval"
-        review = f"Review: {self._standings['review']}"
+        review = f"Review: {self._statuses['review']}"
         if reviewer := _agent(self._review):
             review += f", by {reviewer}"
         if self._review.get("not_reviewed"):
@@ -83,7 +85,7 @@ class Report:
         if self._tests.get("provider") == "human":
             results.append(f"By hand: {prose(self._tests['summary'])}")
         rows = [f"Plan: {prose(self._unapproved or approved)}; risk {records.risk()}", review]
-        rows.append(_nested(f"Tests: {self._standings['tests']}", results))
+        rows.append(_nested(f"Tests: {self._statuses['tests']}", results))
         condition = " once the changes under Unresolved Risks are allowed" if self._observer.findings else ""
         headline = "**Not ready.**" if self.faults else f"**Ready for a decision{condition}.**"
         return [headline, *_bullets(rows)]
@@ -94,7 +96,7 @@ class Report:
             advice = f"**Do not merge** ({prose('; '.join(self.faults))})."
         elif self._observer.findings:
             advice = "**Merge only if `guard check` passes:** a person must allow or undo the changes below."
-        elif "waived" in self._standings.values():
+        elif "waived" in self._statuses.values():
             advice = "**Merge only if you accept the waivers** below."
         elif opinion and opinion["verdict"] != "pass":
             advice = "**Read the final judge's doubts before you merge.** The review and the tests passed."
@@ -105,7 +107,8 @@ class Report:
         return [advice, prose(f"The final judge's opinion ({opinion['verdict']}): {opinion['summary']}")]
 
     def _risks(self) -> list[str]:
-        review, records = self._review, self._task.records
+        review = self._review
+        records = self._task.records
         risks = [_at(each.path, f"{each.message} ({each.rule})") for each in self._observer.findings]
         risks += [f"Not reviewed: {code(path)}" for path in review.get("not_reviewed", [])]
         risks += map(_issue, review.get("issues", []))
@@ -122,7 +125,8 @@ class Report:
         return risks + [prose(each) for each in said + self._risks_of_the_process()]
 
     def _risks_of_the_process(self) -> list[str]:
-        state, vendor = self._task.state, self._review.get("vendor")
+        state = self._task.state
+        vendor = self._review.get("vendor")
         risks = [f"Incident: {each}" for each in state.incidents]
         if state.stop and state.stop["state"] != "waiting_human":
             risks.append(f"Stopped at {state.stop['state']}.")
@@ -137,13 +141,12 @@ class Report:
         return risks
 
     def _targets(self) -> list[str]:
-        review, opinion = self._review, self._task.state.opinion or {}
+        review = self._review
+        opinion = self._task.state.opinion or {}
         targets = review.get("human_review_focus", []) + opinion.get("human_review_focus", [])
         targets += review.get("flags", [])
-        if self._standings["review"] != "passed":  # a current review has flagged these
-            commands = [check.command for check in checks.load(self._task.repo)]
-            changed = harness.among(self._observer.change, commands)
-            targets += [f"Changes what the checks run or collect: {path}" for path in changed]
+        if self._statuses["review"] != "passed":  # a current review has flagged these
+            targets += flags.of_the_checks(self._observer.change)
         poor = [f"A comment that the reviewer faults: {code(at)}" for at in review.get("poor_comments", [])]
         return [*map(prose, dict.fromkeys(targets)), *poor]
 
@@ -153,8 +156,12 @@ class Report:
             return []
         files = []
         for edit in change.edits:
-            note = {edit.old: " (new)", edit.new: " (deleted)"}.get(git.ABSENT, "")
-            files.append(code(edit.path) + note)
+            if edit.old == git.ABSENT:
+                files.append(f"{code(edit.path)} (new)")
+            elif edit.new == git.ABSENT:
+                files.append(f"{code(edit.path)} (deleted)")
+            else:
+                files.append(code(edit.path))
         summary = prose(self._implementation.get("summary", ""))
         return [*filter(None, [summary]), *_bullets(_first(files))]
 
@@ -176,7 +183,8 @@ class Report:
             elif event["event"] == "reviewed":
                 later = event["last_review"]["issues"]
                 rounds += [_nested(_issue(issue), [_outcome(issue, fixes, later)]) for issue in found]
-                found, fixes = list(later), {}
+                found = list(later)
+                fixes = {}
         return rounds
 
     def _refusals(self) -> list[str]:
@@ -195,8 +203,8 @@ class Report:
         approval = records.get("plan-approved") or {}
         decisions = [_at(each.path, each.message) for each in self._observer.notices]
         decisions += [f"A person added {code(path)} to the scope" for path in approval.get("added", [])]
-        for kind, standing in self._standings.items():
-            if standing == "waived":
+        for kind, status in self._statuses.items():
+            if status == "waived":
                 decisions.append(f"Waived {kind}: {prose((records.get(f'{kind}-waived') or {})['reason'])}")
         return decisions
 
@@ -220,7 +228,7 @@ class Report:
 
 
 def _outcome(issue: Json, fixes: dict[str, str], later: list[Json]) -> str:
-    """A finding counts as fixed only if the fixer took it on and the next review has nothing like it."""
+    """Say what became of a finding. It is fixed if the fixer accepted it and the next review dropped it."""
     reason = fixes.get(str(issue["id"]))
     if reason:
         return f"The fixer disagreed: {prose(reason)}"

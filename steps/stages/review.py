@@ -1,64 +1,68 @@
 """`review`: a fresh, read-only session from another vendor judges the whole change."""
 
 from guard import person, screen
-from guard.evidence import failures, harness, verdict
+from guard.evidence import failures, verdict
+from guard.evidence.change import Change
 from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
 from guard.json_objects import Json
-from steps import authors, checks, issues, places
 from steps.providers import Failure
+from steps.review import authors, flags, issues, places
+from steps.review.diff import Diff
 from steps.roles import packet
 from steps.roles.ask import ask
-from steps.stages import capture_diff, review_flags
+from steps.stages import capture_diff
 from steps.stop import Stop
 
 
 def run(task: Task) -> bool:
-    state = task.state
     diff = capture_diff.capture(task)
-    bound: Json = {"plan": task.records.plan_hash(), "change": diff.change.digest}
-    earlier = state.last_review or {}
     if person.agent_marker():
-        _require_leave_to_ask(task, diff.change.digest)
+        _limit_an_agents_retries(task, diff.change.digest)
     task.withdraw("review.json")
     task.log("review started", fixing=None)
+    review = _review(task, diff)
+    task.record("review.json", review)
+    passes = verdict.review_passes(review)
+    _remember(task, review, diff.change, passes)
+    _show(review)
+    return passes
 
-    comments = review_flags.comment_lines(diff)
-    flagged = review_flags.flags(diff, task.records.working("implementation.json"))
-    commands = [check.command for check in checks.load(task.repo)]
-    flagged += [
-        f"Changes what the checks run or collect: {path}" for path in harness.among(diff.change, commands)
-    ]
 
+def _review(task: Task, diff: Diff) -> Json:
+    """The reviewer's answer, with what guard adds to it for the record."""
+    subject = {"plan": task.records.plan_hash(), "change": diff.change.digest}
+    earlier = task.state.last_review or {}
+    comments = flags.comment_lines(diff)
+    flagged = flags.find(diff, task.records.working("implementation.json"))
     prompt = packet.reviewer(task, diff, comments, flagged)
-    review = _ask_the_reviewer(task, prompt, [bound, earlier], len(comments))
-    if review["provider"] != "human" and _is_later_round(task, earlier, bound):
+    review = _ask_the_reviewer(task, prompt, [subject, earlier], len(comments))
+    if review["provider"] != "human" and _is_later_round(task, earlier, subject):
         review = places.without_late_findings(task, review, earlier)
     poor = {each["n"] for each in review["comments"] if not each["ok"]}
-    review |= bound | {
+    return {
+        **review,
+        **subject,
         "disputed": issues.disputes(review, earlier),
         "flags": Redactor(task).record(flagged),
         "poor_comments": [f"{line.path}:{line.number}" for n, line in enumerate(comments, 1) if n in poor],
         "authors": sorted(authors.of_change(task)),
         "not_reviewed": diff.not_reviewed,
     }
-    passes = verdict.review_passes(review)
-    task.record("review.json", review)
-    last_review = bound | {
-        "tree": diff.change.tree,
-        "issues": review["issues"],
-        "disputed": review["disputed"],
-        "requests": state.requests,
-        "for_a_person": review["verdict"] == "blocked" or verdict.is_unsure_pass(review),
-    }
-    failed = state.failed if passes else [*state.failed, bound["change"]]
-    task.log("reviewed", last_review=last_review, failed=failed)
+
+
+def _remember(task: Task, review: Json, change: Change, passes: bool) -> None:
+    """Keep what the next round needs, and count a failure against the change."""
+    last_review = {key: review[key] for key in ("plan", "change", "issues", "disputed")}
+    last_review["tree"] = change.tree
+    last_review["requests"] = task.state.requests
+    last_review["for_a_person"] = review["verdict"] == "blocked" or verdict.is_unsure_pass(review)
     if passes:
-        failures.clear(task.repo, [bound["change"]])
+        task.log("reviewed", last_review=last_review)
+        failures.clear(task.repo, [change.digest])
     else:
-        failures.note(task.repo, bound["change"])
-    _show(review)
-    return passes
+        task.log("reviewed", last_review=last_review, failed=[*task.state.failed, change.digest])
+        failures.note(task.repo, change.digest)
 
 
 def _ask_the_reviewer(task: Task, prompt: str, about: object, comment_count: int) -> Json:
@@ -66,8 +70,8 @@ def _ask_the_reviewer(task: Task, prompt: str, about: object, comment_count: int
 
     def judges_every_comment(answer: Json) -> None:
         if skipped := sorted(set(range(1, comment_count + 1)) - {each["n"] for each in answer["comments"]}):
-            cure = f'`comments` needs an entry for each, such as {{"n": {skipped[0]}, "ok": true}}.'
-            raise Failure(f"its answer skips the comment line(s) {', '.join(map(str, skipped))}. {cure}")
+            hint = f'`comments` needs an entry for each, such as {{"n": {skipped[0]}, "ok": true}}.'
+            raise Failure(f"its answer skips the comment line(s) {', '.join(map(str, skipped))}. {hint}")
 
     first = places.checked(task, ask(task, "reviewer", prompt, about, judges_every_comment))
     blocking = verdict.blocking_issues(first)
@@ -85,35 +89,33 @@ def _ask_the_reviewer(task: Task, prompt: str, about: object, comment_count: int
     return second
 
 
-def _is_later_round(task: Task, earlier: Json, bound: Json) -> bool:
+def _is_later_round(task: Task, earlier: Json, subject: Json) -> bool:
     """Whether a reviewer has judged this plan and these requests before, and the author has answered."""
-    if earlier.get("plan") != bound["plan"] or earlier.get("requests", []) != task.state.requests:
+    if earlier.get("plan") != subject["plan"] or earlier.get("requests", []) != task.state.requests:
         return False
-    is_answered = earlier.get("change") != bound["change"] or "rejected" in earlier
+    is_answered = earlier.get("change") != subject["change"] or "rejected" in earlier
     return is_answered and not earlier["for_a_person"]
 
 
-def _require_leave_to_ask(task: Task, change: str) -> None:
-    """An agent may not ask until the answer is a pass. It gets one second look after a rejected finding."""
-    earlier, cap = task.state.last_review or {}, task.demands()["max_fix_rounds"]
+def _limit_an_agents_retries(task: Task, change: str) -> None:
+    """Stop an agent from asking again until it gets a pass, except once after a rejected finding."""
+    earlier = task.state.last_review or {}
+    cap = task.demands()["max_fix_rounds"]
     is_second_look = "rejected" in earlier and earlier.get("change", change) == change
     if earlier.get("for_a_person") and task.state.failed:
-        state, reason = "rejected_review", "the reviewer left this to a person"
+        state = "rejected_review"
+        reason = "the reviewer left this to a person"
     elif failures.has_failed(task.repo, change) and not is_second_look:
-        state, reason = (
-            "rejected_review",
-            "this very change has failed a review. Mend it, or a person decides",
-        )
+        state = "rejected_review"
+        reason = "this very change has failed a review. Mend it, or a person decides"
     elif len(task.state.failed) > cap:
-        state, reason = (
-            "max_retry_exceeded",
-            f"{len(task.state.failed)} reviews have failed, so a person decides",
-        )
+        state = "max_retry_exceeded"
+        reason = f"{len(task.state.failed)} reviews have failed, so a person decides"
     else:
         return
     waive = f"guard waive review {task.id} --reason 'I judged the findings myself'"
-    cures = [f"guard approve {task.id}", waive] if task.state.failed else [waive]
-    raise Stop(state, f"an agent may not just ask again: {reason}.", *cures)
+    commands = [f"guard approve {task.id}", waive] if task.state.failed else [waive]
+    raise Stop(state, f"an agent may not just ask again: {reason}.", *commands)
 
 
 def _show(review: Json) -> None:

@@ -14,15 +14,16 @@ from guard.json_objects import Json
 from guard.machine import scratch
 from guard.observe import changes
 from guard.text import shorten
-from steps import checks, counts, process
-from steps.checks import Check
-from steps.diff import Diff
-from steps.progress import open_log
+from steps.review.diff import Diff
 from steps.roles import packet, routing, watch
 from steps.roles.ask import ask
-from steps.sandbox import Shell
+from steps.running import process
+from steps.running.progress import open_log
+from steps.running.sandbox import Shell
 from steps.stages import capture_diff
 from steps.stop import Stop
+from steps.testing import checks, counts
+from steps.testing.checks import Check
 
 NO_CODE = re.compile(r"^\.(ai|claude|codex|cursor|gemini)/|\.md$")  # an agent's notes and settings
 NOT_FOUND = 127  # the shell's exit code for a missing program
@@ -32,35 +33,40 @@ def run(task: Task) -> bool:
     diff = _what_is_tested(task)
     task.withdraw("test-result.json")
     task.log("tests started", fixing=None)
-    bound = {"change": diff.change.digest, "tree": diff.change.tree_digest}
+    subject = {"change": diff.change.digest, "tree": diff.change.tree_digest}
     every = checks.load(task.repo)
     configured = [check for check in every if not check.is_format]
     route = routing.routes(task, "tester")[0]
     if route.provider == "human":
-        prompt = packet.tester(task, diff, [check.command for check in configured])
-        result = ask(task, "tester", prompt, about=bound)
-        result |= {"checks": [], "fixable": True}
-        if result["status"] == "passed" and (doubt := _doubt(task, [])):
-            result |= {"status": "failed", "summary": doubt, "fixable": False}
-        task.write("test.log", result["summary"])
+        result = _test_by_hand(task, diff, configured, subject)
     elif configured:
         formatters = [check for check in every if check.name in task.state.failed_formatters]
         result = _run_checks(task, diff.change, configured + formatters, route.timeout)
     else:
-        cure = f"Add one, or set this change's tests aside with `guard waive tests {task.id} --reason TEXT`."
-        raise GuardError(f"{checks.FILE} has no check: a `##` heading with a command under it. {cure}")
-    task.record("test-result.json", result | bound)
+        hint = f"Add one, or set this change's tests aside with `guard waive tests {task.id} --reason TEXT`."
+        raise GuardError(f"{checks.FILE} has no check: a `##` heading with a command under it. {hint}")
+    task.record("test-result.json", result | subject)
     screen.say(f"Tests {result['status']}: {result['summary']}")
     return bool(result["status"] == "passed")
 
 
+def _test_by_hand(task: Task, diff: Diff, configured: list[Check], subject: Json) -> Json:
+    prompt = packet.tester(task, diff, [check.command for check in configured])
+    result = ask(task, "tester", prompt, about=subject)
+    result |= {"checks": [], "fixable": True}
+    if result["status"] == "passed" and (doubt := _doubt(task, [])):
+        result |= {"status": "failed", "summary": doubt, "fixable": False}
+    task.write("test.log", result["summary"])
+    return result
+
+
 def _what_is_tested(task: Task) -> Diff:
-    """A run before the work has begun does not count as that work, and no formatter undoes a good review."""
+    """Return the change to test. It is formatted first, unless it is not yet begun or already reviewed."""
     if not task.is_implemented():
         observer = capture_diff.observe(task)
         capture_diff.require_no_findings(task, observer)
         return Diff(observer)
-    is_reviewed = verdict.review_standing(task.records, task.change) in verdict.GOOD
+    is_reviewed = verdict.review_status(task.records, task.change) in verdict.GOOD
     return capture_diff.capture(task, formatting=not is_reviewed)
 
 
@@ -109,10 +115,10 @@ def _run_checks(task: Task, change: Change, configured: list[Check], timeout: fl
 
 
 def _doubt(task: Task, results: list[Json]) -> str | None:
-    """Why checks that all passed would still prove nothing."""
+    """Say why passing checks would prove nothing, such as that no test ran, or return None."""
     if ignored := _ignored_work(task):
-        cure = f"Run `git add -f -- {shlex.join(ignored)}`, or delete what is not needed."
-        return f"the change has files that git ignores, so no other clone would have them. {cure}"
+        hint = f"Run `git add -f -- {shlex.join(ignored)}`, or delete what is not needed."
+        return f"the change has files that git ignores, so no other clone would have them. {hint}"
     counted = [result["tests"] for result in results if result["tests"]]
     if counted and not any(each["ran"] for each in counted):
         return counts.NO_TEST
@@ -121,7 +127,8 @@ def _doubt(task: Task, results: list[Json]) -> str | None:
 
 def _ignored_work(task: Task) -> list[str]:
     """The ignored files that the plan names, or that an agent wrote with an edit tool or reported."""
-    scope, secrets = task.records.scope_entries() or {}, task.settings.policy().secrets
+    scope = task.records.scope_entries() or {}
+    secrets = task.settings.policy().secrets
     planned = [*scope.get("files_to_edit", []), *scope.get("added", [])]
     reported = [*task.state.claimed, *task.records.working("implementation.json").get("changed_files", [])]
     named = {os.path.normpath(name) for name in planned + reported}
@@ -134,8 +141,9 @@ def _ignored_work(task: Task) -> list[str]:
 
 
 def _is_scratch(name: str) -> bool:
-    """No build uses an edit tool, so what one writes in `src/build/` or `src/log/` is source code."""
-    top, last = name.partition("/")[0], os.path.basename(name)
+    """Whether an edited file is installed or built. Only a top-level folder counts as build output."""
+    top = name.partition("/")[0]
+    last = os.path.basename(name)
     return scratch.is_installed(name) or scratch.is_build_output(f"{top}/{last}")
 
 

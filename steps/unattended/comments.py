@@ -13,8 +13,8 @@ from guard.evidence.task import Busy, lock
 from guard.json_objects import Json
 from guard.repo import Repo
 from guard.text import shorten
-from steps import process
-from steps.position import Position
+from steps.next_step import NextStep
+from steps.running import process
 from steps.unattended import github, notify, pull_task
 from steps.unattended.preferences import Preferences
 
@@ -36,7 +36,7 @@ def watch(repo: Repo, preferences: Preferences) -> None:
 
 
 def look(repo: Repo, preferences: Preferences) -> None:
-    """Hand each pull request's new comments to its task. A person hears of each trouble once."""
+    """Give each pull request's new comments to its task, and report each problem once."""
     path = f"{repo.store}/comments.json"
     try:
         with lock(repo, "review comments"):
@@ -46,7 +46,7 @@ def look(repo: Repo, preferences: Preferences) -> None:
             troubles = _look(repo, preferences, memory)
             for trouble in troubles:
                 if trouble not in memory.told:
-                    found = Position("blocked_context", "", trouble, ["guard-steps work --once"])
+                    found = NextStep("blocked_context", "", trouble, ["guard-steps work --once"])
                     notify.call(preferences, "review comments", found)
             memory.told = troubles
             paths.write(path, documents.dump(dataclasses.asdict(memory)))
@@ -57,7 +57,8 @@ def look(repo: Repo, preferences: Preferences) -> None:
 
 
 def _look(repo: Repo, preferences: Preferences, memory: Memory) -> list[str]:
-    listed, troubles = {name.lower() for name in preferences.commenters}, []
+    listed = {name.lower() for name in preferences.commenters}
+    troubles = []
 
     @functools.cache
     def counts(name: str) -> bool:
@@ -83,14 +84,12 @@ def _look(repo: Repo, preferences: Preferences, memory: Memory) -> list[str]:
 
 
 def _issues(comments: list[Json], handled: list[str], counts: Callable[[str], bool]) -> list[Json]:
-    """An edit makes a comment new again, and its editor must count too. A reply comes with its thread."""
+    """Turn new and edited comments into issues for the fixer. A reply comes with its thread."""
     issues = []
     said: dict[str, list[str]] = {}
     for comment in comments:
-        key, text = (
-            documents.digest([comment["id"], comment["body"]])[:12],
-            shorten(comment["body"], MAX_COMMENT),
-        )
+        key = documents.digest([comment["id"], comment["body"]])[:12]
+        text = shorten(comment["body"], MAX_COMMENT)
         earlier = said.setdefault(comment["thread"], [])
         if key not in handled:
             people = (comment["author"], comment["editor"] or comment["author"])

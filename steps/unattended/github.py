@@ -51,7 +51,7 @@ def own_pull_requests(repo: Repo) -> list[Json]:
 
 
 def open_comments(repo: Repo, pull: Json) -> Iterator[Json]:
-    """Those of unresolved threads, each with its thread's place. Drafts and hidden ones are left out."""
+    """List the comments of unresolved threads with their places, without drafts and hidden ones."""
     for thread in _nodes(repo, THREADS + PAGE_OF_COMMENTS, "-f", f"id={pull['id']}"):
         if thread["isResolved"]:
             continue
@@ -64,14 +64,14 @@ def open_comments(repo: Repo, pull: Json) -> Iterator[Json]:
 
 
 def login(actor: Json | None) -> str:
-    """As the REST API spells it, so that an app cannot pass for a user. A deleted account has none."""
+    """Return a user's name as the REST API spells it, so that an app cannot pass for a user."""
     if not actor:
         return ""
     return f"{actor['login']}[bot]" if actor["__typename"] == "Bot" else str(actor["login"])
 
 
 def can_write(repo: Repo, name: str) -> bool:
-    """A comment's `authorAssociation` cannot tell: a member or a collaborator may have read access only."""
+    """Ask whether a user has write access, which a comment's `authorAssociation` does not tell."""
     if not name or name.endswith("[bot]"):
         return False
     try:
@@ -82,7 +82,7 @@ def can_write(repo: Repo, name: str) -> bool:
 
 
 def _nodes(repo: Repo, query: str, *fields: str) -> Iterator[Json]:
-    """`gh --paginate` would hide which page's headers name a rate limit."""
+    """Fetch a list page by page. `gh --paginate` would hide the headers that name a rate limit."""
     after: list[str] = []
     while True:
         page = _api(repo, "graphql", "-f", f"query={query}", *fields, *after)["data"]["parent"]["page"]
@@ -95,7 +95,8 @@ def _nodes(repo: Repo, query: str, *fields: str) -> Iterator[Json]:
 def _api(repo: Repo, *arguments: str) -> Json:
     if not shutil.which("gh"):
         raise GuardError("`review_comments` needs GitHub's `gh` on the worker's PATH. Install it.")
-    argv, env = ["gh", "api", "--include", *arguments], gitcall.environment() | PLAIN_OUTPUT
+    argv = ["gh", "api", "--include", *arguments]
+    env = gitcall.environment() | PLAIN_OUTPUT
     try:
         done = subprocess.run(
             argv, cwd=repo.root, env=env, input="", capture_output=True, encoding="utf-8", timeout=SECONDS
@@ -106,7 +107,8 @@ def _api(repo: Repo, *arguments: str) -> Json:
     if done.returncode == 0:
         return dict(json.loads(body))
     status_line, _, rest = head.partition("\n")
-    status, headers = "".join(status_line.split()[1:2]), email.message_from_string(rest)
+    status = "".join(status_line.split()[1:2])
+    headers = email.message_from_string(rest)
     if done.returncode == SIGNED_OUT or status == "401":
         raise GuardError("`gh` is signed out. Run `gh auth login`.")
     if headers["retry-after"]:

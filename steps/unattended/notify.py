@@ -7,7 +7,7 @@ import subprocess
 
 from guard import screen
 from guard.text import plain, shorten
-from steps.position import Position
+from steps.next_step import NextStep
 from steps.unattended.preferences import Preferences
 
 SECONDS = 30
@@ -15,9 +15,10 @@ MAX_REASON = 1000
 APPLESCRIPT = "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run"
 
 
-def call(preferences: Preferences, name: str, found: Position) -> None:
-    """A notifier that fails is noted in the worker's output, and holds nothing up."""
-    reason, command = shorten(plain(found.reason), MAX_REASON), plain("".join(found.cure[:1]))
+def call(preferences: Preferences, name: str, found: NextStep) -> None:
+    """Notify the person. If the notifier fails, that is printed and the worker goes on."""
+    reason = shorten(plain(found.reason), MAX_REASON)
+    command = plain("".join(found.commands[:1]))
     screen.say(f"{name}: {found.state}: {reason}\nNext: {command}", "good" if found.is_gate else "bad")
     argv = preferences.notify
     if argv is None:
@@ -38,7 +39,7 @@ def _desktop(title: str, body: str) -> list[str]:
 
 
 def copy_report(preferences: Preferences, report: str, name: str) -> None:
-    """One plain copy, since a folder that syncs would pick up a temporary file too."""
+    """Copy the report directly, since a synced folder would also pick up a temporary file."""
     folder = os.path.expanduser(preferences.reports)
     try:
         os.makedirs(folder, exist_ok=True)

@@ -9,7 +9,7 @@ from guard.repo import Repo
 
 @dataclass(frozen=True)
 class Preferences:
-    """worker.schema.json describes each."""
+    """The worker's settings, which worker.schema.json describes."""
 
     version: int = documents.FORMAT_VERSION
     notify: list[str] | None = None
@@ -22,7 +22,7 @@ class Preferences:
 
 
 def load(repo: Repo, jobs: int) -> Preferences:
-    """Whatever is wrong with the worker's setup is an error now, before it runs with nobody watching."""
+    """Read the worker's settings, and raise now for any that would fail later with nobody watching."""
     if jobs < 1:
         raise GuardError(f"--jobs is {jobs}, so no task would run. Give 1 or more.")
     path = f"{repo.store}/worker.yaml"

@@ -12,19 +12,20 @@ from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
 from guard.json_objects import Json
 from guard.repo import Repo
-from steps import unplanned, worktrees
-from steps.position import position
+from steps import worktrees
+from steps.next_step import next_step
+from steps.review import unplanned
 from steps.unattended import turn
 
 
 def given(repo: Repo, pull: Json) -> list[str]:
-    """The comments that the pull request's task has, even if a kill kept the worker from noting that."""
+    """List the ids of the comments that the pull request's task already has."""
     task = _task_of(repo, pull)
     return task.state.comments if task else []
 
 
 def hand_over(repo: Repo, pull: Json, issues: list[Json]) -> list[str]:
-    """Returns the ids that were taken: none while the task has earlier work to finish."""
+    """Give comments to the pull request's task, and return their ids, or none while the task is busy."""
     task = _task_of(repo, pull)
     if not task:
         head = _fetch(repo, pull)
@@ -38,18 +39,19 @@ def hand_over(repo: Repo, pull: Json, issues: list[Json]) -> list[str]:
             registry.register(task)
         return task.state.comments
     with task.locked():
-        if not turn.is_finished(task, position(task)):
+        if not turn.is_finished(task, next_step(task)):
             return []
         if not git.fast_forward(task.repo.root, _fetch(repo, pull)):
-            cure = f"Close its task with `{task.stage_command('done')}`, and the worker starts afresh."
-            raise GuardError(f"{task.state.branch} and the pull request have gone different ways. {cure}")
+            hint = f"Close its task with `{task.stage_command('done')}`, and the worker starts afresh."
+            raise GuardError(f"{task.state.branch} and the pull request have gone different ways. {hint}")
         _start_round(task, pull, issues)
     return [issue["id"] for issue in issues]
 
 
 def _task_of(repo: Repo, pull: Json) -> Task | None:
     """The open task, in a worktree of its own, that pushes to the pull request's branch."""
-    branch, homes = pull["headRefName"], registry.worktrees(repo)
+    branch = pull["headRefName"]
+    homes = registry.worktrees(repo)
     for name in (name for name in homes if branch == f"guard/{name}" or _is_made_for(pull, name)):
         task = registry.lookup(repo, name)
         if task and not task.state.closed and branch == (task.state.push_to or task.state.branch):
@@ -62,15 +64,17 @@ def _is_made_for(pull: Json, name: str) -> bool:
 
 
 def _free_name(repo: Repo, pull: Json, head: str) -> str:
-    name, numbers = f"pr-{pull['number']}", itertools.count(2)
+    name = f"pr-{pull['number']}"
+    numbers = itertools.count(2)
     while registry.lookup(repo, name) or git.versions(repo.root, head, f"{layout.TASKS}/{name}"):
         name = f"pr-{pull['number']}-{next(numbers)}"
     return name
 
 
 def _fetch(repo: Repo, pull: Json) -> str:
-    """The pull request's head, under a ref of our own."""
-    branch, ref = pull["headRefName"], f"refs/guard/pull/{pull['number']}"
+    """Fetch the pull request's head into a ref of guard's, and return that ref."""
+    branch = pull["headRefName"]
+    ref = f"refs/guard/pull/{pull['number']}"
     remote = git.remote_for(repo.root, branch)
     git.fetch(repo.root, remote, f"+refs/heads/{branch}:{ref}", pull["baseRefOid"])
     if not git.is_ancestor(repo.root, pull["headRefOid"], ref):
@@ -79,7 +83,7 @@ def _fetch(repo: Repo, pull: Json) -> str:
 
 
 def _start_round(task: Task, pull: Json, issues: list[Json]) -> None:
-    """One write both takes the comments and marks them as taken."""
+    """Start a fix round. One log event both starts it and marks the comments as taken."""
     state = task.state
     if state.push_to:
         fork = base.fork_of(task.repo, pull["baseRefOid"])
@@ -95,12 +99,12 @@ def _start_round(task: Task, pull: Json, issues: list[Json]) -> None:
 
 
 def _write_plan(task: Task, pull: Json, change: Change) -> None:
-    """The scope is that of the pull request's tasks or, with none, its own files. No approval is written."""
+    """Write a plan with the scope of the pull request's tasks or, with none, of its changed files."""
     theirs = [each for each in change.tasks() if not _is_made_for(pull, each.task)]
     for each in theirs:
         if fault := verdict.approval_fault(each, task.settings):
-            cure = f"Run `guard approve {each.task}`, commit and push."
-            raise GuardError(f"its task {each.task} {fault}. {cure}")
+            hint = f"Run `guard approve {each.task}`, commit and push."
+            raise GuardError(f"its task {each.task} {fault}. {hint}")
     scopes = [scope for each in theirs if (scope := each.scope())]
     planned = [entry for scope in scopes for entry in (*scope.files_to_edit, *scope.added)]
     entries = {

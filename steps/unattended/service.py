@@ -37,20 +37,20 @@ GIVE_UP_AT_2 = '"$@"; code=$?; [ $code = 2 ] || exit $code'
 def run(repo: Repo, jobs: int, install: bool) -> bool:
     preferences.load(repo, jobs)
     name = f"guard-{create.slug(os.path.basename(repo.root))}-{documents.digest(repo.root)[:6]}"
-    command, path = ["/usr/bin/env", "guard-steps", "work", "--jobs", str(jobs)], _path()
+    command = ["/usr/bin/env", "guard-steps", "work", "--jobs", str(jobs)]
+    path = _path()
     if not (repo.root + path).isprintable():
         raise GuardError(
             "a service cannot hold the control character in this folder or PATH. Rename that folder."
         )
     if sys.platform == "darwin":
-        text, file = (
-            plist(name, repo, command, path),
-            os.path.expanduser(f"~/Library/LaunchAgents/{name}.plist"),
-        )
+        text = plist(name, repo, command, path)
+        file = os.path.expanduser(f"~/Library/LaunchAgents/{name}.plist")
         start = shlex.join(["launchctl", "bootstrap", f"gui/{os.getuid()}", file])
     else:
         config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-        text, file = unit(name, repo, command, path), f"{config}/systemd/user/{name}.service"
+        text = unit(name, repo, command, path)
+        file = f"{config}/systemd/user/{name}.service"
         start = f"systemctl --user daemon-reload && systemctl --user enable --now {name}"
     if install:
         paths.write(file, text)
@@ -61,7 +61,7 @@ def run(repo: Repo, jobs: int, install: bool) -> bool:
 
 
 def _path() -> str:
-    """A service starts with next to no PATH, so it gets this one, led by this very installation."""
+    """Return the PATH for the service: this installation's folder, then the present PATH."""
     folders = [os.path.dirname(os.path.abspath(sys.argv[0])), *os.get_exec_path()]
     path = os.pathsep.join(dict.fromkeys(filter(os.path.isabs, folders)))
     if not shutil.which("guard-steps", path=path):

@@ -6,8 +6,9 @@ import time
 from guard import screen
 from guard.errors import describe
 from guard.evidence.task import Task
-from steps import process, stage, worktrees
-from steps.position import Position, evidence_digest, position
+from steps import stage, worktrees
+from steps.next_step import NextStep, evidence_digest, next_step
+from steps.running import process
 from steps.stop import Stop
 from steps.unattended import notify
 from steps.unattended.preferences import Preferences
@@ -16,8 +17,9 @@ MAX_WAIT_SECONDS = 3600
 
 
 def take(task: Task, preferences: Preferences) -> None:
-    """The caller holds the task's lock."""
-    state, runs_before = task.state, len(task.state.runs)
+    """Advance a task as far as it goes, then retry later or notify the person. The caller holds its lock."""
+    state = task.state
+    runs_before = len(task.state.runs)
     try:
         found = _go_on(task)
     except Exception as error:
@@ -26,7 +28,7 @@ def take(task: Task, preferences: Preferences) -> None:
         if not isinstance(error, Stop):
             error = Stop("failed_agent", describe(error), task.stage_command("queue"))
         task.log("stopped", stop=error.record)
-        found = stage.settle(task)
+        found = stage.update_state(task)
 
     has_moved = any(run["outcome"] == "answered" for run in state.runs[runs_before:])
     retries = 0 if has_moved else state.retries
@@ -47,19 +49,19 @@ def _deliver_report(task: Task, preferences: Preferences) -> None:
         notify.copy_report(preferences, task.file("final-report.md"), f"{project}-{task.id}")
 
 
-def _go_on(task: Task) -> Position:
+def _go_on(task: Task) -> NextStep:
     if task.state.stop and not task.state.stop.get("outage"):
-        return position(task)
+        return next_step(task)
     found = stage.advance(task)
     if is_finished(task, found):
         worktrees.commit(task)
-        if (found := position(task)).stage:
+        if (found := next_step(task)).stage:
             reason = "a commit hook changed files after their review."
             raise Stop("blocked_policy", reason, task.stage_command("queue"))
     return found
 
 
-def is_finished(task: Task, found: Position) -> bool:
+def is_finished(task: Task, found: NextStep) -> bool:
     """Whether the task stands at the final decision, with a clean report of its present content."""
     if task.state.stop or found.state not in ("waiting_human", "completed"):
         return False

@@ -10,8 +10,8 @@ from guard.evidence import registry
 from guard.evidence.task import Busy, Task
 from guard.json_objects import load_object
 from guard.repo import Repo
-from steps import process
-from steps.position import Position
+from steps.next_step import NextStep
+from steps.running import process
 from steps.unattended import comments, notify, preferences, turn
 
 POLL_SECONDS = 1
@@ -37,7 +37,8 @@ class Entry(NamedTuple):
 
 class Worker:
     def __init__(self, repo: Repo, jobs: int) -> None:
-        self._repo, self._jobs = repo, jobs
+        self._repo = repo
+        self._jobs = jobs
         self._preferences = preferences.load(repo, jobs)
         self._broken: dict[str, bytes | None] = {}  # each state that could not be read or saved, as it was
 
@@ -67,7 +68,7 @@ class Worker:
                     held.add(task_id)
 
     def _queue(self, leaving_out: set[str]) -> list[Entry]:
-        """This is all that an idle worker does, so it only reads small files."""
+        """List the queued tasks. An idle worker repeats this, so it reads only small files."""
         queue = []
         for task_id, root in registry.worktrees(self._repo).items():
             stored = _stored_state(root, task_id)
@@ -90,7 +91,7 @@ class Worker:
             return False
         except Exception as error:
             self._broken[entry.id] = _stored_state(entry.root, entry.id)
-            found = Position("failed_agent", "", describe(error), [f"guard-steps queue {entry.id}"])
+            found = NextStep("failed_agent", "", describe(error), [f"guard-steps queue {entry.id}"])
             notify.call(self._preferences, entry.id, found)
         return True
 

@@ -6,7 +6,7 @@ from guard import git
 from guard.repo import Repo
 from guard.settings import Settings
 from guard.setup import proposals, suites
-from steps import checks
+from steps.testing import checks
 
 PRIVATE_KEY = "-----BEGIN PRIVATE KEY-----\nnot one\n"
 UNITTEST = "import unittest, shop\nclass T(unittest.TestCase):\n    def test_a(self): pass\n"

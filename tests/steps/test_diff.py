@@ -5,7 +5,7 @@ import hashlib
 from guard.evidence.change import Change
 from guard.gates.observed import Observer
 from guard.repo import Repo
-from steps.diff import Diff
+from steps.review.diff import Diff
 
 LONG = "".join(f"V{n} = {n}\n" for n in range(300))
 

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from steps import progress
+from steps.running import progress
 from tests.support.project import COUNTED, SECRET
 
 

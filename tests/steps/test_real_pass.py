@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from guard.evidence import harness
-from steps import counts
+from steps.testing import counts
 from tests.support.evidence import CART as RECORDS
 from tests.support.project import COUNTED, NEEDS_CHANGES, next_command
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from steps.process import Finished
 from steps.providers import Failure, load
+from steps.running.process import Finished
 from tests.support.clis import PAYLOADS
 
 OUTAGES = {"auth-failure", "overloaded", "rate-limit", "server-error", "unreachable"}

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from steps.position import Position
+from steps.next_step import NextStep
 from steps.unattended import notify
 from steps.unattended.preferences import Preferences
 
@@ -36,7 +36,7 @@ def test_the_desktops_notifier_gets_the_text_as_arguments(tmp_path, monkeypatch,
     (tmp_path / program).write_text(script)
     (tmp_path / program).chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
-    notify.call(Preferences(), "cart", Position("failed_agent", "", AWKWARD, ["make fix"]))
+    notify.call(Preferences(), "cart", NextStep("failed_agent", "", AWKWARD, ["make fix"]))
     arguments = json.loads((tmp_path / f"{program}.json").read_text())
     assert arguments == [*before, "guard: cart: failed_agent", f"{body}\nNext: make fix"]
 
@@ -44,7 +44,7 @@ def test_the_desktops_notifier_gets_the_text_as_arguments(tmp_path, monkeypatch,
 @pytest.mark.parametrize("command", [["false"], ["no-such-notifier"], ["sleep", "600"]])
 def test_a_notifier_that_fails_or_hangs_is_only_noted(monkeypatch, capsys, command):
     monkeypatch.setattr(notify, "SECONDS", 0.2)
-    notify.call(Preferences(notify=command), "cart", Position("completed"))
+    notify.call(Preferences(notify=command), "cart", NextStep("completed"))
     assert "The notify command failed" in capsys.readouterr().out
 
 

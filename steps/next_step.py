@@ -9,35 +9,38 @@ from guard import documents, git
 from guard.evidence import verdict
 from guard.evidence.change import Change
 from guard.evidence.task import Task
-from steps import counts, issues
+from steps.review import issues
+from steps.testing import counts
 
 
 @dataclass
-class Position:
-    """`stage` is what can run next with no person. `cure` holds commands to paste, the likeliest first."""
+class NextStep:
+    """A task's state, the `stage` that can run with no person, and `commands` to paste, the best first."""
 
     state: str
     stage: str = ""
     reason: str = ""
-    cure: list[str] = field(default_factory=list)
+    commands: list[str] = field(default_factory=list)
     is_gate: bool = False  # all is well, and the next move is a person's
 
 
-def position(task: Task) -> Position:
-    """As `derive`, unless the last stage stopped in a way that the records do not show."""
+def next_step(task: Task) -> NextStep:
+    """Return the stop that the last stage logged or, with none, the step that the records call for."""
     if (stop := task.state.stop) and not task.has_landed:
-        return Position(stop["state"], "", stop["reason"], stop["cure"], stop.get("is_gate", False))
-    return derive(task)
+        return NextStep(stop["state"], "", stop["reason"], stop["cure"], stop.get("is_gate", False))
+    return from_records(task)
 
 
-def derive(task: Task) -> Position:
-    state, records = task.state, task.records
+def from_records(task: Task) -> NextStep:
+    """Work out the next step from the records and the work tree, ignoring any logged stop."""
+    state = task.state
+    records = task.records
     if state.closed:
-        return Position(state.state, "", "", ["guard-steps plan 'the next thing to do'"], is_gate=True)
+        return NextStep(state.state, "", "", ["guard-steps plan 'the next thing to do'"], is_gate=True)
     if merged := landed(task):
         return merged
     if not records.has("task.md") or task.belongs_elsewhere():
-        return _away(task)
+        return _on_another_branch(task)
     if found := with_forged_record(task):
         return found
     if state.feedback or state.draft or not records.has("plan.json"):
@@ -45,130 +48,132 @@ def derive(task: Task) -> Position:
     if records.is_only_for_review():
         return _without_approval(task)
     if fault := task.approval_fault():
-        return Position("plan_approval", "", f"the task {fault}.", [f"guard approve {task.id}"], is_gate=True)
+        return NextStep("plan_approval", "", f"the task {fault}.", [f"guard approve {task.id}"], is_gate=True)
     if state.attempts and not state.implemented:
         choices = [task.stage_command("choose", attempts=name) for name in state.attempts]
         again = task.stage_command("implement", attempts=",".join(state.attempts))
-        return Position("waiting_human", "", "choose an attempt.", [*choices, again], is_gate=True)
+        return NextStep("waiting_human", "", "choose an attempt.", [*choices, again], is_gate=True)
     if not task.is_implemented():
         return _ready(task, "implementing", "implement")
     if state.fixing:
         return _ready(task, "fixing", "fix")
-    return _in_checks(task, task.change) or _at_the_end(task, task.change)
+    return _next_check(task, task.change) or _after_the_checks(task, task.change)
 
 
-def with_forged_record(task: Task, mended_by: str = "") -> Position | None:
-    """The stop for a record that no step wrote, unless the stage `mended_by` is about to replace it."""
+def with_forged_record(task: Task, mended_by: str = "") -> NextStep | None:
+    """Stop if guard did not write one of the records, unless the stage `mended_by` will replace it."""
     for name in task.forged():
         stage = {"plan.json": "plan", "review.json": "review", "test-result.json": "test"}.get(name)
         if stage == mended_by:
             continue
         if name in ("task.md", "plan.json", "plan-approved"):
-            cure = f"guard approve {task.id}"
+            commands = f"guard approve {task.id}"
         else:
-            cure = task.stage_command(stage) if stage else task.command("rm", task.records.path(name))
-        return Position(
-            "blocked_policy", "", f"no step wrote {task.records.path(name)} as it is now.", [cure]
+            commands = task.stage_command(stage) if stage else task.command("rm", task.records.path(name))
+        return NextStep(
+            "blocked_policy", "", f"no step wrote {task.records.path(name)} as it is now.", [commands]
         )
     return None
 
 
-def _away(task: Task) -> Position:
+def _on_another_branch(task: Task) -> NextStep:
     home = task.state.branch
     if home != task.repo.branch():
-        return Position(
+        return NextStep(
             task.state.state, "", f"it is on the branch {home}.", [shlex.join(["git", "switch", home])]
         )
     reason = "its records are not on this branch. Go on where they are, or close it."
-    return Position(task.state.state, "", reason, [task.stage_command("abandon")])
+    return NextStep(task.state.state, "", reason, [task.stage_command("abandon")])
 
 
-def _ready(task: Task, state: str, stage: str, reason: str = "", *instead: str) -> Position:
-    return Position(state, stage, reason, [task.stage_command(stage), *instead])
+def _ready(task: Task, state: str, stage: str, reason: str = "", *instead: str) -> NextStep:
+    return NextStep(state, stage, reason, [task.stage_command(stage), *instead])
 
 
-def landed(task: Task) -> Position | None:
+def landed(task: Task) -> NextStep | None:
     if not (task.base and task.has_landed):
         return None
-    return Position("completed", "", f"it has reached {task.base.name}.", [task.stage_command("done")], True)
+    return NextStep("completed", "", f"it has reached {task.base.name}.", [task.stage_command("done")], True)
 
 
-def _without_approval(task: Task) -> Position:
+def _without_approval(task: Task) -> NextStep:
     """A task that `review` made can be tested and reviewed. Only an approval lets a fixer write."""
     approve = f"guard approve {task.id}"
-    if not (found := _in_checks(task, task.change)):
+    if not (found := _next_check(task, task.change)):
         reason = "the review and the tests passed. They count in CI once a person approves the files."
-        return Position("plan_approval", "", reason, [approve, task.stage_command("abandon")], is_gate=True)
+        return NextStep("plan_approval", "", reason, [approve, task.stage_command("abandon")], is_gate=True)
     if found.stage in ("test", "review"):
         return found
     reason = (
         f"{found.reason or 'the review needs changes.'} Mend that, or approve the files to go on as a task."
     )
-    return Position("plan_approval", "", reason, [task.stage_command("run"), approve])
+    return NextStep("plan_approval", "", reason, [task.stage_command("run"), approve])
 
 
-def _in_checks(task: Task, change: Change) -> Position | None:
-    """Formatter, tests, review: the cheapest first. A test by hand costs more than a review."""
-    standing = verdict.review_standing(task.records, change)
-    if standing in verdict.GOOD:
-        return _in_test(task, change)
-    if standing == "failed" and "rejected" not in (task.state.last_review or {}):
+def _next_check(task: Task, change: Change) -> NextStep | None:
+    """Choose the cheapest check that is still due: formatter, tests, review, then a test by hand."""
+    status = verdict.review_status(task.records, change)
+    if status in verdict.GOOD:
+        return _next_for_the_tests(task, change)
+    if status == "failed" and "rejected" not in (task.state.last_review or {}):
         return _after_a_failed_review(task)
     if task.state.formatted != change.digest and not task.records.is_only_for_review():
         return _ready(task, "reviewing", "capture-diff")
     review = _ready(task, "reviewing", "review")
     is_by_hand = task.settings.file("routing")["roles"].get("tester", {}).get("provider") == "human"
-    return review if is_by_hand else _in_test(task, change) or review
+    return review if is_by_hand else _next_for_the_tests(task, change) or review
 
 
-def _after_a_failed_review(task: Task) -> Position:
-    waive = _waive(task, "review", "I judged the findings myself")
+def _after_a_failed_review(task: Task) -> NextStep:
+    waive = _waive_command(task, "review", "I judged the findings myself")
     if reason := issues.for_a_person(task.records.get("review.json") or {}):
         replan = task.stage_command("plan", feedback="what to do differently")
-        return Position("rejected_review", "", f"{reason}.", [waive, replan])
+        return NextStep("rejected_review", "", f"{reason}.", [waive, replan])
     return _out_of_rounds(task, "the review needs changes", waive) or _ready(task, "fixing", "fix")
 
 
-def _in_test(task: Task, change: Change) -> Position | None:
-    standing = verdict.tests_standing(task.records, change, task.settings)
-    if standing != "failed":
-        return None if standing in verdict.GOOD else _ready(task, "testing", "test")
+def _next_for_the_tests(task: Task, change: Change) -> NextStep | None:
+    status = verdict.tests_status(task.records, change, task.settings)
+    if status != "failed":
+        return None if status in verdict.GOOD else _ready(task, "testing", "test")
     result = task.records.get("test-result.json") or {}
-    waive = _waive(task, "tests", "I checked this myself")
+    waive = _waive_command(task, "tests", "I checked this myself")
     again = task.stage_command("test")
     if result["summary"] == counts.NO_TEST:  # running them again would find none either
-        return Position("failed_test", "", result["summary"], [waive, again])
+        return NextStep("failed_test", "", result["summary"], [waive, again])
     if not result.get("fixable"):
-        return Position("failed_test", "", result["summary"], [again, waive] if result["checks"] else [waive])
+        return NextStep("failed_test", "", result["summary"], [again, waive] if result["checks"] else [waive])
     spent = _out_of_rounds(task, "the tests fail", waive)
     return spent or _ready(task, "failed_test", "fix", result["summary"], again, waive)
 
 
-def _out_of_rounds(task: Task, reason: str, waive: str) -> Position | None:
+def _out_of_rounds(task: Task, reason: str, waive: str) -> NextStep | None:
     cap = task.demands()["max_fix_rounds"]
     if task.state.rounds < cap:
         return None
-    cure = [f"guard approve {task.id}", waive] if cap else [waive]
-    return Position("max_retry_exceeded", "", f"{reason} after {cap} fix round(s).", cure)
+    commands = [f"guard approve {task.id}", waive] if cap else [waive]
+    return NextStep("max_retry_exceeded", "", f"{reason} after {cap} fix round(s).", commands)
 
 
-def _at_the_end(task: Task, change: Change) -> Position:
+def _after_the_checks(task: Task, change: Change) -> NextStep:
     if task.state.reported != evidence_digest(task, change) or not task.records.has("final-report.md"):
         return _ready(task, "final_review", "report")
-    cure = [f"guard push {task.id}", task.stage_command("done")]
+    commands = [f"guard push {task.id}", task.stage_command("done")]
     is_committed = not git.edits(task.repo.root, "HEAD", change.tree)
     if is_committed and git.is_pushed(task.repo.root):
-        return Position("waiting_human", "", "it is pushed, and waits to be merged.", cure[1:], is_gate=True)
+        return NextStep(
+            "waiting_human", "", "it is pushed, and waits to be merged.", commands[1:], is_gate=True
+        )
     if _can_open_a_pull_request(task):
-        cure.insert(1, f"guard push {task.id} --pr")
+        commands.insert(1, f"guard push {task.id} --pr")
     if not is_committed and not task.state.queued:
-        cure.insert(
+        commands.insert(
             0, f"{task.command('git', 'add', '-A')} && git commit -m {shlex.quote(task.records.title())}"
         )
     needs_person = task.demands()["require_human_approval"]
     needs_person = needs_person or (task.state.opinion or {}).get("verdict", "pass") != "pass"
     reason = f"read {os.path.relpath(task.file('final-report.md'))}, then decide."
-    return Position("waiting_human" if needs_person else "completed", "", reason, cure, is_gate=True)
+    return NextStep("waiting_human" if needs_person else "completed", "", reason, commands, is_gate=True)
 
 
 def _can_open_a_pull_request(task: Task) -> bool:
@@ -177,12 +182,12 @@ def _can_open_a_pull_request(task: Task) -> bool:
     return bool(shutil.which("gh")) and any("github" in url for url in git.remote_urls(task.repo.root)[0])
 
 
-def _waive(task: Task, kind: str, reason: str) -> str:
+def _waive_command(task: Task, kind: str, reason: str) -> str:
     return shlex.join(["guard", "waive", kind, task.id, "--reason", reason])
 
 
 def evidence_digest(task: Task, change: Change) -> str:
-    """Of what a report rests on: the change, its records, and the other tasks whose plans help cover it."""
+    """Hash what a report rests on: the change, its records, and other tasks' plans in the change."""
     names = ("plan-approved", "review.json", "test-result.json", "review-waived", "tests-waived")
     others = [edit for edit in change.record_edits if edit.path.endswith("/plan.json")]
     others = [edit for edit in others if edit.path != task.records.path("plan.json")]

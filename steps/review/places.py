@@ -8,11 +8,11 @@ from guard.evidence import verdict
 from guard.evidence.task import Task
 from guard.json_objects import Json
 from guard.patterns import composed
-from steps.issues import NEAR, likeness
+from steps.review.issues import NEAR, likeness
 
 
 def checked(task: Task, review: Json) -> Json:
-    """Each file is named as git names it, or marked `misplaced`, and no line lies past its end."""
+    """Correct each finding's file name or mark it `misplaced`, and drop a line number past the file's end."""
     if not any(issue.get("file") for issue in review["issues"]):
         return review
     known = _known_names(task)
@@ -20,7 +20,7 @@ def checked(task: Task, review: Json) -> Json:
 
 
 def _known_names(task: Task) -> dict[str, str]:
-    """A finding may be about a file that was deleted, one that was planned and not made, or a folder."""
+    """List the paths that a finding may name: existing, deleted and planned files, and their folders."""
     planned = (task.records.scope_entries() or {}).get("files_to_edit", [])
     changed = [edit.path for edit in task.change.edits]
     files = [*planned, *git.versions(task.repo.root, task.change.tree), *changed]
@@ -40,7 +40,7 @@ def _placed(task: Task, issue: Json, known: dict[str, str]) -> Json:
 
 
 def _meant(task: Task, given: str, known: dict[str, str]) -> str | None:
-    """Models also write `./x`, `b/x`, `x:12`, an absolute path, or only the end of a changed file's path."""
+    """Find the file that a model meant by `./x`, `b/x`, `x:12`, an absolute path or the end of a path."""
     name = composed(os.path.normpath(given.strip().removeprefix(f"{task.repo.root}/")))
     bare = re.sub(r"(:|#L)\d[-:\dL]*$", "", name)
     spellings = [name, bare, re.sub("^[ab]/", "", bare)]
@@ -71,7 +71,7 @@ def without_late_findings(task: Task, review: Json, earlier: Json) -> Json:
 
 
 def _is_late(task: Task, issue: Json, earlier: Json) -> bool:
-    """In doubt a finding blocks: one that has no place, or that may be an earlier one."""
+    """Whether this is a new medium finding in unchanged code. If that cannot be told, it is not."""
     if issue["severity"] != "medium" or issue.get("misplaced") or not (name := issue.get("file")):
         return False
     if any(_may_be_the_same(issue, old) for old in verdict.blocking_issues(earlier)):
@@ -89,7 +89,7 @@ def _is_late(task: Task, issue: Json, earlier: Json) -> bool:
 
 
 def _may_be_the_same(new: Json, old: Json) -> bool:
-    """A fresh reviewer may renumber, move and reword a finding that still stands."""
+    """Whether a finding could be an earlier one that was renumbered, moved or reworded."""
     if old.get("misplaced"):
         return False
     if likeness(new, old) > 0.4:

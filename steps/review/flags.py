@@ -2,10 +2,13 @@
 
 import re
 
+from guard.evidence import harness
+from guard.evidence.change import Change
 from guard.git import ABSENT
 from guard.json_objects import Json
 from steps import instructions
-from steps.diff import Diff, Line, comment_markers
+from steps.review.diff import Diff, Line, comment_markers
+from steps.testing import checks
 
 MANIFEST = re.compile(
     r"(^|/)(pyproject\.toml|setup\.(py|cfg)|requirements[^/]*\.(txt|in)|Pipfile|package\.json|go\.mod"
@@ -21,7 +24,8 @@ SKIP = re.compile(
 
 def comment_lines(diff: Diff) -> list[Line]:
     """The added lines that hold nothing but a comment."""
-    found, block_goes_on_at = [], ("", 0)
+    found = []
+    block_goes_on_at = ("", 0)
     for line in (line for line in diff.lines() if line.added and line.path not in diff.adopted):
         text = line.text.strip()
         markers = comment_markers(line.path)
@@ -33,8 +37,10 @@ def comment_lines(diff: Diff) -> list[Line]:
     return [line for line in found if any(map(str.isalnum, line.text))]
 
 
-def flags(diff: Diff, implementation: Json) -> list[str]:
-    lines, edits = list(diff.lines()), diff.change.edits
+def find(diff: Diff, implementation: Json) -> list[str]:
+    """List what deserves a closer look, such as a deleted test or a new dependency."""
+    lines = list(diff.lines())
+    edits = diff.change.edits
     added = [line for line in lines if line.added]
     still_there = {name for line in added for name in TEST_CASE.findall(line.text)}
     removed = [(line, name) for line in lines if not line.added for name in TEST_CASE.findall(line.text)]
@@ -59,7 +65,14 @@ def flags(diff: Diff, implementation: Json) -> list[str]:
             edit.path for edit in edits if instructions.is_instruction(edit.path)
         ],
     }
-    return [f"{title}: {item}" for title, items in found.items() for item in items]
+    rows = [f"{title}: {item}" for title, items in found.items() for item in items]
+    return rows + of_the_checks(diff.change)
+
+
+def of_the_checks(change: Change) -> list[str]:
+    """Flag each changed file that decides what the checks run."""
+    commands = [check.command for check in checks.load(change.repo)]
+    return [f"Changes what the checks run or collect: {path}" for path in harness.among(change, commands)]
 
 
 def _quote(line: Line) -> str:

@@ -10,7 +10,7 @@ NOTES = {"misplaced": "no such file", "late": "raised as medium, in code that an
 
 
 def to_fix(review: Json) -> list[Json]:
-    """The medium and high issues that are placed and undisputed or, with none, the other points."""
+    """List what the fixer gets: the undisputed blocking issues, or else violations and missing tests."""
     if issues := verdict.blocking_issues(review):
         disputed = {each["id"] for each in review.get("disputed", [])}
         return [each for each in issues if str(each["id"]) not in disputed and not each.get("misplaced")]
@@ -19,7 +19,7 @@ def to_fix(review: Json) -> list[Json]:
 
 
 def for_a_person(review: Json) -> str:
-    """Why no fixer can take a failed review further, if that is so."""
+    """Say why a failed review needs a person, or return an empty string if the fixer can go on."""
     if verdict.is_unsure_pass(review):
         return f"the reviewer passes the change with little confidence ({review['confidence']})"
     if review["verdict"] != "blocked" and to_fix(review):
@@ -32,7 +32,7 @@ def for_a_person(review: Json) -> str:
 
 
 def disputes(review: Json, earlier: Json) -> list[Json]:
-    """A finding that the fixer rejected and the reviewer, having read why, raises again."""
+    """List the findings that the fixer rejected and the reviewer has raised again."""
     answered = earlier.get("disputed", []) + earlier.get("rejected", [])
     reasons = {str(each["id"]): each["reason"] for each in answered}
     rejected = [issue for issue in earlier.get("issues", []) if str(issue["id"]) in reasons]
@@ -44,7 +44,7 @@ def disputes(review: Json, earlier: Json) -> list[Json]:
 
 
 def is_same_finding(new: Json, old: Json) -> bool:
-    """A fresh reviewer may renumber a finding, or give its id to another, so words and place count too."""
+    """Compare two findings by id, place and wording, since a new session may renumber them."""
     alike = likeness(new, old)
     lines = new.get("line"), old.get("line")
     is_near = abs(new["line"] - old["line"]) <= NEAR if all(lines) else not any(lines)
@@ -53,7 +53,8 @@ def is_same_finding(new: Json, old: Json) -> bool:
 
 
 def likeness(new: Json, old: Json) -> float:
-    new_words, old_words = new["problem"].split()[:200], old["problem"].split()[:200]
+    new_words = new["problem"].split()[:200]
+    old_words = old["problem"].split()[:200]
     return difflib.SequenceMatcher(None, new_words, old_words).ratio()
 
 

@@ -2,12 +2,12 @@
 
 import functools
 import os
-import re
 
 from guard import git
 from guard.evidence import edited
 from guard.evidence.change import Change
 from guard.evidence.task import Task
+from guard.gates import authorship
 
 VENDORS = {"claude": "anthropic", "codex": "openai", "gemini": "google"}  # by the client's name
 MARKERS = {
@@ -16,13 +16,6 @@ MARKERS = {
     "CURSOR_AGENT": "cursor",
     "GEMINI_CLI": "gemini",
     "COPILOT_CLI": "copilot",
-}
-# By address, since a person may be called Claude or work for a vendor.
-CO_AUTHORS = {
-    "claude": r"<noreply@anthropic\.com>",
-    "codex": r"<(codex|noreply)@openai\.com>",
-    "cursor": r"<cursoragent@cursor\.com>",
-    "copilot": r"\+copilot@users\.noreply\.github\.com>",
 }
 
 
@@ -41,13 +34,17 @@ def interactive(task: Task) -> set[str]:
     With no other sign of an implementer, the agent that started this stage is taken for the author.
     """
     changed = {edit.path for edit in task.change.edits}
-    clients = edited.clients(task.repo, changed) | _co_authors(task.change)
+    clients = edited.clients(task.repo, changed) | _credited(task.change)
     if not clients and not any(run["wrote"] and run["role"] == "implementer" for run in task.state.runs):
         clients = {client for marker, client in MARKERS.items() if os.environ.get(marker)}
     return {VENDORS.get(client, client) for client in clients}
 
 
 @functools.lru_cache(maxsize=1)
-def _co_authors(change: Change) -> set[str]:
-    trailers = git.co_authors(change.repo.root, change.start)
-    return {client for client, address in CO_AUTHORS.items() if re.search(address, trailers, re.IGNORECASE)}
+def _credited(change: Change) -> set[str]:
+    """The clients and vendors that the commits name by address, since a person may be called Claude."""
+    addresses = ""
+    for _, people, message in git.messages(change.repo.root, "HEAD", change.start):
+        for match in authorship.ADDRESS.finditer("\n".join([*people, message])):
+            addresses += match[0].lower()
+    return {name for name in (*MARKERS.values(), *VENDORS.values()) if name in addresses}

@@ -13,8 +13,8 @@ from typing import IO
 from guard import documents, gitcall
 from guard.confine import pushes
 from guard.evidence.task import Task
-from steps import reaper
-from steps.progress import Progress
+from steps.running import reaper
+from steps.running.progress import Progress
 
 MAX_OUTPUT_BYTES = 20_000_000  # of more than this, the end is kept
 # Our own Make's variables would reach the project's `make test` as overrides.
@@ -52,7 +52,8 @@ def _token(task: Task) -> str:
 def run(
     task: Task, progress: Progress, argv: list[str], timeout: float, env: dict[str, str], stdin: str = ""
 ) -> Finished:
-    token, started = _token(task) + os.urandom(4).hex(), time.monotonic()
+    token = _token(task) + os.urandom(4).hex()
+    started = time.monotonic()
     guardian = [sys.executable, "-I", "-S", reaper.__file__, token]
     # Files, unlike pipes, cannot be held open by a process that the command leaves behind.
     with (
@@ -63,7 +64,8 @@ def run(
     ):
         prompt.write(stdin.encode(errors="replace"))
         prompt.seek(0)
-        marked, root = env | {reaper.MARKER: token}, task.repo.root
+        marked = env | {reaper.MARKER: token}
+        root = task.repo.root
         child = subprocess.Popen(
             argv, stdin=prompt, stdout=out, stderr=err, cwd=root, env=marked, start_new_session=True
         )

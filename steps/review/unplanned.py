@@ -27,7 +27,7 @@ def entries(change: Change) -> list[str]:
 
 
 def list_the_change(task: Task) -> None:
-    """Until a person approves it, the plan follows the change."""
+    """Write a plan that lists the files which are changed now."""
     task.record_plain_plan(SUMMARY, "medium", {"files_to_edit": entries(task.change), "unplanned": True})
     if not task.state.implemented:
         task.log("implemented", implemented=True)

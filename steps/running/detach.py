@@ -16,7 +16,7 @@ HINT_AFTER_SECONDS = 20
 
 
 def run(repo: Repo, command: object, work: Callable[[], int]) -> int:
-    """Do the work in a process of its own, and pass its output on. The same command again follows that."""
+    """Do the work in a background process and relay its output. Repeating the command joins that process."""
     folder = f"{repo.git_dir}/guard/detached/{documents.digest(command)[:16]}"
     os.makedirs(folder, exist_ok=True)
     with open(f"{folder}/lock", "a") as lock:

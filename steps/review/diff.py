@@ -11,7 +11,7 @@ from guard.gates.observed import Observer
 from guard.git import ABSENT, SUBMODULE, Edit
 from guard.patterns import entry_covers
 from guard.text import line
-from steps import patches, pointers
+from steps.review import patches, pointers
 
 GIT_CRYPT = b"\0GITCRYPT\0"
 # Ansible Vault, age, PGP, OpenSSL (as transcrypt uses it) and SOPS.
@@ -39,7 +39,7 @@ class Line(NamedTuple):
 
 
 class Diff:
-    """`text` is a plain patch. It leaves out the files in `unshown`, which `stat` lists."""
+    """A change's patch, as `text`, without the binary, secret and generated files in `unshown`."""
 
     def __init__(self, observer: Observer) -> None:
         self._observer = observer
@@ -74,7 +74,7 @@ class Diff:
         return git.patch(change.repo.root, tree, change.tree, *shown, options=["-M"])
 
     def for_a_reader(self) -> str:
-        """The change with line numbers and enclosing functions, and with what `text` only points to."""
+        """Format the patch with line numbers, enclosing functions, submodule commits and LFS text."""
         change = self.change
         added = "".join(filter(None, self._additions.values()))
         shown = _all_but(self._records + self.unshown)
@@ -84,7 +84,7 @@ class Diff:
 
     @cached_property
     def not_reviewed(self) -> list[str]:
-        """The files whose new content no reader is shown. One that is only deleted or moved has none."""
+        """List the files whose new content cannot be shown, apart from those only deleted or moved."""
         unread = {*self.binary, *self._encrypted}
         unread |= {path for path, text in self._additions.items() if text is None}
         unread |= set(filter(self._observer.policy.secrets.matches, self.unshown))
@@ -99,8 +99,9 @@ class Diff:
 
     @cached_property
     def _additions(self) -> dict[str, str | None]:
-        """The text of each change that `text` lacks, or None where it cannot be had or does not fit."""
-        change, policy = self.change, self._observer.policy
+        """Map each submodule, LFS file and lone lock file to its patch, or to None if it cannot be shown."""
+        change = self.change
+        policy = self._observer.policy
         found: dict[str, str | None] = {}
         room = self._limit - len(self.text)
         for edit in change.edits:
@@ -128,7 +129,8 @@ class Diff:
         """A submodule's commits, and their patch without its secret and binary files."""
         if not (commits := pointers.submodule_range(self.change.repo, edit)):
             return None
-        folder, name = self.change.repo.path(edit.path), line(edit.path)
+        folder = self.change.repo.path(edit.path)
+        name = line(edit.path)
         hidden = [
             path
             for path, content in _newest_contents(folder, git.edits(folder, *commits)).items()
@@ -144,7 +146,8 @@ class Diff:
 
     def lines(self) -> Iterator[Line]:
         """Each added or removed line."""
-        path, number = "", 0
+        path = ""
+        number = 0
         for row in self.text.split("\n"):
             if row.startswith("diff --git "):
                 number = -1
@@ -160,7 +163,7 @@ class Diff:
 
 
 def comment_markers(path: str) -> tuple[str, ...]:
-    """What starts a comment in this file. One that is not source code has none."""
+    """Return the strings that start a comment in this kind of file, or none if it is not source code."""
     kind = os.path.basename(path).lower().rpartition(".")[2]
     return tuple(MARKERS_BY_KIND.get(kind, "").split())
 
@@ -170,7 +173,7 @@ def _newest_contents(root: str, edits: list[Edit]) -> dict[str, bytes]:
 
 
 def _is_binary(path: str, content: bytes) -> bool:
-    """A NUL byte in source code must not hide it: a shell runs such a script all the same."""
+    """Whether a file is binary. Source code with a NUL byte is not, since it would still run."""
     if content.startswith(GIT_CRYPT):
         return True
     return b"\0" in content[:8000] and not (content.startswith(b"#!") or comment_markers(path))

@@ -48,7 +48,8 @@ def _choose(narrow: str, wide: str) -> str:
 
 def numbered(patch: str) -> str:
     """Put each line's number in the new file before it. A removed line has none."""
-    rows, number = [], None
+    rows = []
+    number = None
     for row in patch.split("\n"):
         if row.startswith("diff --git "):
             number = None

@@ -13,8 +13,8 @@ from guard.confine.boundary import Boundary
 from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
 from guard.text import shorten
-from steps import process
-from steps.progress import Mask, Progress
+from steps.running import process
+from steps.running.progress import Mask, Progress
 from steps.stop import Stop
 
 MAX_SHOWN = 2000
@@ -28,11 +28,11 @@ def require(task: Task, confinement: str | None, what: str) -> str:
     problem = f"no sandbox starts here, so {what} could read your credentials and change any of your files."
     is_main_thread = threading.current_thread() is threading.main_thread()
     if person.agent_marker() or not (sys.stdin.isatty() and is_main_thread):
-        cure = (
+        hint = (
             "`guard doctor` says what is missing. To run unconfined, a person runs this stage at a terminal, "
             f"or sets {choice.VARIABLE}=1 for a container or CI."
         )
-        raise Stop("blocked_policy", f"{problem} {cure}")
+        raise Stop("blocked_policy", f"{problem} {hint}")
     screen.say(f"guard: {problem} `guard doctor` says what is missing.", "note")
     person.confirm("Run the stages of this clone unconfined, wherever no sandbox starts?")
     choice.remember_unconfined(task.repo)

@@ -39,7 +39,8 @@ def submodule_range(repo: Repo, edit: Edit) -> tuple[str, str] | None:
     """A submodule's old and new commit, or None if it is new or its checkout lacks either."""
     if edit.old == ABSENT or not edit.old.startswith(SUBMODULE):
         return None
-    old, new = edit.old.split()[1], edit.new.split()[1]
+    old = edit.old.split()[1]
+    new = edit.new.split()[1]
     folder = repo.path(edit.path)
     if os.path.exists(f"{folder}/.git") and git.commit(folder, old) and git.commit(folder, new):
         return old, new

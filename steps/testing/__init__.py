@@ -1,0 +1,1 @@
+"""The project's checks, and the test counts in their output."""
