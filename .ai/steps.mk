@@ -6,11 +6,15 @@ _guard_goal := $(.DEFAULT_GOAL)
 _guard_stages := task plan approve implement capture-diff review fix test report status run \
   done abandon choose queue work
 _guard_prefixed := $(addprefix ai-,$(_guard_stages))
+_guard_variables := TASK GOAL RISK FILES FEEDBACK LANE WORKTREE ATTEMPTS JOBS ONCE FORMAT
+# The project's own recipes get these variables as usual. A stage must not hand them on to the project's checks.
+_guard_steps = $(foreach name,$(filter $(_guard_variables),$(GUARD_MAKE_TYPED)),$(eval unexport $(name)))$(GUARD_STEPS)
 
 # What a person types stays text: Make never expands it, and it reaches Python through the environment.
 define _guard_pass
 ifneq ($$(filter command environment,$$(origin $1)),)
 override $1 := $$(value $1)
+export $1
 export GUARD_MAKE_$1 := $$($1)
 endif
 endef
@@ -18,7 +22,7 @@ ifneq ($(filter $(_guard_stages) $(_guard_prefixed),$(MAKECMDGOALS)),)
 # A Make that another has started inherits that one's variables, which need not be meant for a stage.
 export GUARD_MAKE_GOALS := $(if $(filter 0,$(MAKELEVEL)),$(MAKECMDGOALS))
 export GUARD_MAKE_TYPED := $(foreach name,$(.VARIABLES),$(if $(filter command,$(origin $(name))),$(name)))
-$(foreach name,TASK GOAL RISK FILES FEEDBACK LANE WORKTREE ATTEMPTS JOBS ONCE FORMAT,$(eval $(call _guard_pass,$(name))))
+$(foreach name,$(_guard_variables),$(eval $(call _guard_pass,$(name))))
 
 # Each plain name is a pattern rule, which Make itself passes over for a target of the project's. One letter is
 # a %, so that the rule goes before a catch-all. It applies only to a goal, since only a goal has a _guard-STAGE.
@@ -26,13 +30,15 @@ _guard_patterns := t%sk pl%n appr%ve impl%ment capture%diff rev%ew f%x t%st rep%
   d%ne aband%n ch%ose qu%ue w%rk
 .PHONY: $(addprefix _guard-,$(filter $(_guard_stages),$(MAKECMDGOALS)))
 # A target with prerequisites and no recipe is the project's too.
-_guard_recipe = $(if $(filter-out _guard-$@,$^ $|),,$(GUARD_STEPS) $@)
+_guard_recipe = $(if $(filter-out _guard-$@,$^ $|),,$(_guard_steps) $@)
 $(foreach pattern,$(_guard_patterns),$(eval $(pattern): _guard-$(pattern) ; @$$(_guard_recipe)))
 endif
 
 .PHONY: $(_guard_prefixed)
-$(_guard_prefixed): ; @$(GUARD_STEPS) $(@:ai-%=%)
+$(_guard_prefixed): ; @$(_guard_steps) $(@:ai-%=%)
 # Keeps a project's catch-all rule from being run to remake this file.
 %/steps.mk: ;
 
+# A project's `help` target often searches this list, and expects only its own files there.
+MAKEFILE_LIST := $(wildcard $(filter-out %/starter/steps.mk %.ai/steps.mk,$(MAKEFILE_LIST)))
 .DEFAULT_GOAL := $(_guard_goal)

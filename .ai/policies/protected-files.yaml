@@ -48,12 +48,21 @@ secrets:
 generated:
   uv.lock: pyproject.toml
   poetry.lock: pyproject.toml
+  pdm.lock: pyproject.toml
+  Pipfile.lock: Pipfile
   package-lock.json: package.json
+  npm-shrinkwrap.json: package.json
   pnpm-lock.yaml: package.json
   yarn.lock: package.json
+  bun.lock: package.json
+  bun.lockb: package.json
   go.sum: go.mod
+  go.work.sum: go.work
   Cargo.lock: Cargo.toml
   Package.resolved: Package.swift
+  Podfile.lock: Podfile
+  Gemfile.lock: Gemfile
+  composer.lock: composer.json
 
 # GitHub logins, such as "dependabot[bot]". Their pull requests need no task and may change protected files.
 trusted_authors: []

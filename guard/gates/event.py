@@ -13,7 +13,7 @@ class Event(NamedTuple):
     author: str = ""  # the login that opened the pull request
     head: str = ""  # its last commit
     has_label: bool = False
-    adds_label: bool = False  # putting the label on started this run
+    adds_label: bool = False  # a person started this run by putting the label on
     is_queue: bool = False
     queue_target: str = ""  # the branch that a merge queue merges into
 
@@ -29,11 +29,12 @@ def read_event() -> Event:
     labels = _value(payload, "pull_request", "labels")
     has_label = isinstance(labels, list) and any(_text(label, "name").lower() == LABEL for label in labels)
     adds_label = _text(payload, "action") == "labeled" and _text(payload, "label", "name").lower() == LABEL
+    by_app = _text(payload, "sender", "type") == "Bot"  # a hosted agent can label its own pull request
     return Event(
         author=_text(payload, "pull_request", "user", "login"),
         head=_text(payload, "pull_request", "head", "sha"),
         has_label=has_label,
-        adds_label=has_label and adds_label,
+        adds_label=has_label and adds_label and not by_app,
     )
 
 

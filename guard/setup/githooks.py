@@ -158,7 +158,7 @@ def share(ledger: Ledger) -> None:
             "  hooks:",
             "    - id: guard",
             "      name: guard",
-            "      entry: sh -c 'if command -v guard >/dev/null; then guard check --staged; fi'",
+            "      entry: sh -c 'if command -v guard-steps >/dev/null; then guard check --staged; fi'",
             "      language: system",
             "      always_run: true",
             "      pass_filenames: false",

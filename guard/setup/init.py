@@ -27,11 +27,12 @@ def run(shared: bool, ci: bool) -> int:
     environment.remember(repo)
     written.start(repo)
     githooks.wire(ledger, shared)  # first, so that no proposed pattern refuses the scripts that this edits
-    if is_adoption or not kit.has_stages(repo):
+    if is_adoption or not kit.is_written(repo):
         files = git.project_files(repo.root)
         proposals.add(ledger, files)
         kit.hide_records(ledger, files, list(settings_files))
         kit.include_stages(ledger)
+        proposals.add_ci_runs_tests(ledger, files)
     agents.wire(ledger, settings_files, shared)
     kit.write_uncommitted(ledger)
     if shared:

@@ -9,7 +9,8 @@ from guard.evidence import stage_commands
 from guard.repo import Repo
 from guard.setup.ledger import Ledger
 
-INCLUDE = "-include $(shell guard makefile 2>/dev/null)"  # includes nothing where guard is not installed
+# Includes nothing where guard is not installed, even if another program has its name.
+INCLUDE = "-include $(shell command -v guard-steps >/dev/null && guard makefile 2>/dev/null)"
 ATTRIBUTES, BIOME = ".ai/.gitattributes", ".ai/biome.json"
 FIXED = {
     ATTRIBUTES: "/tasks/*/*.json linguist-generated\n"
@@ -35,9 +36,19 @@ def has_stages(repo: Repo) -> bool:
     return bool(stage_commands.INCLUDE.search(paths.text(makefile(repo))))
 
 
+def is_written(repo: Repo) -> bool:
+    """Whether the project has had its files. One that it has deleted since is not written again."""
+    return has_stages(repo) or os.path.exists(repo.path(ATTRIBUTES))
+
+
 def include_stages(ledger: Ledger) -> None:
-    if not has_stages(ledger.repo):
-        path = makefile(ledger.repo)
+    path = makefile(ledger.repo)
+    name = ledger.name(path)
+    if has_stages(ledger.repo):
+        return
+    if git.ignored(ledger.repo.root, [name]):  # as when CMake or Autoconf generates it
+        ledger.left.append(f"Git ignores {name}, so it has no stages. Run them as `guard-steps plan`.")
+    else:
         ledger.put(path, blocks.put(paths.text(path), [INCLUDE]), "includes the stages")
 
 
@@ -72,7 +83,8 @@ def add_workflow(ledger: Ledger) -> None:
         ledger.left.append("On GitHub, make `guard` a required check and create the label `no-task`.")
     if VARIABLE in ledger.repo.text(layout.WORKFLOW):
         ledger.left.append(
-            "On GitHub, set the variable GUARD_SOURCE to git+https://HOST/PATH@COMMIT of guard."
+            f"In {layout.WORKFLOW}, replace {VARIABLE} with guard's URL, git+https://HOST/PATH@COMMIT. "
+            "The repository variable GUARD_SOURCE works too, but not for a pull request from a fork."
         )
 
 

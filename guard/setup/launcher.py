@@ -1,4 +1,8 @@
-"""How a hook with no machine path finds guard: by this clone's launcher, else on PATH, else not at all."""
+"""Shell text that starts guard without naming a path of this machine, so that it can be committed.
+
+It runs this clone's launcher script, or else the `guard` beside the `guard-steps` on PATH, since other
+programs are called `guard` too. With neither, it does nothing.
+"""
 
 import os
 import shlex
@@ -54,7 +58,8 @@ def for_git(hook: str) -> list[str]:
     """Shell lines that leave the hook's arguments and standard input to what follows them."""
     return [
         'guard="$(git rev-parse --git-common-dir)/guard/run"',
-        '[ -x "$guard" ] || guard=$(command -v guard || echo true)',
+        '[ -x "$guard" ] || guard=$(command -v guard-steps || echo true)',
+        "guard=${guard%-steps}",
         f'"$guard" {GIT_HOOKS[hook]} </dev/null || exit',
         *(lfs.UPLOAD if hook == "pre-push" else []),
     ]
@@ -65,7 +70,8 @@ def for_agent(client: str) -> Commands:
     answer = """echo '{"permission": "allow"}'; """ if client == "cursor" else ""
     hook = (
         f'guard="{command_lines.COMMON_DIR}/guard/run"; '
-        f'[ -x "$guard" ] || guard=$(command -v guard) || {{ cat >/dev/null; {answer}exit 0; }}; '
+        f'[ -x "$guard" ] || guard=$(command -v guard-steps) || {{ cat >/dev/null; {answer}exit 0; }}; '
+        "guard=${guard%-steps}; "
         f'{command_lines.IN_JSON} "$guard" hook {client}'
     )
     before = f"{hook} || {{ echo 'The call did not run.' >&2; exit 2; }}"

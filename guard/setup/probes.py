@@ -31,7 +31,7 @@ def git_hook(repo: Repo, hook: str) -> Gate:
     off = DEAD if health.uses_guard(repo) else ABSENT
     if fault := health.git_fault(repo, hooks, hook):
         return Gate(hook, off, fault)
-    if not (os.access(launcher.path(repo), os.X_OK) or shutil.which("guard")):
+    if not (os.access(launcher.path(repo), os.X_OK) or shutil.which("guard-steps")):
         return Gate(hook, off, f"the hook cannot find guard. {INIT}")
     # Pre-commit would stash the person's work and go on after a refusal, so its own script is left out.
     command = ['"$0" "$@"', entry if githooks.is_husky(hooks) else script]

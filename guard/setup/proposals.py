@@ -16,18 +16,7 @@ from guard.setup.ledger import Ledger
 PROTECTED = """.github/actions/ CODEOWNERS .circleci/ .buildkite/ Jenkinsfile azure-pipelines.yml
 bitbucket-pipelines.yml .pre-commit-config.yaml .husky/ lefthook.yml **/db/migrate/ **/alembic/versions/
 Migrations/ *.tf *.entitlements"""
-GENERATED = {
-    "pdm.lock": "pyproject.toml",
-    "Pipfile.lock": "Pipfile",
-    "requirements.txt": "requirements.in",
-    "npm-shrinkwrap.json": "package.json",
-    "bun.lock": "package.json",
-    "bun.lockb": "package.json",
-    "go.work.sum": "go.work",
-    "Podfile.lock": "Podfile",
-    "Gemfile.lock": "Gemfile",
-    "composer.lock": "composer.json",
-}
+MAX_FILES = 8  # that an adoption commits, without --shared and --ci
 BOTS = {
     "dependabot[bot]": r"\.github/dependabot\.ya?ml",
     "renovate[bot]": r"(\.github/)?renovate\.json[5c]?|\.renovaterc(\.json[5c]?)?",
@@ -36,7 +25,7 @@ ROLES = ("planner", "implementer", "reviewer", "fixer")
 WORKFLOW = re.compile(r"\.github/workflows/[^/]*\.ya?ml")
 TESTS = re.compile(
     r"(?m)^(?!.*\b(install|add|echo)\b[^&;\n]*$)(?!.*\|\|).*(?<![\w-])(pytest|unittest|tox|nox|vitest|jest|"
-    r"(go|cargo|swift|make|npm|pnpm|yarn|bun)( -\S+| run)* test)(?![\w:.-])"
+    r"(go|cargo|swift|make|npm|pnpm|yarn|bun)( -\S+| run)* test([:-]unit)?)(?![\w:.-])"
 )
 TEMPLATE = re.compile(r"[._-](example|sample|template|dist|defaults)(\.[^/]*)?$")
 FIXTURE = re.compile(r"(^|/)(tests?|__tests__|spec|testdata|fixtures|examples?)/", re.IGNORECASE)
@@ -50,10 +39,22 @@ def add(ledger: Ledger, files: list[str]) -> None:
     """Write each file that is missing and would differ from its default."""
     _add_policy(ledger, "protected-files", _protected_files(ledger, files))
     _add_policy(ledger, "routing", routing())
-    if _ci_runs_tests(ledger.repo, files):
-        _add_policy(ledger, "stop-conditions", {"ci_runs_tests": True})
     text = suites.propose(ledger.repo, files)
     ledger.add(suites.FILE, text, "; ".join(re.findall("```sh\n(.*)", text)) or "no test command was found")
+
+
+def add_ci_runs_tests(ledger: Ledger, files: list[str]) -> None:
+    """Set `ci_runs_tests`. It only saves time, so an adoption that is full leaves it to the person."""
+    repo = ledger.repo
+    if repo.read(f"{layout.POLICIES}/stop-conditions.yaml") is not None:
+        return
+    if not any(_runs_tests(repo.text(name)) for name in files if WORKFLOW.fullmatch(name)):
+        return
+    to_commit = set(map(ledger.name, ledger.files())).intersection(git.uncommitted(repo.root))
+    if len(to_commit) < MAX_FILES:
+        _add_policy(ledger, "stop-conditions", {"ci_runs_tests": True})
+    else:
+        ledger.left.append("CI runs your tests: run `guard copy stop-conditions` and set `ci_runs_tests`.")
 
 
 def _add_policy(ledger: Ledger, name: str, values: Json) -> None:
@@ -82,11 +83,13 @@ def _protected_files(ledger: Ledger, files: list[str]) -> Json:
     repo, default = ledger.repo, settings.starter("protected-files")
     suspects = filter(Patterns(default["secrets"]).matches, files)
     alike = [name for name in suspects if _is_look_alike(repo, name)]
-    names = {os.path.basename(name) for name in files}
+    generated = {}
+    if any(os.path.basename(name) == "requirements.in" for name in files):  # otherwise people write it
+        generated["requirements.txt"] = "requirements.in"
     bots = [bot for bot, config in BOTS.items() if any(map(re.compile(config).fullmatch, files))]
     found = {
         "extend_secrets": ["!/" + re.sub(r"([*?\[])", r"[\1]", name) for name in alike],
-        "extend_generated": {made: source for made, source in GENERATED.items() if {made, source} <= names},
+        "extend_generated": generated,
         "trusted_authors": bots,
     }
     return {"protected": _protected(ledger, files)} | {key: value for key, value in found.items() if value}
@@ -107,13 +110,24 @@ def _protected(ledger: Ledger, files: list[str]) -> list[str]:
     return [pattern for pattern in default + found if pattern not in waiting]
 
 
-def _ci_runs_tests(repo: Repo, files: list[str]) -> bool:
-    """Whether a workflow that pull requests start has a test command that may not fail."""
-    for name in filter(WORKFLOW.fullmatch, files):
-        text = re.sub(r"(?m)#.*|^[ -]*name:.*", "", repo.text(name))
-        if re.search(r"\bpull_request\b", text) and "continue-on-error" not in text and TESTS.search(text):
-            return True
-    return False
+def _runs_tests(text: str) -> bool:
+    """Whether pull requests start this workflow, and it has a test command that may not fail."""
+    try:
+        workflow = yaml.load(text, yaml.BaseLoader)  # every value stays text, and `on` is not read as true
+        triggers = workflow["on"]
+        if isinstance(triggers, str):
+            triggers = [triggers]
+        jobs = filter(_must_pass, workflow["jobs"].values())
+        steps = [step for job in jobs for step in job.get("steps", []) if _must_pass(step)]
+        commands = re.sub("#.*", "", "\n".join(step.get("run", "") for step in steps))
+        return "pull_request" in triggers and bool(TESTS.search(commands))
+    except (yaml.YAMLError, KeyError, TypeError, AttributeError):  # GitHub would not run it either
+        return False
+
+
+def _must_pass(job_or_step: Json) -> bool:
+    depends_on_event = "github.event_name" in job_or_step.get("if", "")
+    return job_or_step.get("continue-on-error", "false") == "false" and not depends_on_event
 
 
 def _is_look_alike(repo: Repo, name: str) -> bool:

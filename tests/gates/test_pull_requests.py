@@ -22,12 +22,12 @@ def actions(clone, payload):
     return {"GITHUB_EVENT_PATH": str(clone.folder / "event.json")}
 
 
-def pull(clone, author="someone", labels=(), added=None, action="labeled"):
+def pull(clone, author="someone", labels=(), added=None, action="labeled", sender="User"):
     """The variables of a run that a push started, or else the label `added`."""
     request = {"user": {"login": author}, "labels": [{"name": name} for name in labels]}
     request["head"] = {"sha": clone.git("rev-parse", "HEAD")}
     cause = {"action": action, "label": {"name": added}} if added else {"action": "synchronize"}
-    return actions(clone, {"pull_request": request} | cause)
+    return actions(clone, {"pull_request": request, "sender": {"type": sender}} | cause)
 
 
 def labelled(clone):
@@ -123,6 +123,11 @@ def test_only_putting_the_label_on_covers_an_agents_commit(bumped):
     assert bumped.check(env=pull(bumped, BOT, added="no-task", action="unlabeled")) == BOTH
     advice = bumped.outcome(env=pull(bumped, labels=["no-task"]))["notices"][0]["message"]
     assert "(Claude)" in advice and "on again" in advice
+
+
+def test_an_app_that_puts_the_label_on_covers_no_agents_commit(bumped):
+    agent_commits(bumped)
+    assert bumped.check(env=pull(bumped, labels=["no-task"], added="no-task", sender="Bot")) == BOTH
 
 
 def test_running_the_labels_run_again_covers_no_newer_commit_of_an_agent(bumped):

@@ -5,7 +5,7 @@ import pytest
 from guard.policy import Policy, Scope
 from guard.settings import starter
 
-GENERATED = starter("protected-files")["generated"] | {"go.work.sum": "go.work"}
+GENERATED = starter("protected-files")["generated"]
 
 
 @pytest.mark.parametrize(

@@ -145,7 +145,8 @@ def test_shared_hooks_work_here_without_path_and_spare_a_teammate_without_guard(
     assert json.loads(teammate.fire(".cursor/hooks.json").stdout) == {"permission": "allow"}
     assert "[push]" in teammate.fire(CODEX, env={}).stderr
 
-    teammate.executable("../broken/guard", "#!/bin/sh\nexit 1\n")
+    for name in ("guard", "guard-steps"):
+        teammate.executable(f"../broken/{name}", "#!/bin/sh\nexit 1\n")
     failed = teammate.fire(CODEX, env={"PATH": f"{shop.folder}/broken:{shop.env['PATH']}"})
     assert failed.returncode == 2 and failed.stderr
 

@@ -23,7 +23,7 @@ def propose_checks(project, files):
 
 
 def test_policies_are_fitted_to_the_repository(shop):
-    shop.write(dict.fromkeys(["db/migrate/1.rb", "infra/main.tf", "Pipfile", "Pipfile.lock"], ""))
+    shop.write(dict.fromkeys(["db/migrate/1.rb", "infra/main.tf", "requirements.in"], ""))
     shop.write({".gitignore": ".env\n*.p12\n", "signing.p12": "?"})
     shop.commit()
     shop.write({"Jenkinsfile": ""})
@@ -31,7 +31,7 @@ def test_policies_are_fitted_to_the_repository(shop):
     policy = Settings(Repo(str(shop.root)).read).policy()
     assert all(map(policy.protected.matches, ["db/migrate/2.rb", "infra/dns.tf", "migrations/2.sql"]))
     assert policy.secrets.matches("signing.p12")
-    assert policy.sources("Pipfile.lock") == ["Pipfile"]
+    assert policy.sources("requirements.txt") == ["requirements.in"]
     assert policy.sources("uv.lock") == ["pyproject.toml"]
 
 

@@ -36,12 +36,13 @@ def finish_a_task(project):
     project.commit()
 
 
-def test_a_workspace_with_husky_commits_eight_small_files(shop):
-    shop.install("claude", "codex")
+@pytest.mark.parametrize("agents", [["claude", "codex"], ["claude"]])
+def test_a_workspace_with_husky_commits_eight_small_files(shop, agents):
+    shop.install(*agents)
     shop.write(WORKSPACE)
     shop.commit()
     shop.install_husky()
-    shop.init()
+    assert "ci_runs_tests" in shop.init()
     added = [int(row.split()[0]) for row in shop.git("diff", "--numstat", "HEAD^").splitlines()]
     assert len(added) <= 8 and sum(added) <= 150
 
@@ -93,6 +94,46 @@ def test_the_hook_reads_a_makefile_with_the_include(shop, command, refused):
     assert bool(shop.hook("Bash", {"command": command}).returncode) == refused
 
 
+def test_init_does_not_bring_back_a_deleted_makefile(shop):
+    shop.init()
+    shop.git("rm", "-q", "Makefile")
+    shop.commit()
+    shop.guard("init")
+    assert shop.git("status", "--porcelain") == ""
+
+
+def test_a_generated_makefile_is_left_alone(shop):
+    shop.write({".gitignore": "Makefile\n", "Makefile": "all:\n"})
+    assert "guard-steps plan" in shop.guard("init").output
+    assert shop.read("Makefile") == "all:\n"
+
+
+def test_a_help_target_sees_only_the_projects_makefiles(shop):
+    shop.write({"Makefile": "help:\n\t@echo $(MAKEFILE_LIST)\n"})
+    shop.guard("init")
+    assert shop.run("make").output == "Makefile\n"
+
+
+def test_a_projects_own_test_target_keeps_its_variables(shop):
+    shop.write({"Makefile": "test:\n\t@echo $$JOBS $(JOBS)\n"})
+    shop.guard("init")
+    assert shop.run("make", "test", "JOBS=4").output == "4 4\n"
+
+
+def test_another_program_called_guard_is_never_run_for_a_teammate(shop):
+    shop.write({"Makefile": "all:\n\t@echo built\n", ".husky/pre-commit": "true\n"})
+    shop.commit()
+    shop.init("--shared")
+    teammate = shop.teammate()
+    teammate.install_husky()
+    teammate.executable("../gems/guard", "#!/bin/sh\necho other >> ../ran\nexit 1\n")
+    env = {"PATH": f"{shop.folder}/gems:{teammate.without_guard()['PATH']}"}
+    assert teammate.run("make", env=env).output == "built\n"
+    teammate.git("commit", "-q", "--allow-empty", "-m", "Empty", env=env)
+    assert teammate.fire(".claude/settings.json", env=env).returncode == 0
+    assert teammate.ran() == []
+
+
 def test_init_in_a_subfolder_names_the_repository(shop):
     assert f"repository at {shop.root}." in shop.guard("init", cwd="src").output
 
@@ -118,6 +159,11 @@ def test_a_configured_bot_is_trusted(shop, config, bots):
         (CI.format("uv run pytest -q"), True),
         (CI.format("npm install && npm run test"), True),
         (CI.format("go test ./..."), True),
+        (CI.format("pnpm run test-unit"), True),
+        (CI.format("pytest\n        continue-on-error: true"), False),
+        (CI.format("pytest\n        if: github.event_name == 'push'"), False),
+        (CI.format("pytest ${{ github.event.pull_request.id }}").replace(", pull_request", ""), False),
+        ("- pull_request: pytest\n", False),
         (CI.format("pip install pytest"), False),
         (CI.format("pytest || true"), False),
         (CI.format("ruff check # then pytest"), False),
