@@ -38,7 +38,7 @@ def judge(effects: list[Effect], runs_git_hooks: bool) -> list[Finding]:
         if not repo or not health.uses_guard(repo):
             continue
         earlier = effects[:position]
-        is_hooked = runs_git_hooks and githooks.starter(git.hooks_folder(repo.root), "pre-commit")
+        is_hooked = runs_git_hooks and githooks.runs_guard(git.hooks_folder(repo.root), "pre-commit")
         if not is_hooked or any(map(wiring.may_replace_git_hooks, earlier)):
             findings += commit.check_tree(repo, _tree(repo, earlier, call)).findings
     return distinct(findings)

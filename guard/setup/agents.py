@@ -15,7 +15,7 @@ TRUST_CODEX = "Codex skips a new or changed hook in silence: start `codex`, trus
 
 
 def is_installed(client: str) -> bool:
-    """An editor's extension leaves nothing on PATH, but has its folder in the home."""
+    """Whether a client is on PATH, or has a folder in the home, as an editor's extension does."""
     on_path = shutil.which(client) or shutil.which(f"{client}-agent")
     return bool(on_path) or os.path.isdir(os.path.expanduser(f"~/.{client}"))
 
@@ -29,7 +29,7 @@ def is_used(repo: Repo, client: str) -> bool:
 
 
 def settings_files(repo: Repo, shared: bool) -> dict[str, str]:
-    """Each file to wire, with its client. One that cannot be read is an error before anything is written."""
+    """Each settings file that gets the hook, with its client. Raises if one of them cannot be read."""
     files = {clients.load(client).settings: client for client in clients.CLIENTS if is_used(repo, client)}
     if shared or "hook claude" in repo.text(Claude.shared_settings):
         files[Claude.shared_settings] = "claude"
@@ -39,50 +39,57 @@ def settings_files(repo: Repo, shared: bool) -> dict[str, str]:
 
 
 def wire(ledger: Ledger, files: dict[str, str], shared: bool) -> None:
-    """In this work tree, and again in each other one where `guard init` wrote a file that git ignores."""
+    """Write the hook into each settings file, here and in the other work trees where `guard init` has run."""
     repo = ledger.repo
-    roots = {name: _private_copies(ledger, name) for name in files}
+    roots = {name: _work_trees_with(ledger, name) for name in files}
     _exclude(ledger, list(files), shared)
     for name, client in files.items():
         # Claude Code runs a command once, however many of its settings files give it.
         portable = shared or (client == "claude" and Claude.shared_settings in files)
         for root in dict.fromkeys([repo.root, *roots[name]]):
             _wire_file(ledger, root, name, client, portable, shared)
-    if hidden := shared and git.ignored(repo.root, files.keys() - {Claude.settings}):
-        ledger.left.append(f"Git ignores what you share. Run: git add -f {' '.join(sorted(hidden))}")
+    if shared and (hidden := git.ignored(repo.root, files.keys() - {Claude.settings})):
+        ledger.todo.append(f"Git ignores what you share. Run: git add -f {' '.join(sorted(hidden))}")
 
 
-def _private_copies(ledger: Ledger, name: str) -> list[str]:
+def _work_trees_with(ledger: Ledger, name: str) -> list[str]:
+    """The roots of the work trees where `guard init` wrote this file and git ignores it."""
     roots = [path.removesuffix(f"/{name}") for path in ledger.files() if path.endswith(f"/{name}")]
     return [root for root in roots if os.path.exists(f"{root}/{name}") and git.ignored(root, [name])]
 
 
 def _wire_file(ledger: Ledger, root: str, name: str, client: str, portable: bool, shared: bool) -> None:
-    path, folder = os.path.join(root, name), os.path.dirname(name)
+    path = os.path.join(root, name)
+    folder = os.path.dirname(name)
     if os.path.isfile(os.path.join(root, folder)):  # some versions of Codex leave an empty file `.codex`
-        ledger.left.append(f"{folder} is a file, so {client} has no hook. Delete it, and run `guard init`.")
+        ledger.todo.append(f"{folder} is a file, so {client} has no hook. Delete it, and run `guard init`.")
         return
     is_private = not (portable or os.path.islink(path)) and git.ignored(root, [name])
     commands = command_lines.hook_commands(client) if is_private else launcher.for_agent(client)
-    text = hookfile.put(paths.text(path), name, clients.load(client).wiring(commands))
-    is_committed = hookfile.has_guard(paths.text(path)) and not git.ignored(root, [name])
-    if is_committed and not shared and text != paths.text(path):
-        ledger.left.append(f"{name} has another version's hooks. To renew them: guard init --shared")
+    before = paths.text(path)
+    text = hookfile.put(before, name, clients.load(client).wiring(commands))
+    if text == before:
         return
-    if client == "codex" and text != paths.text(path):
-        ledger.left.append(TRUST_CODEX)
+    if hookfile.has_guard(before) and not shared and not git.ignored(root, [name]):
+        ledger.todo.append(f"{name} has another version's hooks. To renew them: guard init --shared")
+        return
+    if client == "codex":
+        ledger.todo.append(TRUST_CODEX)
     ledger.put(path, text, f"the hook for {client}")
 
 
 def _exclude(ledger: Ledger, names: list[str], shared: bool) -> None:
-    """Have git ignore the settings that are this clone's alone. A file that the project has stays in view."""
-    path = f"{ledger.repo.common_dir}/info/exclude"
-    text = paths.text(path)
+    """Have git ignore the files that are not to be committed, but no settings file that exists already."""
     repo = ledger.repo
-    new = [] if shared else [name for name in names if not os.path.lexists(repo.path(name))]
-    entries = [paths.resolve(name, repo.root, follow=False)[0] for name in [Claude.settings, *new]]
-    lines = {f"/{name}" for entry in entries if (name := paths.relative(entry, repo.root))}
-    lines |= {Claude.worktrees, *(f"/{name}" for name in kit.UNCOMMITTED)}
+    path = f"{repo.common_dir}/info/exclude"
+    text = paths.text(path)
+    private = [Claude.settings]
+    lines = {Claude.worktrees, *(f"/{name}" for name in kit.UNCOMMITTED)}
     if not shared:
-        lines |= set(blocks.find(text))
+        private += [name for name in names if not os.path.lexists(repo.path(name))]
+        lines.update(blocks.find(text))
+    for name in private:
+        real = paths.resolve(name, repo.root, follow=False)[0]  # its folder may be a link
+        if inside := paths.relative(real, repo.root):
+            lines.add(f"/{inside}")
     ledger.put(path, blocks.put(text, sorted(lines)), "keeps this clone's own files out of git")

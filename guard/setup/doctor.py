@@ -1,4 +1,4 @@
-"""`guard doctor`: which gates are live, which policies are broken, and what else is worth mending."""
+"""`guard doctor`: which gates are live, which policies are broken, and what else to improve."""
 
 import os
 import shutil
@@ -25,25 +25,28 @@ def run(form: str) -> int:
     gates = [probes.git_hook(repo, hook) for hook in launcher.GIT_HOOKS]
     gates += [probes.agent_hook(repo, client) for client in CLIENTS if agents.is_used(repo, client)]
     gates += [probes.agent_hook(repo, guest) for guest in GUESTS if agents.is_installed(guest)]
-    errors = _broken(policies)
-    advice = [] if errors else [*_missing_providers(repo, policies), *_idle_patterns(repo, policies)]
+    errors = _policy_errors(policies)
+    advice: list[str] = []
+    if not errors:
+        advice += _missing_providers(repo, policies)
+        advice += _unmatched_patterns(repo, policies)
     errors += lfs.faults(repo, githooks.script(git.hooks_folder(repo.root), "pre-push"))
     sandboxes = _sandboxes(repo)
     advice += _sandbox_advice(repo, sandboxes)
-    advice += _answering_hooks(repo)
-    advice += [*_missing_setup(repo), *_split_instructions(repo)]
-    is_well = not errors and all(gate.status != probes.DEAD for gate in gates)
+    advice += _permission_hooks(repo)
+    advice += _missing_setup(repo)
+    advice += _differing_instructions(repo)
+    ok = not errors and all(gate.status != probes.DEAD for gate in gates)
 
     if form == "json":
         listed = [gate._asdict() for gate in gates]
-        confined = {"confinement": sandboxes}
-        screen.data({"ok": is_well, "gates": listed, "errors": errors, "advice": advice} | confined)
+        screen.data({"ok": ok, "gates": listed, "errors": errors, "advice": advice, "confinement": sandboxes})
     else:
         screen.table(gates)
         screen.section("Confined by", (f"{what}: {by or NOTHING}" for what, by in sandboxes.items()))
         screen.section("Broken", errors)
         screen.section("Advice", advice)
-    return 0 if is_well else 1
+    return 0 if ok else 1
 
 
 def _sandboxes(repo: Repo) -> dict[str, str | None]:
@@ -66,14 +69,14 @@ def _sandbox_advice(repo: Repo, sandboxes: dict[str, str | None]) -> Iterator[st
         yield f"A person chose to run unconfined where no sandbox starts. To undo: rm {choice.file(repo)}"
 
 
-def _answering_hooks(repo: Repo) -> Iterator[str]:
+def _permission_hooks(repo: Repo) -> Iterator[str]:
     for file in dict.fromkeys(Claude().switch_files(repo)):
         hooks = (load_object(paths.read(file)) or {}).get("hooks")
         if isinstance(hooks, dict) and hooks.get("PermissionRequest"):
             yield f"The PermissionRequest hook in {file} could answer guard's questions for you."
 
 
-def _broken(policies: Settings) -> list[str]:
+def _policy_errors(policies: Settings) -> list[str]:
     errors = []
     for name in settings.NAMES:
         try:
@@ -96,8 +99,8 @@ def _missing_providers(repo: Repo, policies: Settings) -> Iterator[str]:
             yield f"The provider {provider} is missing. Install it, or name another in routing.yaml."
 
 
-def _idle_patterns(repo: Repo, policies: Settings) -> Iterator[str]:
-    """The default patterns are left out: they wait for files that most projects get one day."""
+def _unmatched_patterns(repo: Repo, policies: Settings) -> Iterator[str]:
+    """Name each pattern that the project added and that matches no file."""
     for key in ("protected", "secrets", "generated"):
         for pattern in policies.file("protected-files")[key]:
             is_added = pattern not in settings.starter("protected-files")[key]
@@ -116,7 +119,7 @@ def _missing_setup(repo: Repo) -> Iterator[str]:
         yield "For `guard check` on each pull request, run `guard init --ci`."
 
 
-def _split_instructions(repo: Repo) -> Iterator[str]:
+def _differing_instructions(repo: Repo) -> Iterator[str]:
     claude = (repo.text("CLAUDE.md") or repo.text(".claude/CLAUDE.md")).split()
     codex = repo.text("AGENTS.md").split()
     if claude != codex and not (codex and {"@AGENTS.md", "@./AGENTS.md", "@../AGENTS.md"} & set(claude)):

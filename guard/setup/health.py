@@ -1,4 +1,4 @@
-"""Whether each gate is wired, told from files alone, and putting git's hooks back when they are not."""
+"""Finds the gates that are off by reading their files, and puts git's hooks back."""
 
 import fcntl
 import os
@@ -36,7 +36,7 @@ def uses_guard(repo: Repo) -> bool:
 
 
 def mend_git_hooks(repo: Repo) -> list[str]:
-    """Only in a clone where `guard init` has run. No file of a work tree changes."""
+    """Put git's hooks back in a clone where `guard init` has run. Returns what was done."""
     if not launcher.is_installed(repo):
         return []
     lock = os.open(repo.store, os.O_RDONLY)
@@ -53,7 +53,7 @@ def mend_git_hooks(repo: Repo) -> list[str]:
 
 def git_fault(repo: Repo, hooks: str, hook: str) -> str | None:
     """Why git would not start guard from this folder of hooks, with the cure."""
-    if githooks.starter(hooks, hook):
+    if githooks.runs_guard(hooks, hook):
         return None
     return f"{os.path.relpath(f'{hooks}/{hook}', repo.root)} does not run guard. {INIT}"
 
@@ -69,7 +69,9 @@ def client_fault(repo: Repo, name: str) -> str | None:
         return f"{client.settings} does not run guard at every {', '.join(missing)}. {INIT}"
     for file in client.switch_files(repo):
         if found := re.search(client.switch, paths.text(file), re.MULTILINE):
-            return f"`{found[0].strip()}` in {file} switches hooks off. Remove it." if found[1] else None
+            if not found[1]:  # the first file that sets the switch decides, and this one leaves hooks on
+                return None
+            return f"`{found[0].strip()}` in {file} switches hooks off. Remove it."
     return None
 
 

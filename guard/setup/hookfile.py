@@ -44,10 +44,13 @@ def put(text: str, name: str, wiring: Json) -> str:
     before = settings["hooks"]
     after = dict(before)
     for event, wanted in wiring["hooks"].items():
-        if commands(groups := before.get(event, [])) != commands(wanted) or wanted[0] not in groups:
-            after[event] = _others(groups) + wanted
+        groups = before.get(event, [])
+        if commands(groups) != commands(wanted) or wanted[0] not in groups:
+            after[event] = _without_guard(groups) + wanted
     required = {key: value for key, value in wiring.items() if key != "hooks"}
-    return text if after == before else _dump(required | settings | {"hooks": after}, text)
+    if after == before:
+        return text
+    return _dump(required | settings | {"hooks": after}, text)
 
 
 def has_guard(text: str) -> bool:
@@ -60,15 +63,17 @@ def remove(text: str, name: str) -> str:
     settings = load(text, name)
     for event, groups in list(settings["hooks"].items()):
         if not documents.fault(groups, GROUPS) and commands(groups):
-            settings["hooks"][event] = _others(groups)
+            settings["hooks"][event] = _without_guard(groups)
             if not settings["hooks"][event]:
                 del settings["hooks"][event]
     if not settings["hooks"]:
         del settings["hooks"]
-    return _dump(settings, text) if settings.keys() - {"version"} or _comments(text) else ""
+    if settings.keys() <= {"version"} and not _comments(text):
+        return ""
+    return _dump(settings, text)
 
 
-def _others(groups: list[Json]) -> list[Json]:
+def _without_guard(groups: list[Json]) -> list[Json]:
     kept = []
     for group in groups:
         if not commands([group]):
@@ -79,7 +84,7 @@ def _others(groups: list[Json]) -> list[Json]:
 
 
 def _dump(settings: Json, like: str) -> str:
-    """With the indentation, the line ends and the comments that the file had."""
+    """The settings as JSON, with the indentation, line ends and comments of the text `like`."""
     found = re.search(r"^[ \t]+(?=\")", like, re.MULTILINE)
     indent = found[0] if found else "  "
     if _comments(like):

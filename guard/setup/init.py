@@ -7,6 +7,7 @@ import sys
 from guard import git, layout, screen
 from guard.evidence import written
 from guard.person import environment
+from guard.policy import Policy
 from guard.repo import Repo
 from guard.settings import Settings
 from guard.setup import agents, githooks, kit, launcher, proposals, suites
@@ -16,7 +17,7 @@ from guard.text import shell_word
 
 def run(shared: bool, ci: bool) -> int:
     repo = Repo.here()
-    launcher.require_lasting()
+    launcher.refuse_cached_installation()
     settings_files = agents.settings_files(repo, shared)
     Settings(repo.read).rules()  # with a broken policy, the hooks would refuse everything
     if not os.path.samefile(repo.root, "."):
@@ -39,39 +40,46 @@ def run(shared: bool, ci: bool) -> int:
         githooks.share(ledger)
     if ci:
         kit.add_workflow(ledger)
-    _look_ahead(ledger, is_adoption)
+    _report_next_steps(ledger, is_adoption)
 
     screen.section("Done", ledger.done)
     if not ledger.done:
         screen.say("guard is set up already. Nothing was changed.")
-    screen.section("Left for you", dict.fromkeys(ledger.left))
+    screen.section("Left for you", dict.fromkeys(ledger.todo))
     screen.say("Next: guard doctor")
     return 0
 
 
-def _look_ahead(ledger: Ledger, is_adoption: bool) -> None:
-    """Name what would stop the next commit or the first task."""
-    repo, left = ledger.repo, ledger.left
+def _report_secrets(ledger: Ledger, policy: Policy) -> None:
+    root = ledger.repo.root
+    tracked = set(git.tracked(root))
+    for name in filter(policy.secrets.matches, git.project_files(root)):
+        advice = "is not ignored. If it is one,"
+        if name in tracked:
+            advice = f"is tracked. If it is one, replace it, run `git rm --cached {shell_word(name)}` and"
+        ledger.todo.append(f"{name} looks like a secret and {advice} add it to .gitignore.")
+
+
+def _report_next_steps(ledger: Ledger, is_adoption: bool) -> None:
+    """Tell the person what would stop the next commit or the first task."""
+    repo = ledger.repo
+    todo = ledger.todo
     policy = Settings(repo.read).policy(repo.folds_case())
-    tracked = set(git.tracked(repo.root))
-    for name in filter(policy.secrets.matches, git.project_files(repo.root)):
-        state = "is tracked" if name in tracked else "is not ignored"
-        untrack = f"replace it, run `git rm --cached {shell_word(name)}` and " if name in tracked else ""
-        left.append(f"{name} looks like a secret and {state}. If it is one, {untrack}add it to .gitignore.")
+    _report_secrets(ledger, policy)
     if suites.are_missing(repo):
-        left.append(f"Write your test command in {suites.FILE}: no task can pass without one.")
+        todo.append(f"Write your test command in {suites.FILE}: no task can pass without one.")
     if not shutil.which("guard-steps"):
-        left.append(f"`make plan` needs guard-steps on PATH. Add {os.path.dirname(sys.executable)} to it.")
+        todo.append(f"`make plan` needs guard-steps on PATH. Add {os.path.dirname(sys.executable)} to it.")
     if git.ignored(repo.root, [f"{layout.POLICIES}/protected-files.yaml"]):
-        left.append("Git ignores .ai/, and the git hooks and CI read the committed policy. Stop ignoring it.")
+        todo.append("Git ignores .ai/, and the git hooks and CI read the committed policy. Stop ignoring it.")
 
     changed = git.uncommitted(repo.root)
-    held = [name for name in changed if layout.is_own(name) or policy.protected.matches(name)]
+    protected = [name for name in changed if layout.is_own(name) or policy.protected.matches(name)]
     if is_adoption:
-        held = [name for name in held if not (layout.is_own(name) or name in layout.ADOPTION)]
-    if held:
-        left.append(f"Before you commit protected files: guard allow {' '.join(map(shell_word, held))}")
+        protected = [name for name in protected if not (layout.is_own(name) or name in layout.ADOPTION)]
+    if protected:
+        todo.append(f"Before you commit protected files: guard allow {' '.join(map(shell_word, protected))}")
     if is_adoption:
-        left.append("Read the proposals in .ai/, then: git add -A && git commit -m 'Adopt guard'")
+        todo.append("Read the proposals in .ai/, then: git add -A && git commit -m 'Adopt guard'")
         if git.remotes(repo.root):
-            left.append("Push or merge that commit before the first task, whose change it would join.")
+            todo.append("Push or merge that commit before the first task, whose change it would join.")

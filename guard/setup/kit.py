@@ -11,17 +11,18 @@ from guard.setup.ledger import Ledger
 
 # Includes nothing where guard is not installed, even if another program has its name.
 INCLUDE = "-include $(shell command -v guard-steps >/dev/null && guard makefile 2>/dev/null)"
-ATTRIBUTES, BIOME = ".ai/.gitattributes", ".ai/biome.json"
-FIXED = {
-    ATTRIBUTES: "/tasks/*/*.json linguist-generated\n"
-    + "".join(f"/tasks/*/{name} linguist-generated\n" for name in ("*.md", "*-approved", "*-waived")),
+ATTRIBUTES = ".ai/.gitattributes"
+BIOME = ".ai/biome.json"
+RECORDS = ("*.json", "*.md", "*-approved", "*-waived")
+TEXTS = {
+    ATTRIBUTES: "".join(f"/tasks/*/{name} linguist-generated\n" for name in RECORDS),
     BIOME: '{ "root": false, "formatter": { "enabled": false } }\n',
 }
 SCHEMAS = [f".ai/schemas/{name}.schema.json" for name in settings.NAMES]
 SEARCH_IGNORE = ".ai/.ignore"
 UNCOMMITTED = [*SCHEMAS, SEARCH_IGNORE]
 VARIABLE = "${{ vars.GUARD_SOURCE }}"
-# A runner can fetch this with no key, and it has no room for a password, a query or an expression.
+# A URL that CI can fetch without a key. It cannot hold a password, a query or a workflow expression.
 PUBLIC_URL = re.compile(
     r"git\+https://(?!127\.)[\w-]+(\.[\w-]+)+(:\d+)?/[\w./~-]+@\w+(#subdirectory=[\w./-]+)?"
 )
@@ -47,7 +48,7 @@ def include_stages(ledger: Ledger) -> None:
     if has_stages(ledger.repo):
         return
     if git.ignored(ledger.repo.root, [name]):  # as when CMake or Autoconf generates it
-        ledger.left.append(f"Git ignores {name}, so it has no stages. Run them as `guard-steps plan`.")
+        ledger.todo.append(f"Git ignores {name}, so it has no stages. Run them as `guard-steps plan`.")
     else:
         ledger.put(path, blocks.put(paths.text(path), [INCLUDE]), "includes the stages")
 
@@ -55,9 +56,9 @@ def include_stages(ledger: Ledger) -> None:
 def hide_records(ledger: Ledger, files: list[str], settings_files: list[str]) -> None:
     """Fold records in GitHub's diff, and keep the project's formatter away from what guard writes."""
     repo = ledger.repo
-    ledger.add(ATTRIBUTES, FIXED[ATTRIBUTES], "folds a task's records in GitHub's diff")
+    ledger.add(ATTRIBUTES, TEXTS[ATTRIBUTES], "folds a task's records in GitHub's diff")
     if {"biome.json", "biome.jsonc"} & set(files):
-        ledger.add(BIOME, FIXED[BIOME], "keeps Biome from formatting records")
+        ledger.add(BIOME, TEXTS[BIOME], "keeps Biome from formatting records")
     at_root = " ".join(name for name in files if "/" not in name)
     if re.search("prettier|oxfmt", at_root + repo.text("package.json") + repo.text(layout.PRE_COMMIT_CONFIG)):
         names = [f"/{name}" for name in (".ai/", layout.WORKFLOW, *settings_files)]
@@ -80,16 +81,16 @@ def workflow() -> str:
 
 def add_workflow(ledger: Ledger) -> None:
     if ledger.add(layout.WORKFLOW, workflow(), "checks each pull request"):
-        ledger.left.append("On GitHub, make `guard` a required check and create the label `no-task`.")
+        ledger.todo.append("On GitHub, make `guard` a required check and create the label `no-task`.")
     if VARIABLE in ledger.repo.text(layout.WORKFLOW):
-        ledger.left.append(
+        ledger.todo.append(
             f"In {layout.WORKFLOW}, replace {VARIABLE} with guard's URL, git+https://HOST/PATH@COMMIT. "
             "The repository variable GUARD_SOURCE works too, but not for a pull request from a fork."
         )
 
 
 def _source() -> str | None:
-    """The commit that this guard was installed from. Guard is not on PyPI, where the name is another's."""
+    """The public git URL and commit that this guard was installed from. PyPI's `guard` is another project."""
     from importlib import metadata  # slow to import, and the hook uses this module too
 
     for installed in metadata.distributions(name="guard-steps"):

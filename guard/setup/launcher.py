@@ -28,7 +28,7 @@ def is_installed(repo: Repo) -> bool:
     return os.path.exists(path(repo))
 
 
-def require_lasting() -> None:
+def refuse_cached_installation() -> None:
     """Refuse an installation in a cache, which uv and pipx mark with the standard tag."""
     for folder in Path(sys.prefix).resolve().parents:
         if (folder / "CACHEDIR.TAG").exists():
@@ -40,7 +40,9 @@ def require_lasting() -> None:
 
 
 def install(ledger: Ledger) -> None:
-    python, _, script = words = command_lines.arguments()
+    """Write the launcher script, which starts this installation of guard whatever is on PATH."""
+    words = command_lines.arguments()
+    python, _, script = words
     present = f"[ -f {shlex.quote(script)} ] && [ -x {shlex.quote(python)} ]"
     lost = (
         "guard is missing from this machine, or its Python is, as after an upgrade or a cleaned cache. "
@@ -66,8 +68,8 @@ def for_git(hook: str) -> list[str]:
 
 
 def for_agent(client: str) -> Commands:
-    """Clients run the tool after any failure but exit 2 with a reason, and Cursor needs an answer."""
-    answer = """echo '{"permission": "allow"}'; """ if client == "cursor" else ""
+    """A client's hook commands. Every failure becomes exit 2, since clients run the tool after any other."""
+    answer = """echo '{"permission": "allow"}'; """ if client == "cursor" else ""  # it needs one
     hook = (
         f'guard="{command_lines.COMMON_DIR}/guard/run"; '
         f'[ -x "$guard" ] || guard=$(command -v guard-steps) || {{ cat >/dev/null; {answer}exit 0; }}; '

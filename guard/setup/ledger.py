@@ -13,7 +13,7 @@ SHEBANG = "#!/bin/sh\n"
 
 
 def write(path: str, text: str, new_mode: int | None = None) -> None:
-    """The reverse of `paths.text`, through a link, and keeping the mode of a file that exists."""
+    """Write text, following a link. A file that exists keeps its mode, and a new one gets `new_mode`."""
     mode = stat.S_IMODE(os.stat(path).st_mode) if os.path.exists(path) else new_mode
     paths.write(os.path.realpath(path), text.encode(errors="surrogateescape"))
     if mode:
@@ -25,9 +25,10 @@ def without_guard(path: str, text: str) -> str:
 
 
 class Ledger:
-    """An entry holds a file's text `before` guard, and the `rest` that taking guard out would leave.
+    """Records each file's text `before` guard changed it, and the `rest`: its new text without guard's part.
 
-    While the rest is the same, nothing else has changed the file. `done` and `left` are for the person.
+    If the rest is still the same at uninstall, nobody else has edited the file, so `before` is put back.
+    `done` and `todo` collect the lines that `guard init` prints.
     """
 
     def __init__(self, repo: Repo) -> None:
@@ -35,7 +36,7 @@ class Ledger:
         self.file = f"{repo.store}/installed.json"
         self.entries: Json = documents.parse_json(paths.text(self.file) or "{}", self.file)
         self.done: list[str] = []
-        self.left: list[str] = []
+        self.todo: list[str] = []
 
     def name(self, path: str) -> str:
         return os.path.relpath(path, self.repo.root)
@@ -47,7 +48,8 @@ class Ledger:
         return os.path.relpath(path, self.repo.common_dir)  # holds when the clone is moved
 
     def has_made(self, path: str) -> bool:
-        return self.entries.get(self._key(path), {"before": ""})["before"] is None
+        entry = self.entries.get(self._key(path))
+        return entry is not None and entry["before"] is None
 
     def is_inside(self, path: str) -> bool:
         """Whether a path leads into one of this clone's work trees, or into its git directory."""
@@ -56,11 +58,12 @@ class Ledger:
         return in_work_tree or bool(paths.relative(real, os.path.realpath(common)))
 
     def put(self, path: str, text: str, what: str, new_mode: int | None = None) -> None:
-        """Give a file this text. `what` says why."""
-        if text == (before := paths.text(path)):
+        """Write a file if its text differs, and report it with the description `what`."""
+        before = paths.text(path)
+        if text == before:
             return
         if not self.is_inside(path):
-            self.left.append(f"{self.name(path)} leads out of the repository, so it was left as it is.")
+            self.todo.append(f"{self.name(path)} leads out of the repository, so it was left as it is.")
             return
         if self._key(path) not in self.entries or without_guard(path, before) == before:
             entry = {"before": before if os.path.exists(path) else None, "rest": without_guard(path, text)}
@@ -77,10 +80,13 @@ class Ledger:
         return is_missing
 
     def undone(self, path: str) -> str | None:
-        """The text that a file should go back to, or None if it should go."""
+        """The file's text after an uninstall, or None if the file is to be deleted."""
         text = paths.text(path)
-        rest, entry = without_guard(path, text), self.entries.get(self._key(path))
+        rest = without_guard(path, text)
+        entry = self.entries.get(self._key(path))
         if entry and entry["rest"] == rest:
             before: str | None = entry["before"]
             return before
-        return None if rest != text and rest in ("", SHEBANG) else rest
+        if rest != text and rest in ("", SHEBANG):
+            return None
+        return rest

@@ -19,7 +19,7 @@ fi""".splitlines()
 
 
 def remember_unsent(repo: Repo, script: str) -> None:
-    """Keep what a pre-push script shows, before its lines are renewed."""
+    """Leave a marker if this script is an older hook of guard's, which did not upload LFS content."""
     if _left_content_out(repo, script):
         paths.write(_marker(repo), "")
 

@@ -1,4 +1,4 @@
-"""Fires each gate as its caller would, with something that the gate must refuse."""
+"""Tests each gate for `guard doctor`, by running it on something that it must refuse."""
 
 import json
 import os
@@ -25,22 +25,23 @@ class Gate(NamedTuple):
 
 
 def git_hook(repo: Repo, hook: str) -> Gate:
-    """Guard's lines come first and refuse the probe, so the project's own hooks do not run."""
+    """Run a git hook. Guard's lines come first and refuse, so the project's own lines do not run."""
     hooks = git.hooks_folder(repo.root)
-    entry, script = f"{hooks}/{hook}", githooks.script(hooks, hook)
     off = DEAD if health.uses_guard(repo) else ABSENT
     if fault := health.git_fault(repo, hooks, hook):
         return Gate(hook, off, fault)
     if not (os.access(launcher.path(repo), os.X_OK) or shutil.which("guard-steps")):
         return Gate(hook, off, f"the hook cannot find guard. {INIT}")
-    # Pre-commit would stash the person's work and go on after a refusal, so its own script is left out.
-    command = ['"$0" "$@"', entry if githooks.is_husky(hooks) else script]
+    script = githooks.script(hooks, hook)  # pre-commit's own would stash work, and go on after a refusal
+    if githooks.is_husky(hooks):
+        script = f"{hooks}/{hook}"
+    command = ['"$0" "$@"', script]
     if hook == "pre-push":
-        code, output = _fire(repo, [*command, "origin", os.devnull], {"GUARD_ROLE": "doctor"})
+        code, output = _run_shell(repo, [*command, "origin", os.devnull], {"GUARD_ROLE": "doctor"})
         return _verdict(hook, code != 0 and "[push]" in output, "an agent's push", output)
     with tempfile.TemporaryDirectory() as folder:
         git.index_with_empty_file(repo.root, f"{folder}/index", PROBE_FILE)
-        code, output = _fire(repo, command, {"GIT_INDEX_FILE": f"{folder}/index"})
+        code, output = _run_shell(repo, command, {"GIT_INDEX_FILE": f"{folder}/index"})
     return _verdict(hook, code != 0 and PROBE_FILE in output, "a protected file", output)
 
 
@@ -59,7 +60,7 @@ def _ask_agent_hook(repo: Repo, name: str) -> Gate:
     call = {"tool_name": client.shell_tool, "tool_input": {"command": "git push"}, "cwd": "/"}
     payload = json.dumps({"hook_event_name": client.event} | call)
     for command in dict.fromkeys(health.commands(repo, name, client.event)):
-        code, output = _fire(repo, [command], {"CLAUDE_PROJECT_DIR": repo.root}, payload)
+        code, output = _run_shell(repo, [command], {"CLAUDE_PROJECT_DIR": repo.root}, payload)
         refused = "[push]" in output and ('"deny"' in output or (code == 2 and name != "cursor"))
         if not refused:
             break
@@ -69,7 +70,7 @@ def _ask_agent_hook(repo: Repo, name: str) -> Gate:
     return _verdict(name, refused, "`git push`", output)
 
 
-def _fire(repo: Repo, shell_words: list[str], env: dict[str, str], stdin: str = "") -> tuple[int, str]:
+def _run_shell(repo: Repo, shell_words: list[str], env: dict[str, str], stdin: str = "") -> tuple[int, str]:
     try:
         done = subprocess.run(
             ["/bin/sh", "-c", *shell_words],

@@ -1,4 +1,4 @@
-"""Writes what a repository, and the agents on this machine, need beyond the default policies."""
+"""Proposes a project's policies from its files and from the agents on this machine."""
 
 import os
 import re
@@ -36,7 +36,7 @@ CREDENTIAL = re.compile(
 
 
 def add(ledger: Ledger, files: list[str]) -> None:
-    """Write each file that is missing and would differ from its default."""
+    """Write the protected files, the routing and the test commands, unless the project has them."""
     _add_policy(ledger, "protected-files", _protected_files(ledger, files))
     _add_policy(ledger, "routing", routing())
     text = suites.propose(ledger.repo, files)
@@ -54,7 +54,7 @@ def add_ci_runs_tests(ledger: Ledger, files: list[str]) -> None:
     if len(to_commit) < MAX_FILES:
         _add_policy(ledger, "stop-conditions", {"ci_runs_tests": True})
     else:
-        ledger.left.append("CI runs your tests: run `guard copy stop-conditions` and set `ci_runs_tests`.")
+        ledger.todo.append("CI runs your tests: run `guard copy stop-conditions` and set `ci_runs_tests`.")
 
 
 def _add_policy(ledger: Ledger, name: str, values: Json) -> None:
@@ -80,15 +80,14 @@ def _matches_any(pattern: str, files: list[str]) -> bool:
 
 
 def _protected_files(ledger: Ledger, files: list[str]) -> Json:
-    repo, default = ledger.repo, settings.starter("protected-files")
-    suspects = filter(Patterns(default["secrets"]).matches, files)
-    alike = [name for name in suspects if _is_look_alike(repo, name)]
+    secrets = Patterns(settings.starter("protected-files")["secrets"])
+    harmless = [name for name in files if secrets.matches(name) and _is_harmless(ledger.repo, name)]
     generated = {}
     if any(os.path.basename(name) == "requirements.in" for name in files):  # otherwise people write it
         generated["requirements.txt"] = "requirements.in"
     bots = [bot for bot, config in BOTS.items() if any(map(re.compile(config).fullmatch, files))]
     found = {
-        "extend_secrets": ["!/" + re.sub(r"([*?\[])", r"[\1]", name) for name in alike],
+        "extend_secrets": ["!/" + re.sub(r"([*?\[])", r"[\1]", name) for name in harmless],
         "extend_generated": generated,
         "trusted_authors": bots,
     }
@@ -96,18 +95,22 @@ def _protected_files(ledger: Ledger, files: list[str]) -> Json:
 
 
 def _protected(ledger: Ledger, files: list[str]) -> list[str]:
-    """The default patterns and those that match a file, but for any that would refuse the adoption."""
-    root, default = ledger.repo.root, settings.starter("protected-files")["protected"]
-    in_git = list(set(git.matching(root, PROTECTED.split())) & set(files))
-    found = [pattern for pattern in PROTECTED.split() if _matches_any(pattern, in_git)]
-    judged = [name for name in git.uncommitted(root) if name not in layout.ADOPTION]
-    waiting = [pattern for pattern in default + found if _matches_any(pattern, judged)]
-    if git.commit(root, "HEAD"):  # with a commit to start from, `guard allow` can excuse a default's match
-        waiting = [pattern for pattern in waiting if pattern not in default]
-    if waiting:
+    """The default patterns, and each of PROTECTED that matches a file of the project.
+
+    A pattern that matches an uncommitted file would refuse the adoption commit, so it is left for later.
+    """
+    root = ledger.repo.root
+    default = settings.starter("protected-files")["protected"]
+    matched = list(set(git.matching(root, PROTECTED.split())) & set(files))  # git narrows a long list faster
+    found = [pattern for pattern in PROTECTED.split() if _matches_any(pattern, matched)]
+    uncommitted = [name for name in git.uncommitted(root) if name not in layout.ADOPTION]
+    later = [pattern for pattern in default + found if _matches_any(pattern, uncommitted)]
+    if git.commit(root, "HEAD"):  # after the first commit, `guard allow` can pass such a file instead
+        later = [pattern for pattern in later if pattern not in default]
+    if later:
         file = f"{layout.POLICIES}/protected-files.yaml"
-        ledger.left.append(f"After the next commit, add {', '.join(waiting)} to `protected` in {file}.")
-    return [pattern for pattern in default + found if pattern not in waiting]
+        ledger.todo.append(f"After the next commit, add {', '.join(later)} to `protected` in {file}.")
+    return [pattern for pattern in default + found if pattern not in later]
 
 
 def _runs_tests(text: str) -> bool:
@@ -130,8 +133,8 @@ def _must_pass(job_or_step: Json) -> bool:
     return job_or_step.get("continue-on-error", "false") == "false" and not depends_on_event
 
 
-def _is_look_alike(repo: Repo, name: str) -> bool:
-    """A template, a certificate, a document, a key made for tests, or settings with no credential."""
+def _is_harmless(repo: Repo, name: str) -> bool:
+    """Whether a file with a secret's name is a template, certificate, document, test key or settings."""
     if "\\" in name or not name.isprintable() or not os.path.isfile(repo.path(name)):
         return False
     if TEMPLATE.search(name):
@@ -153,7 +156,7 @@ def _is_document(content: str) -> bool:
 
 
 def routing() -> Json:
-    """Nothing with both CLIs, which the default routing needs. With fewer, one takes every role."""
+    """The routing for a machine that lacks a CLI: the other one, or else a person, takes every role."""
     installed = [name for name in ("claude", "codex") if shutil.which(name)]
     if len(installed) == 2:
         return {}

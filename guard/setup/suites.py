@@ -4,6 +4,8 @@ import os
 import re
 import shlex
 import shutil
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from guard import paths
 from guard.json_objects import load_object
@@ -18,7 +20,7 @@ MANIFESTS = {
     "Rust": ("Cargo.toml",),
     "Swift": ("Package.swift",),
 }
-FIXED = {"Go": "go test ./...", "Rust": "cargo test --workspace", "Swift": "swift test"}
+COMMANDS = {"Go": "go test ./...", "Rust": "cargo test --workspace", "Swift": "swift test"}
 MANAGERS = {"uv": "uv run --frozen python", "poetry": "poetry run python"}
 NODE_RUNNERS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun run", "bun.lockb": "bun run"}
 MAKE_TEST = re.compile(r"^([\w.-]+ +)*test( +[\w.-]+)* *::?(?![:=])", re.MULTILINE)
@@ -30,16 +32,28 @@ FOREIGN = re.compile(
 )
 
 
+class Suite(NamedTuple):
+    name: str
+    folder: str  # empty for the root
+    command: str
+    is_sandboxed: bool
+
+
 def propose(repo: Repo, files: list[str]) -> str:
     """The text of test-commands.md."""
-    text = "# Test commands\n\n<!-- Each check is a `##` heading and one command. -->\n"
-    for name, folder, command in _checks(repo, files):
-        heading = f"{name} in {folder}\n\nPaths: /{folder.replace(' ', '?')}/" if folder else name
-        if name.startswith("Swift") or (not folder and name == "Tests" and any(map(APPLE.search, files))):
-            heading += "\n\nSandbox: off"
-        command = f"cd {shlex.quote(folder)} && {command}" if folder else command
-        text += f"\n## {heading}\n\n```sh\n{command}\n```\n"
-    return text
+    header = "# Test commands\n\n<!-- Each check is a `##` heading and one command. -->\n"
+    return header + "".join(map(_section, _find(repo, files)))
+
+
+def _section(suite: Suite) -> str:
+    heading = suite.name
+    command = suite.command
+    if suite.folder:
+        heading += f" in {suite.folder}\n\nPaths: /{suite.folder.replace(' ', '?')}/"
+        command = f"cd {shlex.quote(suite.folder)} && {command}"
+    if not suite.is_sandboxed:
+        heading += "\n\nSandbox: off"
+    return f"\n## {heading}\n\n```sh\n{command}\n```\n"
 
 
 def are_missing(repo: Repo) -> bool:
@@ -47,58 +61,77 @@ def are_missing(repo: Repo) -> bool:
     return not re.search(r"^ *## ", text, re.MULTILINE)
 
 
-def _checks(repo: Repo, files: list[str]) -> list[tuple[str, str, str]]:
-    """Each check's name, folder and command. A project that has its own `make test` has said how it tests."""
+def _find(repo: Repo, files: list[str]) -> Iterator[Suite]:
+    """The project's own `make test`, or else a suite for each folder that has a language's manifest."""
     if MAKE_TEST.search(paths.text(kit.makefile(repo))):
-        return [("Tests", "", "make test")]
-    checks = []
+        yield Suite("Tests", "", "make test", is_sandboxed=not any(map(APPLE.search, files)))
+        return
     for language, manifests in MANIFESTS.items():
         own = [name for name in files if os.path.basename(name) in manifests and not FOREIGN.search(name)]
-        covered: list[str] = []
         folders = {os.path.dirname(name) for name in own}
         if language == "Python" and not folders:  # it needs no manifest
             folders = {""}
+        covered: list[str] = []
         for folder in sorted(folders):
             # `go test ./...` stops at the edge of a module; the others reach a workspace's members.
             if language != "Go" and any(not outer or paths.relative(folder, outer) for outer in covered):
                 continue
             if command := _command(language, repo, folder, files):
                 covered.append(folder)
-                checks.append((f"{language} tests", folder, command))
-    return checks
+                yield Suite(f"{language} tests", folder, command, is_sandboxed=language != "Swift")
 
 
 def _command(language: str, repo: Repo, folder: str, files: list[str]) -> str | None:
     if language == "Python":
-        inside = [name for each in files if (name := paths.relative(each, folder) if folder else each)]
-        return _python(repo.path(folder), inside)
-    if language != "Node":
-        return FIXED[language]
+        prefix = os.path.join(folder, "")
+        inside = [name.removeprefix(prefix) for name in files if name.startswith(prefix)]
+        return _python_command(repo.path(folder), inside)
+    if language == "Node":
+        return _node_command(repo, folder, files)
+    return COMMANDS[language]
+
+
+def _node_command(repo: Repo, folder: str, files: list[str]) -> str | None:
     package = load_object(repo.read(os.path.join(folder, "package.json"))) or {}
     scripts = package.get("scripts")
-    if not isinstance(scripts, dict) or "no test specified" in str(scripts.get("test", "no test specified")):
+    if not isinstance(scripts, dict) or "test" not in scripts:
         return None
-    runners = [runner for lock, runner in NODE_RUNNERS.items() if {lock, f"{folder}/{lock}"} & set(files)]
-    return f"{runners[0] if runners else 'npm'} test"
+    if "no test specified" in str(scripts["test"]):  # what `npm init` writes
+        return None
+    for lock, runner in NODE_RUNNERS.items():
+        if lock in files or f"{folder}/{lock}" in files:
+            return f"{runner} test"
+    return "npm test"
 
 
-def _python(folder: str, files: list[str]) -> str | None:
-    if not (tests := [name for name in files if PYTHON_TEST.search(name)]):
+def _python_command(folder: str, files: list[str]) -> str | None:
+    """A command for Django, pytest or unittest. `files` are relative to the folder."""
+    tests = list(filter(PYTHON_TEST.search, files))
+    if not tests:
         return None
-    managed = [run for tool, run in MANAGERS.items() if f"{tool}.lock" in files and shutil.which(tool)]
-    own = [
-        python for python in (".venv/bin/python", "venv/bin/python") if os.path.exists(f"{folder}/{python}")
-    ]
-    python = [*managed, *own, "python3"][0]
+    python = _interpreter(folder, files)
     if any(name.startswith("src/") and name.endswith(".py") for name in files):
         python = f"PYTHONPATH=src {python}"
-    configured = any("pytest" in paths.text(f"{folder}/{name}") for name in MANIFESTS["Python"])
-    if "manage.py" in files and not configured:
+    names_pytest = any("pytest" in paths.text(f"{folder}/{name}") for name in MANIFESTS["Python"])
+    if "manage.py" in files and not names_pytest:
         return f"{python} manage.py test"
-    sources = [paths.text(f"{folder}/{name}") for name in tests]
-    if configured or not all("TestCase" in source and "pytest" not in source for source in sources):
+    sources = (paths.text(f"{folder}/{name}") for name in tests)
+    if names_pytest or any("pytest" in source or "TestCase" not in source for source in sources):
         return f"{python} -m pytest -q"
+    command = f"{python} -m unittest discover"
     start = os.path.commonpath([os.path.dirname(name) for name in tests])
-    where = f" -s {shlex.quote(start)}" if start and f"{start}/__init__.py" not in files else ""
-    pattern = "" if all(os.path.basename(name).startswith("test") for name in tests) else " -p '*test*.py'"
-    return f"{python} -m unittest discover{where}{pattern}"
+    if start and f"{start}/__init__.py" not in files:
+        command += f" -s {shlex.quote(start)}"
+    if not all(os.path.basename(name).startswith("test") for name in tests):
+        command += " -p '*test*.py'"
+    return command
+
+
+def _interpreter(folder: str, files: list[str]) -> str:
+    for tool, python in MANAGERS.items():
+        if f"{tool}.lock" in files and shutil.which(tool):
+            return python
+    for python in (".venv/bin/python", "venv/bin/python"):
+        if os.path.exists(f"{folder}/{python}"):
+            return python
+    return "python3"

@@ -15,7 +15,7 @@ def run() -> int:
     changes = {path: ledger.undone(path) for path in ledger.files() + _scripts(repo) if os.path.isfile(path)}
     if not ledger.entries:  # init never ran in this clone, so what there is to remove was committed
         changes |= _committed(ledger)
-    changes |= dict.fromkeys(map(repo.path, filter(repo.read, git.ignored(repo.root, kit.UNCOMMITTED))))
+    changes |= {repo.path(name): None for name in git.ignored(repo.root, kit.UNCOMMITTED) if repo.read(name)}
     _keep_private(ledger, changes)
     changes = {path: text for path, text in changes.items() if text != paths.text(path)}
     if not (changes or os.path.exists(launcher.path(repo))):
@@ -31,7 +31,7 @@ def run() -> int:
             _delete(path)
         else:
             write(path, text)
-    githooks.give_back(repo)
+    githooks.unwire(repo)
     paths.remove(ledger.file)
 
     names = [*layout.defaults(), layout.WORKFLOW, layout.TASKS, layout.ALLOWANCES]
@@ -45,7 +45,7 @@ def run() -> int:
 
 
 def _keep_private(ledger: Ledger, changes: dict[str, str | None]) -> None:
-    """A settings file that init made, and that has gained settings, may hold a token. It stays hidden."""
+    """Keep git ignoring a settings file that init made and the person added to, since it may hold a token."""
     repo = ledger.repo
     exclude = f"{repo.common_dir}/info/exclude"
     hidden = blocks.find(paths.text(exclude))
@@ -59,7 +59,7 @@ def _scripts(repo: Repo) -> list[str]:
 
 
 def _committed(ledger: Ledger) -> dict[str, str | None]:
-    """Guard's part of the project's files, as far as it can be told without the ledger."""
+    """The changes that take guard out of committed files, found without the ledger's entries."""
     repo = ledger.repo
     hooks = [githooks.script(git.hooks_folder(repo.root), hook) for hook in launcher.GIT_HOOKS]
     edited = [*map(repo.path, layout.CLIENT_SETTINGS + layout.ADOPTION), *hooks]
@@ -69,13 +69,13 @@ def _committed(ledger: Ledger) -> dict[str, str | None]:
         if ledger.is_inside(path) and without_guard(path, paths.text(path)) != paths.text(path)
     ]
     given = {name: paths.text(path) for name, path in layout.defaults().items()}
-    given |= kit.FIXED | {layout.WORKFLOW: kit.workflow()}
+    given |= kit.TEXTS | {layout.WORKFLOW: kit.workflow()}
     unedited = [repo.path(name) for name, text in given.items() if repo.text(name) == text]
     return {path: ledger.undone(path) for path in wired} | dict.fromkeys(unedited)
 
 
 def _delete(path: str) -> None:
-    """With the folders that this leaves empty."""
+    """Delete a file, and each folder that this leaves empty."""
     paths.remove(path)
     if not os.listdir(folder := os.path.dirname(path)):
         os.removedirs(folder)
