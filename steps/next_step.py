@@ -1,11 +1,12 @@
 """Where a task stands and which stage comes next, worked out from its records and the present content."""
 
 import os
+import re
 import shlex
 import shutil
 from dataclasses import dataclass, field
 
-from guard import documents, git
+from guard import documents, git, paths
 from guard.evidence import verdict
 from guard.evidence.change import Change
 from guard.evidence.task import Task
@@ -179,7 +180,8 @@ def _after_the_checks(task: Task, change: Change) -> NextStep:
 def _can_open_a_pull_request(task: Task) -> bool:
     if not task.base or task.base.is_branch(task.state.branch) or task.state.push_to:
         return False
-    return bool(shutil.which("gh")) and any("github" in url for url in git.remote_urls(task.repo.root)[0])
+    config = paths.text(f"{task.repo.common_dir}/config")  # a guess is enough, and saves a call of git
+    return bool(shutil.which("gh") and re.search(r"url = \S*github", config))
 
 
 def _waive_command(task: Task, kind: str, reason: str) -> str:

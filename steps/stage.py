@@ -55,8 +55,8 @@ def perform(task: Task, name: str) -> bool:
 def enter(task: Task, name: str) -> None:
     """Clear up after a kill, refuse a stage that is out of order, and see that the task binds this branch."""
     if task.belongs_elsewhere():
-        commands = f"Switch to it, or move the task here with `guard approve {task.id}`."
-        raise Declined(f"task {task.id} belongs to the branch {task.state.branch}. {commands}")
+        hint = f"Switch to it, or move the task here with `guard approve {task.id}`."
+        raise Declined(f"task {task.id} belongs to the branch {task.state.branch}. {hint}")
     process.end_leftovers(task)
     watch.resume(task, late=True)
     if found := with_forged_record(task, mended_by=name):
@@ -95,9 +95,9 @@ def _require_its_turn(task: Task, name: str) -> None:
     stop = task.state.stop or {}
     unfinished = stop.get("stage") == "implement" and stop["state"] != "waiting_human"
     if task.approval_fault() or task.state.feedback:
-        commands = (
-            [f"guard approve {task.id}"] if task.records.is_only_for_review() else from_records(task).commands
-        )
+        commands = from_records(task).commands
+        if task.records.is_only_for_review():
+            commands = [f"guard approve {task.id}"]
         reason = f"no plan of {task.id} is in force"
     elif unfinished and name != "implement":
         reason = "the implementer has not finished (`guard approve` takes its work over)"
@@ -126,9 +126,8 @@ def advance(task: Task, until: tuple[str, ...] = ()) -> NextStep:
         if not found.stage or found.stage in until:
             return found
         perform(task, found.stage)
-    task.log(
-        "stopped", stop=Stop("blocked_policy", "the files keep changing.", task.stage_command("run")).record
-    )
+    stop = Stop("blocked_policy", "the files keep changing.", task.stage_command("run"))
+    task.log("stopped", stop=stop.record)
     return update_state(task)
 
 
@@ -145,6 +144,7 @@ def announce(task: Task, found: NextStep) -> None:
     headline = ": ".join(filter(None, (task.id, found.state, found.reason)))
     screen.say(headline, "bad" if is_stop else "good")
     first, *others = ["guard-steps work"] if task.state.queued and found.stage else found.commands
+    label = "Later" if found.is_gate and task.state.implemented else "Or"
     for command in others:
-        screen.say(f"{'Later' if found.is_gate and task.state.implemented else 'Or'}: {line(command)}")
+        screen.say(f"{label}: {line(command)}")
     screen.say(f"Next: {line(first)}")

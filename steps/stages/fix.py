@@ -15,11 +15,10 @@ from steps.stages.implement import require_no_more_files
 
 
 def run(task: Task) -> bool:
-    state = task.state
     if (found := next_step(task)).stage != "fix":
         raise Declined(f"fix is out of order: {task.id} is at {found.state}.\nNext: {found.commands[0]}")
     diff = Diff(capture_diff.observe(task))
-    job = state.fixing or _job(task, diff)
+    job = task.state.fixing or _job(task, diff)
     task.log("fix started", fixing=job)
     task.withdraw("fix-report.json")
 
@@ -28,18 +27,22 @@ def run(task: Task) -> bool:
     task.record("fix-report.json", answer)
     screen.section("The fixer says", [answer["summary"]])
     require_no_more_files(task, "fixer", answer)
-
-    last_review = state.last_review
     screen.section("Rejected", (f"{each['id']}: {each['reason']}" for each in answer["rejected"]))
-    if findings := [issue for issue in job["issues"] if not issue.get("is_request")]:
-        given = {str(issue["id"]) for issue in findings}
-        rejected = [each for each in answer["rejected"] if str(each["id"]) in given]
-        earlier = state.last_review or {"tree": diff.change.tree, "issues": findings}
-        last_review = earlier | {"rejected": rejected}
     if job["failure"]:
         paths.remove(task.file("test-result.json"))
-    task.log("fixed", last_review=last_review, rejected=answer["rejected"])
+    task.log("fixed", last_review=_answered_review(task, diff, job, answer), rejected=answer["rejected"])
     return True
+
+
+def _answered_review(task: Task, diff: Diff, job: Json, answer: Json) -> Json | None:
+    """Add to the last review those of its findings that the fixer rejected, for the next reviewer."""
+    findings = [issue for issue in job["issues"] if not issue.get("is_request")]
+    if not findings:
+        return task.state.last_review
+    given = {str(issue["id"]) for issue in findings}
+    rejected = [each for each in answer["rejected"] if str(each["id"]) in given]
+    earlier = task.state.last_review or {"tree": diff.change.tree, "issues": findings}
+    return earlier | {"rejected": rejected}
 
 
 def request(task: Task, text: str) -> None:
