@@ -136,7 +136,7 @@ def empty_tree(root: str) -> str:
 
 
 def edits(root: str, old: str, new: str) -> list[Edit]:
-    return parse_edits(_run(root, *DIFF, "-z", old, new))
+    return _parse_edits(_run(root, *DIFF, "-z", old, new))
 
 
 def edits_by_commit(
@@ -147,10 +147,10 @@ def edits_by_commit(
     if not (commits := "".join(f"{each}\n" for each in listed if each not in leaving_out).encode()):
         return []
     options = ("-z", "-c", "--root", "--no-commit-id", "--stdin")
-    return parse_edits(_run(root, *DIFF, *options, "--", *within, stdin=commits))
+    return _parse_edits(_run(root, *DIFF, *options, "--", *within, stdin=commits))
 
 
-def parse_edits(output: str) -> list[Edit]:
+def _parse_edits(output: str) -> list[Edit]:
     def version(mode: str, blob: str) -> str:
         return ABSENT if mode == "000000" else f"{mode} {blob}"
 

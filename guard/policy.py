@@ -12,6 +12,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+# No pattern spells this character, so only a wildcard matches it. In a path it stands for "any name".
+ANY = "\0"
+
 
 class Policy:
     """Built from `Settings.rules()`. Paths are relative to the root. `files` lists the project's files."""
@@ -59,15 +62,19 @@ class Policy:
         return [path for path in manifests if _nearest(path, locked) == folder]
 
     def wholly_protects(self, entry: str) -> bool:
-        """Whether all that a plan's entry could match is protected, tried on a name no pattern spells."""
-        witness = entry.strip().removeprefix("./").lstrip("/").replace("**", "*/*").replace("*", "\0\0")
-        witness = witness.replace("?", "\0")
-        folder = [] if "*" in entry else [f"{witness.rstrip('/')}/"]
-        return not layout.is_own(witness) and any(map(self.protected.matches, [witness, *folder]))
+        """Whether every file that a plan's entry could match is protected."""
+        example = entry.strip().removeprefix("./").lstrip("/")
+        example = example.replace("**", "*/*").replace("*", ANY * 2).replace("?", ANY)
+        if layout.is_own(example):
+            return False
+        may_be_folder = "*" not in entry
+        if may_be_folder and self.protected.matches(f"{example.rstrip('/')}/"):
+            return True
+        return self.protected.matches(example)
 
 
 class Scope:
-    """What one task may change. `added` came from a person; `drafts` are entries that they saw flagged."""
+    """What one task may change. A person has `added` some entries, and seen `drafts` marked as protected."""
 
     def __init__(self, task: str, entries: Mapping[str, Any]) -> None:
         self.task = task
@@ -88,6 +95,10 @@ class Scope:
         if any(_any_covers(entries, name, policy) for name in [path, *policy.sources(path)]):
             return True
         return any(_any_covers(entries, name, policy) for name in policy.package_manifests(path))
+
+    def covers_any_file(self, policy: Policy) -> bool:
+        """Whether the scope reaches files of any name in any folder, as `**` does."""
+        return self.covers(f"{ANY}/{ANY}", policy)
 
     def may_draft(self, path: str, policy: Policy) -> bool:
         """Whether an agent may write this protected file. Committing it still takes an allowance."""

@@ -44,7 +44,7 @@ class Settings:
 
     @staticmethod
     def of_base(repo: Repo, commit: str) -> Settings:
-        """The base's, which CI will go by, or in the adoption the work tree's."""
+        """The base's settings, which CI will go by. If it has none yet, the work tree's."""
         trusted = Settings.at(repo, commit, "the base")
         return trusted if trusted.exist() else Settings(repo.read)
 
@@ -84,7 +84,8 @@ class Settings:
         return self._prefixes() | self.file("protected-files")
 
     def _prefixes(self) -> Json:
-        commands, path = self.file("tool-allowlist"), f"{layout.POLICIES}/tool-allowlist.yaml"
+        commands = self.file("tool-allowlist")
+        path = f"{layout.POLICIES}/tool-allowlist.yaml"
         try:
             return {key: [shlex.split(prefix) for prefix in commands[key]] for key in ("deny", "allow")}
         except ValueError:

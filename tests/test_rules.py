@@ -116,19 +116,19 @@ def test_only_an_entry_wholly_within_a_protected_pattern_is_a_draft(entry, is_dr
 def test_a_denied_prefix_wins_over_the_allow_list(command, expected):
     effect = Effect(effects.RUN, command.split()[0], (tuple(command.split()),))
 
-    assert not rules.is_excused(effect, POLICY)
+    assert not rules.is_allowed(effect, POLICY)
     assert rule(rules.judge_action(effect, POLICY)) == expected
 
 
 def test_the_allow_list_passes_only_its_own_commands_actions():
     allowed, other = (("deploy.sh", "--dry-run"), ("git", "push")), (("deploy.sh",), ("git", "push"))
 
-    assert rules.is_excused(Effect(effects.PUSH, "git push", allowed), POLICY)
-    assert not rules.is_excused(Effect(effects.PUSH, "git push", other), POLICY)
-    assert not rules.is_excused(Effect(effects.HUMAN_ONLY, "guard approve", allowed), POLICY)
+    assert rules.is_allowed(Effect(effects.PUSH, "git push", allowed), POLICY)
+    assert not rules.is_allowed(Effect(effects.PUSH, "git push", other), POLICY)
+    assert not rules.is_allowed(Effect(effects.HUMAN_ONLY, "guard approve", allowed), POLICY)
 
 
 def test_the_allow_list_does_not_look_past_options():
     via = (("deploy.sh", "--force", "--dry-run"), ("git", "push"))
 
-    assert not rules.is_excused(Effect(effects.PUSH, "git push", via), POLICY)
+    assert not rules.is_allowed(Effect(effects.PUSH, "git push", via), POLICY)

@@ -83,7 +83,7 @@ def question(repo: Repo, policy: Policy, text: str, call_id: str) -> str:
     notes = []
     if drafts := [entry for entry in files if policy.wholly_protects(entry)]:
         notes.append(f"PROTECTED, and may be drafted: {', '.join(drafts)}")
-    if Scope("", {"files_to_edit": files, "do_not_edit": []}).covers("\0/\0", policy):
+    if Scope("", {"files_to_edit": files, "do_not_edit": []}).covers_any_file(policy):
         notes.append("That is any file in the project.")
     if task:
         notes.append(f"This replaces the scope of task {task.id}, whose risk stays {task.records.risk()}.")

@@ -35,7 +35,8 @@ def parser() -> argparse.ArgumentParser:
     exits = "Exit 0: clean. 1: findings. 2: could not judge. Example: guard explain 'git push'"
     top = argparse.ArgumentParser(prog="guard", description=about, epilog=exits)
     top.add_argument("--version", action="version", version=f"guard {__version__}")
-    commands, sub = top.add_subparsers(required=True, metavar="COMMAND"), {}
+    commands = top.add_subparsers(required=True, metavar="COMMAND")
+    sub = {}
     for name, (module, about, example) in COMMANDS.items():
         epilog = f"Example: guard {name} {example}"
         sub[name] = commands.add_parser(name, help=about, description=about, epilog=epilog)

@@ -66,7 +66,7 @@ def _show_plan(task: Task, plan: Json, drafted: Json) -> None:
     screen.section("May change", map(line, entries or ["(nothing)"]))
     screen.section("PROTECTED: may be drafted; committing takes `guard allow`", map(line, drafted["drafts"]))
     # A long list can push an entry off the screen, so its size and its reach are told again.
-    if Scope(task.id, drafted).covers("\0/\0", task.settings.policy()):
+    if Scope(task.id, drafted).covers_any_file(task.settings.policy()):
         screen.say("This plan may change files anywhere in the project.", "note")
     size = f"{len(entries)} path(s) or pattern(s)"
     screen.say(f"Task {task.id}, risk {drafted['risk']}, {size}, binding the branch {task.repo.branch()}.")

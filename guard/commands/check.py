@@ -10,7 +10,8 @@ from guard.repo import Repo
 
 def run(staged: bool, base: str | None, require_task: bool, form: str) -> int:
     repo = Repo.here()
-    first, last = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
+    first = os.environ.get("PRE_COMMIT_FROM_REF")
+    last = os.environ.get("PRE_COMMIT_TO_REF")
     if not staged:
         outcome = ci.check_range(repo, base, require_task, event=read_event())
     elif require_task:

@@ -41,7 +41,7 @@ class AgentGate:
         """The rules that these effects break. A command under `allow:` may do anything but change a gate."""
         findings = self._judge([each for each in effects if not self.projects.is_allowed(each)])
         allowed_writes = [each for each in effects if each.kind == WRITE and self.projects.is_allowed(each)]
-        findings += filter(rules.is_inexcusable, self._judge(allowed_writes))
+        findings += filter(rules.changes_a_gate, self._judge(allowed_writes))
         return distinct(findings)
 
     def _judge(self, effects: list[Effect]) -> list[Finding]:
@@ -89,7 +89,7 @@ class AgentGate:
         if repo and self._deletes_another_clone(repo, written):
             repo = None
         gate_files = self._gate_files(repo, written)
-        refused = {path: found for path in written if (found := rules.judge_machinery(path, gate_files))}
+        refused = {path: found for path in written if (found := rules.judge_gate_file(path, gate_files))}
         findings = list(refused.values())
         if repo:
             others = [each for each in changes if each.target not in refused]

@@ -24,13 +24,13 @@ FILES = [f"{layout.POLICIES}/{name}.yaml" for name in ("protected-files", "tool-
 
 
 def is_adopted(repo: Repo) -> bool:
-    return os.path.isdir(repo.path(layout.POLICIES)) or bool(_left_out(repo))
+    return os.path.isdir(repo.path(layout.POLICIES)) or bool(_sparse_policy_files(repo))
 
 
 def work_tree_policy(repo: Repo) -> Policy:
     texts = {path: repo.read(path) for name in FILES for path in (name, name.replace(".yaml", ".yml"))}
     if missing := [name for name in FILES if texts[name] is None]:
-        at_head = _left_out(repo)
+        at_head = _sparse_policy_files(repo)
         texts |= {name: at_head.get(name) for name in missing}
 
     def parse() -> Json:
@@ -47,7 +47,7 @@ def work_tree_policy(repo: Repo) -> Policy:
     return Policy(_cached(repo, "policy", key, parse), repo.folds_case(), files)
 
 
-def _left_out(repo: Repo) -> Json:
+def _sparse_policy_files(repo: Repo) -> Json:
     """HEAD's policy files, where a sparse checkout may have left them out. Git is asked once per commit."""
     if not repo.is_sparse():
         return {}
@@ -90,7 +90,7 @@ def _cached(repo: Repo, name: str, key: object, make: Callable[[], Json]) -> Jso
 
 
 def usable_policy(repo: Repo) -> Policy:
-    """The work tree's or, once a program has broken that, HEAD's, so that it can be told and undone."""
+    """The work tree's policy, or HEAD's if that is broken, so that the damage can be reported and undone."""
     try:
         return work_tree_policy(repo)
     except GuardError:

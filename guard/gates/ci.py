@@ -70,7 +70,7 @@ def _judge_history_and_records(observer: Observer, history: list[Edit]) -> None:
 
 
 def _fork(repo: Repo, target: base.Base, head: str) -> str:
-    """Seen from one of two merge bases, undoing the other's work is no change, though a merge would do it."""
+    """The one merge base. With several, a diff from one of them could hide a change, so that is an error."""
     fork, *others = base.merge_bases(repo, target, head)
     if others:
         cure = f"Run `git merge {shell_word(target.name)}`."

@@ -16,17 +16,17 @@ from guard.repo import Repo
 from guard.text import shell_word
 
 # While one of these exists, git itself is bringing another branch's commits here.
-COMBINING = ("MERGE_HEAD", "SQUASH_MSG", "CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply")
+MERGE_FILES = ("MERGE_HEAD", "SQUASH_MSG", "CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply")
 
 
 def check_staged(repo: Repo) -> Outcome:
-    """What is staged, by the policy of HEAD."""
+    """Judge what is staged, by the policy of HEAD."""
     _bring_allowances(repo)
     return check_tree(repo, git.staged_tree(repo.root))
 
 
 def _bring_allowances(repo: Repo) -> None:
-    """`git commit PATH` commits from an index of its own, which lacks what `guard allow` has staged."""
+    """Add the staged allowances to a `git commit PATH`, which commits from an index of its own."""
     if "next-index" not in os.environ.get("GIT_INDEX_FILE", "") or not git.commit(repo.root, "HEAD"):
         return
     touched = {edit.path for edit in git.edits(repo.root, "HEAD", git.staged_tree(repo.root))}
@@ -37,7 +37,7 @@ def _bring_allowances(repo: Repo) -> None:
 
 
 def check_tree(repo: Repo, tree: str) -> Outcome:
-    """A commit of this tree, by the policy of HEAD."""
+    """Judge a commit of this tree, by the policy of HEAD."""
     head = git.commit(repo.root, "HEAD")
     staged = Change(repo, head or git.empty_tree(repo.root), tree)
     binding = Binding(repo)
@@ -50,9 +50,9 @@ def check_tree(repo: Repo, tree: str) -> Outcome:
     on_branch = whole.tasks()
     staged_ids = {layout.task_file(edit.path)[0] for edit in staged.record_edits if edit.new != git.ABSENT}
     brought = [each for each in on_branch if each.task in staged_ids and each.task != binding.bound()]
-    visitors = _visitors(repo, brought)
-    observer.findings += [_stranger(each) for each in visitors if each.belongs_elsewhere()]
-    scopes = in_force + [scope for each in visitors for scope in _scopes_at_home(each)]
+    elsewhere = _open_elsewhere(repo, brought)
+    observer.findings += [_wrong_branch(each) for each in elsewhere if each.belongs_elsewhere()]
+    scopes = in_force + [scope for each in elsewhere for scope in _scopes_on_its_branch(each)]
     if scopes:
         scopes += observer.scopes_in_force(brought)
 
@@ -66,8 +66,8 @@ def check_tree(repo: Repo, tree: str) -> Outcome:
         bound = [task.records] if task and binding.tasks.get(task.id) else []
         observer.notices += _stale_review(on_branch + bound, whole)
     if not observer.findings:
-        for visitor in visitors:
-            _move_here(visitor)
+        for each in elsewhere:
+            _move_here(each)
 
     names = ", ".join(dict.fromkeys(scope.task for scope in scopes))
     plan = f"Plan checked: {names}." if names else "No task was checked."
@@ -82,39 +82,40 @@ def _forged(staged: Change) -> list[Finding]:
 
 
 def _touched(staged: Change) -> set[str]:
-    """What the other side of a merge brings was judged when it was committed."""
+    """The staged paths, except what the other side of a merge brings: that was judged when committed."""
     touched = {edit.path for edit in staged.edits}
     if merging := base.merge_head(staged.repo):
         touched &= {edit.path for edit in git.edits(staged.repo.root, merging, staged.tree)}
     return touched
 
 
-def _visitors(repo: Repo, brought: list[Records]) -> list[Task]:
+def _open_elsewhere(repo: Repo, brought: list[Records]) -> list[Task]:
     """The tasks among these that this work tree has open on another branch."""
-    if any(os.path.exists(f"{repo.git_dir}/{name}") for name in COMBINING):
+    if any(os.path.exists(f"{repo.git_dir}/{name}") for name in MERGE_FILES):
         return []
     known = filter(None, (registry.lookup(repo, records.task) for records in brought))
     open_here = [task for task in known if task.repo.root == repo.root and not task.state.closed]
     return [task for task in open_here if task.state.branch != repo.branch() and not task.has_landed]
 
 
-def _scopes_at_home(task: Task) -> list[Scope]:
+def _scopes_on_its_branch(task: Task) -> list[Scope]:
     return [scope for scope in Binding(task.repo, task.state.branch).scopes() if scope.task == task.id]
 
 
 def _move_here(task: Task) -> None:
-    """A task that was made on the base branch goes with the branch that commits its records."""
+    """Move a task that was made on the base branch to this branch, which commits its records."""
     with task.locked():
         task.bind()
 
 
-def _stranger(task: Task) -> Finding:
+def _wrong_branch(task: Task) -> Finding:
     folder = f"{layout.TASKS}/{task.id}"
     cure = f"Unstage them with `git reset -- {folder}`, or move the task here with `guard approve {task.id}`."
     return Finding("scope", folder, f"these records belong to the branch {task.state.branch}. {cure}")
 
 
 def _stale_review(candidates: list[Records], whole: Change) -> list[Finding]:
+    """A notice if these tasks have reviews, and none of them is for the content being committed."""
     reviews = [(each.task, each.get(name)) for each in candidates for name in layout.REVIEWS]
     reviewed = {review["change"]: task for task, review in reviews if review}
     if not reviewed or whole.digest in reviewed:

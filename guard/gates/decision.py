@@ -66,7 +66,7 @@ def _may_ask(client: Client, payload: Json, home: Repo | None, finding: Finding)
     if not client.is_attended():
         return finding.rule == "opaque" and client.can_ask(payload) and "GUARD_ROLE" not in os.environ
     if finding.rule == "protected":
-        return not rules.is_inexcusable(finding) and not (home and _has_task(home))
+        return not rules.changes_a_gate(finding) and not (home and _has_task(home))
     return finding.rule in rules.QUESTIONS
 
 

@@ -18,7 +18,7 @@ from guard.text import shell_word
 
 
 class Observer:
-    """Holds a change to the policy of the commit `trusted`, with the allowances that the change brings.
+    """Judges a change by the policy of the commit `trusted`, with the allowances that the change brings.
 
     Approvers are always the base's, so `base` names it where `trusted` is another commit.
     """
@@ -58,7 +58,7 @@ class Observer:
         self.findings.append(Finding("evidence", allowance, message))
 
     def is_adopted(self, path: str) -> bool:
-        """The starter kit may also come in a commit before the one that brings its policies."""
+        """Whether a path may change because this change adopts guard, or brings its kit ahead of a policy."""
         if self.adoption:
             return layout.is_own(path) or path in layout.ADOPTION or path in self._linked_settings
         return self._unguarded and path.startswith(".ai/") and layout.is_own(path)
@@ -76,7 +76,7 @@ class Observer:
     def judge(
         self, edits: Sequence[Edit], scopes: Sequence[Scope], drafting: bool = False, final: bool = True
     ) -> None:
-        """Each edit runs from the merge base's version. One that is not `final` was changed again later."""
+        """Record the rules that these edits break. If not `final`, a later commit replaced their versions."""
         reported = {(finding.rule, finding.path): finding for finding in self.findings}
         allowed = {edit for allowance in self.allowances.values() for edit in allowance}
         # An earlier version may have been allowed against an earlier base, so only its content counts.
@@ -84,12 +84,12 @@ class Observer:
         for edit in edits:
             if edit.old == edit.new or not (finding := self._finding(edit, scopes, drafting)):
                 continue
-            # A secret may be taken out of git with a person's leave, but never put in.
-            excusable = finding.rule != "secret" or edit.new == ABSENT
-            if excusable and self.is_adopted(edit.path):
+            # A secret may be taken out of git with an allowance, but never put in.
+            may_pass = finding.rule != "secret" or edit.new == ABSENT
+            if may_pass and self.is_adopted(edit.path):
                 continue
             is_allowed = edit in allowed if final else (edit.path, edit.new) in seen
-            if excusable and is_allowed:
+            if may_pass and is_allowed:
                 version = "this exact change" if final else "an earlier commit's version"
                 self.notices.append(Finding("allowance", edit.path, f"a person allowed {version}."))
             elif final:
@@ -147,7 +147,7 @@ class Observer:
         }
 
     def require_usable_policy(self, changed: Iterable[str]) -> None:
-        """Once in, a policy that cannot be read would stop every change, its own repair included."""
+        """Raise if the change breaks a policy file, which would then stop every change, even its repair."""
         if not self.findings and any(path.startswith(f"{layout.POLICIES}/") for path in changed):
             proposed = Settings.proposed(self.change.repo, self.change.tree)
             for name in NAMES:

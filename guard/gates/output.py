@@ -15,7 +15,8 @@ from guard.text import line, markdown
 
 def headline(outcome: Outcome) -> str:
     count = len(outcome.findings)
-    return f"guard: {f'{count} finding(s)' if count else 'clean'}. {outcome.summary}"
+    result = f"{count} finding(s)" if count else "clean"
+    return f"guard: {result}. {outcome.summary}"
 
 
 def as_text(outcome: Outcome) -> None:
@@ -27,7 +28,8 @@ def as_text(outcome: Outcome) -> None:
 
 
 def as_json(outcome: Outcome) -> None:
-    findings, notices = ([each.fields() for each in group] for group in (outcome.findings, outcome.notices))
+    findings = [each.fields() for each in outcome.findings]
+    notices = [each.fields() for each in outcome.notices]
     screen.data({"findings": findings, "notices": notices, "summary": outcome.summary})
 
 

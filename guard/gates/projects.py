@@ -44,7 +44,7 @@ class Projects:
 
     def is_allowed(self, effect: Effect) -> bool:
         """Whether the `allow:` list of `home` names the command behind an effect."""
-        return self.home is not None and rules.is_excused(effect, self.policy(self.home))
+        return self.home is not None and rules.is_allowed(effect, self.policy(self.home))
 
 
 def name_in(repo: Repo, path: str) -> str:

@@ -64,7 +64,7 @@ class Proof:
         return {edit.path for edit in git.edits(self._root, self._base, self._change.tree)}
 
     def _refuse_spent_allowances(self) -> None:
-        """One that the base has held passes nothing new. A branch that was squashed may still show it."""
+        """Refuse an allowance that the base has held before, unless it only lingers on a squashed branch."""
         if not (allowances := self._observer.allowances):
             return
         for path in sorted({edit.path for edit in self._past} & allowances.keys()):
@@ -76,6 +76,7 @@ class Proof:
         return {edit for edit in self._change.edits if edit.path in self._unmerged}
 
     def _spent(self, tasks: list[Records]) -> set[str]:
+        """The tasks that have already landed in the base."""
         described = {records.task: records.identity() for records in tasks if records.has("task.md")}
         return landing.landed(self._change.repo, described, self._base)
 
