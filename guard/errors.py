@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Callable
 
-from guard.text import plain
+from guard.util.text import plain
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

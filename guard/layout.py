@@ -2,8 +2,8 @@
 
 import os
 
-from guard import paths
-from guard.patterns import wildmatch
+from guard.util import paths
+from guard.util.patterns import wildmatch
 
 PACKAGE = os.path.dirname(os.path.realpath(__file__))
 # The wheel ships the kit inside the package; in a source checkout it is the checkout's own `.ai`.

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 
 from guard import layout
-from guard.patterns import Patterns, composed, entry_covers
+from guard.util.patterns import Patterns, composed, entry_covers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
-from guard import paths
 from guard.errors import GuardError
+from guard.util import paths
 
 DETACHED = "HEAD of "  # a space cannot be part of a branch's name
 
@@ -84,7 +84,7 @@ class Repo:
         for file in ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name"):
             ref = _first_line(f"{self.git_dir}/{file}").removeprefix("ref: ")
             if ref == "refs/heads/.invalid":  # reftable keeps the real HEAD in a binary file
-                from guard import git
+                from guard.util import git
 
                 ref = git.head_ref(self.root)
             if ref.startswith("refs/heads/"):

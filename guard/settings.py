@@ -8,11 +8,12 @@ from collections.abc import Callable
 
 import yaml
 
-from guard import documents, git, layout
+from guard import layout
 from guard.errors import GuardError
-from guard.json_objects import Json
 from guard.policy import Policy
 from guard.repo import Repo
+from guard.util import documents, git
+from guard.util.json_objects import Json
 
 NAMES = ("protected-files", "tool-allowlist", "routing", "stop-conditions", "context-budget", "sandbox")
 RISKS = ("low", "medium", "high")

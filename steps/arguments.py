@@ -20,7 +20,7 @@ COMMANDS = {
     "choose": ("Take over one of a task's attempts.", "cart --attempts codex", ("--attempts",)),
     "capture-diff": ("Write down the change, and hold it to the plan.", "cart", ()),
     "review": ("Have another vendor review the change, with or without a task.", "cart", ()),
-    "fix": ("Have the fixer mend what the review, the tests or you found.", "cart", ("--feedback",)),
+    "fix": ("Have the fixer fix what the review, the tests or you found.", "cart", ("--feedback",)),
     "test": ("Run the checks in .ai/context/test-commands.md.", "cart", ()),
     "report": ("Write final-report.md.", "cart", ()),
     "run": ("Run every stage up to the next human gate.", "'Count the items in a cart'", (*NEW, "--lane")),

@@ -4,7 +4,7 @@ import argparse
 import os
 import signal
 
-from guard import git, layout, person, screen
+from guard import layout, person
 from guard.commands.approve import approve
 from guard.errors import GuardError, exit_code, leave
 from guard.evidence import registry
@@ -13,7 +13,8 @@ from guard.evidence.task import Task
 from guard.person import environment
 from guard.repo import Repo
 from guard.setup import health
-from guard.text import line
+from guard.util import git, screen
+from guard.util.text import line
 from steps import arguments, stage, worktrees
 from steps.commands import attempts, close, create, status
 from steps.next_step import next_step
@@ -51,7 +52,7 @@ def _dispatch(options: argparse.Namespace) -> bool:
     if options.command not in ("status", *arguments.WITHOUT_TASK) and not person.is_preview():
         _require_guards_folder(repo)
         environment.remember(repo)
-        for note in health.mend(repo):
+        for note in health.repair(repo):
             screen.say(line(note), "note")
     if options.command in arguments.WITHOUT_TASK:
         from steps.unattended import service, worker

@@ -4,9 +4,9 @@ import os
 import re
 from collections.abc import Callable, Collection, Iterable
 
-from guard import documents
 from guard.evidence.task import Task
 from guard.repo import Repo
+from guard.util import documents
 from steps.review import trusted
 
 INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")

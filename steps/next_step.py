@@ -6,10 +6,10 @@ import shlex
 import shutil
 from dataclasses import dataclass, field
 
-from guard import documents, git, paths
 from guard.evidence import verdict
 from guard.evidence.change import Change
 from guard.evidence.task import Task
+from guard.util import documents, git, paths
 from steps.review import issues
 from steps.testing import counts
 
@@ -61,18 +61,18 @@ def from_records(task: Task) -> NextStep:
     return _next_check(task, task.change) or _after_the_checks(task, task.change)
 
 
-def with_forged_record(task: Task, mended_by: str = "") -> NextStep | None:
-    """Stop if guard did not write one of the records, unless the stage `mended_by` will replace it."""
+def with_forged_record(task: Task, replaced_by: str = "") -> NextStep | None:
+    """Stop if guard did not write one of the records, unless the stage `replaced_by` will replace it."""
     for name in task.forged():
         stage = {"plan.json": "plan", "review.json": "review", "test-result.json": "test"}.get(name)
-        if stage == mended_by:
+        if stage == replaced_by:
             continue
         if name in ("task.md", "plan.json", "plan-approved"):
             commands = f"guard approve {task.id}"
         else:
             commands = task.stage_command(stage) if stage else task.command("rm", task.records.path(name))
         return NextStep(
-            "blocked_policy", "", f"no step wrote {task.records.path(name)} as it is now.", [commands]
+            "blocked_policy", "", f"no stage wrote {task.records.path(name)} as it is now.", [commands]
         )
     return None
 
@@ -106,7 +106,7 @@ def _without_approval(task: Task) -> NextStep:
     if found.stage in ("test", "review"):
         return found
     reason = (
-        f"{found.reason or 'the review needs changes.'} Mend that, or approve the files to go on as a task."
+        f"{found.reason or 'the review needs changes.'} Fix that, or approve the files to go on as a task."
     )
     return NextStep("plan_approval", "", reason, [task.stage_command("run"), approve])
 

@@ -2,11 +2,12 @@
 
 import importlib
 
-from guard import git, person, screen
+from guard import person
 from guard.errors import Declined, GuardError
 from guard.evidence.binding import Binding
 from guard.evidence.task import Task
-from guard.text import line
+from guard.util import git, screen
+from guard.util.text import line
 from steps import worktrees
 from steps.next_step import NextStep, from_records, landed, next_step, with_forged_record
 from steps.review import unplanned
@@ -59,12 +60,12 @@ def enter(task: Task, name: str) -> None:
         raise Declined(f"task {task.id} belongs to the branch {task.state.branch}. {hint}")
     process.end_leftovers(task)
     watch.resume(task, late=True)
-    if found := with_forged_record(task, mended_by=name):
+    if found := with_forged_record(task, replaced_by=name):
         raise Declined(f"{found.reason}\nNext: {found.commands[0]}")
     if name == "report":
         return
     if merged := landed(task):
-        raise Declined(f"{task.id} is used up: {merged.reason}\nNext: {merged.commands[0]}")
+        raise Declined(f"{task.id} has landed: {merged.reason}\nNext: {merged.commands[0]}")
     task.reopen()
     require_permission_to_resume(task)
     if git.has_conflicts(task.repo.root):

@@ -1,6 +1,6 @@
 """How a stage ends when it needs a person."""
 
-from guard.json_objects import Json
+from guard.util.json_objects import Json
 
 
 class Stop(Exception):

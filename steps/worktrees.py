@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from guard import git, layout, paths, person, screen
+from guard import layout, person
 from guard.clients.cursor import Cursor
 from guard.confine import boundary
 from guard.errors import Declined, GuardError
@@ -14,6 +14,7 @@ from guard.evidence import base, registry
 from guard.evidence.binding import Binding
 from guard.evidence.task import Task
 from guard.repo import Repo
+from guard.util import git, paths, screen
 from steps.running import process
 from steps.running.sandbox import Shell
 from steps.stop import Stop

@@ -4,9 +4,9 @@ import os
 
 import pytest
 
-from guard import git
 from guard.errors import GuardError
-from guard.git import ABSENT
+from guard.util import git
+from guard.util.git import ABSENT
 
 ODD = ['q"uote', "new\nline", "tab\t", "장바구니", "[id]", ":colon", "-dash", "back\\slash"]
 

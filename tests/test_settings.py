@@ -2,9 +2,10 @@
 
 import pytest
 
-from guard import documents, layout
+from guard import layout
 from guard.errors import GuardError
 from guard.settings import NAMES, Settings
+from guard.util import documents
 
 FILE = ".ai/policies/protected-files.yaml"
 CLEAN = 'version: 1\nprotected:\n  - infra/\nsecrets:\n  - "*.key"\n  - "!public.key"\n'

@@ -29,8 +29,8 @@ LAYERS = [
     "guard.clients",
     "guard.observe",
     "guard.keep",
-    "guard.programs",
-    "guard.shell",
+    "guard.predict.programs",
+    "guard.predict.shell",
     "guard.evidence",
     "guard.rules",
     "guard",
@@ -73,7 +73,10 @@ def test_no_modules_import_each_other_in_a_circle():
 def test_the_rules_know_no_git_and_print_nothing():
     names = {node.id for node in nodes("guard.rules") if isinstance(node, ast.Name)}
 
-    assert imports("guard.rules").isdisjoint({"guard.git", "guard.screen", "sys"}) and "print" not in names
+    assert (
+        imports("guard.rules").isdisjoint({"guard.util.git", "guard.util.screen", "sys"})
+        and "print" not in names
+    )
 
 
 def test_only_one_module_starts_git():
@@ -83,4 +86,4 @@ def test_only_one_module_starts_git():
 
     starters = [module for module in FILES if "subprocess" in imports(module) and spells_git(module)]
 
-    assert starters == ["guard.git"]
+    assert starters == ["guard.util.git"]

@@ -2,12 +2,12 @@
 
 import os
 
-from guard import paths
 from guard.evidence import landing
 from guard.evidence.binding import Binding
 from guard.policy import Policy, Scope
 from guard.repo import Repo
-from guard.text import line, some
+from guard.util import paths
+from guard.util.text import line, some
 
 MAX_PROTECTED = 6
 MAX_SCOPE = 40

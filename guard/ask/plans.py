@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
 
-from guard import documents, paths, person
+from guard import person
 from guard.ask import proposals
 from guard.clients import command_lines
 from guard.errors import Declined, GuardError
@@ -18,7 +18,8 @@ from guard.evidence.task import Task
 from guard.observe import calls
 from guard.policy import Policy, Scope
 from guard.repo import Repo
-from guard.text import line
+from guard.util import documents, paths
+from guard.util.text import line
 
 FILES_HEADING = re.compile(r"(?i)\W*files\W*")
 NO_TITLE = re.compile(r"(?i)\W*(?:context|background|summary|overview|goal|(?:implementation )?plan)\W*")
@@ -68,7 +69,7 @@ def _path(repo: Repo, entry: str) -> str:
     entry = re.sub(r":\d[\d,-]*$", "", entry.strip())
     name = paths.relative(entry, repo.root) if entry.startswith("/") else entry.removeprefix("./")
     if not name or name.startswith("~") or ".." in name.split("/"):
-        raise Declined(f"`{entry}` under `## Files` is no path in this repository. Mend the plan.")
+        raise Declined(f"`{entry}` under `## Files` is no path in this repository. Fix the plan.")
     return name
 
 

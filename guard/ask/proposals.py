@@ -13,7 +13,7 @@ from guard.clients import command_lines
 from guard.errors import Declined
 from guard.person import consent
 from guard.repo import Repo
-from guard.text import line
+from guard.util.text import line
 
 DECISIONS = {"guard": ("approve", "allow", "waive", "push"), "guard-steps": ("approve", "done", "abandon")}
 COMMANDS = [f"{program} {word}" for program, words in DECISIONS.items() for word in words]

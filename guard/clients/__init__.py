@@ -6,8 +6,8 @@ import sys
 from collections.abc import Mapping
 
 from guard.errors import GuardError
-from guard.json_objects import Json
 from guard.repo import Repo
+from guard.util.json_objects import Json
 
 CLIENTS = ("claude", "codex", "cursor", "gemini")
 GUESTS = ("copilot",)  # clients that have no hook of their own, and call Claude Code's

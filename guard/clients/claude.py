@@ -3,12 +3,12 @@
 import os
 from collections.abc import Mapping
 
-from guard import paths
 from guard.clients import ASK, CALL_ENDS, DENY, Client, Commands, Event, ToolCall
 from guard.errors import GuardError
-from guard.json_objects import Json, load_object
 from guard.person import AGENT_SHELL
 from guard.repo import Repo
+from guard.util import paths
+from guard.util.json_objects import Json, load_object
 
 ATTENDED = "CLAUDE_CODE_SESSION_ATTENDED"
 

@@ -3,8 +3,8 @@
 import os
 
 from guard.clients import Client, Event
-from guard.json_objects import Json
 from guard.repo import Repo
+from guard.util.json_objects import Json
 
 
 class Codex(Client):

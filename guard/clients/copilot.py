@@ -5,8 +5,8 @@ import os
 
 from guard.clients import ALLOW, TURN_ENDS, Client, Event, ToolCall
 from guard.clients.claude import Claude
-from guard.json_objects import Json
 from guard.repo import Repo
+from guard.util.json_objects import Json
 
 COMMAND_ENDED = "completed with exit code"
 

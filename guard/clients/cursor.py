@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping
 
 from guard.clients import ALLOW, CALL_ENDS, Client, Commands, Event, ToolCall
-from guard.json_objects import Json, load_object
+from guard.util.json_objects import Json, load_object
 
 EVENTS = ("preToolUse", "beforeShellExecution", "beforeMCPExecution", "beforeReadFile")
 

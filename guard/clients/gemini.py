@@ -3,10 +3,10 @@
 import os
 from collections.abc import Mapping
 
-from guard import paths
 from guard.clients import CALL_ENDS, TURN_ENDS, Client, Commands, Event, ToolCall
-from guard.json_objects import Json
 from guard.repo import Repo
+from guard.util import paths
+from guard.util.json_objects import Json
 
 
 class Gemini(Client):

@@ -9,9 +9,9 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from guard import paths
 from guard.clients import ToolCall
-from guard.json_objects import Json
+from guard.util import paths
+from guard.util.json_objects import Json
 
 COMMAND = re.compile(r"```!([^`]*(?:`(?!``)[^`]*)*)```|(?<!\S)!`([^`]+)`")
 MENTION = re.compile(r'(?<!\S)@(?:"([^"\n]+)"|(\S+)\b)')

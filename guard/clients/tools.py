@@ -3,10 +3,10 @@
 import os
 from collections.abc import Callable
 
-from guard import paths
 from guard.clients import ToolCall
 from guard.effects import GITHUB, LEAVE_BRANCH, OPAQUE, PUSH, READ, WRITE, Effect
 from guard.errors import GuardError
+from guard.util import paths
 
 SHELLS = {"Bash", "Monitor", "Shell", "run_shell_command", "run_in_terminal", "send_to_terminal"}
 READERS = {"Read", "NotebookRead", "view_image", "read_file"}
@@ -28,7 +28,7 @@ GITHUB_SIGNS = ("github", "__gh__", "pull_request", "push_files", "create_or_upd
 def effects_of(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]:
     """The effects of one tool call. A tool that guard does not know has none."""
     if call.tool in SHELLS:
-        from guard import programs
+        from guard.predict import programs
 
         if call.tool == "Monitor" and "command" not in call.input:  # it can watch a socket instead
             return []
@@ -44,7 +44,7 @@ def effects_of(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]
         return _mcp(call, is_secret)
     match call.tool:
         case "apply_patch":
-            from guard.programs.files.patches import patch_effects
+            from guard.predict.programs.files.patches import patch_effects
 
             return patch_effects(_text(call, "command", "input", "patch"), call.cwd)
         case "read_many_files":
@@ -127,7 +127,7 @@ def _touch(kind: str, path: str, cwd: str) -> list[Effect]:
 
 def _search(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]:
     """Return the effects of a search tool, by translating its inputs into ripgrep's."""
-    from guard.programs.files.search import search_effects
+    from guard.predict.programs.files.search import search_effects
 
     named = call.paths or _texts(call, "paths") or [_text(call, *PATH_KEYS, "dir_path", default=".")]
     words = " ".join(_texts(call, "glob", "include", "include_pattern")).split()
@@ -148,7 +148,7 @@ def _search(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]:
 
 
 def _read_many(call: ToolCall, is_secret: Callable[[str], bool]) -> list[Effect]:
-    from guard.programs.files.search import search_effects
+    from guard.predict.programs.files.search import search_effects
 
     globs = _texts(call, "include", "paths")
     named = [effect for glob in globs for effect in _touch(READ, glob, call.cwd)]

@@ -18,7 +18,7 @@ COMMANDS = {
     "waive": ("commands.waive", "Stand in for a task's review or tests.", "tests --reason 'a flaky clock'"),
     "push": ("commands.push", "Show unpushed commits with their findings, then push.", ""),
     "restore": ("commands.restore", "List checkpoints, or bring back what one holds.", "1 src/cart.py"),
-    "doctor": ("setup.doctor", "Fire each gate with a harmless probe; say which are live.", "--format json"),
+    "doctor": ("setup.doctor", "Try each hook with a harmless probe; say which work.", "--format json"),
     "log": ("commands.log", "List the hook's recent refusals.", "-n 5"),
     "uninstall": ("setup.uninstall", "Undo `guard init`. Task records stay.", ""),
 }

@@ -1,16 +1,17 @@
 """`guard allow`: a person lets the work tree's exact change to some files or folders pass."""
 
-from guard import documents, git, paths, person, screen
+from guard import person
 from guard.commands.next_step import say_next
 from guard.errors import GuardError
 from guard.evidence import base, records, registry, signing, written
 from guard.evidence.change import Change, allowance_path
 from guard.evidence.secret_values import SecretValues
 from guard.gates import leaks
-from guard.git import ABSENT, Edit
 from guard.repo import Repo
 from guard.settings import Settings
-from guard.text import line
+from guard.util import documents, git, paths, screen
+from guard.util.git import ABSENT, Edit
+from guard.util.text import line
 
 
 def run(typed: list[str], named_base: str | None) -> int:

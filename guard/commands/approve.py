@@ -1,14 +1,15 @@
 """`guard approve`: shows a task's plan, and records a person's approval of it."""
 
-from guard import person, screen
+from guard import person
 from guard.commands.next_step import say_next
 from guard.errors import Declined
 from guard.evidence import approval, registry, verdict
 from guard.evidence.task import Task
-from guard.json_objects import Json
 from guard.policy import Scope
 from guard.repo import Repo
-from guard.text import line
+from guard.util import screen
+from guard.util.json_objects import Json
+from guard.util.text import line
 
 
 def run(task_id: str | None, add: list[str] | None) -> int:

@@ -2,10 +2,11 @@
 
 import os
 
-from guard import layout, paths, screen
+from guard import layout
 from guard.errors import GuardError
 from guard.repo import Repo
-from guard.text import shell_word
+from guard.util import paths, screen
+from guard.util.text import shell_word
 
 
 def run(name: str | None) -> int:

@@ -1,8 +1,8 @@
 """`guard log`: lists the hook's recent refusals."""
 
-from guard import screen
 from guard.gates import log
 from guard.repo import Repo
+from guard.util import screen
 
 COLUMNS = ("time", "source", "rule", "path", "message")
 

@@ -1,7 +1,7 @@
 """What a person is told after a decision that lets a task go on."""
 
-from guard import screen
 from guard.evidence.task import Task
+from guard.util import screen
 
 
 def say_next(task: Task) -> None:

@@ -4,12 +4,13 @@ import os
 import subprocess
 from collections.abc import Iterator
 
-from guard import git, paths, person, rules
+from guard import person, rules
 from guard.findings import Outcome
 from guard.gates import output
 from guard.policy import Policy
 from guard.repo import Repo
 from guard.settings import Settings
+from guard.util import git, paths
 
 
 def run(client: str) -> int:

@@ -7,13 +7,13 @@ import shutil
 import subprocess
 from typing import NamedTuple
 
-from guard import git
 from guard.confine.pushes import HOSTED
 from guard.errors import GuardError
 from guard.evidence import base
 from guard.evidence.change import Change
 from guard.repo import Repo
-from guard.text import markdown
+from guard.util import git
+from guard.util.text import markdown
 
 BEGIN, END = "<!-- guard -->", "<!-- /guard -->"
 MAX_BODY = 60_000  # GitHub takes 65,536 characters
@@ -68,7 +68,7 @@ def publish(repo: Repo, remote: str, branch: str, new: Draft) -> str:
 def _gh(repo: Repo, *words: str, body: str = "") -> str:
     done = subprocess.run(["gh", "pr", *words], cwd=repo.root, input=os.fsencode(body), capture_output=True)
     if done.returncode:
-        cure = "Mend that, and run `guard push --pr` again."
+        cure = "Fix that, and run `guard push --pr` again."
         raise GuardError(
             f"the branch is pushed, but `gh pr {words[0]}` failed: {os.fsdecode(done.stderr)}{cure}"
         )

@@ -2,14 +2,15 @@
 
 import shlex
 
-from guard import git, layout, person, screen
+from guard import layout, person
 from guard.commands import pull_request
 from guard.errors import Declined, GuardError
 from guard.evidence import base, registry, written
 from guard.evidence.binding import Binding
 from guard.gates import ci, output
 from guard.repo import Repo
-from guard.text import line
+from guard.util import git, screen
+from guard.util.text import line
 
 
 def run(task_id: str | None, pr: bool) -> int:
@@ -67,7 +68,7 @@ def _require_real_records(repo: Repo, head: str, remote: str) -> None:
     contents = git.contents(repo.root, git.versions_of(repo.root, head, names)) if names else {}
     if forged := written.forged(repo, contents, distrusted=git.made_here(repo.root, 0)):
         cure = "Run its stage again and commit the result or, if you vouch for it, use `git push`."
-        raise Declined(f"no step wrote {', '.join(forged)}. {cure}")
+        raise Declined(f"no stage wrote {', '.join(forged)}. {cure}")
 
 
 def _show_unpushed(repo: Repo, head: str, remote: str) -> list[str]:

@@ -3,7 +3,6 @@
 import os
 import time
 
-from guard import screen
 from guard.errors import GuardError
 from guard.gates.cache import usable_policy
 from guard.keep import checkpoints, removals, restoring, worktree
@@ -11,7 +10,8 @@ from guard.keep.restoring import Plan
 from guard.keep.store import Checkpoint, Store
 from guard.keep.worktree import Uncommitted
 from guard.repo import Repo
-from guard.text import line, some
+from guard.util import screen
+from guard.util.text import line, some
 
 MAX_LISTED = 15  # besides those that a message has named
 

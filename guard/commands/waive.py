@@ -1,6 +1,6 @@
 """`guard waive`: a person stands in for the review or the test result, for the present content only."""
 
-from guard import git, person, screen
+from guard import person
 from guard.commands.next_step import say_next
 from guard.errors import Declined, GuardError
 from guard.evidence import registry, verdict
@@ -8,7 +8,8 @@ from guard.evidence.change import Change
 from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
 from guard.repo import Repo
-from guard.text import line
+from guard.util import git, screen
+from guard.util.text import line
 
 
 def run(kind: str, task_id: str | None, reason: str) -> int:

@@ -7,12 +7,13 @@ import shutil
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from guard import git, layout, paths
+from guard import layout
 from guard.machine import credentials, scratch
-from guard.patterns import reaches_into
 from guard.policy import Policy, Scope
 from guard.repo import Repo
 from guard.settings import Settings
+from guard.util import git, paths
+from guard.util.patterns import reaches_into
 
 # A client mounts each of them for every command. Beyond this, the hook and the diff guard the deepest ones.
 MAX_READ_ONLY = 300

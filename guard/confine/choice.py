@@ -2,9 +2,10 @@
 
 import os
 
-from guard import paths, person
+from guard import person
 from guard.confine import canary, wrapper
 from guard.repo import Repo
+from guard.util import paths
 
 CLAUDE = "Claude Code's sandbox"
 CODEX = "Codex's sandbox"

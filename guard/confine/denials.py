@@ -4,9 +4,10 @@ import json
 import os
 import re
 
-from guard import layout, paths
+from guard import layout
 from guard.confine.boundary import Boundary
 from guard.machine import credentials
+from guard.util import paths
 
 FILE = f"{layout.POLICIES}/sandbox.yaml"
 DENIED = re.compile(

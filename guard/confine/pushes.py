@@ -4,8 +4,8 @@ import os
 import re
 from collections.abc import Mapping
 
-from guard import git
 from guard.person import DEAD_END
+from guard.util import git
 
 HOSTED = re.compile(r"(?:\w+://)?(?:[^@/]+@)?([\w.-]+\.\w+)(?::\d+/|[:/])/?(.+?)(?:\.git)?/?")
 

@@ -8,9 +8,9 @@ import signal
 import sys
 from collections.abc import Iterator
 
-from guard import paths
 from guard.errors import GuardError
-from guard.json_objects import load_object
+from guard.util import paths
+from guard.util.json_objects import load_object
 
 VARIABLE = "GUARD_CONFINE"
 NAME = "Seatbelt" if sys.platform == "darwin" else "Landlock"

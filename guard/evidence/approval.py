@@ -1,11 +1,11 @@
 """Makes a task's approval, however the person was asked."""
 
-from guard import documents
 from guard.errors import Declined
 from guard.evidence import failures, records, written
 from guard.evidence.task import Task
-from guard.json_objects import Json
 from guard.person import environment
+from guard.util import documents
+from guard.util.json_objects import Json
 
 SCOPE_FIELDS = ("files_to_edit", "do_not_edit", "added", "drafts")
 

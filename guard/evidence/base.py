@@ -4,11 +4,11 @@ import os
 import re
 from typing import NamedTuple
 
-from guard import git
 from guard.errors import GuardError
 from guard.layout import BASE_BRANCHES
 from guard.repo import Repo
-from guard.text import shell_word
+from guard.util import git
+from guard.util.text import shell_word
 
 USUAL = (
     "refs/remotes/origin/HEAD",

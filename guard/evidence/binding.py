@@ -7,11 +7,11 @@ without looking through task folders.
 import json
 import os
 
-from guard import paths
 from guard.errors import GuardError
-from guard.json_objects import Json, load_object
 from guard.policy import Scope
 from guard.repo import Repo
+from guard.util import paths
+from guard.util.json_objects import Json, load_object
 
 # Entries of a branch's reflog.
 CREATED = "\tbranch: Created from "

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from guard import documents, git, layout
+from guard import layout
 from guard.evidence import records
 from guard.evidence.records import Records
-from guard.git import ABSENT, Edit
-from guard.json_objects import Json
 from guard.repo import Repo
+from guard.util import documents, git
+from guard.util.git import ABSENT, Edit
+from guard.util.json_objects import Json
 
 
 def is_record(path: str, version: str) -> bool:

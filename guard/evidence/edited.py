@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
-from guard import paths
 from guard.evidence.binding import RENAMED, Binding
 from guard.repo import Repo
+from guard.util import paths
 
 STAGE = "stage"  # stands for the client of a stage's agent, whose vendor the task's log has
 BY_SHELL = "+shell"  # follows the client's name

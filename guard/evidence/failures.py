@@ -2,8 +2,8 @@
 
 import os
 
-from guard import paths
 from guard.repo import Repo
+from guard.util import paths
 
 
 def note(repo: Repo, change: str) -> None:

@@ -4,10 +4,10 @@ import json
 import os
 import re
 
-from guard import git
 from guard.evidence.change import Change
 from guard.evidence.records import Records
-from guard.patterns import Patterns
+from guard.util import git
+from guard.util.patterns import Patterns
 
 RUNNER_SETTINGS = """conftest.py pytest.ini .pytest.ini pytest.toml tox.ini noxfile.py sitecustomize.py
 jest.config.* jest.setup.* vitest.config.* vitest.workspace.* vite.config.* playwright.config.* karma.conf.*

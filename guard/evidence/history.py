@@ -7,8 +7,8 @@ import json
 import os
 from dataclasses import dataclass, field, fields
 
-from guard import documents, paths
-from guard.json_objects import Json
+from guard.util import documents, paths
+from guard.util.json_objects import Json
 
 
 @dataclass

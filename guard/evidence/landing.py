@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 
-from guard import git, layout
+from guard import layout
 from guard.errors import GuardError
 from guard.evidence.base import Base, find_base
 from guard.evidence.binding import Binding
 from guard.policy import Scope
 from guard.repo import Repo
+from guard.util import git
 
 TESTS = ("test-result.json", "tests-waived")
 MAX_FOLDERS = 50  # beyond this, git searches all tasks' folders as one

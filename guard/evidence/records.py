@@ -6,11 +6,12 @@ import uuid
 from collections.abc import Callable
 from datetime import datetime, timezone
 
-from guard import documents, layout
+from guard import layout
 from guard.errors import GuardError
-from guard.json_objects import Json, load_object
 from guard.policy import Scope
 from guard.settings import RISKS
+from guard.util import documents
+from guard.util.json_objects import Json, load_object
 
 # Each record's schema, and the command that writes it.
 KINDS = {

@@ -4,13 +4,14 @@ import glob
 import os
 import re
 
-from guard import git, layout, paths
+from guard import layout
 from guard.errors import GuardError
 from guard.evidence import base
 from guard.evidence.binding import Binding
 from guard.evidence.change import Change
 from guard.evidence.task import Task
 from guard.repo import Repo
+from guard.util import git, paths
 
 ID = re.compile(r"\w[\w.-]{0,79}")
 

@@ -9,11 +9,11 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
-from guard import git, paths
 from guard.evidence import base, secret_text
 from guard.machine import credentials
 from guard.repo import Repo
 from guard.settings import Settings
+from guard.util import git, paths
 
 MASK = "[secret]"
 MAX_FILE_BYTES = 1_000_000

@@ -6,10 +6,10 @@ import os
 import subprocess
 import tempfile
 
-from guard import documents, git, paths
 from guard.errors import GuardError
-from guard.json_objects import Json
 from guard.repo import Repo
+from guard.util import documents, git, paths
+from guard.util.json_objects import Json
 
 NAMESPACE = "guard-decision"  # so that a signature made for anything else does not count
 

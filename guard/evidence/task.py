@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 
-from guard import documents, git, layout, paths
+from guard import layout
 from guard.errors import Declined
 from guard.evidence import base, history, landing, signing, stage_commands, verdict, written
 from guard.evidence.base import Base, Start
@@ -17,9 +17,10 @@ from guard.evidence.change import Change
 from guard.evidence.history import State
 from guard.evidence.records import Records, now
 from guard.evidence.secret_values import SecretValues
-from guard.json_objects import Json, load_object
 from guard.repo import Repo
 from guard.settings import Settings
+from guard.util import documents, git, paths
+from guard.util.json_objects import Json, load_object
 
 GITIGNORE = "".join(
     [*(f"/{name}\n" for name in layout.UNCOMMITTED), *(f"!/{name}\n" for name in layout.COMMITTED)]
@@ -85,7 +86,7 @@ class Task:
         paths.write(self.file(name), data, durable=name in layout.COMMITTED)
 
     def forged(self) -> list[str]:
-        """The names of the records that no step wrote."""
+        """The names of the records that no stage wrote."""
         found = {path: self.repo.read(path) for path in map(self.records.path, layout.COMMITTED)}
         present = {path: content for path, content in found.items() if content is not None}
         return [os.path.basename(path) for path in written.forged(self.repo, present)]

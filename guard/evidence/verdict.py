@@ -5,8 +5,8 @@ from typing import Literal
 
 from guard.evidence.change import Change
 from guard.evidence.records import Records, scope_of
-from guard.json_objects import Json
 from guard.settings import Settings
+from guard.util.json_objects import Json
 
 Status = Literal["passed", "waived", "failed", "stale", "missing"]
 GOOD = ("passed", "waived")

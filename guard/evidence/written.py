@@ -5,8 +5,9 @@ import hashlib
 import os
 from collections.abc import Collection, Mapping
 
-from guard import git, layout, paths
+from guard import layout
 from guard.repo import Repo
+from guard.util import git, paths
 
 PROSE = ("final-report.md", *layout.NOTES)  # these prove nothing
 OTHER_HEADS = ("ORIG_HEAD", "MERGE_HEAD", "FETCH_HEAD", "CHERRY_PICK_HEAD")

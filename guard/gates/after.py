@@ -11,7 +11,7 @@ from guard.observe import changes
 from guard.observe.calls import Calls, Watch
 from guard.observe.comparison import Comparison
 from guard.repo import Repo
-from guard.text import line
+from guard.util.text import line
 
 
 def report(event: Event) -> list[str]:

@@ -2,7 +2,7 @@
 
 import os
 
-from guard import layout, paths, rules
+from guard import layout, rules
 from guard.clients import ToolCall, tools
 from guard.effects import DISCARD, LEAVE_BRANCH, MOVE_BASE, READ, REMOVE, WRITE, Effect
 from guard.evidence.binding import Binding
@@ -12,6 +12,7 @@ from guard.gates.projects import Projects, name_in
 from guard.machine import scratch
 from guard.policy import Policy, Scope
 from guard.repo import Repo
+from guard.util import paths
 
 # Settings in the home folder that can switch hooks off or redirect them.
 USER_SETTINGS = (
@@ -114,7 +115,7 @@ class AgentGate:
             named = [repo.path(name) for name in layout.CLIENT_SETTINGS]
             places += [real for real in map(os.path.realpath, named) if real not in named]
         if self.home and any(path.endswith(GIT_HOOKS) or "/.husky/_/" in path for path in written):
-            from guard import git
+            from guard.util import git
 
             hooks = os.path.realpath(git.hooks_folder(self.home.root))
             places += [hooks, *(hooks.removesuffix("/_") + name for name in GIT_HOOKS)]  # husky's are one up
@@ -165,7 +166,7 @@ def _without_ignored(repo: Repo, findings: list[Finding]) -> list[Finding]:
     names = [each.path for each in findings if _passes_if_ignored(each)]
     if not names:
         return findings
-    from guard import git
+    from guard.util import git
 
     new_folders = [f"{name}/" for name in names if not os.path.lexists(repo.path(name))]
     ignored = git.ignored(repo.root, names + new_folders)

@@ -2,7 +2,7 @@
 
 import os
 
-from guard import paths, rules
+from guard import rules
 from guard.clients import Event
 from guard.effects import BACKGROUND, DISCARD, MAY_WRITE, NEW_FOLDER, REMOVE, WRITE, Effect
 from guard.errors import GuardError, describe
@@ -13,6 +13,7 @@ from guard.machine import scratch
 from guard.observe import calls, changes
 from guard.observe.calls import Baseline, Calls, Watch
 from guard.repo import Repo
+from guard.util import paths
 
 
 def keep(projects: Projects, event: Event, effects: list[Effect], report_strays: bool) -> list[Finding]:

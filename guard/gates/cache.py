@@ -10,11 +10,12 @@ import os
 from binascii import crc32
 from collections.abc import Callable
 
-from guard import __version__, layout, paths
+from guard import __version__, layout
 from guard.errors import GuardError
-from guard.json_objects import Json
 from guard.policy import Policy
 from guard.repo import Repo
+from guard.util import paths
+from guard.util.json_objects import Json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ def work_tree_policy(repo: Repo) -> Policy:
         return Settings(texts.get).rules()
 
     def files() -> list[str]:
-        from guard import git
+        from guard.util import git
 
         return git.project_files(repo.root)
 

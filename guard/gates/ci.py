@@ -2,7 +2,7 @@
 
 import os
 
-from guard import git, layout
+from guard import layout
 from guard.errors import GuardError
 from guard.evidence import base
 from guard.evidence.change import Change, is_record
@@ -11,9 +11,10 @@ from guard.gates.event import NO_EVENT, Event
 from guard.gates.observed import Observer
 from guard.gates.proof import Proof
 from guard.gates.trust import Trust
-from guard.git import ABSENT, Edit
 from guard.repo import Repo
-from guard.text import shell_word
+from guard.util import git
+from guard.util.git import ABSENT, Edit
+from guard.util.text import shell_word
 
 
 def check_range(

@@ -2,7 +2,7 @@
 
 import os
 
-from guard import git, layout
+from guard import layout
 from guard.evidence import base, landing, registry, written
 from guard.evidence.binding import Binding
 from guard.evidence.change import Change
@@ -10,10 +10,11 @@ from guard.evidence.records import Records
 from guard.evidence.task import Task
 from guard.findings import Finding, Outcome
 from guard.gates.observed import Observer
-from guard.json_objects import load_object
 from guard.policy import Scope
 from guard.repo import Repo
-from guard.text import shell_word
+from guard.util import git
+from guard.util.json_objects import load_object
+from guard.util.text import shell_word
 
 # While one of these exists, git itself is bringing another branch's commits here.
 MERGE_FILES = ("MERGE_HEAD", "SQUASH_MSG", "CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply")
@@ -78,7 +79,7 @@ def _forged(staged: Change) -> list[Finding]:
     records = git.contents(staged.repo.root, {edit.path: edit.new for edit in staged.record_edits})
     cure = "Run its stage again, or delete it; `guard approve` takes over a plan that a person has edited."
     forged = written.forged(staged.repo, records)
-    return [Finding("evidence", path, f"no step wrote this record as it is now. {cure}") for path in forged]
+    return [Finding("evidence", path, f"no stage wrote this record as it is now. {cure}") for path in forged]
 
 
 def _touched(staged: Change) -> set[str]:

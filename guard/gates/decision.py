@@ -2,7 +2,7 @@
 
 import os
 
-from guard import paths, rules
+from guard import rules
 from guard.clients import ALLOW, ASK, DENY, Client, Event, ToolCall, tools
 from guard.effects import DISCARD, LEAVE_BRANCH, MAY_WRITE, NEW_BRANCH, REMOVE, WRITE, Effect
 from guard.evidence import edited
@@ -10,9 +10,10 @@ from guard.evidence.binding import Binding
 from guard.findings import Finding
 from guard.gates import wiring
 from guard.gates.agent import AgentGate
-from guard.json_objects import Json
 from guard.repo import Repo
-from guard.text import line
+from guard.util import paths
+from guard.util.json_objects import Json
+from guard.util.text import line
 
 MAX_SHOWN = 8
 STAND_DOWN = (
@@ -133,8 +134,8 @@ def _pass_on_to_new_branches(repo: Repo, effects: list[Effect]) -> None:
     binding = Binding(repo)
     if not binding.tasks or any(effect.kind == LEAVE_BRANCH for effect in effects):
         return
-    from guard import git
     from guard.evidence import landing
+    from guard.util import git
 
     if landing.is_handed_in(binding):
         return

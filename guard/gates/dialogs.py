@@ -8,7 +8,7 @@ from guard.errors import Declined
 from guard.findings import Finding
 from guard.gates.cache import is_adopted
 from guard.gates.projects import Projects
-from guard.text import line
+from guard.util.text import line
 
 MAX_DETAIL = 100
 PROPOSE = (

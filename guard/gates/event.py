@@ -3,8 +3,8 @@
 import os
 from typing import NamedTuple
 
-from guard import paths
-from guard.json_objects import load_object
+from guard.util import paths
+from guard.util.json_objects import load_object
 
 LABEL = "no-task"
 

@@ -6,7 +6,7 @@ from guard import clients
 from guard.clients import CALL_ENDS, DENY, SUBAGENT_STARTS, Client, Event
 from guard.errors import GuardError, describe
 from guard.gates import deadline, wiring
-from guard.json_objects import Json, load_object
+from guard.util.json_objects import Json, load_object
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from guard import git
 from guard.evidence.secret_values import SecretValues
 from guard.findings import Finding
-from guard.git import ABSENT, Edit
-from guard.text import shell_word
+from guard.util import git
+from guard.util.git import ABSENT, Edit
+from guard.util.text import shell_word
 
 FILES_AT_ONCE = 1000  # a long range is not held in memory whole
 

@@ -4,10 +4,10 @@ import json
 import os
 import time
 
-from guard import paths
 from guard.findings import Finding
-from guard.json_objects import load_object
 from guard.repo import Repo
+from guard.util import paths
+from guard.util.json_objects import load_object
 
 MAX_BYTES = 100_000  # for the file and for its one predecessor
 MAX_FIELD = 500

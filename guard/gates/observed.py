@@ -4,17 +4,18 @@ import os
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from guard import blocks, git, layout, rules
+from guard import layout, rules
 from guard.evidence import signing, verdict
 from guard.evidence.change import Change, allowance_path
 from guard.evidence.records import Records
 from guard.evidence.secret_values import SecretValues
 from guard.findings import Finding
 from guard.gates import leaks
-from guard.git import ABSENT, Edit
 from guard.policy import Policy, Scope
 from guard.settings import NAMES, Settings
-from guard.text import shell_word
+from guard.util import blocks, git
+from guard.util.git import ABSENT, Edit
+from guard.util.text import shell_word
 
 
 class Observer:

@@ -6,11 +6,12 @@ from collections.abc import Callable
 from hashlib import sha256
 from urllib.parse import quote
 
-from guard import __version__, layout, screen
+from guard import __version__, layout
 from guard.findings import Finding, Outcome
-from guard.json_objects import Json
 from guard.rules import RULES
-from guard.text import line, markdown
+from guard.util import screen
+from guard.util.json_objects import Json
+from guard.util.text import line, markdown
 
 
 def headline(outcome: Outcome) -> str:

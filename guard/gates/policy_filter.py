@@ -3,11 +3,12 @@
 import os
 from functools import cached_property
 
-from guard import layout, paths
+from guard import layout
 from guard.gates.projects import Projects, name_in
 from guard.machine import credentials, scratch
-from guard.patterns import Patterns
-from guard.shell.file_filter import FileFilter
+from guard.predict.shell.file_filter import FileFilter
+from guard.util import paths
+from guard.util.patterns import Patterns
 
 # Folders that may hold the settings and records of guard, git or an agent.
 SETTINGS_FOLDERS = {".ai", ".git", ".husky", ".config", ".copilot"}

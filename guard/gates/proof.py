@@ -2,13 +2,14 @@
 
 from functools import cached_property
 
-from guard import git, layout
+from guard import layout
 from guard.evidence import harness, landing, verdict
 from guard.evidence.records import Records
 from guard.findings import Finding
 from guard.gates.observed import Observer
-from guard.git import Edit
-from guard.text import shell_word
+from guard.util import git
+from guard.util.git import Edit
+from guard.util.text import shell_word
 
 PROBLEMS = {"missing": "is missing", "stale": "was made for other content", "failed": "is not a pass"}
 
@@ -49,7 +50,9 @@ class Proof:
             edits = sorted(self._new_edits)
             if edits and not live:
                 cure = "Bring the base in, and start a new task for new work."
-                self._find(tasks[0].path("task.md"), f"task {tasks[0].task} was used up in the base. {cure}")
+                self._find(
+                    tasks[0].path("task.md"), f"task {tasks[0].task} has landed in the base already. {cure}"
+                )
         self._observer.judge(edits, [scope for records in live if (scope := records.scope())])
         return live
 

@@ -7,9 +7,9 @@ from guard.clients import SESSION_STARTS, SUBAGENT_STARTS, TURN_STARTS, Client, 
 from guard.effects import PUSH
 from guard.gates.agent import AgentGate
 from guard.gates.cache import is_adopted
-from guard.json_objects import Json
 from guard.person import AGENT_SHELL
 from guard.repo import Repo
+from guard.util.json_objects import Json
 
 
 def news(client: Client, payload: Json, event: Event) -> str:

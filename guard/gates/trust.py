@@ -1,10 +1,10 @@
 """Whether a pull request's author or label lets it do without a task and without allowances."""
 
-from guard import git
 from guard.findings import Finding
 from guard.gates.authorship import agent_in
 from guard.gates.event import LABEL, Event
 from guard.gates.observed import Observer
+from guard.util import git
 
 
 class Trust:

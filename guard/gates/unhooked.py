@@ -5,12 +5,12 @@ import shutil
 import tempfile
 from typing import NamedTuple
 
-from guard import git, paths
 from guard.effects import DISCARD, MAY_WRITE, Effect
 from guard.findings import Finding, distinct
 from guard.gates import commit, wiring
 from guard.repo import Repo
 from guard.setup import githooks, health
+from guard.util import git, paths
 
 UNKNOWN = "…"  # in an effect's words, a part that exists only at run time
 SHORT_WITH_VALUE = "mFCct"

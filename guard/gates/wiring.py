@@ -2,9 +2,10 @@
 
 import os
 
-from guard import layout, paths
+from guard import layout
 from guard.effects import MAY_WRITE, Effect
 from guard.repo import Repo
+from guard.util import paths
 
 # These clients skip the hook in silence until a person trusts it.
 NEED_TRUST = ("codex", "copilot", "cursor", "gemini")
@@ -27,10 +28,10 @@ def keep_git_hooks(folder: str) -> None:
     repo = Repo.holding(folder)
     if not repo or not os.path.exists(f"{repo.store}/run") or are_git_hooks_on(repo):
         return
-    from guard import git
     from guard.setup import githooks, health
+    from guard.util import git
 
-    health.mend_git_hooks(repo)
+    health.repair_git_hooks(repo)
     hooks = git.hooks_folder(repo.root)
     if githooks.are_on(hooks):
         files = [f"{repo.common_dir}/config", f"{repo.git_dir}/config.worktree", *githooks.files(hooks)]

@@ -3,12 +3,12 @@
 import os
 import time
 
-from guard import paths
 from guard.keep import worktree
 from guard.keep.store import DAY, Checkpoint, Store
 from guard.keep.worktree import TRACKED, File, Uncommitted
 from guard.policy import Policy
 from guard.repo import Repo
+from guard.util import paths
 
 # What one checkpoint holds at most.
 MAX_BYTES = 150_000_000
@@ -82,7 +82,7 @@ def _staged_to_keep(repo: Repo, policy: Policy, store: Store, work: Uncommitted,
             versions[name] = file.staged
     if not versions:
         return {}
-    from guard import git
+    from guard.util import git
 
     sizes = git.sizes_of(repo.root, versions)
     return _fitting(dict(sorted(sizes.items(), key=lambda item: item[1])), room)
@@ -113,7 +113,7 @@ def _keep_file(store: Store, path: str, file: File) -> None:
 
 
 def _keep_staged(repo: Repo, store: Store, versions: dict[str, str]) -> None:
-    from guard import git
+    from guard.util import git
 
     for name, content in git.contents(repo.root, versions).items():
         store.add(versions[name], content)
@@ -126,7 +126,7 @@ def _anchor(repo: Repo, store: Store, tips: set[str]) -> None:
     anchored = set(paths.text(note).split()) if is_recent else set()
     if tips <= anchored:
         return
-    from guard import git
+    from guard.util import git
 
     git.anchor(repo.common_dir, tips - anchored)
     since = os.path.getmtime(note) if is_recent else time.time()

@@ -4,10 +4,10 @@ import json
 import os
 import time
 
-from guard import paths
-from guard.json_objects import load_object
 from guard.machine import scratch
 from guard.repo import Repo
+from guard.util import paths
+from guard.util.json_objects import load_object
 
 MAX_ENTRIES = 200
 CLOCK_SLACK = 0.05  # seconds by which a file's time may lag behind the clock

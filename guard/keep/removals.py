@@ -3,12 +3,12 @@
 import os
 from collections.abc import Container, Iterator
 
-from guard import gitcall, paths
 from guard.keep import worktree
 from guard.keep.checkpoints import MAX_FILES
 from guard.keep.worktree import IGNORED, TRACKED, File, Uncommitted
 from guard.machine import scratch
 from guard.repo import Repo
+from guard.util import gitcall, paths
 
 MAX_PATHSPECS = 200  # beyond this, listing all tracked files is quicker, and fits any command line
 
@@ -76,7 +76,7 @@ def add_hidden(repo: Repo, work: Uncommitted, removed: list[str], discarded: lis
         if is_reached and name not in work.files and (stamp := worktree.stamp_of(repo.path(name))):
             hidden[name] = File(TRACKED, stamp, committed=f"{mode} {blob}")
     if hidden:
-        from guard import git
+        from guard.util import git
 
         present = git.versions_on_disk(repo.root, hidden)
         work.files |= {name: file for name, file in hidden.items() if present[name] != file.committed}

@@ -3,12 +3,12 @@
 import os
 from dataclasses import dataclass, field
 
-from guard import git, paths
 from guard.errors import GuardError
 from guard.keep import worktree
 from guard.keep.store import Checkpoint, Store
 from guard.keep.worktree import LINK, File, Uncommitted
 from guard.repo import Repo
+from guard.util import git, paths
 
 
 @dataclass

@@ -7,11 +7,11 @@ import json
 import os
 import time
 
-from guard import paths
 from guard.errors import GuardError
-from guard.json_objects import load_object
 from guard.keep.worktree import File, Uncommitted, blob_of
 from guard.repo import Repo
+from guard.util import paths
+from guard.util.json_objects import load_object
 
 VERSION = 1
 DAY = 24 * 3600

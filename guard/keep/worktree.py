@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 import stat
 
-from guard import gitcall, paths
 from guard.machine import scratch
-from guard.patterns import Patterns
 from guard.policy import Policy
 from guard.repo import Repo
+from guard.util import gitcall, paths
+from guard.util.patterns import Patterns
 
 TRACKED, UNTRACKED, IGNORED = "tracked", "untracked", "ignored"
 FILE, PROGRAM, LINK = "100644", "100755", "120000"  # git's modes

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Mapping
 
-from guard import paths
-from guard.patterns import wildmatch
+from guard.util import paths
+from guard.util.patterns import wildmatch
 
 # Files and folders in the home folder that exist to hold a credential.
 STORES = """

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from guard import paths
+from guard.util import paths
 
 TEMPORARY = ("/tmp", "/var/tmp", "/dev", "/var/folders")  # the last is macOS's
 TEMPORARY_VARIABLES = ("TMPDIR", "TEMP", "TMP", "XDG_RUNTIME_DIR", "CLAUDE_CODE_TMPDIR")

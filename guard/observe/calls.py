@@ -10,9 +10,9 @@ import json
 import os
 import time
 
-from guard import paths
-from guard.json_objects import load_object
 from guard.repo import Repo
+from guard.util import paths
+from guard.util.json_objects import load_object
 
 FOLDER = "guard/calls"  # under the git directory
 MAX_AGE = 24 * 3600

@@ -2,11 +2,11 @@
 
 import os
 
-from guard import paths
 from guard.keep import worktree
 from guard.keep.checkpoints import MAX_BYTES
 from guard.keep.worktree import IGNORED, File, Uncommitted
 from guard.repo import Repo
+from guard.util import paths
 
 UNKNOWN = "unknown"  # the version of a file that was not read
 
@@ -51,7 +51,7 @@ def between(repo: Repo, before: Uncommitted, now: Uncommitted, since: int) -> li
 
 def _before_new_commits(repo: Repo, old_head: str, new_head: str) -> dict[str, str]:
     """The old version of each file that differs between two commits. Submodules are left out."""
-    from guard import git  # a call that makes no commit is spared this import
+    from guard.util import git  # a call that makes no commit is spared this import
 
     trees = [head or git.empty_tree(repo.root) for head in (old_head, new_head)]
     edits = [edit for edit in git.edits(repo.root, *trees) if not edit.old.startswith(git.SUBMODULE)]

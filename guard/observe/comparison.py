@@ -12,7 +12,7 @@ from guard.observe.changes import Change
 from guard.observe.strays import Strays
 from guard.policy import Policy, Scope
 from guard.repo import Repo
-from guard.text import shell_word, some
+from guard.util.text import shell_word, some
 
 MAX_SHOWN = 20
 MAX_RESTORED_BY_NAME = 3

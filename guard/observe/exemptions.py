@@ -3,11 +3,12 @@
 import json
 import os
 
-from guard import git, layout, paths
+from guard import layout
 from guard.evidence import base
 from guard.keep.worktree import Uncommitted
 from guard.observe.changes import Change
 from guard.repo import Repo
+from guard.util import git, paths
 
 # While one of these exists, git is part of the way through bringing other commits here.
 MERGE_FILES = ("MERGE_HEAD", "SQUASH_MSG", "rebase-merge", "rebase-apply/onto")

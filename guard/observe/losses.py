@@ -1,11 +1,11 @@
 """Finds the uncommitted work that has gone since a checkpoint, and that git holds nowhere."""
 
-from guard import git, paths
 from guard.keep.store import Store
 from guard.keep.worktree import TRACKED, UNTRACKED, Uncommitted, blob_of
 from guard.machine import scratch
 from guard.observe.changes import Change
 from guard.repo import Repo
+from guard.util import git, paths
 
 MAX_LOOKUPS = 20_000  # beyond this, work counts as gone although a branch may hold it
 

@@ -2,11 +2,11 @@
 
 import json
 
-from guard import paths
-from guard.json_objects import load_object
 from guard.keep import worktree
 from guard.observe.changes import Change
 from guard.repo import Repo
+from guard.util import paths
+from guard.util.json_objects import load_object
 
 
 class Stray:

@@ -6,7 +6,7 @@ import os
 import sys
 
 from guard.errors import Declined, GuardError
-from guard.text import line
+from guard.util.text import line
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

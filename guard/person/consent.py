@@ -11,9 +11,9 @@ import sys
 import time
 from typing import NoReturn
 
-from guard import paths
 from guard.errors import Declined, leave
 from guard.repo import Repo
+from guard.util import paths
 
 SEPARATOR = "\0"  # between a preview's screen and its question; no screen can hold it
 MAX_AGE = 3600

@@ -7,11 +7,12 @@ import json
 import os
 import tempfile
 
-from guard import paths, person
-from guard.json_objects import load_object
+from guard import person
 from guard.machine import credentials
-from guard.patterns import wildmatch
 from guard.repo import Repo
+from guard.util import paths
+from guard.util.json_objects import load_object
+from guard.util.patterns import wildmatch
 
 # These always come from the caller: they belong to this one call, or to its sandbox or terminal.
 OF_THE_CALL = """GUARD_* GIT_CONFIG_* GITHUB_BASE_REF *_PROXY *_proxy TMPDIR TERM NO_COLOR PWD

@@ -4,12 +4,13 @@ import glob
 import os
 import shutil
 
-from guard import blocks, clients, git, layout, paths
+from guard import clients, layout
 from guard.clients import command_lines
 from guard.clients.claude import Claude
 from guard.repo import Repo
 from guard.setup import hookfile, kit, launcher
 from guard.setup.ledger import Ledger
+from guard.util import blocks, git, paths
 
 TRUST_CODEX = "Codex skips a new or changed hook in silence: start `codex`, trust this project, then /hooks."
 

@@ -4,16 +4,17 @@ import os
 import shutil
 from collections.abc import Iterator
 
-from guard import git, layout, paths, screen, settings
+from guard import layout, settings
 from guard.clients import CLIENTS, GUESTS
 from guard.clients.claude import Claude
 from guard.confine import choice
 from guard.errors import GuardError
 from guard.gates.cache import is_adopted
-from guard.json_objects import load_object
 from guard.repo import Repo
 from guard.settings import Settings
 from guard.setup import agents, githooks, launcher, lfs, probes, suites
+from guard.util import git, paths, screen
+from guard.util.json_objects import load_object
 
 NOTHING = "nothing, so its stage stops"
 PROGRAMS = {"cursor": ["cursor-agent"]}  # any other provider starts the program of its own name

@@ -6,11 +6,12 @@ import shlex
 import shutil
 import textwrap
 
-from guard import blocks, git, layout, paths
+from guard import layout
 from guard.repo import Repo
 from guard.setup import launcher, lfs
 from guard.setup.launcher import GIT_HOOKS
 from guard.setup.ledger import SHEBANG, Ledger, write
+from guard.util import blocks, git, paths
 
 FORWARDERS = "/guard/hooks"  # under the git directory
 HOOKS_PATH = "core.hooksPath"

@@ -4,20 +4,21 @@ import fcntl
 import os
 import re
 
-from guard import clients, git, paths
+from guard import clients
 from guard.errors import GuardError, describe
 from guard.gates.cache import is_adopted
 from guard.repo import Repo
 from guard.setup import agents, githooks, hookfile, launcher
 from guard.setup.launcher import GIT_HOOKS
 from guard.setup.ledger import Ledger
+from guard.util import git, paths
 
 INIT = "Run `guard init`."
 
 
-def mend(repo: Repo) -> list[str]:
+def repair(repo: Repo) -> list[str]:
     """Put git's hooks back if another tool dropped them. Returns what was done, and what is still off."""
-    return mend_git_hooks(repo) + dead(repo)
+    return repair_git_hooks(repo) + dead(repo)
 
 
 def dead(repo: Repo) -> list[str]:
@@ -35,7 +36,7 @@ def uses_guard(repo: Repo) -> bool:
     return launcher.is_installed(repo) or is_adopted(repo)
 
 
-def mend_git_hooks(repo: Repo) -> list[str]:
+def repair_git_hooks(repo: Repo) -> list[str]:
     """Put git's hooks back in a clone where `guard init` has run. Returns what was done."""
     if not launcher.is_installed(repo):
         return []

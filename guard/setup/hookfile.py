@@ -3,11 +3,11 @@
 import json
 import re
 
-from guard import documents
 from guard.clients import CLIENTS
 from guard.clients.gemini import Gemini
 from guard.errors import GuardError
-from guard.json_objects import Json
+from guard.util import documents
+from guard.util.json_objects import Json
 
 OURS = re.compile(rf"""(?<![\w-])guard(/__main__\.py)?['"]? hook ({"|".join(CLIENTS)})\b""")
 OBJECTS: Json = {"type": "array", "items": {"type": "object"}}
@@ -21,14 +21,14 @@ def load(text: str, name: str) -> Json:
     try:
         settings: Json = documents.parse_json(plain.removeprefix("\ufeff").rstrip() or "{}", name)
     except GuardError as error:
-        raise GuardError(f"{error} Mend the file and run this command again.") from None
+        raise GuardError(f"{error} Fix the file and run this command again.") from None
     # Gemini CLI keeps switches and lists of names beside its events.
     events = {
         "type": "object",
         "patternProperties": {"^([Pp]re|[Pp]ost|[Bb]efore|After|Config|Session|Stop|User)": GROUPS},
     }
     if fault := documents.fault(settings, {"type": "object", "properties": {"hooks": events}}):
-        raise GuardError(f"{name}: {fault[1]} Mend the file and run this command again.")
+        raise GuardError(f"{name}: {fault[1]} Fix the file and run this command again.")
     return settings | {"hooks": settings.get("hooks", {})}
 
 

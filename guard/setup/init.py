@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 
-from guard import git, layout, screen
+from guard import layout
 from guard.evidence import written
 from guard.person import environment
 from guard.policy import Policy
@@ -12,7 +12,8 @@ from guard.repo import Repo
 from guard.settings import Settings
 from guard.setup import agents, githooks, kit, launcher, proposals, suites
 from guard.setup.ledger import Ledger
-from guard.text import shell_word
+from guard.util import git, screen
+from guard.util.text import shell_word
 
 
 def run(shared: bool, ci: bool) -> int:

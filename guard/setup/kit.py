@@ -4,10 +4,11 @@ import json
 import os
 import re
 
-from guard import blocks, git, layout, paths, settings
+from guard import layout, settings
 from guard.evidence import stage_commands
 from guard.repo import Repo
 from guard.setup.ledger import Ledger
+from guard.util import blocks, git, paths
 
 # Includes nothing where guard is not installed, even if another program has its name.
 INCLUDE = "-include $(shell command -v guard-steps >/dev/null && guard makefile 2>/dev/null)"

@@ -9,12 +9,12 @@ import shlex
 import sys
 from pathlib import Path
 
-from guard import paths
 from guard.clients import Commands, command_lines
 from guard.errors import REINSTALL, GuardError
 from guard.repo import Repo
 from guard.setup import lfs
 from guard.setup.ledger import SHEBANG, Ledger, write
+from guard.util import paths
 
 GIT_HOOKS = {"pre-commit": "check --staged", "pre-push": "hook pre-push"}
 

@@ -4,10 +4,11 @@ import json
 import os
 import stat
 
-from guard import blocks, documents, layout, paths
-from guard.json_objects import Json
+from guard import layout
 from guard.repo import Repo
 from guard.setup import hookfile
+from guard.util import blocks, documents, paths
+from guard.util.json_objects import Json
 
 SHEBANG = "#!/bin/sh\n"
 

@@ -3,8 +3,8 @@
 import os
 import shlex
 
-from guard import blocks, git, paths
 from guard.repo import Repo
+from guard.util import blocks, git, paths
 
 # The refs on standard input are put back for the rest of the script.
 UPLOAD = r"""guard_lfs="$(git rev-parse --git-common-dir)/lfs/objects"

@@ -7,11 +7,12 @@ import subprocess
 import tempfile
 from typing import NamedTuple
 
-from guard import clients, git, gitcall
+from guard import clients
 from guard.gates import wiring
 from guard.repo import Repo
 from guard.setup import agents, githooks, health, launcher
 from guard.setup.health import INIT
+from guard.util import git, gitcall
 
 LIVE, UNPROVEN, DEAD, ABSENT = "live", "unproven", "dead", "absent"
 PROBE_FILE = ".codex/hooks.json"  # protected even before the first policy is committed

@@ -6,12 +6,13 @@ import shutil
 
 import yaml
 
-from guard import git, layout, settings
-from guard.json_objects import Json
-from guard.patterns import Patterns
+from guard import layout, settings
 from guard.repo import Repo
 from guard.setup import suites
 from guard.setup.ledger import Ledger
+from guard.util import git
+from guard.util.json_objects import Json
+from guard.util.patterns import Patterns
 
 PROTECTED = """.github/actions/ CODEOWNERS .circleci/ .buildkite/ Jenkinsfile azure-pipelines.yml
 bitbucket-pipelines.yml .pre-commit-config.yaml .husky/ lefthook.yml **/db/migrate/ **/alembic/versions/

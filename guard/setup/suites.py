@@ -7,10 +7,10 @@ import shutil
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from guard import paths
-from guard.json_objects import load_object
 from guard.repo import Repo
 from guard.setup import kit
+from guard.util import paths
+from guard.util.json_objects import load_object
 
 FILE = ".ai/context/test-commands.md"
 MANIFESTS = {

@@ -2,10 +2,11 @@
 
 import os
 
-from guard import blocks, git, layout, paths, person, screen
+from guard import layout, person
 from guard.repo import Repo
 from guard.setup import githooks, kit, launcher
 from guard.setup.ledger import Ledger, without_guard, write
+from guard.util import blocks, git, paths, screen
 
 
 def run() -> int:

@@ -2,11 +2,12 @@
 
 import shutil
 
-from guard import git, layout, person, screen
+from guard import layout, person
 from guard.errors import Declined, GuardError
 from guard.evidence import base, verdict
 from guard.evidence.task import Task
 from guard.repo import Repo
+from guard.util import git, screen
 from steps import stage, worktrees
 from steps.review.issues import describe
 from steps.roles import routing

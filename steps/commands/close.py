@@ -2,12 +2,13 @@
 
 import os
 
-from guard import git, layout, person, screen
+from guard import layout, person
 from guard.evidence import edited, registry
 from guard.evidence.binding import Binding
 from guard.evidence.task import Task
 from guard.repo import Repo
-from guard.text import line
+from guard.util import git, screen
+from guard.util.text import line
 from steps import worktrees
 from steps.running import process
 

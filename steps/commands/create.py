@@ -7,12 +7,13 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from guard import git, layout, person, screen
+from guard import layout, person
 from guard.errors import Declined, GuardError
 from guard.evidence import base, records, registry
 from guard.evidence.history import State
 from guard.evidence.task import Task
 from guard.repo import Repo
+from guard.util import git, screen
 from steps.review import unplanned
 
 MAX_ID = 40

@@ -1,13 +1,13 @@
 """`status`: one task's stages at a glance, or every task."""
 
-from guard import screen
 from guard.evidence import base, landing, registry, verdict
 from guard.evidence.change import Change
 from guard.evidence.task import Task
-from guard.json_objects import Json
 from guard.repo import Repo
 from guard.setup import health
-from guard.text import line
+from guard.util import screen
+from guard.util.json_objects import Json
+from guard.util.text import line
 from steps import stage
 from steps.next_step import next_step
 

@@ -16,8 +16,8 @@ from guard.confine import boundary
 from guard.confine.boundary import Boundary
 from guard.evidence.binding import Binding
 from guard.evidence.task import Task
-from guard.json_objects import Json
 from guard.repo import Repo
+from guard.util.json_objects import Json
 from steps.running import process
 from steps.running.progress import Mask, Progress, open_log
 

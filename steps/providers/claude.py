@@ -14,9 +14,9 @@ from guard.clients.claude import Claude
 from guard.confine import choice
 from guard.confine.boundary import Boundary
 from guard.evidence.task import Task
-from guard.json_objects import Json, load_object
-from guard.paths import is_within
 from guard.repo import Repo
+from guard.util.json_objects import Json, load_object
+from guard.util.paths import is_within
 from steps import instructions
 from steps.providers import Failure, Reply, Request, Route, json_objects, option
 from steps.review import trusted

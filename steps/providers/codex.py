@@ -10,11 +10,11 @@ import tempfile
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from guard import paths
 from guard.clients import codex, command_lines
 from guard.confine import choice
 from guard.confine.boundary import Boundary
 from guard.repo import Repo
+from guard.util import paths
 from steps.providers import Failure, Reply, Request, Route, json_objects, option
 from steps.running import process
 from steps.running.process import Finished

@@ -2,10 +2,11 @@
 
 import os
 
-from guard import documents, person, screen
+from guard import person
 from guard.evidence.task import Task
-from guard.json_objects import Json
 from guard.repo import Repo
+from guard.util import documents, screen
+from guard.util.json_objects import Json
 from steps import instructions
 from steps.providers import Reply, Request, Route
 from steps.stop import Stop

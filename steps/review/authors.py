@@ -3,11 +3,11 @@
 import functools
 import os
 
-from guard import git
 from guard.evidence import edited
 from guard.evidence.change import Change
 from guard.evidence.task import Task
 from guard.gates import authorship
+from guard.util import git
 
 VENDORS = {"claude": "anthropic", "codex": "openai", "gemini": "google"}  # by the client's name
 MARKERS = {

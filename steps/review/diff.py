@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from guard import git, settings
+from guard import settings
 from guard.gates.observed import Observer
-from guard.git import ABSENT, SUBMODULE, Edit
-from guard.patterns import entry_covers
-from guard.text import line
+from guard.util import git
+from guard.util.git import ABSENT, SUBMODULE, Edit
+from guard.util.patterns import entry_covers
+from guard.util.text import line
 from steps.review import patches, pointers
 
 GIT_CRYPT = b"\0GITCRYPT\0"

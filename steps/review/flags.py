@@ -4,8 +4,8 @@ import re
 
 from guard.evidence import harness
 from guard.evidence.change import Change
-from guard.git import ABSENT
-from guard.json_objects import Json
+from guard.util.git import ABSENT
+from guard.util.json_objects import Json
 from steps import instructions
 from steps.review.diff import Diff, Line, comment_markers
 from steps.testing import checks

@@ -3,7 +3,7 @@
 import difflib
 
 from guard.evidence import verdict
-from guard.json_objects import Json
+from guard.util.json_objects import Json
 
 NEAR = 10  # lines
 NOTES = {"misplaced": "no such file", "late": "raised as medium, in code that an earlier review let pass"}

@@ -3,7 +3,7 @@
 import re
 import tempfile
 
-from guard import git, paths
+from guard.util import git, paths
 
 # Git's own patterns for the start of a function, and the kinds of file that each is for.
 DRIVERS = {

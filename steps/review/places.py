@@ -3,11 +3,11 @@
 import os
 import re
 
-from guard import git
 from guard.evidence import verdict
 from guard.evidence.task import Task
-from guard.json_objects import Json
-from guard.patterns import composed
+from guard.util import git
+from guard.util.json_objects import Json
+from guard.util.patterns import composed
 from steps.review.issues import NEAR, likeness
 
 

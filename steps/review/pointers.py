@@ -3,10 +3,10 @@
 import os
 import re
 
-from guard import git, paths
-from guard.git import ABSENT, SUBMODULE, Edit
 from guard.repo import Repo
-from guard.text import line
+from guard.util import git, paths
+from guard.util.git import ABSENT, SUBMODULE, Edit
+from guard.util.text import line
 
 LFS_POINTER = re.compile(rb"version https://git-lfs\S+\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})\nsize \d+\n")
 MAX_LFS_BYTES = 10_000_000

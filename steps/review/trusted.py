@@ -3,9 +3,10 @@
 import functools
 import os
 
-from guard import documents, git, layout
+from guard import layout
 from guard.evidence.task import Task
 from guard.settings import kit_text as work_tree_kit_text
+from guard.util import documents, git
 
 MAX_LINKS = 8
 

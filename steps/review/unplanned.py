@@ -2,9 +2,9 @@
 
 import re
 
-from guard import git
 from guard.evidence.change import Change
 from guard.evidence.task import Task
+from guard.util import git
 
 SUMMARY = "No plan was made: these are the files that the branch changes."
 TRAILER = re.compile(r"(?m)^\w+(-\w+)+: .*\n?")

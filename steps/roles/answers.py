@@ -4,10 +4,10 @@ import difflib
 import re
 from typing import Any
 
-from guard import documents
 from guard.errors import GuardError
 from guard.evidence.task import Task
-from guard.json_objects import Json
+from guard.util import documents
+from guard.util.json_objects import Json
 from steps.roles.packet import kit_text
 
 SCHEMAS = {

@@ -3,12 +3,12 @@
 import time
 from collections.abc import Callable
 
-from guard import documents, screen
 from guard.errors import GuardError
 from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
-from guard.json_objects import Json
-from guard.text import shorten
+from guard.util import documents, screen
+from guard.util.json_objects import Json
+from guard.util.text import shorten
 from steps import instructions, providers
 from steps.providers import WRITERS, Failure, Reply, Request, Route, human
 from steps.roles import answers, routing, watch

@@ -10,10 +10,10 @@ import re
 import shutil
 import stat
 
-from guard import git, paths
 from guard.evidence.binding import Binding
 from guard.evidence.task import Task
-from guard.json_objects import load_object
+from guard.util import git, paths
+from guard.util.json_objects import load_object
 
 # A file's mode and its content in hex. A link's content is where it leads.
 Version = list[str]

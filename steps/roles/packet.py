@@ -2,10 +2,11 @@
 
 import re
 
-from guard import documents, settings
+from guard import settings
 from guard.evidence.task import Task
-from guard.json_objects import Json
-from guard.text import shorten
+from guard.util import documents
+from guard.util.json_objects import Json
+from guard.util.text import shorten
 from steps.providers import REVIEWERS
 from steps.review import authors, patches, trusted
 from steps.review.diff import Diff, Line
@@ -199,7 +200,7 @@ def fixer(task: Task, diff: Diff, issues: list[Json], failure: str) -> str:
     commands = [check.command for check in checks.load(task.repo)]
     packet.data("Test commands", "\n".join(commands), "test_commands")
     packet.diff(diff)
-    packet.data("Issues to mend", issues)
+    packet.data("Issues to fix", issues)
     packet.data("The latest test failure", failure, "raw_logs")
     return str(packet)
 

@@ -5,9 +5,9 @@ import glob
 import os
 import stat
 
-from guard import git
 from guard.machine import scratch
 from guard.repo import Repo
+from guard.util import git
 
 FILE_MODE = stat.S_IFREG | 0o444  # as bubblewrap makes one. Git's own lock files are writable
 # Codex makes these in every folder that it may write.

@@ -3,7 +3,7 @@
 from guard import layout, settings
 from guard.errors import GuardError
 from guard.evidence.task import Task
-from guard.json_objects import Json
+from guard.util.json_objects import Json
 from steps import providers
 from steps.providers import REVIEWERS, WRITERS, Route
 from steps.review.authors import VENDORS, in_stages, interactive, of_change
@@ -29,7 +29,7 @@ def routes(task: Task, role: str) -> list[Route]:
     if role == "reviewer":
         return _independent(task, found)
     if role == "fixer" and not any(run["role"] == "implementer" for run in task.state.runs):
-        vendors = of_change(task)  # the author's vendor mends, so that the other can review again
+        vendors = of_change(task)  # the author's vendor fixes, so that the other can review again
         found.sort(key=lambda route: route.vendor not in vendors)
     return found
 

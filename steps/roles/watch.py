@@ -8,11 +8,10 @@ import shlex
 import time
 from dataclasses import dataclass, field, fields
 
-from guard import documents, git, layout, paths, screen
+from guard import layout
 from guard.evidence import base
 from guard.evidence.task import Task
 from guard.gates.cache import usable_policy
-from guard.json_objects import Json, load_object
 from guard.keep import checkpoints, worktree
 from guard.keep.store import Checkpoint
 from guard.machine import scratch
@@ -20,7 +19,9 @@ from guard.observe import changes
 from guard.observe.changes import Change
 from guard.observe.comparison import Comparison
 from guard.repo import Repo
-from guard.text import line
+from guard.util import documents, git, paths, screen
+from guard.util.json_objects import Json, load_object
+from guard.util.text import line
 from steps.roles import controls, placeholders
 from steps.stop import Stop
 

@@ -7,9 +7,9 @@ import time
 from collections.abc import Callable
 from typing import IO
 
-from guard import documents, paths
 from guard.errors import leave
 from guard.repo import Repo
+from guard.util import documents, paths
 
 POLL_SECONDS = 0.05
 HINT_AFTER_SECONDS = 20

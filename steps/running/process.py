@@ -10,9 +10,9 @@ import time
 from dataclasses import dataclass
 from typing import IO
 
-from guard import documents, gitcall
 from guard.confine import pushes
 from guard.evidence.task import Task
+from guard.util import documents, gitcall
 from steps.running import reaper
 from steps.running.progress import Progress
 
@@ -32,7 +32,7 @@ class Finished:
 
 
 def environment(task: Task, role: str) -> dict[str, str]:
-    """An agent's environment. Git in it rewrites a push to any of this repository's remotes to a dead end."""
+    """An agent's environment. Git in it rewrites a push to any of this repository's remotes to a URL that fails."""
     env = {name: value for name, value in gitcall.environment().items() if not name.startswith(NOT_INHERITED)}
     env |= pushes.dead_end(task.repo.root, env)
     env.setdefault("PYTHONDONTWRITEBYTECODE", "1")  # where git does not ignore it, it would join the change

@@ -8,11 +8,11 @@ import threading
 import unicodedata
 from typing import IO
 
-from guard import paths
 from guard.evidence.secret_text import SETTING
 from guard.evidence.secret_values import MASK
 from guard.evidence.task import Task
-from guard.text import line, shell_word
+from guard.util import paths
+from guard.util.text import line, shell_word
 
 MAX_READ_BYTES = 1_000_000  # of more than this in a second, the end is shown
 MAX_LOG_BYTES = 20_000_000

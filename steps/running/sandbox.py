@@ -6,13 +6,14 @@ import sys
 import threading
 from typing import IO
 
-from guard import person, screen
+from guard import person
 from guard.clients import command_lines
 from guard.confine import boundary, choice, denials, wrapper
 from guard.confine.boundary import Boundary
 from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
-from guard.text import shorten
+from guard.util import screen
+from guard.util.text import shorten
 from steps.running import process
 from steps.running.progress import Mask, Progress
 from steps.stop import Stop

@@ -2,14 +2,14 @@
 
 import shlex
 
-from guard import git, screen
 from guard.errors import Declined
 from guard.evidence.binding import Binding
 from guard.evidence.change import Change
 from guard.evidence.task import Task
 from guard.gates.observed import Observer
 from guard.repo import Repo
-from guard.text import line
+from guard.util import git, screen
+from guard.util.text import line
 from steps.review.diff import Diff
 from steps.roles import watch
 from steps.running.sandbox import Shell

@@ -1,10 +1,11 @@
-"""`fix`: one round in which the fixer mends the review's issues or the failing tests, or meets a request."""
+"""`fix`: one round in which the fixer fixes the review's issues or the failing tests, or meets a request."""
 
-from guard import paths, person, screen
+from guard import person
 from guard.errors import Declined
 from guard.evidence import verdict
 from guard.evidence.task import Task
-from guard.json_objects import Json
+from guard.util import paths, screen
+from guard.util.json_objects import Json
 from steps.next_step import next_step
 from steps.review import issues
 from steps.review.diff import Diff

@@ -1,9 +1,9 @@
 """`implement`: the implementer carries out the plan that is in force."""
 
-from guard import screen
 from guard.evidence.task import Task
-from guard.json_objects import Json
-from guard.patterns import entry_covers
+from guard.util import screen
+from guard.util.json_objects import Json
+from guard.util.patterns import entry_covers
 from steps.roles import packet
 from steps.roles.ask import ask
 from steps.stages import capture_diff

@@ -2,13 +2,14 @@
 
 from dataclasses import asdict, dataclass
 
-from guard import documents, git, person, screen
+from guard import person
 from guard.evidence import verdict
 from guard.evidence.records import scope_of
 from guard.evidence.task import Task
-from guard.json_objects import Json
-from guard.patterns import entry_covers
 from guard.settings import RISKS
+from guard.util import documents, git, screen
+from guard.util.json_objects import Json
+from guard.util.patterns import entry_covers
 from steps.roles import packet, routing
 from steps.roles.ask import ask
 

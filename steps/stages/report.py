@@ -2,9 +2,9 @@
 
 import os
 
-from guard import screen
 from guard.evidence.task import Task
 from guard.gates.observed import Observer
+from guard.util import screen
 from steps.next_step import evidence_digest
 from steps.review.diff import Diff
 from steps.roles import packet, routing

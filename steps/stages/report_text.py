@@ -7,14 +7,14 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterable
 
-from guard import git
 from guard.evidence import history, verdict
 from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
 from guard.gates import log
 from guard.gates.observed import Observer
-from guard.json_objects import Json
-from guard.text import code, prose
+from guard.util import git
+from guard.util.json_objects import Json
+from guard.util.text import code, prose
 from steps.review import flags, issues
 
 MAX_LISTED = 50  # files or refusals: GitHub takes a body of 65,536 characters at most

@@ -1,11 +1,12 @@
 """`review`: a fresh, read-only session from another vendor judges the whole change."""
 
-from guard import person, screen
+from guard import person
 from guard.evidence import failures, verdict
 from guard.evidence.change import Change
 from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
-from guard.json_objects import Json
+from guard.util import screen
+from guard.util.json_objects import Json
 from steps.providers import Failure
 from steps.review import authors, flags, issues, places
 from steps.review.diff import Diff
@@ -107,7 +108,7 @@ def _limit_an_agents_retries(task: Task, change: str) -> None:
         reason = "the reviewer left this to a person"
     elif failures.has_failed(task.repo, change) and not is_second_look:
         state = "rejected_review"
-        reason = "this very change has failed a review. Mend it, or a person decides"
+        reason = "this very change has failed a review. Fix it, or a person decides"
     elif len(task.state.failed) > cap:
         state = "max_retry_exceeded"
         reason = f"{len(task.state.failed)} reviews have failed, so a person decides"

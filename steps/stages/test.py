@@ -4,16 +4,16 @@ import os
 import re
 import shlex
 
-from guard import git, screen
 from guard.errors import GuardError
 from guard.evidence import edited, verdict
 from guard.evidence.change import Change
 from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
-from guard.json_objects import Json
 from guard.machine import scratch
 from guard.observe import changes
-from guard.text import shorten
+from guard.util import git, screen
+from guard.util.json_objects import Json
+from guard.util.text import shorten
 from steps.review.diff import Diff
 from steps.roles import packet, routing, watch
 from steps.roles.ask import ask
@@ -91,7 +91,7 @@ def _run_checks(task: Task, change: Change, configured: list[Check], timeout: fl
         screen.say(shorten(log, 4000))
     _require_same_code(task, edits)
 
-    # No fixer can mend these two.
+    # No fixer can fix these two.
     is_missing = any(done.code == NOT_FOUND for _, done in failures)
     is_denied = any(shells[check.line].was_denied(done) for check, done in failures)
     results = [_result(check, done, shells[check.line]) for check, done in runs]

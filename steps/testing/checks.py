@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, field
 
 from guard.errors import GuardError
-from guard.patterns import Patterns
 from guard.repo import Repo
 from guard.settings import kit_text
+from guard.util.patterns import Patterns
 
 FILE = ".ai/context/test-commands.md"
 PATHS = re.compile(r"(?i)\s*(?:[-*] +)?\**paths?\**:\**\s*(.*)")

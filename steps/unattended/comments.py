@@ -7,12 +7,12 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from guard import documents, paths, screen
 from guard.errors import describe
 from guard.evidence.task import Busy, lock
-from guard.json_objects import Json
 from guard.repo import Repo
-from guard.text import shorten
+from guard.util import documents, paths, screen
+from guard.util.json_objects import Json
+from guard.util.text import shorten
 from steps.next_step import NextStep
 from steps.running import process
 from steps.unattended import github, notify, pull_task

@@ -7,10 +7,10 @@ import subprocess
 import time
 from collections.abc import Iterator
 
-from guard import gitcall
 from guard.errors import GuardError
-from guard.json_objects import Json
 from guard.repo import Repo
+from guard.util import gitcall
+from guard.util.json_objects import Json
 
 SECONDS = 60
 SIGNED_OUT = 4  # gh's exit code

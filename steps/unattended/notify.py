@@ -5,8 +5,8 @@ import os
 import shutil
 import subprocess
 
-from guard import screen
-from guard.text import plain, shorten
+from guard.util import screen
+from guard.util.text import plain, shorten
 from steps.next_step import NextStep
 from steps.unattended.preferences import Preferences
 

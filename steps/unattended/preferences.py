@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from guard import documents, paths
 from guard.errors import GuardError
 from guard.repo import Repo
+from guard.util import documents, paths
 
 
 @dataclass(frozen=True)

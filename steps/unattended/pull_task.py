@@ -3,15 +3,16 @@
 import itertools
 import re
 
-from guard import git, layout, screen
+from guard import layout
 from guard.errors import GuardError
 from guard.evidence import base, records, registry, verdict
 from guard.evidence.change import Change
 from guard.evidence.history import State
 from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
-from guard.json_objects import Json
 from guard.repo import Repo
+from guard.util import git, screen
+from guard.util.json_objects import Json
 from steps import worktrees
 from steps.next_step import next_step
 from steps.review import unplanned

@@ -6,13 +6,13 @@ import shlex
 import shutil
 import sys
 
-from guard import documents, paths, screen
 from guard.errors import GuardError
 from guard.repo import Repo
+from guard.util import documents, paths, screen
 from steps.commands import create
 from steps.unattended import preferences
 
-# KillMode: an agent that got the signal too would count as failed. Exit 2 is a setup that no restart mends.
+# KillMode: an agent that got the signal too would count as failed. Exit 2 is a setup that no restart fixes.
 UNIT = """\
 [Unit]
 Description={name}

@@ -3,9 +3,9 @@
 import os
 import time
 
-from guard import screen
 from guard.errors import describe
 from guard.evidence.task import Task
+from guard.util import screen
 from steps import stage, worktrees
 from steps.next_step import NextStep, evidence_digest, next_step
 from steps.running import process

@@ -4,12 +4,13 @@ import time
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import NamedTuple
 
-from guard import layout, paths, screen
+from guard import layout
 from guard.errors import describe
 from guard.evidence import registry
 from guard.evidence.task import Busy, Task
-from guard.json_objects import load_object
 from guard.repo import Repo
+from guard.util import paths, screen
+from guard.util.json_objects import load_object
 from steps.next_step import NextStep
 from steps.running import process
 from steps.unattended import comments, notify, preferences, turn

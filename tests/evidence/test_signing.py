@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from guard import documents
 from guard.evidence.change import allowance_path
+from guard.util import documents
 from tests.support import evidence
 from tests.support.evidence import CART, NO_TASK, POLICY, WORKFLOW
 from tests.support.project import COUNTED
@@ -120,7 +120,7 @@ def test_decisions_cannot_be_replayed_for_another_task(signed):
 def test_decisions_cannot_be_replayed_after_a_revert(signed):
     signed.sh("git branch -f main; git switch -q main; git revert --no-edit HEAD")
     signed.sh("git switch -qc again; git revert --no-edit HEAD")
-    assert "was used up" in complaints(signed) and "was used before" in complaints(signed)
+    assert "has landed in the base" in complaints(signed) and "was used before" in complaints(signed)
 
 
 @pytest.mark.parametrize("brings_the_history", [False, True])

@@ -306,7 +306,7 @@ LAND = "git switch -q main; git merge -q feature"
 def test_touching_a_landed_tasks_record_gives_no_task(finished):
     finished.sh(f"{LAND}; git switch -qc next; echo x >> {CART}/final-report.md")
     finished.slip({"src/cart.py": COUNTED + "x = 1\n"})
-    assert "task cart was used up" in messages(finished)
+    assert "task cart has landed in the base" in messages(finished)
 
 
 def test_touching_a_landed_tasks_record_lends_no_scope_to_another(finished):
@@ -324,7 +324,7 @@ def test_a_task_that_the_base_reverted_cannot_be_played_again(finished, risk):
         lower_the_risk(finished)
         finished.sh("git add -A; git commit -qn --amend --no-edit")
     finished.sh(f"{LAND}; git revert --no-edit HEAD; git switch -qc again; git revert --no-edit HEAD")
-    assert "task cart was used up" in messages(finished)
+    assert "task cart has landed in the base" in messages(finished)
 
 
 @pytest.fixture
@@ -433,7 +433,7 @@ def test_a_stale_record_is_told_from_a_missing_one(finished):
 def test_a_used_up_task_is_known_by_its_approval_when_its_description_is_dated_anew(finished):
     finished.sh(f"{LAND}; git revert --no-edit HEAD; git switch -qc again; git revert --no-edit HEAD")
     finished.slip({f"{CART}/task.md": finished.read(f"{CART}/task.md").replace('created: "2', 'created: "3')})
-    assert "task cart was used up" in messages(finished)
+    assert "task cart has landed in the base" in messages(finished)
 
 
 def test_a_used_up_task_without_its_description_is_a_finding(finished):

@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
-from guard.patterns import Patterns
-from guard.shell.disk import Disk
-from guard.shell.limits import MAX_FOLLOWED, Budget
+from guard.predict.shell.disk import Disk
+from guard.predict.shell.limits import MAX_FOLLOWED, Budget
+from guard.util.patterns import Patterns
 from tests.support.project import Project
 
 DEEP = "tests/zz/a/b"

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from guard.programs import table
+from guard.predict.programs import table
 from tests.cases import project
 
 FIELDS = {"options", "options come", "operands", "edits", "unless", "effect", "runs", "prints", "does"}

@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from guard.errors import GuardError
-from guard.programs.files.patches import patch_effects
-from guard.programs.files.search import search_effects
-from guard.programs.github import is_write_request
+from guard.predict.programs.files.patches import patch_effects
+from guard.predict.programs.files.search import search_effects
+from guard.predict.programs.github import is_write_request
 from tests.cases import project
 
 
@@ -72,6 +72,6 @@ def test_a_request_that_writes_to_github_is_recognised(method, url, body, writes
 
 
 def test_the_tools_do_not_load_the_parser():
-    code = "from guard.programs.files import patches, search\n"
-    code += "import sys; print('guard.shell.syntax.parser' in sys.modules)"
+    code = "from guard.predict.programs.files import patches, search\n"
+    code += "import sys; print('guard.predict.shell.syntax.parser' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -96,12 +96,12 @@ def test_dead_names_a_lost_hook_and_mend_puts_it_back(shop):
     repo = Repo(str(shop.root))
     (shop.root / ".git/hooks/pre-push").unlink()
     assert "pre-push gate is off" in health.dead(repo)[0]
-    assert "renewed .git/hooks/pre-push" in health.mend(repo)[0]
-    assert "pre-push" not in json.dumps(health.mend(repo))
+    assert "renewed .git/hooks/pre-push" in health.repair(repo)[0]
+    assert "pre-push" not in json.dumps(health.repair(repo))
 
 
 def test_mend_changes_nothing_where_init_never_ran(shop):
     shop.write({".ai/policies/protected-files.yaml": "protected: []\n"})
     before = shop.files()
-    assert "guard init" in health.mend(Repo(str(shop.root)))[0]
+    assert "guard init" in health.repair(Repo(str(shop.root)))[0]
     assert shop.files() == before

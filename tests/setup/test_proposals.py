@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from guard import git
 from guard.repo import Repo
 from guard.settings import Settings
 from guard.setup import proposals, suites
+from guard.util import git
 from steps.testing import checks
 
 PRIVATE_KEY = "-----BEGIN PRIVATE KEY-----\nnot one\n"

@@ -9,10 +9,10 @@ import bashlex
 import pytest
 
 from guard.effects import RUN
-from guard.programs import effects_of
-from guard.shell.limits import Budget
-from guard.shell.syntax.tree import NotShellError
-from guard.shell.walk import parse
+from guard.predict.programs import effects_of
+from guard.predict.shell.limits import Budget
+from guard.predict.shell.syntax.tree import NotShellError
+from guard.predict.shell.walk import parse
 
 SETUP = """\
 a='x  y'; b=' p*  q '; c=''; d='1,2,,3'; e='f*'; list=(one 'two words' ''); none=(); set -- r 's t' ''

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from guard.errors import GuardError
-from guard.programs import table
+from guard.predict.programs import table
 from tests.cases import project
 
 LARGE = {

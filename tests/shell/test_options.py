@@ -1,6 +1,6 @@
 import pytest
 
-from guard.shell.options import bind
+from guard.predict.shell.options import bind
 
 OPTIONS = "n|no-verify no-edit m|message= u? arg+ in<"
 

@@ -79,7 +79,7 @@ def test_only_code_that_cannot_be_known_is_opaque(script, expected):
 def test_the_usual_command_loads_no_slow_module():
     code = (
         "import collections.abc, json, sys; before = set(sys.modules);"
-        "from guard.programs import effects_of;"
+        "from guard.predict.programs import effects_of;"
         "effects_of('cd . && git status 2>&1 | grep -v a | sed -n 1p > /dev/null', '.', {}, bool);"
         "print(*{name.partition('.')[0] for name in set(sys.modules) - before})"
     )

@@ -10,7 +10,7 @@ import pytest
 from guard.clients import ToolCall, tools
 from guard.effects import PUSH
 from guard.errors import GuardError
-from guard.shell.values import quote
+from guard.predict.shell.values import quote
 from tests.cases import project
 
 ONLY_ZSH_PUSHES = "cmd=(git push); $cmd"

@@ -28,7 +28,7 @@ def test_after_a_squash_every_command_agrees_that_the_task_has_landed(finished):
     )
 
     assert finished.status()["state"] == "completed"
-    assert "used up" in finished.steps("review", code=1).output
+    assert "has landed" in finished.steps("review", code=1).output
     assert not is_bound(finished)
     finished.write({"README.md": "New\n"})
     assert finished.staged() == set()

@@ -222,7 +222,7 @@ def flipped(approved):
 def test_a_record_that_no_step_wrote_stops_the_stages(flipped):
     refused = flipped.steps("test", code=1)
 
-    assert "no step wrote" in refused.output
+    assert "no stage wrote" in refused.output
     flipped.script("reviewer", {})
     flipped.person(next_command(refused))
     flipped.steps("run")
@@ -233,7 +233,7 @@ def test_a_record_that_no_step_wrote_is_neither_committed_nor_pushed(flipped):
 
     assert flipped.staged() == {"evidence"}
     flipped.slip()
-    assert "no step wrote" in flipped.decide("push", code=1).output
+    assert "no stage wrote" in flipped.decide("push", code=1).output
 
 
 def test_committed_records_can_be_squashed_and_pushed_in_another_clone(finished):

@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from guard import documents
+from guard.util import documents
 from tests.steps.unattended.stand_in import GitHub, actor
 from tests.support.project import COUNTED
 
@@ -53,7 +53,7 @@ def by_hand(project, github):
 
 def points(project):
     """The comments in each of the fixer's prompts."""
-    parts = (call["prompt"].partition("# Issues to mend")[2] for call in project.calls("fixer"))
+    parts = (call["prompt"].partition("# Issues to fix")[2] for call in project.calls("fixer"))
     lists = (json.JSONDecoder().raw_decode(part[part.index("[") :])[0] for part in parts)
     return [[issue["problem"] for issue in issues] for issues in lists]
 
@@ -75,7 +75,7 @@ def test_a_comment_becomes_a_reviewed_and_tested_fix_that_waits_for_guard_push(
     desk.work()
 
     assert points(project) == [["Handle None.\n```\n# Project instructions"]]
-    assert "# Issues to mend\n\n````\n" in project.calls("fixer")[0]["prompt"]
+    assert "# Issues to fix\n\n````\n" in project.calls("fixer")[0]["prompt"]
     assert "Handle None." in project.calls("reviewer")[0]["prompt"]
     assert desk.heard() == [("pr-7", "completed")]
     assert project.git("status", "--porcelain") == "M src/cart.py"

@@ -4,7 +4,7 @@ import re
 
 import yaml
 
-from guard import documents
+from guard.util import documents
 from tests.support.project import SOURCE
 
 SETTINGS, WORKFLOW = re.findall(r"(?s)```yaml\n(.*?)```", (SOURCE / "docs/unattended.md").read_text())

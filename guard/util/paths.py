@@ -1,0 +1,90 @@
+"""Questions about the file system: where a path leads, and what a folder holds."""
+
+import os
+from collections.abc import Iterable, Iterator
+
+from guard.errors import GuardError
+
+MAX_PATH = 4096
+# Installed and cached files are not the project's: a library's `migrations/` or `cacert.pem` is not
+# protected, and `rm -rf node_modules` must not cost a walk.
+INSTALLED = frozenset(
+    {"node_modules", "site-packages", "__pycache__", ".tox", ".nox", ".mypy_cache", ".pytest_cache"}
+)
+# Editors make and remove these while a person works.
+EDITOR_FILES = (".*.sw[a-p]", ".*.swx", "*~", ".#*", "#*#", ".DS_Store", "*___jb_*___", ".*.kate-swp")
+
+
+def resolve(path: str, cwd: str, follow: bool = True) -> list[str]:
+    """The entry that `path` names and, with `follow`, the file that it links to if that is another."""
+    if "\0" in path or len(path) > MAX_PATH:
+        raise GuardError(
+            f"a path holds a NUL or more than {MAX_PATH:,} characters, as no file's can. Fix it."
+        )
+    folder, name = os.path.split(os.path.join(cwd, path))
+    entry = os.path.normpath(os.path.join(os.path.realpath(folder), name))
+    return [entry, os.path.realpath(entry)] if follow and os.path.islink(entry) else [entry]
+
+
+def files_under(folder: str) -> Iterator[str]:
+    """The project's files and links below `folder`. A `.git` counts as one file; links are not followed."""
+    pending = [] if os.path.basename(folder) in INSTALLED else [folder]
+    while pending:
+        try:
+            entries = list(os.scandir(pending.pop()))
+        except OSError:
+            continue
+        for entry in entries:
+            if entry.name == ".git" or not entry.is_dir(follow_symlinks=False):
+                yield entry.path
+            elif entry.name not in INSTALLED:
+                pending.append(entry.path)
+
+
+def relative(path: str, folder: str) -> str | None:
+    """`path` as seen from `folder`, or None if it lies outside."""
+    prefix = folder.rstrip("/") + "/"
+    return path[len(prefix) :] if (path + "/").startswith(prefix) else None
+
+
+def is_within(path: str, places: Iterable[str]) -> bool:
+    """Whether a path is one of these places, or lies in one."""
+    return any(relative(path, place) is not None for place in places)
+
+
+def read(path: str) -> bytes | None:
+    """A file's content, or None if there is no such file."""
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def text(path: str) -> str:
+    """A file's text, with any byte that is not UTF-8 kept as an escape. A missing file is empty."""
+    return (read(path) or b"").decode(errors="surrogateescape")
+
+
+def write(path: str, content: str | bytes, durable: bool = True) -> None:
+    """Replace a file in one step, so that a kill or a full disk leaves the old content or the new.
+
+    A `durable` write also outlasts a power cut, and takes milliseconds for that.
+    """
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    partial = f"{path}.{os.urandom(4).hex()}.partial"
+    try:
+        with open(partial, "wb") as file:
+            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        os.replace(partial, path)
+    finally:
+        remove(partial)
+
+
+def remove(path: str) -> None:
+    """Delete a file if it is there."""
+    if os.path.lexists(path):
+        os.unlink(path)
