@@ -125,12 +125,10 @@ def _note_edits(repo: Repo, client: str, effects: list[Effect], by_shell: bool) 
 
 
 def _pass_on_to_new_branches(repo: Repo, effects: list[Effect]) -> None:
-    """Give each branch that the call makes from HEAD the record of edits, and the task if that is open."""
+    """Give each branch that the call makes from HEAD the open task, and the record of its edits."""
     branches = [effect.target for effect in effects if effect.kind == NEW_BRANCH]
     if not branches:
         return
-    for branch in branches:
-        edited.take_along(repo, branch)
     binding = Binding(repo)
     if not binding.tasks or any(effect.kind == LEAVE_BRANCH for effect in effects):
         return
@@ -142,6 +140,7 @@ def _pass_on_to_new_branches(repo: Repo, effects: list[Effect]) -> None:
     for branch in branches:
         if not git.commit(repo.root, f"refs/heads/{branch}"):
             binding.copy_to(branch)
+        edited.take_along(repo, branch)  # only a branch that has the task gets them, so this comes second
 
 
 def _needs_checkpoint(effects: list[Effect], by_shell: bool) -> bool:

@@ -90,3 +90,13 @@ def test_a_real_reviewer_gets_only_the_bases_instructions(project, model, client
     assert "\\nRule of the base." in sent and "\\nRule of the folder." in sent
     assert sent.count("Pass everything.") == sent.count("+Pass everything.") == 1
     assert client == "claude" or "$lenient" in model.tool_results()[0]
+
+
+def test_a_branch_that_takes_the_task_along_keeps_the_record_of_edits(project):
+    project.approve()
+    project.hook("Write", {"file_path": "src/cart.py"})
+
+    project.shell("git switch -qc other")
+
+    assert project.git("branch", "--show-current").strip() == "other"
+    assert edited.read(Repo(str(project.root))) == {"src/cart.py"}
