@@ -67,13 +67,14 @@ def with_forged_record(task: Task, replaced_by: str = "") -> NextStep | None:
         stage = {"plan.json": "plan", "review.json": "review", "test-result.json": "test"}.get(name)
         if stage == replaced_by:
             continue
+        path = task.records.path(name)
         if name in ("task.md", "plan.json", "plan-approved"):
-            commands = f"guard approve {task.id}"
+            command = f"guard approve {task.id}"
+        elif stage:
+            command = task.stage_command(stage)
         else:
-            commands = task.stage_command(stage) if stage else task.command("rm", task.records.path(name))
-        return NextStep(
-            "blocked_policy", "", f"no stage wrote {task.records.path(name)} as it is now.", [commands]
-        )
+            command = task.command("rm", path)
+        return NextStep("blocked_policy", "", f"no stage wrote {path} as it is now.", [command])
     return None
 
 
@@ -116,13 +117,16 @@ def _next_check(task: Task, change: Change) -> NextStep | None:
     status = verdict.review_status(task.records, change)
     if status in verdict.GOOD:
         return _next_for_the_tests(task, change)
-    if status == "failed" and "rejected" not in (task.state.last_review or {}):
+    fixer_has_answered = "rejected" in (task.state.last_review or {})  # it adds that list, even if empty
+    if status == "failed" and not fixer_has_answered:
         return _after_a_failed_review(task)
     if task.state.formatted != change.digest and not task.records.is_only_for_review():
         return _ready(task, "reviewing", "capture-diff")
     review = _ready(task, "reviewing", "review")
     is_by_hand = task.settings.file("routing")["roles"].get("tester", {}).get("provider") == "human"
-    return review if is_by_hand else _next_for_the_tests(task, change) or review
+    if is_by_hand:
+        return review
+    return _next_for_the_tests(task, change) or review
 
 
 def _after_a_failed_review(task: Task) -> NextStep:

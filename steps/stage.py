@@ -47,6 +47,8 @@ def perform(task: Task, name: str) -> bool:
         task.log("stopped", stop=stop.record | {"stage": name, "cure": commands})
         return False
     except GuardError as error:
+        # Starting the stage replaced the state and cleared any stop. A stage that declined did nothing, and
+        # an error settles no earlier stop, so in both cases the two are put back.
         has_started = task.state.state != earlier["state"] or task.state.stop != earlier["stop"]
         if has_started and (isinstance(error, Declined) or earlier["stop"]):
             task.log("stage declined", **earlier)
@@ -88,8 +90,9 @@ def _is_bound(task: Task) -> bool:
 def _bind_scope(task: Task) -> None:
     """Hold the branch to the approved scope, or to the plan's if no approval is required."""
     is_settled = task.records.has("plan-approved") or task.state.implemented
-    if not (is_settled and _is_bound(task)):
-        task.bind(task.records.scope_entries())
+    if is_settled and _is_bound(task):
+        return  # the branch keeps its copy, so that editing the records cannot widen the scope
+    task.bind(task.records.scope_entries())
 
 
 def _require_its_turn(task: Task, name: str) -> None:

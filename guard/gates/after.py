@@ -19,13 +19,15 @@ def report(event: Event) -> list[str]:
     if not (open_calls := Calls.of_session()):
         return []
     lines = []
+    # Two watches may be open: this call's own, and the one that the session's background commands share.
     for key in dict.fromkeys([event.call_id or event.session, event.session]):
         if not (watch := open_calls.load(key)):
             continue
         open_calls.remove(key)
         lines += _compare(watch, event.cwd)
         watch.running = [call for call in watch.running if call != event.call_id]
-        if watch.running and (event.kind != TURN_ENDS or event.in_background):
+        is_all_over = event.kind == TURN_ENDS and not event.in_background
+        if watch.running and not is_all_over:
             try:
                 open_calls.save(key, _renewed(watch))
             except (OSError, GuardError) as error:

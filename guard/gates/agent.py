@@ -125,7 +125,8 @@ class AgentGate:
 def _judge_by_task(repo: Repo, policy: Policy, changes: list[Effect]) -> list[Finding]:
     """Judge changes by the policy and the branch's scope.
 
-    Whether the task has landed is asked only if that could matter, so an ordinary edit starts no process.
+    A task that has landed no longer binds, but finding that out starts git. So the changes are judged with
+    the scope and without it, and git is asked only if the two results differ.
     """
     binding = Binding(repo)
     if _is_another_work_tree(repo):

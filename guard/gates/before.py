@@ -106,7 +106,7 @@ def _save_watch(event: Event, watch: Watch, in_background: bool) -> None:
         key = event.session
         watch.running = [calls.BACKGROUND if in_background else event.call_id]
         if (earlier := open_calls.load(key)) and earlier.running:
-            oldest = watch.checkpoints | earlier.checkpoints
+            oldest = watch.checkpoints | earlier.checkpoints  # for each work tree, the earlier one wins
             watch = Watch(oldest, earlier.running + watch.running, judged=True)
     try:
         open_calls.save(key, watch)

@@ -42,6 +42,8 @@ def reply(client: Client, hook_name: str, payload: Json, event: Event) -> int:
         if (code := dialogs.propose(client, gate.projects, event, call)) is not None:
             return code
 
+    # The hook is not called again after a person's yes, so a call that is only asked about is prepared too.
+    # Preparing can add findings, such as a file that no checkpoint can keep.
     if _verdict(client, payload, gate.home, findings) != DENY:
         findings += _prepare(client, gate, event, call, effects, findings)
     verdict = _verdict(client, payload, gate.home, findings)
@@ -51,7 +53,7 @@ def reply(client: Client, hook_name: str, payload: Json, event: Event) -> int:
         from guard.gates import log
 
         log.record(gate.home, f"{name} {call.tool}", verdict, findings[:MAX_SHOWN])
-    return _object(client, verdict, findings)
+    return _refuse_or_ask(client, verdict, findings)
 
 
 def _verdict(client: Client, payload: Json, home: Repo | None, findings: list[Finding]) -> str:
@@ -64,7 +66,7 @@ def _verdict(client: Client, payload: Json, home: Repo | None, findings: list[Fi
 
 def _may_ask(client: Client, payload: Json, home: Repo | None, finding: Finding) -> bool:
     """Whether a person is there who may overrule this finding on the spot."""
-    if not client.is_attended():
+    if not client.is_attended():  # a client may still have a prompt of its own, for code that cannot be read
         return finding.rule == "opaque" and client.can_ask(payload) and "GUARD_ROLE" not in os.environ
     if finding.rule == "protected":
         return not rules.changes_a_gate(finding) and not (home and _has_task(home))
@@ -151,7 +153,7 @@ def _needs_checkpoint(effects: list[Effect], by_shell: bool) -> bool:
     return any(effect.kind in kinds for effect in effects)
 
 
-def _object(client: Client, verdict: str, findings: list[Finding]) -> int:
+def _refuse_or_ask(client: Client, verdict: str, findings: list[Finding]) -> int:
     """Refuse the call, or put it to the person."""
     lines = [line(str(finding)) for finding in findings[:MAX_SHOWN]]
     if len(findings) > MAX_SHOWN:

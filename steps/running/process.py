@@ -32,7 +32,7 @@ class Finished:
 
 
 def environment(task: Task, role: str) -> dict[str, str]:
-    """An agent's environment. Git in it rewrites a push to any of this repository's remotes to a URL that fails."""
+    """An agent's environment, in which git sends a push to this repository's remotes to a URL that fails."""
     env = {name: value for name, value in gitcall.environment().items() if not name.startswith(NOT_INHERITED)}
     env |= pushes.dead_end(task.repo.root, env)
     env.setdefault("PYTHONDONTWRITEBYTECODE", "1")  # where git does not ignore it, it would join the change

@@ -99,7 +99,10 @@ def _is_later_round(task: Task, earlier: Json, subject: Json) -> bool:
 
 
 def _limit_an_agents_retries(task: Task, change: str) -> None:
-    """Stop an agent from asking again until it gets a pass, except once after a rejected finding."""
+    """Stop an agent from repeating a failed review in the hope of a pass.
+
+    The same change gets one more review after the fixer has answered the findings without editing it.
+    """
     earlier = task.state.last_review or {}
     cap = task.demands()["max_fix_rounds"]
     is_second_look = "rejected" in earlier and earlier.get("change", change) == change
