@@ -77,7 +77,7 @@ def _ask_the_reviewer(task: Task, prompt: str, about: object, comment_count: int
     first = places.checked(task, ask(task, "reviewer", prompt, about, judges_every_comment))
     blocking = verdict.blocking_issues(first)
     misplaced = [issue for issue in blocking if issue.get("misplaced")]
-    if not misplaced or first["provider"] == "human":
+    if not misplaced or first["provider"] == "human" or first["verdict"] == "blocked":
         return first
     screen.say("A finding names a file that does not exist, so the reviewer is asked once more.", "note")
     prompt += f"\n\n{packet.misplaced(first, misplaced)}"
@@ -85,7 +85,7 @@ def _ask_the_reviewer(task: Task, prompt: str, about: object, comment_count: int
     repeated = verdict.blocking_issues(second)
     for issue in blocking:
         if issue not in misplaced and not any(issues.is_same_finding(each, issue) for each in repeated):
-            second["issues"].append(issue)
+            second["issues"].append(issue | {"id": f"earlier-{issue['id']}"})
     second["policy_violations"] = second["policy_violations"] or first["policy_violations"]
     return second
 

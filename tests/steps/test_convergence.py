@@ -47,6 +47,14 @@ def test_a_finding_in_no_file_goes_back_to_the_reviewer(task):
     assert "no/such.py" in task.calls()[-1]["prompt"]
 
 
+def test_a_blocked_review_is_not_asked_again(task):
+    task.script("reviewer", {"answer": GHOST["answer"] | {"verdict": "blocked"}}, {})
+
+    task.steps("run", code=1)
+
+    assert task.status()["state"] == "rejected_review" and roles(task).count("reviewer") == 1
+
+
 def test_a_finding_that_stays_in_no_file_goes_to_a_person(task):
     task.script("reviewer", GHOST)
 
