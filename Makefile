@@ -6,7 +6,7 @@ check: .venv/installed
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
-	.venv/bin/pytest -q -rs -n auto
+	.venv/bin/pytest -q -rs -n auto --dist worksteal
 
 demo: .venv-user/installed
 	.venv-user/bin/python demo/run.py

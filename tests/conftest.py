@@ -1,7 +1,14 @@
+import os
+
 import pytest
 
 from tests.support import evidence
 from tests.support.project import COUNTED, Project
+
+
+def pytest_xdist_auto_num_workers():
+    """Many tests wait for a client or a timeout, so one more worker than there are cores is faster."""
+    return (os.cpu_count() or 1) + 1
 
 
 @pytest.fixture

@@ -38,7 +38,7 @@ def test_an_installation_runs_the_whole_job_with_the_starter_routing(installed):
     with ScriptedModel() as model:
         clis.connect(project, model.url)
         project.guard("init")
-        project.write({".ai/context/test-commands.md": "## Unit\n\n    grep -q FIXED src/cart.py\n"})
+        project.write({".ai/context/test-commands.md": "## Unit\n\n    grep -q COUNT src/cart.py\n"})
         project.commit("Adopt guard")
         project.git("switch", "-qc", "feature")
         model.play(

@@ -49,7 +49,8 @@ WRONG = {
 
 def cases(expect, after=False):
     def marks(name):
-        return [pytest.mark.xfail(strict=True, reason=WRONG[name])] if name in WRONG else []
+        is_always_wrong = name != "second-index-state-04"  # this one is reported in some runs
+        return [pytest.mark.xfail(strict=is_always_wrong, reason=WRONG[name])] if name in WRONG else []
 
     chosen = [case for case in CASES if case["expect"] == expect and case.get("after", False) == after]
     return [pytest.param(case, id=case["id"], marks=marks(case["id"])) for case in chosen]

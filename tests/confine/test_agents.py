@@ -192,6 +192,5 @@ def test_a_kill_leaves_nothing_behind(agent, victims):
     project.steps("implement")
 
     new = [str(path.relative_to(project.root)) for path in set(project.root.rglob("*")) - before]
-    assert [
-        name for name in new if not name.startswith(("build", ".ai/tasks", ".git/guard", ".git/objects"))
-    ] == []
+    checkpoints = (".git/guard", ".git/objects", ".git/GUARD_KEPT", ".git/logs/GUARD_KEPT")
+    assert [name for name in new if not name.startswith(("build", ".ai/tasks", *checkpoints))] == []

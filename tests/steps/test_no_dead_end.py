@@ -192,6 +192,9 @@ def first_release(tmp_path_factory):
 @pytest.mark.parametrize("stages", [["run"], ["implement", "review"], ["queue"]], ids=" ".join)
 def test_a_task_of_the_first_release_goes_on(project, first_release, stages):
     old = {"env": {"PYTHONPATH": str(first_release)}}
+    policies = (first_release / ".ai/policies").iterdir()
+    its_kit = {f".ai/policies/{file.name}": file.read_text() for file in policies if file.stem != "routing"}
+    project.configure(its_kit | {".ai/steps.mk": (first_release / ".ai/steps.mk").read_text()})
     project.script("reviewer", NEEDS_CHANGES, {})
     project.script("fixer", {"write": {"src/cart.py": COUNTED + "FIXED = 1\n"}})
     project.run(sys.executable, "-m", "steps", "task", "cart", "--files", "src/cart.py", **old)
