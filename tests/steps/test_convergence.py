@@ -149,7 +149,7 @@ def test_asking_again_loses_no_finding_that_had_a_place(task):
 
     task.steps("review", code=1)
 
-    assert task.record("review.json")["issues"] == [ISSUE]
+    assert task.record("review.json")["issues"] == [ISSUE | {"id": "earlier-R1"}]
 
 
 def test_a_request_that_the_fixer_left_undone_is_no_late_finding(task):
