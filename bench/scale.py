@@ -54,7 +54,6 @@ def _medians(*jobs: tuple[Project, str]) -> list[float]:
 def _finished(folder: Path) -> Project:
     project = Project(folder).start().adopt()
     project.guard("init")
-    project.commit(verify=False)
     project.git("branch", "-f", "main")
     project.finish(write={"src/cart.py": COUNTED}, files=["src/cart.py", "tests/"])
     return project

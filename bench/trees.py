@@ -37,7 +37,6 @@ def build(folder: Path, files: int) -> Project:
     project = Project(folder).start().adopt()
     project.configure({".gitignore": FILES[".gitignore"] + "\n".join(RULES) + "\n"})
     project.guard("init")
-    project.commit(verify=False)
     stream = [f"blob\nmark :{mark}\ndata {len(text)}\n{text}" for mark, text in ((1, TEXT), (2, "xyzzy\n"))]
     stream.append("commit refs/heads/feature\ncommitter Dev <dev@example.invalid> 0 +0000\ndata 0")
     stream.append(f"from {project.git('rev-parse', 'HEAD')}")
