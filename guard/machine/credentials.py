@@ -28,6 +28,10 @@ SETTINGS = """
 .npmrc .yarnrc.yml .config/pnpm/rc .bunfig.toml .config/pip/pip.conf .pip/pip.conf .config/uv/uv.toml
 .m2/settings.xml .gradle/gradle.properties .bundle/config .docker/config.json .aws/config .my.cnf .terraformrc
 """
+# A shell's start-up files, which are a credential only while they spell one out.
+PROFILES = ".profile .bash_profile .bashrc .zshenv .zprofile .zshrc .config/fish/config.fish"
+# A variable that is set to a long literal word, which is no path.
+LITERAL_SETTING = r"""(?m)^[ \t]*(?:export +|set +-\w+ +)?(\w+)[= ]["']?([^\s"'$`(~/][^\s"'$`(]{11,})"""
 # Variables that move one of those, or a folder above it.
 MOVED = {
     "XDG_CONFIG_HOME": ".config",
@@ -93,8 +97,8 @@ class Stores:
             return False
         place = max((place for place in self._names if paths.relative(path, place) is not None), key=len)
         name = self._names[place] + path.removeprefix(place)
-        if name in SETTINGS.split():
-            return _holds_credential(path)
+        if name in SETTINGS.split() + PROFILES.split():
+            return _holds_credential(path, name)
         return not _is_public(name)
 
 
@@ -124,7 +128,7 @@ def files() -> list[str]:
 def _places() -> dict[str, str]:
     """Each path where a credential may be kept, with its usual name in the home folder."""
     folder = home()
-    names = STORES.split() + SETTINGS.split() + _ssh_links(folder)
+    names = STORES.split() + SETTINGS.split() + PROFILES.split() + _ssh_links(folder)
     places = {os.path.join(folder, name): name for name in names}
     for variable, usual in MOVED.items():
         for moved in os.environ.get(variable, "").split(os.pathsep):
@@ -146,13 +150,16 @@ def _is_public(name: str) -> bool:
     return name.startswith(".ssh/") and any(wildmatch(pattern, base_name) for pattern in PUBLIC)
 
 
-def _holds_credential(path: str) -> bool:
+def _holds_credential(path: str, name: str) -> bool:
     import re  # slow to import, and the hook seldom gets here
 
     try:
-        return re.search(HOLDS_CREDENTIAL, paths.text(path)) is not None
+        text = paths.text(path)
     except OSError:  # a sandbox hides it
         return True
+    if name in PROFILES.split():
+        return any(is_variable(variable, value) for variable, value in re.findall(LITERAL_SETTING, text))
+    return re.search(HOLDS_CREDENTIAL, text) is not None
 
 
 def is_variable(name: str, value: str) -> bool:

@@ -15,6 +15,8 @@ CERTIFICATE = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"
 FILES = {
     "home/.aws/credentials": "aws_secret_access_key = made-up\n",
     "home/.npmrc": "registry=https://example.com\n",
+    "home/.zshrc": "export GITHUB_TOKEN='made-up-0123456789'\n",
+    "home/.bashrc": "export GH_TOKEN=$(gh auth token)\nSSH_KEY=~/.ssh/id_for_work\nEDITOR=emacsclient-29\n",
     "home/dotfiles/ssh/id_work": "made-up\n",
     "home/dotfiles/ssh/id_work.pub": "ssh-ed25519 AAAA\n",
     "home/dotfiles/netrc": "password made-up\n",
@@ -104,10 +106,13 @@ git format-patch --root --stdout HEAD
 git archive HEAD
 git blame .env
 echo HEAD:.env | git cat-file --batch
+cat ~/.zshrc
 """
 USED = """
 cat ~/.ssh/id_work.pub ~/.npmrc ../other/.env.example ca.pem
 cat $TMPDIR/scratch/.env
+cat ~/.bashrc
+source ~/.zshrc && make
 ssh -i ~/.ssh/id_work host true
 gh auth token > /dev/null 2>&1 && echo signed in
 gh auth token | wc -c
@@ -163,7 +168,7 @@ def test_credentials_are_secret_in_a_home_that_is_a_repository(app):
     assert rules(app.parent, "cat .aws/credentials") == {"secret"}
 
 
-@pytest.mark.parametrize("command", ["git status -vv", "yes n | git add -p"])
+@pytest.mark.parametrize("command", ["git status -vv", "git commit -av --dry-run", "yes n | git add -p"])
 def test_the_changes_of_a_tracked_secret_are_not_shown(app, command):
     (app / ".env").write_text("API_KEY=renewed\n")
     assert rules(app, command) == {"secret"}
@@ -191,7 +196,7 @@ def test_judging_a_git_command_writes_none_of_its_output(app):
 
 def test_linked_credential_files_are_listed(app):
     names = {os.path.relpath(path, app.parent) for path in credentials.files()}
-    assert names == {".aws/credentials", ".netrc", ".ssh/id_work"}
+    assert names == {".aws/credentials", ".netrc", ".ssh/id_work", ".zshrc"}
 
 
 def test_the_hook_reads_the_starters_secrets_as_yaml_does():

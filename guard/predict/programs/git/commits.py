@@ -1,10 +1,18 @@
 """The git commands that move HEAD or leave the branch."""
 
 from guard.effects import NEW_BRANCH
-from guard.predict.programs.git import discards, hooks, queries, refs, working_tree
+from guard.predict.programs.git import discards, hooks, printing, queries, refs, working_tree
 from guard.predict.shell.command import Command
 from guard.predict.shell.options import Arguments
 from guard.predict.shell.values import UNKNOWN, nth
+
+
+def commit(command: Command, args: Arguments) -> None:
+    """`git commit`. A dry run starts no hook, but with `-v` it prints the changes."""
+    if not args.has("dry-run"):
+        hooks.runs_hooks(command, args)
+    elif args.has("v"):
+        printing.uncommitted(command)
 
 
 def checkout(command: Command, args: Arguments) -> None:

@@ -61,6 +61,11 @@ def status(command: Command, args: Arguments) -> None:
         _read(command, _changed(command, question, []))
 
 
+def uncommitted(command: Command) -> None:
+    """Record the tracked secrets that differ from HEAD."""
+    _read(command, _changed(command, ["diff"], ["HEAD"]))
+
+
 def reflog(command: Command, args: Arguments) -> None:
     if prints_patch(args, by_default=False):
         operands = _operands(args, skip=1 if args.first == "show" else 0)
