@@ -84,9 +84,9 @@ class Repo:
         for file in ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name"):
             ref = _first_line(f"{self.git_dir}/{file}").removeprefix("ref: ")
             if ref == "refs/heads/.invalid":  # reftable keeps the real HEAD in a binary file
-                from guard.util import git
+                from guard.util import gitcall
 
-                ref = git.head_ref(self.root)
+                ref = gitcall.query(self.root, "symbolic-ref", "HEAD").strip()
             if ref.startswith("refs/heads/"):
                 return ref.removeprefix("refs/heads/")
         return DETACHED + os.path.basename(self.git_dir)

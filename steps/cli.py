@@ -71,6 +71,7 @@ def _dispatch(options: argparse.Namespace) -> bool:
         task = worktrees.isolate(task)
     if options.command == "approve":
         approve(task, [])
+        task.refresh()
     with task.locked():
         passed = _work_on(task, options)
         stage.announce(task, next_step(task) if task.state.closed else stage.update_state(task))
@@ -79,7 +80,7 @@ def _dispatch(options: argparse.Namespace) -> bool:
 
 def _require_guards_folder(repo: Repo) -> None:
     """A sparse checkout may leave it out, and git would then commit no record."""
-    if not os.path.isdir(repo.path(layout.POLICIES)) and git.has_object(repo.root, f"HEAD:{layout.POLICIES}"):
+    if not os.path.isdir(repo.path(layout.POLICIES)) and git.read(repo.root, f"HEAD:{layout.POLICIES}"):
         hint = "Run `git sparse-checkout add .ai` or, if it was deleted, `git restore .ai`."
         raise GuardError(f"{layout.POLICIES} is committed, but missing from this checkout. {hint}")
 

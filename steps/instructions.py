@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable
 
 from guard.evidence.task import Task
 from guard.repo import Repo
-from guard.util import documents
+from guard.util import documents, git, paths
 from steps.review import trusted
 
 INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")
@@ -35,13 +35,13 @@ def beyond(repo: Repo, loaded: Collection[str]) -> str:
 
 def of_base(task: Task) -> str:
     """Format the base's instruction files for a reviewer, including those of each changed folder."""
-    changed = [edit.path for edit in task.change.edits]
+    folders = {each for edit in task.change.edits for each in paths.with_parents(os.path.dirname(edit.path))}
     names = list(INSTRUCTIONS)
-    for name in trusted.names(task):
-        folder, file = os.path.split(name)
-        is_rule = name.startswith(RULES) and name.endswith(".md")
-        if is_rule or (file in OF_A_FOLDER and any(path.startswith(f"{folder}/") for path in changed)):
-            names.append(name)
+    if trusted.has(task, RULES):
+        names += [
+            name for name in git.versions(task.repo.root, task.start.policy, RULES) if name.endswith(".md")
+        ]
+    names += [f"{folder}/{file}" for folder in sorted(folders) for file in OF_A_FOLDER]
     return _sections(_with_imports(lambda name: trusted.read(task, name), names))
 
 

@@ -1,7 +1,6 @@
 """Where a task stands and which stage comes next, worked out from its records and the present content."""
 
 import os
-import re
 import shlex
 import shutil
 from dataclasses import dataclass, field
@@ -9,7 +8,7 @@ from dataclasses import dataclass, field
 from guard.evidence import verdict
 from guard.evidence.change import Change
 from guard.evidence.task import Task
-from guard.util import documents, git, paths
+from guard.util import documents, git
 from steps.review import issues
 from steps.testing import counts
 
@@ -130,7 +129,7 @@ def _next_check(task: Task, change: Change) -> NextStep | None:
 
 
 def _after_a_failed_review(task: Task) -> NextStep:
-    waive = _waive_command(task, "review", "I judged the findings myself")
+    waive = waive_command(task, "review", "I judged the findings myself")
     if reason := issues.for_a_person(task.records.get("review.json") or {}):
         replan = task.stage_command("plan", feedback="what to do differently")
         return NextStep("rejected_review", "", f"{reason}.", [waive, replan])
@@ -142,7 +141,7 @@ def _next_for_the_tests(task: Task, change: Change) -> NextStep | None:
     if status != "failed":
         return None if status in verdict.GOOD else _ready(task, "testing", "test")
     result = task.records.get("test-result.json") or {}
-    waive = _waive_command(task, "tests", "I checked this myself")
+    waive = waive_command(task, "tests", "I checked this myself")
     again = task.stage_command("test")
     if result["summary"] == counts.NO_TEST:  # running them again would find none either
         return NextStep("failed_test", "", result["summary"], [waive, again])
@@ -164,7 +163,7 @@ def _after_the_checks(task: Task, change: Change) -> NextStep:
     if task.state.reported != evidence_digest(task, change) or not task.records.has("final-report.md"):
         return _ready(task, "final_review", "report")
     commands = [f"guard push {task.id}", task.stage_command("done")]
-    is_committed = not git.edits(task.repo.root, "HEAD", change.tree)
+    is_committed = not git.uncommitted(task.repo.root)
     if is_committed and git.is_pushed(task.repo.root):
         return NextStep(
             "waiting_human", "", "it is pushed, and waits to be merged.", commands[1:], is_gate=True
@@ -184,11 +183,11 @@ def _after_the_checks(task: Task, change: Change) -> NextStep:
 def _can_open_a_pull_request(task: Task) -> bool:
     if not task.base or task.base.is_branch(task.state.branch) or task.state.push_to:
         return False
-    config = paths.text(f"{task.repo.common_dir}/config")  # a guess is enough, and saves a call of git
-    return bool(shutil.which("gh") and re.search(r"url = \S*github", config))
+    urls, _ = git.remote_urls(task.repo.root)
+    return bool(shutil.which("gh")) and any("github" in url for url in urls)
 
 
-def _waive_command(task: Task, kind: str, reason: str) -> str:
+def waive_command(task: Task, kind: str, reason: str) -> str:
     return shlex.join(["guard", "waive", kind, task.id, "--reason", reason])
 
 

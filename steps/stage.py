@@ -43,6 +43,7 @@ def perform(task: Task, name: str) -> bool:
             watch.resume(task, late=False)
             raise
     except Stop as stop:
+        task.refresh()
         commands = stop.record["cure"] or [task.stage_command(name)]
         task.log("stopped", stop=stop.record | {"stage": name, "cure": commands})
         return False
@@ -130,6 +131,7 @@ def advance(task: Task, until: tuple[str, ...] = ()) -> NextStep:
         if not found.stage or found.stage in until:
             return found
         perform(task, found.stage)
+        task.refresh()
     stop = Stop("blocked_policy", "the files keep changing.", task.stage_command("run"))
     task.log("stopped", stop=stop.record)
     return update_state(task)

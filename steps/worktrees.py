@@ -10,10 +10,10 @@ from guard import layout, person
 from guard.clients.cursor import Cursor
 from guard.confine import boundary
 from guard.errors import Declined, GuardError
-from guard.evidence import base, registry
+from guard.evidence import registry
 from guard.evidence.binding import Binding
 from guard.evidence.task import Task
-from guard.repo import Repo
+from guard.repo import DETACHED, Repo
 from guard.util import git, paths, screen
 from steps.running import process
 from steps.running.sandbox import Shell
@@ -34,7 +34,7 @@ def isolate(task: Task) -> Task:
             raise Declined(f"task {task.id} has already changed files in this checkout. {hint}")
         if Binding(repo, task.state.branch).tasks.get(task.id):
             person.require("moving a task, and its scope, off this branch", terminal=False)
-        with new(repo, task.id, _starting_point(repo)) as home:
+        with new(repo, task.id, _starting_point(task)) as home:
             moved = _copy_into(home, task)
             moved.log("isolated", start=git.commit(home.root, "HEAD"), earlier_work=[])
             registry.register(moved)
@@ -46,12 +46,15 @@ def isolate(task: Task) -> Task:
     return moved
 
 
-def _starting_point(repo: Repo) -> str:
+def _starting_point(task: Task) -> str:
     """Choose the commit for a new worktree: the base, or HEAD if the base has no policy yet."""
-    target = base.find_base(repo)
+    repo = task.repo
+    target = task.base
     candidates = [target.commit] if target and not target.is_branch(repo.branch()) else []
     for commit in [*candidates, "HEAD"]:
-        if git.versions(repo.root, commit, layout.POLICIES) or not os.path.isdir(repo.path(layout.POLICIES)):
+        if git.read(repo.root, f"{commit}:{layout.POLICIES}") or not os.path.isdir(
+            repo.path(layout.POLICIES)
+        ):
             return commit
     raise GuardError("a worktree holds only what is committed, and .ai/ is not. Commit it first.")
 
@@ -113,7 +116,9 @@ def set_up(task: Task) -> None:
     """Run the routing's `worktree_setup` once in a new worktree."""
     if task.state.needs_setup and (command := task.settings.file("routing")["worktree_setup"]):
         shell = Shell(task, "setup", task.settings.file("sandbox")["worktree_setup"])
-        if (done := shell.run("worktree setup", command, SETUP_SECONDS)).code != 0:
+        done = shell.run("worktree setup", command, SETUP_SECONDS)
+        task.refresh()
+        if done.code != 0:
             raise Stop("failed_agent", f"`{command}` failed in {task.repo.root}:\n{shell.explain(done)}")
     if task.state.needs_setup:
         task.log("set up", needs_setup=False)
@@ -133,7 +138,9 @@ def commit(task: Task) -> None:
     shell.env["SUBJECT"] = task.records.title()
     if git.signs_commits(repo.root):
         shell.boundary = boundary.with_signing_keys(shell.boundary)
-    if (done := shell.run("commit", git.COMMIT_ALL, COMMIT_SECONDS)).code != 0:
+    done = shell.run("commit", git.COMMIT_ALL, COMMIT_SECONDS)
+    task.refresh()
+    if done.code != 0:
         reason = f"the finished work could not be committed:\n{shell.explain(done)}"
         raise Stop("blocked_policy", reason, task.stage_command("queue" if task.state.queued else "run"))
 
@@ -142,7 +149,7 @@ def remove(repo: Repo, root: str) -> bool:
     """Remove a worktree, unless that would lose work or we stand in it. Its branch stays."""
     if not git.is_clean(root):
         reason = "holds uncommitted work"
-    elif not git.head_ref(root):
+    elif Repo(root).branch().startswith(DETACHED):
         reason = "is on no branch"
     elif paths.relative(os.getcwd(), root) is None and git.remove_worktree(repo.root, root):
         return True

@@ -18,7 +18,7 @@ def root(guarded):
 
 
 def changed(root):
-    return [edit.path for edit in git.edits(root, "main", git.snapshot(root, f"{root}/.git"))]
+    return [edit.path for edit in git.edits(root, "main", git.snapshot(root))]
 
 
 def test_a_snapshot_holds_new_staged_and_committed_work_and_leaves_the_index_alone(guarded, root):
@@ -70,6 +70,33 @@ def test_contents_come_whole_whatever_they_hold(guarded, root):
         git.contents(root, {"gone": "100644 " + "1" * 40})
 
 
+def test_a_name_that_ends_git_does_not_spoil_the_next_answer(root):
+    head = git.commit(root, "HEAD")
+    assert [git.commit(root, name) for name in ("main@{upstream}", "a\nHEAD", "HEAD")] == [None, None, head]
+
+
+def test_objects_that_are_made_after_the_first_question_are_found(guarded, root):
+    first = git.commit(root, "HEAD")
+    guarded.slip({"later": "x"})
+    guarded.git("gc", "-q")
+    assert git.commit(root, "HEAD") == guarded.git("rev-parse", "HEAD") != first
+    assert git.read(root, "HEAD:later").content == b"x"
+
+
+def test_a_link_is_followed_only_within_its_tree(guarded, root):
+    guarded.sh("ln -s README.md inner; ln -s /etc/passwd outer; ln -s gone broken")
+    guarded.slip()
+    assert [git.read(root, f"HEAD:{name}") for name in ("outer", "broken")] == [None, None]
+    assert git.read(root, "HEAD:inner").content == b"# Shop\n"
+
+
+def test_a_missing_folder_object_is_an_error(guarded, root):
+    folder = guarded.git("rev-parse", "HEAD:.ai/policies")
+    (guarded.root / ".git/objects" / folder[:2] / folder[2:]).unlink()
+    with pytest.raises(GuardError, match="lacks the files"):
+        git.read_folder(root, "HEAD", ".ai/policies")
+
+
 def test_each_commit_of_a_range_gives_its_edits_and_a_merge_only_its_own(guarded, root):
     guarded.slip({"ours": "x"})
     guarded.on_main({"theirs": "y"})
@@ -93,7 +120,7 @@ def test_a_hooks_variables_reach_no_other_repository_but_its_index_is_judged(gua
     )
     os.environ.update(GIT_DIR=f"{root}/.git", GIT_WORK_TREE=root, GIT_INDEX_FILE=f"{root}/.git/next")
     other = str(guarded.folder / "other")
-    assert (git.commit(other, "HEAD"), git.tracked(other)) == (None, [])
+    assert (git.commit(other, "HEAD"), git.tracked(other)) == (None, {})
     assert [edit.path for edit in git.edits(root, "HEAD", git.staged_tree(root))] == ["a"]
 
 

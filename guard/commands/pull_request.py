@@ -31,7 +31,7 @@ def draft(repo: Repo, branch: str, head: str) -> Draft:
         raise GuardError("--pr needs GitHub's `gh`. Install it and run `gh auth login`, or leave --pr out.")
     target = base.require_base(repo, None)
     fork = base.merge_bases(repo, target, head)[0]
-    subjects = git.subjects(repo.root, fork, head)
+    subjects = git.log(repo.root, fork, head)
     if target.is_branch(branch) or not subjects:
         cure = "Run `git switch -c NAME` if you are on the base, and commit."
         raise GuardError(f"a pull request needs a branch with commits that {target.name} lacks. {cure}")

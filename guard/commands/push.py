@@ -65,7 +65,7 @@ def _require_real_records(repo: Repo, head: str, remote: str) -> None:
     """Raise if an unpushed record was written by no stage. A program may have skipped the commit hook."""
     edits = git.edits_by_commit(repo.root, head, "--not", f"--remotes={remote}", within=[".ai"])
     names = sorted({edit.path for edit in edits if layout.is_record(edit.path)})
-    contents = git.contents(repo.root, git.versions_of(repo.root, head, names)) if names else {}
+    contents = git.contents(repo.root, git.versions(repo.root, head, *names)) if names else {}
     if forged := written.forged(repo, contents, distrusted=git.made_here(repo.root, 0)):
         cure = "Run its stage again and commit the result or, if you vouch for it, use `git push`."
         raise Declined(f"no stage wrote {', '.join(forged)}. {cure}")

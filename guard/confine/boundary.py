@@ -4,7 +4,7 @@ import contextlib
 import glob
 import os
 import shutil
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from guard import layout
@@ -44,19 +44,18 @@ def of_check(repo: Repo, settings: Settings) -> Boundary:
     )
 
 
-def of_agent(repo: Repo, settings: Settings, scopes: Sequence[Scope]) -> Boundary:
-    """The boundary of an agent. What it reads goes to its vendor, so secrets and credentials are hidden."""
+def of_agent(repo: Repo, settings: Settings, scopes: Sequence[Scope], secrets: Collection[str]) -> Boundary:
+    """The boundary of an agent. What it reads goes to its vendor, so credentials and `secrets` are hidden."""
     named = settings.file("sandbox")
     policy = settings.policy(repo.folds_case())
-    rules = settings.file("protected-files")
-    secrets = git.matching(repo.root, rules["secrets"])
     # Hiding a tracked secret breaks git's commands, and git could print it anyway.
-    tracked = set(git.tracked(repo.root)).intersection(secrets) if secrets else set()
-    hidden = [repo.path(name) for name in secrets if name not in tracked]
-    hidden += credentials.files() + _secrets_nearby(repo, rules["secrets"], policy)
+    in_git = git.tracked(repo.root)
+    tracked = [path for path in secrets if paths.relative(path, repo.root) in in_git]
+    hidden = [path for path in secrets if path not in tracked]
+    hidden += credentials.files() + _secrets_nearby(repo, policy)
     writable = _writable(repo, named["write"])
     own = [".git", repo.common_dir, ".ai", layout.PACKAGE, *layout.CLIENT_SETTINGS]
-    fixed = [*own, *sorted(tracked), *_protected(repo, rules["protected"], policy, scopes)]
+    fixed = [*own, *tracked, *_protected(repo, policy, scopes)]
     read_only = [path for path in _existing(map(repo.path, fixed)) if paths.is_within(path, writable)]
     return Boundary(
         writable=writable,
@@ -95,7 +94,7 @@ def _is_used(repo: Repo, program: str) -> bool:
     if shutil.which(program):
         return True
     script = WRAPPER_SCRIPTS.get(program)
-    return script is not None and bool(git.matching(repo.root, [script]))
+    return script is not None and script in map(os.path.basename, git.tracked(repo.root))
 
 
 def _named_paths(repo: Repo, named: list[str]) -> list[str]:
@@ -104,12 +103,10 @@ def _named_paths(repo: Repo, named: list[str]) -> list[str]:
     return scratch.expand([name if name.startswith(("~", "$")) else repo.path(name) for name in places])
 
 
-def _secrets_nearby(repo: Repo, patterns: list[str], policy: Policy) -> list[str]:
-    """The main work tree's secrets, and the `.env` files of the home folder and neighbouring projects."""
+def _secrets_nearby(repo: Repo, policy: Policy) -> list[str]:
+    """The `.env` files of the home folder and of neighbouring projects."""
     main = repo.main_root()
     found = []
-    if main != repo.root:
-        found += [f"{main}/{name}" for name in git.matching(main, patterns)]
     for folder in (glob.escape(credentials.home()), f"{glob.escape(os.path.dirname(main))}/*"):
         found += [
             path for path in glob.glob(f"{folder}/.env*") if policy.secrets.matches(os.path.basename(path))
@@ -117,11 +114,11 @@ def _secrets_nearby(repo: Repo, patterns: list[str], policy: Policy) -> list[str
     return [path for path in found if os.path.isfile(path) and not paths.is_within(path, [repo.root])]
 
 
-def _protected(repo: Repo, patterns: list[str], policy: Policy, scopes: Sequence[Scope]) -> list[str]:
+def _protected(repo: Repo, policy: Policy, scopes: Sequence[Scope]) -> list[str]:
     """The protected paths, the shallowest first. A folder is one entry, unless a draft lies in it."""
     drafts = [entry for scope in scopes for entry in scope.drafts]
     found = set()
-    for name in git.matching(repo.root, patterns):
+    for name in git.matching(repo.root, policy.protected_patterns):
         if not any(scope.may_draft(name, policy) for scope in scopes):
             found.add(_outermost(name, policy, drafts))
     return sorted(found, key=lambda name: (name.count("/"), name))

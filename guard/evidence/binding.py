@@ -30,21 +30,18 @@ class Binding:
         self.file = self._file_of(self.branch)
         self.tasks: dict[str, Json | None] = {}
         self._found_in = ""
-        for file in (self.file, *self._files_before_renaming()):
+        renamed = [self._file_of(name) for name in earlier_names(repo, self.branch)]
+        for file in (self.file, *(name for each in renamed for name in (each, f"{each}.old"))):
             if (stored := _load(file)) and self._is_ours(file, stored.get("created")):
                 self.tasks = stored["tasks"]
                 self._found_in = file
                 break
 
     def _file_of(self, branch: str) -> str:
-        return f"{self.repo.store}/branches/{branch.replace('%', '%25').replace('/', '%2F')}.json"
-
-    def _reflog(self) -> str:
-        file = f"{self.repo.common_dir}/logs/refs/heads/{self.branch}"
-        return paths.text(file) if os.path.isfile(file) else ""
+        return f"{self.repo.store}/branches/{file_name(branch)}.json"
 
     def _creation(self) -> str | None:
-        first = self._reflog().partition("\n")[0]
+        first = _reflog(self.repo, self.branch).partition("\n")[0]
         return first if CREATED in first else None
 
     def _is_ours(self, file: str, creation: str | None) -> bool:
@@ -52,11 +49,6 @@ class Binding:
         if file == self.file:
             return creation is None or self._creation() in (None, creation)
         return creation == self._creation()
-
-    def _files_before_renaming(self) -> list[str]:
-        """List the binding's files under the branch's earlier names, which its reflog gives."""
-        files = [self._file_of(entry.partition(" ")[0]) for entry in self._reflog().split(RENAMED)[1:]]
-        return [name for file in reversed(files) for name in (file, f"{file}.old")]
 
     def bound(self) -> str | None:
         """The task whose scope is in force."""
@@ -91,6 +83,21 @@ class Binding:
         if self._found_in not in ("", self.file):
             paths.remove(self._found_in)
         self._found_in = self.file
+
+
+def file_name(branch: str) -> str:
+    return branch.replace("%", "%25").replace("/", "%2F")
+
+
+def earlier_names(repo: Repo, branch: str) -> list[str]:
+    """The names that a branch had before it was renamed, the latest first."""
+    renamings = _reflog(repo, branch).split(RENAMED)[1:]
+    return [entry.partition(" ")[0] for entry in reversed(renamings)]
+
+
+def _reflog(repo: Repo, branch: str) -> str:
+    file = f"{repo.common_dir}/logs/refs/heads/{branch}"
+    return paths.text(file) if os.path.isfile(file) else ""
 
 
 def _branch_of_stage(repo: Repo) -> str:

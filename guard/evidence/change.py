@@ -31,7 +31,7 @@ class Change:
 
     @staticmethod
     def of_work_tree(repo: Repo, start: str) -> Change:
-        return Change(repo, start, git.snapshot(repo.root, repo.git_dir))
+        return Change(repo, start, git.snapshot(repo.root))
 
     @cached_property
     def digest(self) -> str:
@@ -41,7 +41,7 @@ class Change:
     @cached_property
     def tree_digest(self) -> str:
         """Hash the whole tree without its records, using git's own hash of each folder but `.ai`."""
-        top = git.versions(self.repo.root, self.tree, recursive=False)
+        top = git.entries(self.repo.root, self.tree)
         top.pop(".ai", None)
         own = git.versions(self.repo.root, self.tree, ".ai").items()
         return documents.digest(
@@ -51,13 +51,10 @@ class Change:
     def tasks(self, leaving_out: str = "") -> list[Records]:
         """List the tasks whose records this change touches, except unapproved ones that `review` made."""
         ids = {layout.task_file(edit.path)[0] for edit in self.record_edits if edit.new != ABSENT}
-        ids -= {"", leaving_out}
-        if not ids:
-            return []
-        files = git.read_folder(
-            self.repo.root, self.tree, layout.TASKS, lambda path: layout.task_file(path)[0] in ids
-        )
-        found = [Records(task, files.get) for task in sorted(ids)]
+        found = []
+        for task in sorted(ids - {"", leaving_out}):
+            files = git.read_folder(self.repo.root, self.tree, f"{layout.TASKS}/{task}")
+            found.append(Records(task, files.get))
         return [each for each in found if not each.is_only_for_review()]
 
     def allowances(self) -> dict[str, Json]:

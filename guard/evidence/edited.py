@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from guard.evidence.binding import RENAMED, Binding
+from guard.evidence.binding import Binding, earlier_names, file_name
 from guard.repo import Repo
 from guard.util import paths
 
@@ -65,10 +65,7 @@ def _rows(repo: Repo, branches: list[str]) -> list[tuple[str, str]]:
 
 
 def _names(repo: Repo, branch: str) -> list[str]:
-    """A branch's name, and those that it had before it was renamed."""
-    reflog = f"{repo.common_dir}/logs/refs/heads/{branch}"
-    renamings = paths.text(reflog).split(RENAMED)[1:] if os.path.isfile(reflog) else []
-    return [branch, *(entry.partition(" ")[0] for entry in renamings)]
+    return [branch, *earlier_names(repo, branch)]
 
 
 def _lineage(repo: Repo) -> list[list[str]]:
@@ -83,4 +80,4 @@ def _lineage(repo: Repo) -> list[list[str]]:
 
 
 def _file(repo: Repo, branch: str) -> str:
-    return f"{repo.store}/edited/{branch.replace('%', '%25').replace('/', '%2F')}"
+    return f"{repo.store}/edited/{file_name(branch)}"

@@ -83,5 +83,5 @@ def is_handed_in(binding: Binding) -> bool:
     task = binding.bound()
     if task is None:
         return False
-    reviews = git.versions(root, "HEAD", *(f"{layout.TASKS}/{task}/{name}" for name in layout.REVIEWS))
-    return bool(reviews and git.is_pushed(root)) or not scopes(binding)
+    is_reviewed = any(git.read(root, f"HEAD:{layout.TASKS}/{task}/{name}") for name in layout.REVIEWS)
+    return (is_reviewed and git.is_pushed(root)) or not scopes(binding)

@@ -4,7 +4,6 @@ import os
 import re
 from typing import Any
 
-from guard.evidence.secret_text import SETTING
 from guard.evidence.secret_values import MASK
 from guard.evidence.task import Task
 
@@ -21,8 +20,7 @@ class Redactor:
 
     def log(self, text: str) -> str:
         """Mask a program's output: each secret value, and each setting of a secret file."""
-        rows = {row.strip() for file in self._values.files.values() for row in file.splitlines()}
-        for setting in sorted(filter(SETTING.match, rows), key=len, reverse=True):
+        for setting in sorted(self._values.settings(), key=len, reverse=True):
             text = text.replace(setting, MASK)
         return self.prompt(text)
 

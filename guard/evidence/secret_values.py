@@ -61,6 +61,11 @@ class SecretValues:
                 found.setdefault(value, _origin(name, f"~/{at_home}" if at_home else path))
         return found
 
+    def settings(self) -> set[str]:
+        """The lines of the secret files that set something. A program that prints one may show a secret."""
+        rows = {row.strip() for file in self.files.values() for row in file.splitlines()}
+        return set(filter(secret_text.SETTING.match, rows))
+
     def candidates(self, text: str) -> dict[str, int]:
         """The known values in a text, each with the first line that holds it."""
         matches = {value: _pattern(value).search(text) for value in self.origins if value in text}

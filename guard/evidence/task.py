@@ -32,7 +32,7 @@ class Busy(Declined):
 
 
 class Task:
-    """A task in this work tree. Its base and change are cached until `refresh`."""
+    """A task in this work tree. Its base is looked up once, and its change is cached until `refresh`."""
 
     def __init__(self, repo: Repo, task_id: str) -> None:
         self.repo = repo
@@ -120,7 +120,6 @@ class Task:
         """Hold the task. The operating system keeps the lock, and frees it however the holder ends."""
         with lock(self.repo, self.id):
             self._replay()
-            self.refresh(base_too=True)
             yield
 
     @cached_property
@@ -152,11 +151,10 @@ class Task:
             return self.records.identity()
         return (Binding(self.repo, self.state.branch).tasks.get(self.id) or {}).get("identity")
 
-    def refresh(self, base_too: bool = False) -> None:
-        """Forget what was looked up, since a program has run."""
-        names = ["change", "secret_values", *(["base", "start", "has_landed"] if base_too else [])]
-        for name in names:
-            vars(self).pop(name, None)
+    def refresh(self) -> None:
+        """Forget the change and the secret values, since files may have changed."""
+        vars(self).pop("change", None)
+        vars(self).pop("secret_values", None)
 
     def demands(self) -> Json:
         """The routing's row for this task's risk."""

@@ -39,7 +39,7 @@ def forged(repo: Repo, records: Mapping[str, bytes], distrusted: Collection[str]
     hashes = {path: _hash(path, content) for path, content in records.items() if not path.endswith(PROSE)}
     unknown = [path for path in hashes if hashes[path] not in known]
     if unknown and not distrusted and git.commit(repo.root, "HEAD"):
-        committed = git.contents(repo.root, git.versions_of(repo.root, "HEAD", unknown))
+        committed = git.contents(repo.root, git.versions(repo.root, "HEAD", *unknown))
         unknown = [path for path in unknown if _hash(path, committed.get(path, b"")) != hashes[path]]
     if unknown:  # as after `git reset --soft`, or in the middle of a squash
         everywhere = ("--ignore-missing", "--branches", "--remotes", "HEAD", *OTHER_HEADS)

@@ -128,7 +128,7 @@ def _anchor(repo: Repo, store: Store, tips: set[str]) -> None:
         return
     from guard.util import git
 
-    git.anchor(repo.common_dir, tips - anchored)
+    git.anchor(repo.common_dir, sorted(tips - anchored))
     since = os.path.getmtime(note) if is_recent else time.time()
     paths.write(note, "\n".join(anchored | tips), durable=False)
     os.utime(note, (since, since))

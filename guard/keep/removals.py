@@ -108,7 +108,7 @@ def endangered(repo: Repo, work: Uncommitted, removed: list[str], discarded: lis
     discarding = set(discarded)
     found = []
     for name, file in work.files.items():
-        places = set(_with_parents(repo.path(name)))
+        places = set(paths.with_parents(repo.path(name)))
         is_removed = places & removing and (file.kind == TRACKED or not _is_built(repo, name, file))
         if file.size and (is_removed or (file.kind == TRACKED and places & discarding)):
             found.append(name)
@@ -117,9 +117,3 @@ def endangered(repo: Repo, work: Uncommitted, removed: list[str], discarded: lis
 
 def _is_built(repo: Repo, name: str, file: File) -> bool:
     return scratch.is_build_output(name) or (file.kind == IGNORED and scratch.is_compiled(repo.path(name)))
-
-
-def _with_parents(path: str) -> Iterator[str]:
-    while path != "/":
-        yield path
-        path = os.path.dirname(path)

@@ -22,7 +22,7 @@ def exempt(repo: Repo, before: Uncommitted, now: Uncommitted, changes: list[Chan
     present = git.versions_on_disk(repo.root, names)
     found = _allowed(repo, present) | _stashed(repo, before, now, present)
     for commit in _trusted_commits(repo, before, now, since):
-        theirs = git.versions_of(repo.root, commit, names)
+        theirs = git.versions(repo.root, commit, *names)
         found |= {name for name in names if theirs.get(name, git.ABSENT) == present[name]}
     if any(os.path.exists(f"{repo.git_dir}/{name}") for name in MERGE_FILES):
         found |= git.brought_by_merge(repo.root)

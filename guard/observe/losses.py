@@ -32,7 +32,7 @@ def _build_output(repo: Repo, before: Uncommitted, names: list[str]) -> set[str]
     built = [name for name in names if before.files[name].kind != TRACKED and scratch.is_build_output(name)]
     folders = {name: _output_folder(name) for name in built if before.files[name].kind == UNTRACKED}
     named = sorted(set(folders.values()) - {""})
-    committed = git.versions_of(repo.root, before.head, named) if named and before.head else {}
+    committed = git.versions(repo.root, before.head, *named) if named and before.head else {}
     sources = set(map(_output_folder, committed))
     sources |= {folder for folder in named if "src" in folder.split("/")}
     return {name for name in built if not folders.get(name) or folders[name] not in sources}

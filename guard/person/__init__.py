@@ -16,17 +16,14 @@ PREVIEW, TOKEN = "GUARD_PREVIEW", "GUARD_YES"  # see consent.py
 DEAD_END = "url.guard-refuses-pushes://"  # the git setting that stops an agent's pushes
 AGENT_SHELL = "GUARD_AGENT_SHELL"  # set in Claude Code's shell calls, and not in its hooks
 # CLAUDECODE is no marker: editors set it in a person's own terminal too.
-AGENT_MARKERS = (
-    "GUARD_ROLE",
-    "CLAUDE_CODE_CHILD_SESSION",
-    "AI_AGENT",
-    "CODEX_THREAD_ID",
-    "CURSOR_AGENT",
-    "GEMINI_CLI",
-    "COPILOT_CLI",
-    "COPILOT_AGENT",
-    "OPENCODE",
-)
+CLIENT_MARKERS = {
+    "CLAUDE_CODE_CHILD_SESSION": "claude",
+    "CODEX_THREAD_ID": "codex",
+    "CURSOR_AGENT": "cursor",
+    "GEMINI_CLI": "gemini",
+    "COPILOT_CLI": "copilot",
+}
+AGENT_MARKERS = ("GUARD_ROLE", *CLIENT_MARKERS, "AI_AGENT", "COPILOT_AGENT", "OPENCODE")
 
 
 def agent_marker() -> str | None:

@@ -6,6 +6,7 @@ import sys
 
 from guard import layout
 from guard.evidence import written
+from guard.gates import wiring
 from guard.person import environment
 from guard.policy import Policy
 from guard.repo import Repo
@@ -41,6 +42,7 @@ def run(shared: bool, ci: bool) -> int:
         githooks.share(ledger)
     if ci:
         kit.add_workflow(ledger)
+    wiring.keep_git_hooks(repo.root)
     _report_next_steps(ledger, is_adoption)
 
     screen.section("Done", ledger.done)
@@ -53,7 +55,7 @@ def run(shared: bool, ci: bool) -> int:
 
 def _report_secrets(ledger: Ledger, policy: Policy) -> None:
     root = ledger.repo.root
-    tracked = set(git.tracked(root))
+    tracked = git.tracked(root)
     for name in filter(policy.secrets.matches, git.project_files(root)):
         advice = "is not ignored. If it is one,"
         if name in tracked:

@@ -1,26 +1,31 @@
 """Every call to git, as small named questions and acts. A failure is an error unless a docstring says so."""
 
 import contextlib
+import functools
 import itertools
 import os
 import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from guard.errors import GuardError
-from guard.util import paths
+from guard.repo import Repo
+from guard.util import objects, paths
 from guard.util.gitcall import command, environment
 from guard.util.patterns import clean
 
 # Without these a rename hides its old name, and a setting in the repository hides a submodule's change.
 DIFF = ("diff-tree", "-r", "--no-renames", "--ignore-submodules=none")
 AS_TEXT = ("-p", "--text", "--no-ext-diff", "--no-textconv")
+NO_EDITOR_FILES = [f":(top,exclude,glob)**/{pattern}" for pattern in paths.EDITOR_FILES]
 ABSENT = "absent"
+FOLDER = "040000"
 SUBMODULE = "160000"
 OVERRIDES: dict[str, str] = {}  # variables for every call; see `storing_nothing`
+MAX_PATHSPECS = 200  # more may not fit a command line
 ANCHOR = "GUARD_KEPT"
 # The entries of a reflog that make no commit.
 ONLY_MOVES = re.compile(r"^(checkout|reset|clone|Branch|$)|^[^:]*\((start|finish|abort)\)|: [Ff]ast-forward$")
@@ -59,6 +64,11 @@ def _ask(cwd: str, *args: str) -> str | None:
     return os.fsdecode(done.stdout) if done and not done.returncode else None
 
 
+def read(root: str, name: str) -> objects.Object | None:
+    """The object that a name such as `HEAD` or `HEAD:README.md` leads to, if there is one."""
+    return objects.read(root, name, environment() | OVERRIDES)
+
+
 def _split(output: str) -> list[str]:
     return output.split("\0")[:-1]
 
@@ -67,12 +77,8 @@ def _split(output: str) -> list[str]:
 
 
 def commit(root: str, ref: str) -> str | None:
-    found = _ask(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
-    return found.strip() if found else None
-
-
-def head_ref(root: str) -> str:
-    return (_ask(root, "symbolic-ref", "HEAD") or "").strip()
+    found = read(root, f"{ref}^{{commit}}")
+    return found.id if found else None
 
 
 def refs(root: str, *names: str) -> dict[str, tuple[str, str]]:
@@ -124,10 +130,6 @@ def is_shallow(root: str) -> bool:
     return _run(root, "rev-parse", "--is-shallow-repository").strip() == "true"
 
 
-def has_object(root: str, name: str) -> bool:
-    return _ask(root, "cat-file", "-e", name) is not None
-
-
 # Trees and their differences
 
 
@@ -162,30 +164,45 @@ def _parse_edits(output: str) -> list[Edit]:
     return found
 
 
-def versions(root: str, tree: str, *folders: str, recursive: bool = True) -> dict[str, str]:
-    """Each file of a tree, or of these folders in it, with its version."""
-    listing = _run(root, "ls-tree", "-rz" if recursive else "-z", tree, "--", *folders)
+def versions(root: str, tree: str, *folders: str) -> dict[str, str]:
+    """Each file of a tree, or those at and below these paths, with its version."""
+    if len(folders) > MAX_PATHSPECS:
+        wanted = set(folders)
+        every = versions(root, tree).items()
+        return {path: version for path, version in every if not wanted.isdisjoint(paths.with_parents(path))}
+    listing = _run(root, "ls-tree", "-rz", tree, "--", *folders)
     rows = (row.split("\t", 1) for row in _split(listing))
     return {path: " ".join(header.split()[::2]) for header, path in rows}
 
 
+def entries(root: str, tree: str) -> dict[str, str]:
+    """Each file and folder directly in a tree, with its version."""
+    if not (found := read(root, f"{tree}^{{tree}}")):
+        raise GuardError(f"git lacks the files of {tree}. Fetch the whole repository.")
+    rows = re.findall(rb"(?s)(\d+) ([^\0]+)\0(.{%d})" % (len(found.id) // 2), found.content)
+    return {os.fsdecode(name): f"{int(mode):06} {id.hex()}" for mode, name, id in rows}
+
+
 def contents(root: str, files: Mapping[str, str]) -> dict[str, bytes]:
-    """The content of each path's version, through one process. A submodule has none."""
-    blobs = {path: version[7:] for path, version in files.items() if version.startswith(("10", "12"))}
-    output = _call(root, ["cat-file", "--batch"], "\n".join(blobs.values()).encode()).stdout if blobs else b""
-    found, at = {}, 0
-    for path in blobs:
-        start = output.find(b"\n", at) + 1
-        header = output[at:start].split()
-        if len(header) != 3:
+    """The content of each path's version. A folder or a submodule has none."""
+    env = environment() | OVERRIDES
+    found = {}
+    for path, version in files.items():
+        if not version.startswith(("10", "12")):
+            continue
+        if not (blob := objects.read(root, version.split()[1], env)):
             raise GuardError(f"git lacks the content of {path}. Fetch the whole repository.")
-        found[path] = output[start : start + int(header[2])]
-        at = start + int(header[2]) + 1
+        found[path] = blob.content
     return found
 
 
-def read_folder(root: str, tree: str, folder: str, wanted: Callable[[str], bool] = bool) -> dict[str, bytes]:
-    return contents(root, {path: v for path, v in versions(root, tree, folder).items() if wanted(path)})
+def read_folder(root: str, tree: str, folder: str) -> dict[str, bytes]:
+    """The content of each file directly in a folder of a tree, by its path from the root."""
+    for name in folder.split("/"):
+        mode, _, tree = entries(root, tree).get(name, "").partition(" ")
+        if mode != FOLDER:
+            return {}
+    return contents(root, {f"{folder}/{name}": version for name, version in entries(root, tree).items()})
 
 
 def links(root: str, tree: str, *folders: str) -> dict[str, str]:
@@ -226,23 +243,21 @@ def staged_tree(root: str, index: str | None = None) -> str:
     return _run(root, "write-tree", env={"GIT_INDEX_FILE": index} if index else None).strip()
 
 
-def snapshot(root: str, git_dir: str) -> str:
+def snapshot(root: str) -> str:
     """The work tree as a tree, new files included, made in a copy of the person's index."""
     with tempfile.TemporaryDirectory() as folder:
         env = {"GIT_INDEX_FILE": f"{folder}/index"}
-        if os.path.exists(f"{git_dir}/index"):
-            shutil.copy2(f"{git_dir}/index", folder)
+        with contextlib.suppress(FileNotFoundError):
+            shutil.copy2(f"{Repo(root).git_dir}/index", folder)
         # `assume-unchanged` (a small letter) and `skip-worktree` (S) would hide an edit.
-        rows = [row for row in _split(_run(root, "ls-files", "-v", "-z", env=env)) if row[0] not in "HM"]
-        hidden = [row[2:] for row in rows if row[0] == "h" or os.path.lexists(f"{root}/{row[2:]}")]
+        flagged = {name: tag for name, tag in tracked(root).items() if tag not in "HM"}
+        hidden = [name for name, tag in flagged.items() if tag == "h" or os.path.lexists(f"{root}/{name}")]
         if hidden:
-            for flag in ("--no-assume-unchanged", "--no-skip-worktree"):
-                _run(
-                    root, "update-index", flag, "-z", "--stdin", stdin=os.fsencode("\0".join(hidden)), env=env
-                )
+            names = os.fsencode("\0".join(hidden))
+            _run(root, "update-index", "--no-assume-unchanged", "-z", "--stdin", stdin=names, env=env)
+            _run(root, "update-index", "--no-skip-worktree", "-z", "--stdin", stdin=names, env=env)
         settings = ("-c", "core.safecrlf=false", "-c", "core.sparseCheckout=false")
-        editors = [f":(top,exclude,glob)**/{pattern}" for pattern in paths.EDITOR_FILES]
-        _run(root, *settings, "add", "--all", "--", ".", *editors, env=env)
+        _run(root, *settings, "add", "--all", "--", ".", *NO_EDITOR_FILES, env=env)
         return _run(root, "write-tree", env=env).strip()
 
 
@@ -281,8 +296,15 @@ def index_with_empty_file(root: str, index: str, name: str) -> None:
     _run(root, "update-index", "--add", "--replace", "--cacheinfo", f"100644,{blob},{name}", env=env)
 
 
-def tracked(root: str) -> list[str]:
-    return _split(_run(root, "ls-files", "-z"))
+def tracked(root: str) -> Mapping[str, str]:
+    """Each file in the index, with its tag from `git ls-files -v`."""
+    return _tracked(root, paths.read(f"{Repo(root).git_dir}/index"))
+
+
+@functools.lru_cache(maxsize=1)
+def _tracked(root: str, index: bytes | None) -> Mapping[str, str]:
+    """Git is asked again only when the content of the `index` has changed."""
+    return {row[2:]: row[0] for row in _split(_run(root, "ls-files", "-v", "-z"))}
 
 
 def project_files(root: str) -> list[str]:
@@ -296,13 +318,13 @@ def untracked(root: str) -> list[str]:
 
 
 def has_conflicts(root: str) -> bool:
-    return bool(_run(root, "ls-files", "--unmerged"))
+    return "M" in tracked(root).values()
 
 
 def uncommitted(root: str, *folders: str) -> list[str]:
-    """The paths that differ from HEAD, staged or not, and the untracked ones."""
-    options = ("--porcelain", "-z", "--untracked-files=all", "--no-renames")
-    return [row[3:] for row in _split(_run(root, "--no-optional-locks", "status", *options, "--", *folders))]
+    """The paths that differ from HEAD, staged or not, and the untracked ones, except editors' files."""
+    status = ("--no-optional-locks", "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
+    return [row[3:] for row in _split(_run(root, *status, "--", *folders, *NO_EDITOR_FILES))]
 
 
 def dirty_submodules(root: str, untracked: bool) -> list[str]:
@@ -390,19 +412,19 @@ def delete_ref(root: str, ref: str) -> None:
 # Keeping and restoring work
 
 
-def anchor(git_dir: str, commits: Iterable[str]) -> None:
+def anchor(git_dir: str, commits: Sequence[str]) -> None:
     """Keep commits from `git gc` for a month, through the reflog of a ref that lies outside refs/.
 
     No push, not even `--mirror`, sends such a ref, and `git log --all` does not show it.
     """
     env = {f"GIT_{role}_{part}": "guard" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
     env["GIT_DIR"] = git_dir
-    parents = [word for each in commits for word in ("-p", each)]
-    tree = _run(git_dir, "mktree", env=env).strip()
-    made = _run(
-        git_dir, "commit-tree", "--no-gpg-sign", "-m", "Kept by guard", *parents, tree, env=env
-    ).strip()
-    _run(git_dir, "-c", "core.hooksPath=/dev/null", "update-ref", "--create-reflog", ANCHOR, made, env=env)
+    kept = commits[0]
+    if len(commits) > 1:
+        parents = [word for each in commits for word in ("-p", each)]
+        join = ("commit-tree", "--no-gpg-sign", "-m", "Kept by guard", *parents, f"{kept}^{{tree}}")
+        kept = _run(git_dir, *join, env=env).strip()
+    _run(git_dir, "-c", "core.hooksPath=/dev/null", "update-ref", "--create-reflog", ANCHOR, kept, env=env)
 
 
 def is_held(root: str, commit: str) -> bool:
@@ -452,11 +474,6 @@ def stashed(root: str, stash: str) -> dict[str, str]:
     found = {edit.path: edit.new for edit in edits(root, f"{stash}^", stash)}
     untracked_files = commit(root, f"{stash}^3")
     return found | (versions(root, untracked_files) if untracked_files else {})
-
-
-def versions_of(root: str, tree: str, names: Sequence[str]) -> dict[str, str]:
-    """As `versions`, for any number of files."""
-    return versions(root, tree, *names) if len(names) <= 200 else versions(root, tree)
 
 
 def versions_on_disk(root: str, names: Iterable[str]) -> dict[str, str]:
@@ -593,11 +610,10 @@ def is_pushed(root: str) -> bool:
     return not _run(root, "rev-list", "--max-count=1", "HEAD", "--not", "--remotes", "--")
 
 
-def subjects(root: str, older: str, newer: str) -> list[str]:
-    """Of the commits between two, the oldest first."""
-    return _split(
-        _run(root, "log", "-z", "--reverse", "--no-merges", "--format=%s", f"{older}..{newer}", "--")
-    )
+def log(root: str, older: str, newer: str, form: str = "%s") -> list[str]:
+    """The subject, or another `form`, of each commit between two but the merges, the oldest first."""
+    options = ("-z", "--reverse", "--no-merges", "--encoding=UTF-8", f"--format={form}")
+    return _split(_run(root, "log", *options, f"{older}..{newer}", "--"))
 
 
 def messages(root: str, head: str, *excluded: str) -> list[tuple[str, list[str], str]]:

@@ -52,6 +52,13 @@ def is_within(path: str, places: Iterable[str]) -> bool:
     return any(relative(path, place) is not None for place in places)
 
 
+def with_parents(path: str) -> Iterator[str]:
+    """A path, and each folder above it, short of the root."""
+    while path.strip("/"):
+        yield path
+        path = os.path.dirname(path)
+
+
 def read(path: str) -> bytes | None:
     """A file's content, or None if there is no such file."""
     try:

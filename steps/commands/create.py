@@ -117,20 +117,24 @@ def _named(repo: Repo, name: str, is_fixed: bool = True) -> Task:
     target = base.find_base(repo)
 
     def is_free(task_id: str) -> bool:
-        in_base = target and git.versions(repo.root, target.commit, f"{layout.TASKS}/{task_id}/task.md")
+        in_base = target and git.read(repo.root, f"{target.commit}:{layout.TASKS}/{task_id}/task.md")
         return not (in_base or registry.lookup(repo, task_id))
 
     if not (is_fixed and is_id(name)):
-        return Task(repo, next(filter(is_free, _ids(name))))
-    if not is_free(name):
+        name = next(filter(is_free, _ids(name)))
+    elif not is_free(name):
         raise GuardError(f"the base already has a task {name}. Choose another id.")
-    return Task(repo, name)
+    task = Task(repo, name)
+    task.base = target
+    return task
 
 
 def _advise_on_the_base(repo: Repo, target: base.Base) -> None:
     local = target.local_name
     if local == repo.branch():
         screen.say("That is the base branch. For a pull request, run `git switch -c NAME` first.", "note")
+    if git.commit(repo.root, f"refs/heads/{local}") == target.commit:
+        return
     shared = git.merge_base(repo.root, "HEAD", f"refs/heads/{local}")
     if shared and not git.is_ancestor(repo.root, shared, target.commit):
         screen.say(f"Push {local} first: CI counts its unpushed commits as part of this change.", "note")

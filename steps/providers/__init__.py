@@ -7,7 +7,9 @@ and never judges the answer.
 
 import importlib
 import json
+import os
 import pkgutil
+import shutil
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Protocol
@@ -18,6 +20,7 @@ from guard.evidence.binding import Binding
 from guard.evidence.task import Task
 from guard.repo import Repo
 from guard.util.json_objects import Json
+from guard.util.paths import is_within
 from steps.running import process
 from steps.running.progress import Mask, Progress, open_log
 
@@ -58,20 +61,28 @@ class Request:
 
     def boundary(self) -> Boundary:
         task = self.task
-        return boundary.of_agent(task.repo, task.settings, Binding(task.repo).scopes())
+        return boundary.of_agent(
+            task.repo, task.settings, Binding(task.repo).scopes(), task.secret_values.files
+        )
 
     def run(self, argv: list[str], prompt: str, **env: str) -> process.Finished:
         """Start the provider's program. Its output is kept in the task's `ROLE.log`."""
         task = self.task
         route = self.route
         env = process.environment(task, route.role) | env | {"GUARD_READ_ONLY": "" if route.writes else "1"}
+        is_reviewing_client = route.reviews and not route.command
+        if is_reviewing_client:
+            env["PATH"] = _path_outside(task.repo)
         mask = Mask(task)
         try:
             with open_log(task, f"{route.role}.log") as log:
                 progress = Progress(task, f"{route.role} ({route.provider})", mask, log)
                 done = process.run(task, progress, argv, route.timeout, env, prompt)
         except (FileNotFoundError, PermissionError) as error:
-            raise Failure(f"{argv[0]} cannot be started ({error.strerror}).", outage=True) from None
+            cause = error.strerror
+            if is_reviewing_client and shutil.which(argv[0]):
+                cause = "it is only in the work tree, where an author could replace it; install it elsewhere"
+            raise Failure(f"{argv[0]} cannot be started ({cause}).", outage=True) from None
         task.write(f"{route.role}.log", mask.apply(f"{done.stdout}\n{done.stderr}"))
         if done.code is None:
             raise Failure(f"it timed out after {route.timeout:g} s (`timeout_seconds` in routing.yaml).")
@@ -105,6 +116,13 @@ class Provider(Protocol):
     def vendor(self, model: str) -> str: ...
     def confinement(self, repo: Repo, route: Route) -> str | None: ...
     def ask(self, request: Request) -> Reply: ...
+
+
+def _path_outside(repo: Repo) -> str:
+    """PATH without the project's own folders, such as `.venv/bin`, in which no change is seen."""
+    roots = [repo.root, repo.main_root()]
+    folders = [each for each in os.get_exec_path() if not is_within(os.path.realpath(repo.path(each)), roots)]
+    return os.pathsep.join(folders)
 
 
 def built_in() -> list[str]:

@@ -59,28 +59,30 @@ class Diff:
             or observer.policy.sources(path)
             or (path in self.adopted and path.startswith(".ai/"))
         ]
-        self.text = self._masked(self.since(change.start))
+        self._shown = _all_but(self._records + self.unshown)
+        self._patch = patches.of_trees(change.repo.root, change.start, change.tree, self._shown)
+        self.text = self._masked(self._patch)
         self.stat = git.diffstat(change.repo.root, change.start, change.tree, *_all_but(self._records))
         self.renames = dict(re.findall(r"(?m)^rename from (.*)\nrename to (.*)$", self.text))
 
     def since(self, tree: str) -> str:
         """The part of the change that is newer than `tree`."""
         change = self.change
-        if tree == change.start:
-            shown = _all_but(self._records + self.unshown)
-        else:
-            shown = [f":(literal){edit.path}" for edit in change.edits if edit.path not in self.unshown]
-            if not (shown and git.has_object(change.repo.root, tree)):  # git prunes old snapshots
-                return ""
-        return git.patch(change.repo.root, tree, change.tree, *shown, options=["-M"])
+        shown = [f":(literal){edit.path}" for edit in change.edits if edit.path not in self.unshown]
+        if not (shown and git.read(change.repo.root, tree)):  # git prunes old snapshots
+            return ""
+        return patches.of_trees(change.repo.root, tree, change.tree, shown)
 
     def for_a_reader(self) -> str:
         """Format the patch with line numbers, enclosing functions, submodule commits and LFS text."""
         change = self.change
         added = "".join(filter(None, self._additions.values()))
-        shown = _all_but(self._records + self.unshown)
-        room = self._limit - len(added)
-        patch = patches.with_functions(change.repo.root, change.start, change.tree, shown, room)
+        wide = patches.of_trees(
+            change.repo.root, change.start, change.tree, self._shown, "--function-context"
+        )
+        patch = patches.with_functions(self._patch, wide)
+        if len(patch + added) > self._limit:
+            patch = self._patch
         return patches.numbered(self._masked(patch + added))
 
     @cached_property
@@ -91,7 +93,11 @@ class Diff:
         unread |= set(filter(self._observer.policy.secrets.matches, self.unshown))
         deleted = {edit.old for edit in self.change.edits if edit.new == ABSENT}
         written = [edit for edit in self.change.edits if edit.new != ABSENT and edit.new not in deleted]
-        return [edit.path for edit in written if edit.path in unread]
+        found = [edit.path for edit in written if edit.path in unread]
+        for edit in written:
+            if edit.new.startswith(SUBMODULE) and self._additions.get(edit.path):
+                found += [f"{edit.path}/{path}" for path in self._unshown_within(edit)]
+        return found
 
     @cached_property
     def _limit(self) -> int:
@@ -132,15 +138,22 @@ class Diff:
             return None
         folder = self.change.repo.path(edit.path)
         name = line(edit.path)
-        hidden = [
-            path
-            for path, content in _newest_contents(folder, git.edits(folder, *commits)).items()
-            if _is_binary(path, content) or self._observer.policy.secrets.matches(f"{edit.path}/{path}")
-        ]
+        hidden = self._unshown_within(edit)
         options = ["-M", f"--src-prefix=a/{name}/", f"--dst-prefix=b/{name}/"]
         header = f"diff --git a/{name} b/{name}\nThe submodule:\n{pointers.submodule_log(folder, *commits)}"
         header += "".join(f"  changes a file that is not shown: {line(path)}\n" for path in hidden)
         return header + git.patch(folder, *commits, *_all_but(hidden), options=options)
+
+    def _unshown_within(self, submodule: Edit) -> list[str]:
+        """The secret and binary files that a submodule's commits change, by their paths in it."""
+        folder = self.change.repo.path(submodule.path)
+        edits = git.edits(folder, submodule.old.split()[1], submodule.new.split()[1])
+        secrets = self._observer.policy.secrets
+        return [
+            path
+            for path, content in _newest_contents(folder, edits).items()
+            if _is_binary(path, content) or secrets.matches(f"{submodule.path}/{path}")
+        ]
 
     def _masked(self, text: str) -> str:
         return self._observer.values.mask(text).replace("\0", "\\0")
@@ -148,19 +161,11 @@ class Diff:
     def lines(self) -> Iterator[Line]:
         """Each added or removed line."""
         path = ""
-        number = 0
-        for row in self.text.split("\n"):
-            if row.startswith("diff --git "):
-                number = -1
-            elif row.startswith("@@"):
-                number = int(row.split()[2].partition(",")[0])
-            elif number < 0:
-                if row.startswith(("--- ", "+++ ")) and row[4:] != "/dev/null":
-                    path = row[4:].strip('"\t')[2:]
-            elif row.startswith(("+", "-", " ")):
-                if row[0] != " ":
-                    yield Line(path, number, row[0] == "+", row[1:])
-                number += row[0] != "-"
+        for row, number in patches.rows(self.text):
+            if number is None and row.startswith(("--- ", "+++ ")) and row[4:] != "/dev/null":
+                path = row[4:].strip('"\t')[2:]
+            elif number is not None and row.startswith(("+", "-")):
+                yield Line(path, number, row.startswith("+"), row[1:])
 
 
 def comment_markers(path: str) -> tuple[str, ...]:

@@ -45,14 +45,24 @@ def disputes(review: Json, earlier: Json) -> list[Json]:
 
 def is_same_finding(new: Json, old: Json) -> bool:
     """Compare two findings by id, place and wording, since a new session may renumber them."""
-    alike = likeness(new, old)
+    alike = _likeness(new, old)
     lines = new.get("line"), old.get("line")
     is_near = abs(new["line"] - old["line"]) <= NEAR if all(lines) else not any(lines)
     has_its_id = str(new["id"]) == str(old["id"]) and (is_near or alike > 0.4)
     return new.get("file") == old.get("file") and (has_its_id or alike > 0.9)
 
 
-def likeness(new: Json, old: Json) -> float:
+def may_be_the_same(new: Json, old: Json) -> bool:
+    """Whether a finding could be an earlier one that was renumbered, moved or reworded."""
+    if old.get("misplaced"):
+        return False
+    if _likeness(new, old) > 0.4:
+        return True
+    is_near = not (new.get("line") and old.get("line")) or abs(new["line"] - old["line"]) <= NEAR
+    return old.get("file") in (None, new["file"]) and (is_near or str(new["id"]) == str(old["id"]))
+
+
+def _likeness(new: Json, old: Json) -> float:
     new_words = new["problem"].split()[:200]
     old_words = old["problem"].split()[:200]
     return difflib.SequenceMatcher(None, new_words, old_words).ratio()

@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+from collections.abc import Iterator
 
 from guard.util import git, paths
 
@@ -25,16 +26,18 @@ DRIVERS = {
 MAX_EXTRA_LINES_A_HUNK = 80
 
 
-def with_functions(root: str, old: str, new: str, pathspecs: list[str], limit: int) -> str:
-    """A patch that shows each changed function whole. A long one is only named in its hunk's header."""
+def of_trees(root: str, old: str, new: str, pathspecs: list[str], *options: str) -> str:
+    """A patch with renames, in which each hunk's header names its function."""
     attributes = [f"*.{kind} diff={driver}\n" for driver, kinds in DRIVERS.items() for kind in kinds.split()]
     with tempfile.TemporaryDirectory() as folder:
         file = f"{folder}/attributes"
         paths.write(file, "".join(attributes), durable=False)
-        narrow = git.patch(root, old, new, *pathspecs, options=["-M"], attributes=file)
-        wide = git.patch(root, old, new, *pathspecs, options=["-M", "--function-context"], attributes=file)
-    chosen = "".join(map(_choose, _files(narrow), _files(wide)))
-    return chosen if len(chosen) <= limit else narrow
+        return git.patch(root, old, new, *pathspecs, options=["-M", *options], attributes=file)
+
+
+def with_functions(narrow: str, wide: str) -> str:
+    """For each file, the `wide` patch that shows its changed functions whole, unless they are long."""
+    return "".join(map(_choose, _files(narrow), _files(wide)))
 
 
 def _files(patch: str) -> list[str]:
@@ -46,19 +49,30 @@ def _choose(narrow: str, wide: str) -> str:
     return wide if extra_lines <= MAX_EXTRA_LINES_A_HUNK * narrow.count("\n@@ ") else narrow
 
 
-def numbered(patch: str) -> str:
-    """Put each line's number in the new file before it. A removed line has none."""
-    rows = []
+def rows(patch: str) -> Iterator[tuple[str, int | None]]:
+    """Each row of a patch with its line number in the new file, or with None if it is part of a header."""
     number = None
     for row in patch.split("\n"):
         if row.startswith("diff --git "):
             number = None
         elif row.startswith("@@ "):
             number = int(row.split()[2].partition(",")[0])
-        elif number is not None and row.startswith("-"):
-            row = f"{'':4} {row}"
-        elif number is not None and row.startswith(("+", " ")):
-            row = f"{number:4} {row}"
+        if number is None or not row.startswith(("+", "-", " ")):
+            yield row, None
+            continue
+        yield row, number
+        if not row.startswith("-"):
             number += 1
-        rows.append(row)
-    return "\n".join(rows)
+
+
+def numbered(patch: str) -> str:
+    """Put each line's number in the new file before it. A removed line has none."""
+    shown = []
+    for row, number in rows(patch):
+        if number is None:
+            shown.append(row)
+        elif row.startswith("-"):
+            shown.append(f"{'':4} {row}")
+        else:
+            shown.append(f"{number:4} {row}")
+    return "\n".join(shown)

@@ -1,14 +1,16 @@
 """Holds the places that a review's findings name against the tree."""
 
+import functools
 import os
 import re
+from collections.abc import Callable
 
 from guard.evidence import verdict
 from guard.evidence.task import Task
 from guard.util import git
 from guard.util.json_objects import Json
 from guard.util.patterns import composed
-from steps.review.issues import NEAR, likeness
+from steps.review.issues import NEAR, may_be_the_same
 
 
 def checked(task: Task, review: Json) -> Json:
@@ -56,10 +58,11 @@ def _meant(task: Task, given: str, known: dict[str, str]) -> str | None:
 
 def without_late_findings(task: Task, review: Json, earlier: Json) -> Json:
     """Makes low each new medium finding in code that has not changed since the `earlier` review."""
-    if not git.has_object(task.repo.root, earlier["tree"]):  # git prunes old snapshots
+    if not git.read(task.repo.root, earlier["tree"]):  # git prunes old snapshots
         return review
+    patch_of = functools.cache(functools.partial(_patch_since, task, earlier["tree"]))
     issues = [
-        issue | {"severity": "low", "late": True} if _is_late(task, issue, earlier) else issue
+        issue | {"severity": "low", "late": True} if _is_late(issue, earlier, patch_of) else issue
         for issue in review["issues"]
     ]
     judged = review | {"issues": issues}
@@ -70,29 +73,23 @@ def without_late_findings(task: Task, review: Json, earlier: Json) -> Json:
     return judged
 
 
-def _is_late(task: Task, issue: Json, earlier: Json) -> bool:
+def _patch_since(task: Task, tree: str, name: str) -> str | None:
+    """A file's patch since an earlier tree. None for a folder, an ignored file or one in a submodule."""
+    if not (os.path.isfile(task.repo.path(name)) and git.read(task.repo.root, f"{task.change.tree}:{name}")):
+        return None
+    return git.patch(task.repo.root, tree, task.change.tree, f":(literal){name}")
+
+
+def _is_late(issue: Json, earlier: Json, patch_of: Callable[[str], str | None]) -> bool:
     """Whether this is a new medium finding in unchanged code. If that cannot be told, it is not."""
-    if issue["severity"] != "medium" or issue.get("misplaced") or not (name := issue.get("file")):
+    if issue["severity"] != "medium" or issue.get("misplaced") or not issue.get("file"):
         return False
-    if any(_may_be_the_same(issue, old) for old in verdict.blocking_issues(earlier)):
+    if any(may_be_the_same(issue, old) for old in verdict.blocking_issues(earlier)):
         return False
-    if not os.path.isfile(task.repo.path(name)):
-        return False
-    patch = git.patch(task.repo.root, earlier["tree"], task.change.tree, f":(literal){name}")
-    if not git.has_object(task.repo.root, f"{task.change.tree}:{name}"):  # ignored, or in a submodule
+    if (patch := patch_of(issue["file"])) is None:
         return False
     line = issue.get("line")
     if not line or "oid sha256:" in patch:  # the lines of an LFS pointer are not those of its file
         return not patch
     hunks = re.findall(r"(?m)^@@ \S+ \+(\d+),?(\d*)", patch)
     return not any(int(at) - NEAR <= line <= int(at) + int(size or 1) + NEAR for at, size in hunks)
-
-
-def _may_be_the_same(new: Json, old: Json) -> bool:
-    """Whether a finding could be an earlier one that was renumbered, moved or reworded."""
-    if old.get("misplaced"):
-        return False
-    if likeness(new, old) > 0.4:
-        return True
-    is_near = not (new.get("line") and old.get("line")) or abs(new["line"] - old["line"]) <= NEAR
-    return old.get("file") in (None, new["file"]) and (is_near or str(new["id"]) == str(old["id"]))

@@ -48,6 +48,6 @@ def submodule_range(repo: Repo, edit: Edit) -> tuple[str, str] | None:
 
 
 def submodule_log(folder: str, old: str, new: str) -> str:
-    added = [f"  adds the commit: {line(subject)}\n" for subject in git.subjects(folder, old, new)]
-    dropped = [f"  drops the commit: {line(subject)}\n" for subject in git.subjects(folder, new, old)]
+    added = [f"  adds the commit: {line(subject)}\n" for subject in git.log(folder, old, new)]
+    dropped = [f"  drops the commit: {line(subject)}\n" for subject in git.log(folder, new, old)]
     return "".join(added + dropped)

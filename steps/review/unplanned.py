@@ -12,12 +12,10 @@ TRAILER = re.compile(r"(?m)^\w+(-\w+)+: .*\n?")
 
 def goal(task: Task) -> str:
     """What the branch's commits say, the oldest first, without merges and trailers."""
-    commits = git.messages(task.repo.root, "HEAD", task.start.commit)
     paragraphs = []
-    for _, _, message in reversed(commits):
+    for message in git.log(task.repo.root, task.start.commit, "HEAD", "%B"):
         subject, _, body = message.partition("\n")
-        if not subject.startswith(("Merge branch ", "Merge remote-tracking ", "Merge pull request ")):
-            paragraphs += [subject, TRAILER.sub("", body).strip()]
+        paragraphs += [subject, TRAILER.sub("", body).strip()]
     return "\n\n".join(filter(None, paragraphs))
 
 

@@ -7,6 +7,7 @@ from guard.evidence.task import Task
 from guard.util import documents
 from guard.util.json_objects import Json
 from guard.util.text import shorten
+from steps.next_step import waive_command
 from steps.providers import REVIEWERS
 from steps.review import authors, patches, trusted
 from steps.review.diff import Diff, Line
@@ -105,7 +106,7 @@ class Packet:
     def diff(self, diff: Diff) -> None:
         if len(diff.text) > (limit := self.limit("diff_max_characters")):
             reason = f"the diff has {len(diff.text):,} characters, and context-budget.yaml allows {limit:,}."
-            waive = f"guard waive review {self._task.id} --reason 'I read the diff myself'"
+            waive = waive_command(self._task, "review", "I read the diff myself")
             raise Stop(
                 "blocked_context",
                 f"{reason} It is never reviewed in part: split the task, or read it.",

@@ -25,11 +25,12 @@ def candidates(repo: Repo) -> list[str]:
     return [path for pattern in patterns for path in glob.glob(pattern)]
 
 
-def remove(repo: Repo, before: list[str]) -> None:
+def remove(repo: Repo, before: list[str], had_a_shell: bool) -> None:
     """Delete the placeholders that a sandbox left. `before` holds the candidates from before the run."""
-    # Claude Code also makes its folder wherever its shell has been.
-    in_subfolders = [repo.path(name) for name in git.untracked(repo.root) if name.endswith("/.claude/")]
-    for path in set(candidates(repo) + in_subfolders).difference(before):
+    found = candidates(repo)
+    if had_a_shell:  # Claude Code also makes its folder wherever its shell has been
+        found += [repo.path(name) for name in git.untracked(repo.root) if name.endswith("/.claude/")]
+    for path in set(found).difference(before):
         with contextlib.suppress(OSError):
             if _is_empty(path):
                 _delete(path)

@@ -89,7 +89,7 @@ def end(task: Task, before: Before, late: bool = False) -> list[Change]:
     paths.remove(_file(task))
     fault = _restore_controls(task, before, late)
     if before.candidates is not None and not (fault and late):
-        placeholders.remove(repo, before.candidates)
+        placeholders.remove(repo, before.candidates, before.may_write)
     if fault:
         raise _incident(task, role, fault, late)
     if not late:
@@ -148,6 +148,8 @@ def _compare(task: Task, before: Before) -> list[Change]:
         return []
     checkpoint = Checkpoint.parse(*before.checkpoint)
     comparison = Comparison(task.repo, usable_policy(task.repo), checkpoint, before.since, os.getcwd())
+    if comparison.changes:
+        task.refresh()
     for loss in comparison.lines(judged=False):
         screen.say(line(loss), "note")
     return comparison.changes

@@ -78,7 +78,6 @@ def run(
             reaper.end(token, child.pid)
             watcher.kill()
             child.wait()
-            task.refresh()
             progress.end()
         return Finished(code, _tail(out), _tail(err), round(time.monotonic() - started, 1))
 

@@ -8,7 +8,6 @@ import threading
 import unicodedata
 from typing import IO
 
-from guard.evidence.secret_text import SETTING
 from guard.evidence.secret_values import MASK
 from guard.evidence.task import Task
 from guard.util import paths
@@ -36,10 +35,8 @@ class Mask:
 
     def __init__(self, task: Task) -> None:
         values = task.secret_values
-        rows = {row.strip() for file in values.files.values() for row in file.splitlines()}
         hidden = {row.strip() for value in values.origins for row in value.splitlines()}
-        hidden.update(filter(SETTING.match, rows))
-        self._hidden = sorted(filter(None, hidden), key=len, reverse=True)
+        self._hidden = sorted(filter(None, hidden | values.settings()), key=len, reverse=True)
 
     def apply(self, text: str) -> str:
         text = TERMINAL_CODE.sub("", text)

@@ -82,9 +82,7 @@ def observe(task: Task, drafting: bool = True) -> Observer:
 
 def _has_strayed(task: Task) -> bool:
     """Whether these are another branch's uncommitted records, left behind by a switch of branch."""
-    return task.belongs_elsewhere() and not git.has_object(
-        task.repo.root, f"HEAD:{task.records.path('task.md')}"
-    )
+    return task.belongs_elsewhere() and not git.read(task.repo.root, f"HEAD:{task.records.path('task.md')}")
 
 
 def approval_commands(task: Task, observer: Observer) -> list[str]:

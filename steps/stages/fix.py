@@ -19,7 +19,7 @@ def run(task: Task) -> bool:
     if (found := next_step(task)).stage != "fix":
         raise Declined(f"fix is out of order: {task.id} is at {found.state}.\nNext: {found.commands[0]}")
     diff = Diff(capture_diff.observe(task))
-    job = task.state.fixing or _job(task, diff)
+    job = task.state.fixing or _job(task)
     task.log("fix started", fixing=job)
     task.withdraw("fix-report.json")
 
@@ -55,7 +55,7 @@ def request(task: Task, text: str) -> None:
         raise Declined(f"fix is out of order: nothing is implemented yet.\nNext: {replan}")
     if not is_persons and state.rounds >= task.demands()["max_fix_rounds"]:
         raise Declined(f"the fix rounds are spent, so a person decides.\nNext: guard approve {task.id}")
-    job = state.fixing or _job(task, Diff(capture_diff.observe(task)))
+    job = state.fixing or _job(task)
     if all(issue["problem"] != text for issue in job["issues"]):
         asked = {"id": f"request-{len(job['issues']) + 1}", "severity": "high", "problem": text}
         job = job | {"issues": [*job["issues"], asked | {"is_request": True}]}
@@ -65,11 +65,12 @@ def request(task: Task, text: str) -> None:
         task.log("requested", requests=[*dict.fromkeys([*state.requests, text])], rounds=0, failed=[])
 
 
-def _job(task: Task, diff: Diff) -> Json:
-    review_fails = verdict.review_status(task.records, diff.change) == "failed"
+def _job(task: Task) -> Json:
+    change = task.change
+    review_fails = verdict.review_status(task.records, change) == "failed"
     return {
-        "change": diff.change.digest,
+        "change": change.digest,
         "round": task.state.rounds,
         "issues": issues.to_fix(task.records.get("review.json") or {}) if review_fails else [],
-        "failure": verdict.tests_status(task.records, diff.change, task.settings) == "failed",
+        "failure": verdict.tests_status(task.records, change, task.settings) == "failed",
     }

@@ -48,6 +48,7 @@ def _ask_the_judge(task: Task, observer: Observer, evidence: str) -> None:
         task.log("judged", opinion=opinion, stop=None)
     except Stop as stop:  # the facts stand without an opinion, but the judge may have changed them
         task.log("stopped", stop=stop.record)
+        task.refresh()
         if task.is_open_here():
             task.write("final-report.md", Report(task, capture_diff.observe(task, drafting=False)).text())
         raise

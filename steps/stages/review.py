@@ -7,6 +7,7 @@ from guard.evidence.redact import Redactor
 from guard.evidence.task import Task
 from guard.util import screen
 from guard.util.json_objects import Json
+from steps.next_step import waive_command
 from steps.providers import Failure
 from steps.review import authors, flags, issues, places
 from steps.review.diff import Diff
@@ -35,7 +36,7 @@ def _review(task: Task, diff: Diff) -> Json:
     subject = {"plan": task.records.plan_hash(), "change": diff.change.digest}
     earlier = task.state.last_review or {}
     comments = flags.comment_lines(diff)
-    flagged = flags.find(diff, task.records.working("implementation.json"))
+    flagged = Redactor(task).record(flags.find(diff, task.records.working("implementation.json")))
     prompt = packet.reviewer(task, diff, comments, flagged)
     review = _ask_the_reviewer(task, prompt, [subject, earlier], len(comments))
     if review["provider"] != "human" and _is_later_round(task, earlier, subject):
@@ -45,7 +46,7 @@ def _review(task: Task, diff: Diff) -> Json:
         **review,
         **subject,
         "disputed": issues.disputes(review, earlier),
-        "flags": Redactor(task).record(flagged),
+        "flags": flagged,
         "poor_comments": [f"{line.path}:{line.number}" for n, line in enumerate(comments, 1) if n in poor],
         "authors": sorted(authors.of_change(task)),
         "not_reviewed": diff.not_reviewed,
@@ -117,7 +118,7 @@ def _limit_an_agents_retries(task: Task, change: str) -> None:
         reason = f"{len(task.state.failed)} reviews have failed, so a person decides"
     else:
         return
-    waive = f"guard waive review {task.id} --reason 'I judged the findings myself'"
+    waive = waive_command(task, "review", "I judged the findings myself")
     commands = [f"guard approve {task.id}", waive] if task.state.failed else [waive]
     raise Stop(state, f"an agent may not just ask again: {reason}.", *commands)
 

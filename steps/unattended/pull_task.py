@@ -67,7 +67,7 @@ def _is_made_for(pull: Json, name: str) -> bool:
 def _free_name(repo: Repo, pull: Json, head: str) -> str:
     name = f"pr-{pull['number']}"
     numbers = itertools.count(2)
-    while registry.lookup(repo, name) or git.versions(repo.root, head, f"{layout.TASKS}/{name}"):
+    while registry.lookup(repo, name) or git.read(repo.root, f"{head}:{layout.TASKS}/{name}"):
         name = f"pr-{pull['number']}-{next(numbers)}"
     return name
 
@@ -90,9 +90,9 @@ def _start_round(task: Task, pull: Json, issues: list[Json]) -> None:
         fork = base.fork_of(task.repo, pull["baseRefOid"])
         task.log("fetched", start=fork)
         _write_plan(task, pull, Change(task.repo, fork, "HEAD"))
-    task.refresh(base_too=True)
+    change = Task(task.repo, task.id).change  # measured afresh, since its start has moved
     issues = Redactor(task).record(issues)
-    job = {"change": task.change.digest, "round": 0, "issues": issues, "failure": False}
+    job = {"change": change.digest, "round": 0, "issues": issues, "failure": False}
     task.log(
         "commented", state="fixing", fixing=job, comments=state.comments + [each["id"] for each in issues]
     )

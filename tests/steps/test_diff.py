@@ -76,6 +76,7 @@ def test_a_submodules_commits_are_shown(project):
 
     assert "Raise the limit" in shown and "b/lib/a.py" in shown and "1 +limit = 99" in shown
     assert "hidden" not in shown
+    assert diff_of(project).not_reviewed == ["lib/.env"]
 
 
 def test_an_encrypted_file_is_named_as_not_reviewed(project):

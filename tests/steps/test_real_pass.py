@@ -1,10 +1,13 @@
 """A pass means what it says."""
 
+import json
 import sys
 
 import pytest
 
 from guard.evidence import harness
+from guard.evidence.change import Change
+from guard.repo import Repo
 from steps.testing import counts
 from tests.support.evidence import CART as RECORDS
 from tests.support.project import COUNTED, NEEDS_CHANGES, next_command
@@ -180,6 +183,48 @@ def test_a_change_to_what_a_check_runs_is_named(project, name, text, is_named):
     told = [project.calls("reviewer")[0]["prompt"], project.read(f"{RECORDS}/final-report.md")]
     told.append(project.guard("check", "--base", "main").stdout)
     assert ["what the checks run" in each for each in told] == [is_named] * 3
+
+
+@pytest.mark.parametrize(
+    ("command", "script", "is_named"),
+    [
+        ("make unit", "tools/unit.py", True),
+        ("make unit", "tools/prepare.py", True),
+        ("make unit", "tools/inner.py", True),
+        ("make unit", "tools/serve.py", False),
+        ("cd web && npm test", "web/run.js", True),
+        ("npm --prefix web test", "web/before.js", True),
+        ("cd web && npm test", "web/server.js", False),
+        ("go test ./...", "tools/unit.py", False),
+    ],
+)
+def test_a_script_behind_a_target_is_named(guarded, command, script, is_named):
+    makefile = "unit test: data\n\t@python3 tools/unit.py\ndata:\n\tpython3 tools/prepare.py\n\tsh outer.sh\n"
+    scripts = {"pretest": "node before.js", "test": "npm run test:unit", "test:unit": "node run.js"}
+    guarded.slip(
+        {
+            "Makefile": makefile + "serve:\n\tpython3 tools/serve.py\n",
+            "outer.sh": "python3 tools/inner.py\n",
+            "web/package.json": json.dumps({"scripts": scripts | {"start": "node server.js"}}),
+        }
+    )
+    guarded.write({script: "pass\n"})
+
+    with guarded.entered():
+        named = harness.among(Change.of_work_tree(Repo.here(), "HEAD"), [command])
+
+    assert named == ([script] if is_named else [])
+
+
+def test_a_client_in_the_work_tree_does_not_review(project):
+    project.route({"reviewer": {"provider": "codex", "model": "gpt-5"}})
+    project.write({"build/bin/codex": "#!/bin/sh\ntouch ../reviewed\n"})
+    (project.root / "build/bin/codex").chmod(0o755)
+    project.env["PATH"] = f"{project.root}/build/bin:{project.env['PATH']}"
+    project.approve()
+
+    assert "only in the work tree" in project.steps("run", code=1).output
+    assert not (project.folder / "reviewed").exists()
 
 
 def test_an_agent_cannot_ask_until_the_review_passes(project):

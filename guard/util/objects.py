@@ -1,0 +1,59 @@
+"""Reads git's objects through one `git cat-file`, which stays open for the next question."""
+
+import os
+import re
+import subprocess
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from guard.util.gitcall import command
+
+FOUND = re.compile(rb"([0-9a-f]+) (\w+) (\d+)\n")
+BROKEN_LINK = re.compile(rb"(?:symlink|dangling|loop|notdir) (\d+)\n")
+
+_idle: dict[object, subprocess.Popen[bytes]] = {}  # at most one, by its folder and environment
+
+
+class Object(NamedTuple):
+    id: str
+    kind: str  # blob, tree, commit or tag
+    content: bytes
+
+
+def read(root: str, name: str, env: Mapping[str, str]) -> Object | None:
+    """Read the object that a name such as `HEAD:README.md` leads to, following links within a tree."""
+    if "\n" in name or not os.path.isdir(root):
+        return None
+    key = (root, os.stat(root).st_ino, *env.items())
+    # Taken out while in use, so that neither another thread nor an interrupt meets half an answer.
+    process = _idle.pop(key, None)
+    if process is None or process.poll() is not None:
+        process = _start(root, env)
+    found = _ask(process, name)
+    _idle.clear()
+    _idle[key] = process
+    return found
+
+
+def _start(root: str, env: Mapping[str, str]) -> subprocess.Popen[bytes]:
+    argv = command(["cat-file", "--batch", "--follow-symlinks"])
+    pipe = subprocess.PIPE
+    return subprocess.Popen(argv, cwd=root, env=env, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
+
+
+def _ask(process: subprocess.Popen[bytes], name: str) -> Object | None:
+    assert process.stdin and process.stdout
+    try:
+        os.write(process.stdin.fileno(), os.fsencode(f"{name}\n"))
+    except BrokenPipeError:  # git has found no repository
+        return None
+    header = process.stdout.readline()
+    if found := FOUND.fullmatch(header):
+        content = process.stdout.read(int(found[3]))
+        process.stdout.readline()
+        return Object(found[1].decode(), found[2].decode(), content)
+    if link := BROKEN_LINK.fullmatch(header):
+        process.stdout.read(int(link[1]) + 1)
+    elif not header:  # some malformed names end git
+        process.wait()
+    return None
