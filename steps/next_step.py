@@ -163,7 +163,7 @@ def _after_the_checks(task: Task, change: Change) -> NextStep:
     if task.state.reported != evidence_digest(task, change) or not task.records.has("final-report.md"):
         return _ready(task, "final_review", "report")
     commands = [f"guard push {task.id}", task.stage_command("done")]
-    is_committed = not git.uncommitted(task.repo.root)
+    is_committed = not git.edits(task.repo.root, "HEAD", change.tree)
     if is_committed and git.is_pushed(task.repo.root):
         return NextStep(
             "waiting_human", "", "it is pushed, and waits to be merged.", commands[1:], is_gate=True

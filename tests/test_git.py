@@ -5,7 +5,7 @@ import os
 import pytest
 
 from guard.errors import GuardError
-from guard.util import git
+from guard.util import git, objects
 from guard.util.git import ABSENT
 
 ODD = ['q"uote', "new\nline", "tab\t", "장바구니", "[id]", ":colon", "-dash", "back\\slash"]
@@ -81,6 +81,14 @@ def test_objects_that_are_made_after_the_first_question_are_found(guarded, root)
     guarded.git("gc", "-q")
     assert git.commit(root, "HEAD") == guarded.git("rev-parse", "HEAD") != first
     assert git.read(root, "HEAD:later").content == b"x"
+
+
+def test_asking_in_many_folders_leaves_few_processes(guarded, root):
+    before = len(os.listdir("/dev/fd"))
+    for number in range(30):
+        os.mkdir(f"{root}/{number}")
+        assert git.commit(f"{root}/{number}", "HEAD")
+    assert len(os.listdir("/dev/fd")) - before <= 2 * objects.MAX_IDLE
 
 
 def test_a_link_is_followed_only_within_its_tree(guarded, root):

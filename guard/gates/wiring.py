@@ -23,21 +23,21 @@ def may_replace_git_hooks(effect: Effect) -> bool:
     return effect.kind == MAY_WRITE and (len(words) < 2 or words[0] != "git" or words[1] == "lfs")
 
 
-def keep_git_hooks(folder: str) -> list[str]:
-    """Put git's hooks back in a folder's repository, and say so. While they are on, no process starts."""
+def keep_git_hooks(folder: str) -> None:
+    """Put git's hooks back in a folder's repository. While they are known to be on, no process starts."""
     repo = Repo.holding(folder)
     if not repo or not os.path.exists(f"{repo.store}/run") or are_git_hooks_on(repo):
-        return []
-    from guard.setup import githooks
+        return
+    from guard.setup import githooks, health
     from guard.util import git
 
-    done = githooks.repair(repo)
+    health.repair_git_hooks(repo)
     hooks = git.hooks_folder(repo.root)
     if githooks.are_on(hooks):
         files = [f"{repo.common_dir}/config", f"{repo.git_dir}/config.worktree", *githooks.files(hooks)]
         files += map(os.path.expanduser, ("~/.gitconfig", "~/.config/git/config"))
+        files += git.config_files(repo.root)
         _save(_record(repo, "git"), "\0".join([_stamp(files), *files]))
-    return done
 
 
 def note_call(repo: Repo, client: str, settings: str) -> None:

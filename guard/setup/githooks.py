@@ -1,6 +1,5 @@
 """Puts guard first in git's pre-commit and pre-push hooks, whichever tool owns them."""
 
-import fcntl
 import os
 import re
 import shlex
@@ -8,7 +7,6 @@ import shutil
 import textwrap
 
 from guard import layout
-from guard.errors import GuardError, describe
 from guard.repo import Repo
 from guard.setup import launcher, lfs
 from guard.setup.launcher import GIT_HOOKS
@@ -84,20 +82,6 @@ def wire(ledger: Ledger, shared: bool) -> None:
         if is_husky(folder) or all(_can_edit(script(folder, hook)) for hook in GIT_HOOKS):
             _put_lines(ledger, folder)
     restore(ledger)
-
-
-def repair(repo: Repo) -> list[str]:
-    """As `restore`, for a clone where `guard init` has run. Returns what was done, or what failed."""
-    lock = os.open(repo.store, os.O_RDONLY)
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # an agent's calls can run side by side
-        ledger = Ledger(repo)
-        restore(ledger)
-    except (OSError, GuardError) as error:
-        return [f"guard could not put its git hooks back: {describe(error)}"]
-    finally:
-        os.close(lock)
-    return [f"guard renewed {done}" for done in ledger.done]
 
 
 def restore(ledger: Ledger) -> None:

@@ -1,15 +1,16 @@
 """Finds the gates that are off by reading their files, and puts git's hooks back."""
 
+import fcntl
 import os
 import re
 
 from guard import clients
-from guard.errors import GuardError
-from guard.gates import wiring
+from guard.errors import GuardError, describe
 from guard.gates.cache import is_adopted
 from guard.repo import Repo
 from guard.setup import agents, githooks, hookfile, launcher
 from guard.setup.launcher import GIT_HOOKS
+from guard.setup.ledger import Ledger
 from guard.util import git, paths
 
 INIT = "Run `guard init`."
@@ -17,24 +18,44 @@ INIT = "Run `guard init`."
 
 def repair(repo: Repo) -> list[str]:
     """Put git's hooks back if another tool dropped them. Returns what was done, and what is still off."""
-    return wiring.keep_git_hooks(repo.root) + dead(repo)
+    if launcher.is_installed(repo):
+        return repair_git_hooks(repo) + _dead_clients(repo)
+    return dead(repo)
 
 
 def dead(repo: Repo) -> list[str]:
     """A line for each gate that is off in a repository that uses guard. Nothing is written."""
     if not uses_guard(repo):
         return []
-    faults = {}
-    if not wiring.are_git_hooks_on(repo):
-        hooks = git.hooks_folder(repo.root)
-        faults = {hook: git_fault(repo, hooks, hook) for hook in GIT_HOOKS}
+    hooks = git.hooks_folder(repo.root)
+    return _lines({hook: git_fault(repo, hooks, hook) for hook in GIT_HOOKS}) + _dead_clients(repo)
+
+
+def _dead_clients(repo: Repo) -> list[str]:
     installed = filter(agents.is_installed, clients.CLIENTS + clients.GUESTS)
-    faults |= {name: client_fault(repo, name) for name in installed}
+    return _lines({name: client_fault(repo, name) for name in installed})
+
+
+def _lines(faults: dict[str, str | None]) -> list[str]:
     return [f"guard's {name} gate is off: {fault}" for name, fault in faults.items() if fault]
 
 
 def uses_guard(repo: Repo) -> bool:
     return launcher.is_installed(repo) or is_adopted(repo)
+
+
+def repair_git_hooks(repo: Repo) -> list[str]:
+    """Put git's hooks back in a clone where `guard init` has run. Returns what was done."""
+    lock = os.open(repo.store, os.O_RDONLY)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # an agent's calls can run side by side
+        ledger = Ledger(repo)
+        githooks.restore(ledger)
+    except (OSError, GuardError) as error:
+        return [f"guard could not put its git hooks back: {describe(error)}"]
+    finally:
+        os.close(lock)
+    return [f"guard renewed {done}" for done in ledger.done]
 
 
 def git_fault(repo: Repo, hooks: str, hook: str) -> str | None:

@@ -6,7 +6,6 @@ import sys
 
 from guard import layout
 from guard.evidence import written
-from guard.gates import wiring
 from guard.person import environment
 from guard.policy import Policy
 from guard.repo import Repo
@@ -42,7 +41,6 @@ def run(shared: bool, ci: bool) -> int:
         githooks.share(ledger)
     if ci:
         kit.add_workflow(ledger)
-    wiring.keep_git_hooks(repo.root)
     _report_next_steps(ledger, is_adoption)
 
     screen.section("Done", ledger.done)

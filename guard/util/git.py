@@ -23,6 +23,7 @@ AS_TEXT = ("-p", "--text", "--no-ext-diff", "--no-textconv")
 NO_EDITOR_FILES = [f":(top,exclude,glob)**/{pattern}" for pattern in paths.EDITOR_FILES]
 ABSENT = "absent"
 FOLDER = "040000"
+LINK = "120000"
 SUBMODULE = "160000"
 OVERRIDES: dict[str, str] = {}  # variables for every call; see `storing_nothing`
 MAX_PATHSPECS = 200  # more may not fit a command line
@@ -196,18 +197,26 @@ def contents(root: str, files: Mapping[str, str]) -> dict[str, bytes]:
     return found
 
 
+def version_at(root: str, tree: str, path: str) -> str:
+    """The version of a file or folder in a tree, or ABSENT. No link is followed."""
+    version = f"{FOLDER} {tree}"
+    for name in path.split("/"):
+        if not version.startswith(FOLDER):
+            return ABSENT
+        version = entries(root, version.partition(" ")[2]).get(name, ABSENT)
+    return version
+
+
 def read_folder(root: str, tree: str, folder: str) -> dict[str, bytes]:
     """The content of each file directly in a folder of a tree, by its path from the root."""
-    for name in folder.split("/"):
-        mode, _, tree = entries(root, tree).get(name, "").partition(" ")
-        if mode != FOLDER:
-            return {}
-    return contents(root, {f"{folder}/{name}": version for name, version in entries(root, tree).items()})
+    mode, _, found = version_at(root, tree, folder).partition(" ")
+    names = entries(root, found) if mode == FOLDER else {}
+    return contents(root, {f"{folder}/{name}": version for name, version in names.items()})
 
 
 def links(root: str, tree: str, *folders: str) -> dict[str, str]:
     """Each link at or below these paths, with where it leads."""
-    found = {path: v for path, v in versions(root, tree, *folders).items() if v.startswith("120000")}
+    found = {path: v for path, v in versions(root, tree, *folders).items() if v.startswith(LINK)}
     return {path: os.fsdecode(target) for path, target in contents(root, found).items()}
 
 
@@ -420,7 +429,7 @@ def anchor(git_dir: str, commits: Sequence[str]) -> None:
     env = {f"GIT_{role}_{part}": "guard" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")}
     env["GIT_DIR"] = git_dir
     kept = commits[0]
-    if len(commits) > 1:
+    if len(commits) > 1 or kept in paths.text(f"{git_dir}/{ANCHOR}"):  # only a move is logged
         parents = [word for each in commits for word in ("-p", each)]
         join = ("commit-tree", "--no-gpg-sign", "-m", "Kept by guard", *parents, f"{kept}^{{tree}}")
         kept = _run(git_dir, *join, env=env).strip()
@@ -566,6 +575,12 @@ def settings_in(content: bytes) -> set[str]:
 def config_paths(root: str, key: str) -> list[str]:
     """Every value of a key that names a path, the one in force last."""
     return (_ask(root, "config", "--path", "--get-all", key) or "").splitlines()
+
+
+def config_files(root: str) -> list[str]:
+    """The files that git's settings come from, with those that others include."""
+    origins = _split(_run(root, "config", "--list", "--show-origin", "--name-only", "-z"))[::2]
+    return sorted({os.path.join(root, each[5:]) for each in origins if each.startswith("file:")})
 
 
 def set_config(root: str, key: str, value: str) -> None:

@@ -10,8 +10,9 @@ from guard.util.gitcall import command
 
 FOUND = re.compile(rb"([0-9a-f]+) (\w+) (\d+)\n")
 BROKEN_LINK = re.compile(rb"(?:symlink|dangling|loop|notdir) (\d+)\n")
+MAX_IDLE = 4
 
-_idle: dict[object, subprocess.Popen[bytes]] = {}  # at most one, by its folder and environment
+_idle: dict[object, subprocess.Popen[bytes]] = {}  # by its folder and environment
 
 
 class Object(NamedTuple):
@@ -25,14 +26,31 @@ def read(root: str, name: str, env: Mapping[str, str]) -> Object | None:
     if "\n" in name or not os.path.isdir(root):
         return None
     key = (root, os.stat(root).st_ino, *env.items())
-    # Taken out while in use, so that neither another thread nor an interrupt meets half an answer.
+    # Taken out while in use, so that no other thread meets half an answer.
     process = _idle.pop(key, None)
     if process is None or process.poll() is not None:
         process = _start(root, env)
-    found = _ask(process, name)
-    _idle.clear()
-    _idle[key] = process
+    try:
+        found = _ask(process, name)
+    except BaseException:
+        _stop(process)
+        raise
+    _keep(key, process)
     return found
+
+
+def _keep(key: object, process: subprocess.Popen[bytes]) -> None:
+    """Keep a process for the next question, and stop the one that has waited longest if there are many."""
+    if _idle.setdefault(key, process) is not process:
+        _stop(process)
+    for old_key in list(_idle)[:-MAX_IDLE]:
+        if old := _idle.pop(old_key, None):
+            _stop(old)
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    process.kill()
+    process.communicate()
 
 
 def _start(root: str, env: Mapping[str, str]) -> subprocess.Popen[bytes]:
@@ -50,7 +68,8 @@ def _ask(process: subprocess.Popen[bytes], name: str) -> Object | None:
     header = process.stdout.readline()
     if found := FOUND.fullmatch(header):
         content = process.stdout.read(int(found[3]))
-        process.stdout.readline()
+        if not process.stdout.readline():  # git has ended within the content
+            return None
         return Object(found[1].decode(), found[2].decode(), content)
     if link := BROKEN_LINK.fullmatch(header):
         process.stdout.read(int(link[1]) + 1)

@@ -125,7 +125,7 @@ def _named(repo: Repo, name: str, is_fixed: bool = True) -> Task:
     elif not is_free(name):
         raise GuardError(f"the base already has a task {name}. Choose another id.")
     task = Task(repo, name)
-    task.base = target
+    task.base = target  # so that it is looked up once
     return task
 
 

@@ -18,6 +18,7 @@ from guard.confine import boundary
 from guard.confine.boundary import Boundary
 from guard.evidence.binding import Binding
 from guard.evidence.task import Task
+from guard.machine import credentials
 from guard.repo import Repo
 from guard.util.json_objects import Json
 from guard.util.paths import is_within
@@ -72,7 +73,7 @@ class Request:
         env = process.environment(task, route.role) | env | {"GUARD_READ_ONLY": "" if route.writes else "1"}
         is_reviewing_client = route.reviews and not route.command
         if is_reviewing_client:
-            env["PATH"] = _path_outside(task.repo)
+            env["PATH"] = _path_outside(task.repo, argv[0])
         mask = Mask(task)
         try:
             with open_log(task, f"{route.role}.log") as log:
@@ -118,11 +119,16 @@ class Provider(Protocol):
     def ask(self, request: Request) -> Reply: ...
 
 
-def _path_outside(repo: Repo) -> str:
-    """PATH without the project's own folders, such as `.venv/bin`, in which no change is seen."""
-    roots = [repo.root, repo.main_root()]
-    folders = [each for each in os.get_exec_path() if not is_within(os.path.realpath(repo.path(each)), roots)]
-    return os.pathsep.join(folders)
+def _path_outside(repo: Repo, program: str) -> str:
+    """PATH without the folders, such as `.venv/bin`, by which the work tree could supply a program."""
+    roots = {repo.root, repo.main_root()} - {credentials.home()}
+    kept = []
+    for folder in os.get_exec_path():
+        written = os.path.normpath(repo.path(folder))
+        places = (written, os.path.realpath(written), os.path.realpath(f"{written}/{program}"))
+        if not any(is_within(place, roots) for place in places):
+            kept.append(folder)
+    return os.pathsep.join(kept)
 
 
 def built_in() -> list[str]:

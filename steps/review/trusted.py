@@ -7,12 +7,16 @@ from guard.util import documents, git
 
 def read(task: Task, name: str) -> bytes | None:
     """A file's content, or None if the base lacks it. A link is followed within the base."""
-    found = git.read(task.repo.root, f"{task.start.policy}:{name}")
-    return found.content if found and found.kind == "blob" else None
+    root = task.repo.root
+    version = git.version_at(root, task.start.policy, name)
+    if version.startswith(git.LINK):
+        found = git.read(root, f"{task.start.policy}:{name}")
+        return found.content if found and found.kind == "blob" else None
+    return git.contents(root, {name: version}).get(name)
 
 
 def has(task: Task, name: str) -> bool:
-    return git.read(task.repo.root, f"{task.start.policy}:{name}") is not None
+    return git.version_at(task.repo.root, task.start.policy, name.rstrip("/")) != git.ABSENT
 
 
 def kit_text(task: Task, name: str) -> str:

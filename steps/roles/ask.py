@@ -108,6 +108,8 @@ def _watched(request: Request) -> Reply:
         account["wrote"] = bool(watch.end(task, before)) or route.role == "implementer"
         return reply
     finally:
+        if route.writes:  # also where `git status` shows nothing, as after a commit in a submodule
+            task.refresh()
         if account:
             task.log("run ended", run=account | {"seconds": round(time.monotonic() - started)})
 

@@ -112,6 +112,7 @@ def _format(task: Task, change: Change) -> list[str]:
         for check, shell in zip(formatters, shells, strict=True)
     ]
     watch.end(task, before)
+    task.refresh()
     for check, shell, done in runs:
         if done.code != 0:
             screen.say(f"`{check.command}` failed:\n{shell.explain(done)}", "note")

@@ -26,6 +26,7 @@ def run(task: Task) -> bool:
     if not report.faults and not state.opinion and routing.has_role(task, "final_judge"):
         _ask_the_judge(task, observer, evidence)
     task.write("final-report.md", report.text())
+    task.refresh()
     screen.say(f"Wrote {os.path.relpath(task.file('final-report.md'))}")
     screen.section("Still uncertain", report.uncertain)
     if not observer.findings:

@@ -100,6 +100,17 @@ def test_dead_names_a_lost_hook_and_mend_puts_it_back(shop):
     assert "pre-push" not in json.dumps(health.repair(repo))
 
 
+def test_hooks_that_an_included_setting_moves_are_put_back_before_a_call(shop):
+    shop.write({"../home/.gitconfig": "[include]\npath = more\n", "../home/more": "[gui]\nx = 1\n"})
+    shop.guard("init")
+    shop.shell("touch a")
+    shop.write({"../home/more": "[core]\nhooksPath = elsewhere\n"})
+
+    shop.shell("make --dry-run")
+
+    assert shop.git("config", "core.hooksPath").endswith("guard/hooks")
+
+
 def test_mend_changes_nothing_where_init_never_ran(shop):
     shop.write({".ai/policies/protected-files.yaml": "protected: []\n"})
     before = shop.files()

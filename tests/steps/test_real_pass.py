@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from guard.evidence import harness
+from guard.evidence import harness, recipes
 from guard.evidence.change import Change
 from guard.repo import Repo
 from steps.testing import counts
@@ -144,7 +144,7 @@ def test_ignored_source_in_a_folder_named_like_output_is_no_pass(project):
     ],
 )
 def test_the_scripts_that_a_check_starts_are_known(command, scripts):
-    assert {word for word in harness.scripts_in(command) if "/" in word} == scripts
+    assert {word for word in recipes.scripts_in(command) if "/" in word} == scripts
 
 
 def test_an_agent_cannot_put_a_stand_in_reviewer_on_the_path(project):
@@ -192,6 +192,10 @@ def test_a_change_to_what_a_check_runs_is_named(project, name, text, is_named):
         ("make unit", "tools/prepare.py", True),
         ("make unit", "tools/inner.py", True),
         ("make unit", "tools/serve.py", False),
+        ("make -j2", "tools/unit.py", True),
+        ("make lint", "tools/lint.py", True),
+        ("make lint", "tools/unit.py", False),
+        ("tools/all", "tools/unit.py", True),
         ("cd web && npm test", "web/run.js", True),
         ("npm --prefix web test", "web/before.js", True),
         ("cd web && npm test", "web/server.js", False),
@@ -203,7 +207,9 @@ def test_a_script_behind_a_target_is_named(guarded, command, script, is_named):
     scripts = {"pretest": "node before.js", "test": "npm run test:unit", "test:unit": "node run.js"}
     guarded.slip(
         {
-            "Makefile": makefile + "serve:\n\tpython3 tools/serve.py\n",
+            "Makefile": makefile + "include more.mk\nserve:\n\tpython3 tools/serve.py\n",
+            "more.mk": "lint:\n# Style\n\t$(PYTHON) tools/lint.py\n",
+            "tools/all": "#!/bin/sh\nmake unit\n",
             "outer.sh": "python3 tools/inner.py\n",
             "web/package.json": json.dumps({"scripts": scripts | {"start": "node server.js"}}),
         }
@@ -216,11 +222,13 @@ def test_a_script_behind_a_target_is_named(guarded, command, script, is_named):
     assert named == ([script] if is_named else [])
 
 
-def test_a_client_in_the_work_tree_does_not_review(project):
+@pytest.mark.parametrize("folder", ["shop/build/bin", "links"])
+def test_a_client_in_the_work_tree_does_not_review(project, folder):
     project.route({"reviewer": {"provider": "codex", "model": "gpt-5"}})
     project.write({"build/bin/codex": "#!/bin/sh\ntouch ../reviewed\n"})
     (project.root / "build/bin/codex").chmod(0o755)
-    project.env["PATH"] = f"{project.root}/build/bin:{project.env['PATH']}"
+    project.run("sh", "-c", 'mkdir ../links && ln -s "$PWD/build/bin/codex" ../links')
+    project.env["PATH"] = f"{project.folder}/{folder}:{project.env['PATH']}"
     project.approve()
 
     assert "only in the work tree" in project.steps("run", code=1).output
