@@ -183,8 +183,7 @@ def _after_the_checks(task: Task, change: Change) -> NextStep:
 def _can_open_a_pull_request(task: Task) -> bool:
     if not task.base or task.base.is_branch(task.state.branch) or task.state.push_to:
         return False
-    urls, _ = git.remote_urls(task.repo.root)
-    return bool(shutil.which("gh")) and any("github" in url for url in urls)
+    return bool(shutil.which("gh")) and any("github" in url for url in git.remote_urls(task.repo.root)[0])
 
 
 def waive_command(task: Task, kind: str, reason: str) -> str:

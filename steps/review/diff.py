@@ -73,16 +73,15 @@ class Diff:
             return ""
         return patches.of_trees(change.repo.root, tree, change.tree, shown)
 
-    def for_a_reader(self) -> str:
-        """Format the patch with line numbers, enclosing functions, submodule commits and LFS text."""
+    def for_a_reader(self, whole_functions: bool = True) -> str:
+        """Format the patch with line numbers, submodule commits and LFS text."""
         change = self.change
         added = "".join(filter(None, self._additions.values()))
-        wide = patches.of_trees(
-            change.repo.root, change.start, change.tree, self._shown, "--function-context"
-        )
-        patch = patches.with_functions(self._patch, wide)
-        if len(patch + added) > self._limit:
-            patch = self._patch
+        patch = self._patch
+        if whole_functions:
+            wide = patches.with_functions(change.repo.root, change.start, change.tree, self._shown, patch)
+            if len(wide + added) <= self._limit:
+                patch = wide
         return patches.numbered(self._masked(patch + added))
 
     @cached_property

@@ -35,8 +35,9 @@ def of_trees(root: str, old: str, new: str, pathspecs: list[str], *options: str)
         return git.patch(root, old, new, *pathspecs, options=["-M", *options], attributes=file)
 
 
-def with_functions(narrow: str, wide: str) -> str:
-    """For each file, the `wide` patch that shows its changed functions whole, unless they are long."""
+def with_functions(root: str, old: str, new: str, pathspecs: list[str], narrow: str) -> str:
+    """Widen a patch to show each changed function whole, in the files where those are not long."""
+    wide = of_trees(root, old, new, pathspecs, "--function-context")
     return "".join(map(_choose, _files(narrow), _files(wide)))
 
 

@@ -95,7 +95,7 @@ def _watched(request: Request) -> Reply:
     # Saved first, so that after a kill the half-made change still has its author.
     run = _who(route) | {"wrote": route.writes, "outcome": "failed", "confinement": request.confinement}
     task.log("run started", run=run)
-    before = watch.begin(task, route.role, route.writes, is_agent=True)
+    before = watch.begin(task, route.role, route.writes, route.provider)
     account: Json = {}
     try:
         try:

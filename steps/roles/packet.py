@@ -114,7 +114,7 @@ class Packet:
             )
         self.data("Diffstat; a file that the diff lacks is binary, secret or generated", diff.stat)
         self.instruct("In the diff, the number before a line is its number in the new file.")
-        self.data("Diff", diff.for_a_reader())
+        self.data("Diff", diff.for_a_reader(whole_functions=self._role in REVIEWERS))
 
     def instruct(self, text: str) -> None:
         self._parts.append(text)

@@ -25,10 +25,10 @@ def candidates(repo: Repo) -> list[str]:
     return [path for pattern in patterns for path in glob.glob(pattern)]
 
 
-def remove(repo: Repo, before: list[str], had_a_shell: bool) -> None:
+def remove(repo: Repo, before: list[str], in_subfolders: bool) -> None:
     """Delete the placeholders that a sandbox left. `before` holds the candidates from before the run."""
     found = candidates(repo)
-    if had_a_shell:  # Claude Code also makes its folder wherever its shell has been
+    if in_subfolders:  # Claude Code also makes its folder wherever its shell has been
         found += [repo.path(name) for name in git.untracked(repo.root) if name.endswith("/.claude/")]
     for path in set(found).difference(before):
         with contextlib.suppress(OSError):

@@ -41,11 +41,12 @@ class Before:
     since: int = 0  # the file system's clock
     settings: dict[str, str] = field(default_factory=dict)  # a hash of each client's
     candidates: list[str] | None = None  # for a sandbox's placeholders; None unless an agent runs
+    in_subfolders: bool = True  # placeholders may be left anywhere in the work tree
     watched: list[str] = field(default_factory=list)  # the patterns of the control files
     controls: Json = field(default_factory=dict)
 
 
-def begin(task: Task, role: str, may_write: bool, is_agent: bool = False) -> Before:
+def begin(task: Task, role: str, may_write: bool, provider: str = "") -> Before:
     """Take a checkpoint. Returns the state before the run, for `end`: the run could alter the stored copy."""
     repo = task.repo
     policy = usable_policy(repo)
@@ -64,7 +65,8 @@ def begin(task: Task, role: str, may_write: bool, is_agent: bool = False) -> Bef
         since=since,
         settings=_settings(repo),
         records=_records(task),
-        candidates=placeholders.candidates(repo) if is_agent else None,
+        candidates=placeholders.candidates(repo) if provider else None,
+        in_subfolders=may_write and provider == "claude",
         watched=watched,
         controls=controls.read(watched),
     )
@@ -89,7 +91,7 @@ def end(task: Task, before: Before, late: bool = False) -> list[Change]:
     paths.remove(_file(task))
     fault = _restore_controls(task, before, late)
     if before.candidates is not None and not (fault and late):
-        placeholders.remove(repo, before.candidates, before.may_write)
+        placeholders.remove(repo, before.candidates, before.in_subfolders)
     if fault:
         raise _incident(task, role, fault, late)
     if not late:
