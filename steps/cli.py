@@ -25,13 +25,13 @@ LONG = ("plan", "implement", "review", "fix", "test", "report", "run")  # these 
 
 
 def start() -> None:
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, signal.default_int_handler)
     leave(main())
 
 
 def main() -> int:
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
-            signal.signal(number, signal.default_int_handler)
     return exit_code(_main)
 
 

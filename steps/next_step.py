@@ -130,7 +130,7 @@ def _next_check(task: Task, change: Change) -> NextStep | None:
 
 def _after_a_failed_review(task: Task) -> NextStep:
     waive = waive_command(task, "review", "I judged the findings myself")
-    if reason := issues.for_a_person(task.records.get("review.json") or {}):
+    if reason := issues.for_a_person(task.records.review()):
         replan = task.stage_command("plan", feedback="what to do differently")
         return NextStep("rejected_review", "", f"{reason}.", [waive, replan])
     return _out_of_rounds(task, "the review needs changes", waive) or _ready(task, "fixing", "fix")
@@ -140,7 +140,7 @@ def _next_for_the_tests(task: Task, change: Change) -> NextStep | None:
     status = verdict.tests_status(task.records, change, task.settings)
     if status != "failed":
         return None if status in verdict.GOOD else _ready(task, "testing", "test")
-    result = task.records.get("test-result.json") or {}
+    result = task.records.test_result()
     waive = waive_command(task, "tests", "I checked this myself")
     again = task.stage_command("test")
     if result["summary"] == counts.NO_TEST:  # running them again would find none either

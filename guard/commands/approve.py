@@ -4,11 +4,14 @@ from guard import person
 from guard.commands.next_step import say_next
 from guard.errors import Declined
 from guard.evidence import approval, registry, verdict
+from guard.evidence.shapes import (
+    Approval,
+    Plan,
+)
 from guard.evidence.task import Task
 from guard.policy import Scope
 from guard.repo import Repo
 from guard.util import screen
-from guard.util.json_objects import Json
 from guard.util.text import line
 
 
@@ -27,7 +30,7 @@ def approve(task: Task, add: list[str]) -> None:
             raise Declined(f"task {task.id} has landed.\nNext: {task.stage_command('done')}")
         task.require_usable()
         drafted = approval.draft(task, add)
-        _show_plan(task, task.records.get("plan.json") or {}, drafted)
+        _show_plan(task, task.records.plan(), drafted)
         try:
             person.confirm("Approve this plan?", _granted(task, drafted), [drafted, task.state.stop])
         except Declined as declined:
@@ -36,9 +39,9 @@ def approve(task: Task, add: list[str]) -> None:
         approval.record(task, drafted)
 
 
-def _granted(task: Task, drafted: Json) -> list[str]:
+def _granted(task: Task, drafted: Approval) -> list[str]:
     """What this approval adds to the one in force, if there is one."""
-    in_force = None if task.approval_fault() or task.forged() else task.records.get("plan-approved")
+    in_force = None if task.approval_fault() or task.forged() else task.records.approval()
     known = in_force["files_to_edit"] + in_force["added"] if in_force else []
     new = [entry for entry in drafted["files_to_edit"] + drafted["added"] if entry not in known]
     verb = "may also change" if known else "may change"
@@ -50,7 +53,7 @@ def _granted(task: Task, drafted: Json) -> list[str]:
     return rows
 
 
-def _show_plan(task: Task, plan: Json, drafted: Json) -> None:
+def _show_plan(task: Task, plan: Plan, drafted: Approval) -> None:
     """Show the plan with its scope last, so that no length of prose pushes that away from the question."""
     screen.section("Task", [task.records.header()["goal"]])
     screen.section("Summary", [plan["summary"]])

@@ -40,13 +40,13 @@ def run(kind: str, task_id: str | None, reason: str) -> int:
 def _show_set_aside(task: Task, kind: str, change: Change) -> None:
     if kind == "review":
         standing = verdict.review_status(task.records, change)
-        review = task.records.get("review.json") or {}
+        review = task.records.review()
         issues = review.get("issues", [])
         screen.section("Issues", (f"{each['severity']}: {each['problem']}" for each in issues))
         screen.section("Policy violations", review.get("policy_violations", []))
     else:
         standing = verdict.tests_status(task.records, change, task.settings)
-        checks = (task.records.get("test-result.json") or {}).get("checks", [])
+        checks = task.records.test_result().get("checks", [])
         failed = [each for each in checks if each["exit_code"] != 0]
         screen.section("Failed", (f"{each['name']}: {each['command']}" for each in failed))
     screen.section("Changed", (line(edit.path) for edit in change.edits))

@@ -36,8 +36,8 @@ MESSAGE = "this changes what the checks run or collect."
 
 def changed(change: Change, tasks: list[Records]) -> list[str]:
     """Goes by the commands in the change's own test result."""
-    results = filter(None, (records.get("test-result.json") for records in tasks))
-    return among(change, [check["command"] for result in results for check in result["checks"]])
+    checks = [check for records in tasks for check in records.test_result().get("checks", [])]
+    return among(change, [check["command"] for check in checks])
 
 
 def among(change: Change, commands: list[str]) -> list[str]:

@@ -7,6 +7,12 @@ import json
 import os
 from dataclasses import dataclass, field, fields
 
+from guard.evidence.shapes import (
+    FixJob,
+    LastReview,
+    Run,
+    Stopped,
+)
 from guard.util import documents, paths
 from guard.util.json_objects import Json
 
@@ -18,7 +24,7 @@ class State:
     closed: bool = False  # by `done` or `abandon`
     start: str | None = None  # the commit it was made at, if that was on the base branch
     earlier_work: list[list[str]] | None = None  # each path and version that had changed before it was made
-    stop: Json | None = None  # `state`, `reason` and `cure` of a stop that the records do not show
+    stop: Stopped | None = None
 
     feedback: str = ""  # the person's note for the next plan
     draft: Json | None = None  # a `plan` that no person has seen yet, its `review`, and its `revisions`
@@ -29,8 +35,8 @@ class State:
     implemented: bool = False
     formatted: str = ""  # the change as the formatter left it
     failed_formatters: list[str] = field(default_factory=list)  # on that change; `test` runs them again
-    last_review: Json | None = None  # its `tree` and `issues`; the fixer's `rejected` once it has answered
-    fixing: Json | None = None  # the `issues` and test `failure` of the round that is under way
+    last_review: LastReview | None = None
+    fixing: FixJob | None = None  # the round that is under way
     requests: list[str] = field(default_factory=list)  # what a person has asked the fixer for since the plan
     opinion: Json | None = None  # the final judge's, with the `evidence` that it was given
     reported: str = ""  # the evidence that final-report.md describes
@@ -40,7 +46,7 @@ class State:
 
     rounds: int = 0
     failed: list[str] = field(default_factory=list)  # the change of each failed review since a person's word
-    runs: list[Json] = field(default_factory=list)  # who took which role, and at what cost
+    runs: list[Run] = field(default_factory=list)
     incidents: list[str] = field(default_factory=list)  # what changed during a run that may not
     approved_at_run: int = 0  # cost counts from here
     approved_size: list[int] = field(default_factory=lambda: [0, 0])  # files and lines count from here
@@ -65,7 +71,7 @@ class State:
             case "run started":
                 self.runs.append(event["run"])
             case "run ended":
-                self.runs[-1] = self.runs[-1] | event["run"]
+                self.runs[-1].update(event["run"])
             case "wrote":
                 self.claimed = sorted({*self.claimed, *event["files"]})
             case "incident":

@@ -1,11 +1,15 @@
 """Whether a task has landed: the base holds its passing review, or the waiver of it, by any kind of merge."""
 
 from collections.abc import Mapping
+from typing import cast
 
 from guard import layout
 from guard.errors import GuardError
 from guard.evidence.base import Base, find_base
 from guard.evidence.binding import Binding
+from guard.evidence.shapes import (
+    Review,
+)
 from guard.policy import Scope
 from guard.repo import Repo
 from guard.util import git
@@ -52,7 +56,7 @@ def _is_pass(name: str, content: bytes, identity: str) -> bool:
     if identity and record.get("uid", identity) != identity:
         return False
     if name == "review.json":
-        return verdict.review_passes(record)
+        return verdict.review_passes(cast(Review, record))
     return name != "test-result.json" or record.get("status") == "passed"
 
 

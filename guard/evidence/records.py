@@ -1,13 +1,16 @@
 """A task's committed records, read from the work tree or from a commit and checked against their schemas."""
 
+import functools
 import re
 import textwrap
 import uuid
 from collections.abc import Callable
 from datetime import datetime, timezone
+from typing import cast
 
 from guard import layout
 from guard.errors import GuardError
+from guard.evidence.shapes import Approval, Plan, Review, TestResult
 from guard.policy import Scope
 from guard.settings import RISKS
 from guard.util import documents
@@ -28,7 +31,9 @@ def now() -> str:
     return datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
 
 
+@functools.lru_cache(maxsize=32)
 def parse(data: bytes, path: str, kind: str, hint: str) -> Json:
+    """Read a record. A stage asks for the same few many times, so the result is shared: do not change it."""
     try:
         record: Json = documents.parse_json(documents.decode(data, path), path)
     except GuardError as error:
@@ -39,6 +44,14 @@ def parse(data: bytes, path: str, kind: str, hint: str) -> Json:
     return record
 
 
+@functools.lru_cache(maxsize=32)
+def _parse_header(text: str, path: str) -> Json:
+    if not (parts := re.fullmatch(r"(\s*---\s*\n.*?)\n---[ \t]*\n(.*)", text, re.DOTALL)):
+        raise GuardError(f"a record is broken: {path} lacks its `---` header. Restore the file.")
+    header = documents.parse_yaml(parts[1], path, documents.schema("records#task"))
+    return {"risk": RISKS[-1], "created": ""} | header | {"goal": parts[2].strip()}
+
+
 def task_text(task: str, risk: str, goal: str) -> str:
     head = f'version: {documents.FORMAT_VERSION}\ntask: "{task}"\nrisk: {risk}\ncreated: "{now()}"'
     head += f'\nuid: "{uuid.uuid4().hex}"'
@@ -46,7 +59,7 @@ def task_text(task: str, risk: str, goal: str) -> str:
 
 
 class Records:
-    """A task's records, read through `read(path)`. A missing record is None; a broken one is an error."""
+    """A task's records, read through `read(path)`. A broken record is an error."""
 
     def __init__(self, task: str, read: Callable[[str], bytes | None]) -> None:
         self.task = task
@@ -63,6 +76,18 @@ class Records:
             return None
         kind, writer = KINDS[name]
         return parse(data, self.path(name), kind, f"Restore it, or delete it and run `{writer}`.")
+
+    def plan(self) -> Plan:
+        return cast(Plan, self.get("plan.json") or {})
+
+    def approval(self) -> Approval:
+        return cast(Approval, self.get("plan-approved") or {})
+
+    def review(self) -> Review:
+        return cast(Review, self.get("review.json") or {})
+
+    def test_result(self) -> TestResult:
+        return cast(TestResult, self.get("test-result.json") or {})
 
     def check(self) -> None:
         """Raise if any record is broken or from a newer guard."""
@@ -81,11 +106,7 @@ class Records:
 
     def header(self) -> Json:
         """The front matter of task.md, and under "goal" the text after it."""
-        path = self.path("task.md")
-        if not (parts := re.fullmatch(r"(\s*---\s*\n.*?)\n---[ \t]*\n(.*)", self.text("task.md"), re.DOTALL)):
-            raise GuardError(f"a record is broken: {path} lacks its `---` header. Restore the file.")
-        header = documents.parse_yaml(parts[1], path, documents.schema("records#task"))
-        return {"risk": RISKS[-1], "created": ""} | header | {"goal": parts[2].strip()}
+        return _parse_header(self.text("task.md"), self.path("task.md"))
 
     def title(self) -> str:
         """The goal's first line, short enough for a commit's subject, and never cut within a word."""
@@ -96,7 +117,7 @@ class Records:
     def identity(self) -> str:
         """Return what tells this task from another of its name: its `uid` or, in older records, a time."""
         header = self.header()
-        return str(header.get("uid") or (self.get("plan-approved") or {}).get("time") or header["created"])
+        return str(header.get("uid") or self.approval().get("time") or header["created"])
 
     def is_only_for_review(self) -> bool:
         """Whether `review` made the task and nobody has approved it, so that it neither binds nor counts."""
@@ -108,7 +129,7 @@ class Records:
 
     def risk(self) -> str:
         """Return the highest risk that the task, the plan or the approval names."""
-        records = (self.header(), self.get("plan.json"), self.get("plan-approved"))
+        records = (self.header(), self.plan(), self.approval())
         return str(max((record["risk"] for record in records if record), key=RISKS.index))
 
     def scope(self) -> Scope | None:
@@ -117,11 +138,15 @@ class Records:
 
     def scope_entries(self) -> Json | None:
         """Return the approved scope or, with no approval, the plan's."""
-        if approval := self.get("plan-approved"):
-            return scope_of(approval) | {key: approval[key] for key in ("added", "drafts")}
-        plan = self.get("plan.json")
+        if approval := self.approval():
+            return approved_scope(approval)
+        plan = self.plan()
         return scope_of(plan) if plan else None
 
 
-def scope_of(plan: Json) -> Json:
-    return {key: plan[key] for key in ("files_to_edit", "do_not_edit")}
+def scope_of(plan: Plan | Approval) -> Json:
+    return {"files_to_edit": plan["files_to_edit"], "do_not_edit": plan["do_not_edit"]}
+
+
+def approved_scope(approval: Approval) -> Json:
+    return scope_of(approval) | {"added": approval["added"], "drafts": approval["drafts"]}

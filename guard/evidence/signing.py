@@ -5,6 +5,8 @@ import glob
 import os
 import subprocess
 import tempfile
+from collections.abc import Mapping
+from typing import Any
 
 from guard.errors import GuardError
 from guard.repo import Repo
@@ -53,7 +55,7 @@ class Verifier:
         self._approvers = approvers
         self._is_ours = functools.cache(lambda origin: git.is_ancestor(repo.root, origin, base))
 
-    def fault(self, decision: Json) -> str | None:
+    def fault(self, decision: Mapping[str, Any]) -> str | None:
         """Why a decision does not count, or None if it does."""
         if not self._approvers:
             return None
@@ -66,7 +68,7 @@ class Verifier:
         return None
 
 
-def _verifies(record: Json, approvers: list[str]) -> bool:
+def _verifies(record: Mapping[str, Any], approvers: list[str]) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         paths.write(f"{folder}/signers", "".join(f"approver {key}\n" for key in approvers))
         paths.write(f"{folder}/signature", record["signature"])
@@ -74,7 +76,7 @@ def _verifies(record: Json, approvers: list[str]) -> bool:
         return _ssh_keygen(record, "verify", "-I", "approver", *files).returncode == 0
 
 
-def _ssh_keygen(record: Json, verb: str, *options: str) -> subprocess.CompletedProcess[str]:
+def _ssh_keygen(record: Mapping[str, Any], verb: str, *options: str) -> subprocess.CompletedProcess[str]:
     message = documents.digest({key: value for key, value in record.items() if key != "signature"})
     command = ["ssh-keygen", "-Y", verb, "-n", NAMESPACE, *options]
     try:

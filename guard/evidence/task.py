@@ -4,7 +4,7 @@ import dataclasses
 import fcntl
 import os
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 
@@ -77,7 +77,7 @@ class Task:
     def file(self, name: str) -> str:
         return f"{self.folder}/{name}"
 
-    def write(self, name: str, content: str | Json) -> None:
+    def write(self, name: str, content: str | Mapping[str, object]) -> None:
         if not os.path.exists(self.file(".gitignore")):
             paths.write(self.file(".gitignore"), GITIGNORE)
         data = (content if isinstance(content, str) else documents.dump(content)).encode(errors="replace")
@@ -96,13 +96,13 @@ class Task:
         for each in (name, "final-report.md"):
             paths.remove(self.file(each))
 
-    def record(self, name: str, fields: Json) -> None:
+    def record(self, name: str, fields: Mapping[str, object]) -> None:
         self.write(name, self.stamped(fields))
 
-    def record_decision(self, name: str, fields: Json) -> None:
+    def record_decision(self, name: str, fields: Mapping[str, object]) -> None:
         """Write a person's approval or waiver, signed if the base lists approvers."""
         approvers = Settings.of_base(self.repo, self.start.policy).approvers()
-        decision = self.stamped(fields | {"time": now()})
+        decision = self.stamped({**fields, "time": now()})
         self.write(name, signing.sign(self.repo, decision, approvers))
 
     def record_plain_plan(self, summary: str, risk: str, scope: Json) -> None:
@@ -110,10 +110,10 @@ class Task:
         empty: Json = {"do_not_edit": [], "steps": [], "tests": [], "uncertain": []}
         self.record("plan.json", {"summary": summary, "risk": risk} | empty | scope)
 
-    def stamped(self, fields: Json) -> Json:
+    def stamped(self, fields: Mapping[str, object]) -> Json:
         """Add the version, the task's id and its uid to a record's fields."""
         uid = {key: value for key, value in self.records.header().items() if key == "uid"}
-        return fields | {"version": documents.FORMAT_VERSION, "task": self.id, **uid}
+        return {**fields, "version": documents.FORMAT_VERSION, "task": self.id, **uid}
 
     @contextmanager
     def locked(self) -> Iterator[None]:

@@ -1,10 +1,16 @@
 """When an approval, a review and a test result hold. The steps and `guard check` both ask here."""
 
 import re
-from typing import Literal
+from collections.abc import Mapping
+from typing import Literal, cast
 
 from guard.evidence.change import Change
 from guard.evidence.records import Records, scope_of
+from guard.evidence.shapes import (
+    Issue,
+    LastReview,
+    Review,
+)
 from guard.settings import Settings
 from guard.util.json_objects import Json
 
@@ -12,21 +18,26 @@ Status = Literal["passed", "waived", "failed", "stale", "missing"]
 GOOD = ("passed", "waived")
 
 
-def blocking_issues(review: Json) -> list[Json]:
+def blocking_issues(review: Review | LastReview) -> list[Issue]:
     return [issue for issue in review["issues"] if issue["severity"] != "low"]
 
 
-def review_passes(review: Json) -> bool:
+def review_passes(review: Review) -> bool:
     return _finds_nothing(review) and not is_unsure_pass(review)
 
 
-def _finds_nothing(review: Json) -> bool:
+def _finds_nothing(review: Review) -> bool:
     """Whether the verdict is `pass`, with no blocking issue, policy violation or dispute."""
     open_points = blocking_issues(review) or review["policy_violations"] or review.get("disputed")
     return review["verdict"] == "pass" and not open_points
 
 
-def is_unsure_pass(review: Json) -> bool:
+def is_for_a_person(review: Review) -> bool:
+    """Whether the reviewer has left the decision to a person, so that no fix or revision should follow."""
+    return review["verdict"] == "blocked" or is_unsure_pass(review)
+
+
+def is_unsure_pass(review: Review) -> bool:
     """Whether a pass has a confidence of `low` or under 0.5. A number above 1 is read as a percentage."""
     given = str(review.get("confidence", "")).lower()
     if number := re.search(r"-?\d*\.?\d+(e-?\d+)?", given):
@@ -37,11 +48,11 @@ def is_unsure_pass(review: Json) -> bool:
 
 def approval_fault(records: Records, settings: Settings) -> str | None:
     """Why the plan is not in force, or None if it is."""
-    if not records.has("task.md") or not (plan := records.get("plan.json")):
+    if not records.has("task.md") or not (plan := records.plan()):
         return "has no task.md or no plan"
     if {records.header().get("task"), plan["task"]} != {records.task}:
         return "holds another task's records"
-    if not (approval := records.get("plan-approved")):
+    if not (approval := records.approval()):
         if plan.get("unplanned"):
             return "was made for a review, and has no approval"
         if plan.get("rescoped"):
@@ -61,7 +72,7 @@ def approval_fault(records: Records, settings: Settings) -> str | None:
 
 def plan_objections(records: Records) -> list[str]:
     """What the plan's reviewer still holds against the present plan."""
-    review = records.working("plan-review.json")
+    review = cast(Review, records.working("plan-review.json"))
     if review.get("plan") != records.plan_hash() or review_passes(review):
         return []
     if is_unsure_pass(review):
@@ -72,7 +83,7 @@ def plan_objections(records: Records) -> list[str]:
 
 def review_status(records: Records, change: Change) -> Status:
     bound = {"task": records.task, "plan": records.plan_hash(), "change": change.digest}
-    review = records.get("review.json")
+    review = records.review()
     return _status(review, bool(review and review_passes(review)), bound, records, "review")
 
 
@@ -80,13 +91,13 @@ def tests_status(records: Records, change: Change, settings: Settings) -> Status
     if not (records.has("test-result.json") or records.has("tests-waived")):
         return "missing"
     content = {"change": change.digest} if settings.ci_runs_tests() else {"tree": change.tree_digest}
-    result = records.get("test-result.json")
+    result = records.test_result()
     passes = result and result["status"] == "passed" and all(c["exit_code"] == 0 for c in result["checks"])
     return _status(result, bool(passes), {"task": records.task, **content}, records, "tests")
 
 
-def _status(record: Json | None, passes: bool, bound: Json, records: Records, kind: str) -> Status:
-    current = record is not None and all(record[key] == value for key, value in bound.items())
+def _status(record: Mapping[str, object], passes: bool, bound: Json, records: Records, kind: str) -> Status:
+    current = bool(record) and all(record[key] == value for key, value in bound.items())
     waiver = records.get(f"{kind}-waived")
     if current and passes:
         return "passed"

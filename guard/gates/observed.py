@@ -158,7 +158,7 @@ class Observer:
         """As `verdict.approval_fault`, and the approval must bear the signature that the base asks for."""
         if fault := verdict.approval_fault(records, self.settings):
             return fault
-        approval = records.get("plan-approved")
+        approval = records.approval()
         fault = self.verifier.fault(approval) if approval else None
         return f"has an approval that {fault}" if fault else None
 

@@ -102,7 +102,7 @@ class Proof:
         self._check_standing(records, "tests", "test-result.json", tests)
         if reviews[records] == "passed":
             message = "this was not reviewed: the reviewer could not be shown its content. Check it yourself."
-            for path in (records.get("review.json") or {}).get("not_reviewed", []):
+            for path in records.review().get("not_reviewed", []):
                 self._observer.notices.append(Finding("not-reviewed", path, message))
 
     def _check_standing(self, records: Records, kind: str, file: str, standing: str) -> None:

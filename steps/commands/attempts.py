@@ -38,7 +38,7 @@ def run(task: Task, names: list[str]) -> bool:
     labels = ["", "State", "Review", "Issues", "Tests", "Diffstat"]
     screen.table(list(zip(labels, *map(_column, tried), strict=True)))
     for each in tried:
-        issues = (each.records.get("review.json") or {}).get("issues", [])
+        issues = each.records.review().get("issues", [])
         screen.section(each.state.attempt, [f"in {each.repo.root}", *map(describe, issues)])
     if not any(each.state.implemented for each in tried):
         again = task.stage_command("implement", attempts=",".join(names))
@@ -62,7 +62,7 @@ def _try(attempt: Task) -> Task:
 def _column(attempt: Task) -> list[str]:
     records = attempt.records
     change = attempt.change
-    severities = [issue["severity"] for issue in (records.get("review.json") or {}).get("issues", [])]
+    severities = [issue["severity"] for issue in records.review().get("issues", [])]
     return [
         attempt.state.attempt,
         attempt.state.state,

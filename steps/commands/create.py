@@ -55,7 +55,7 @@ def require_same(task: Task, goal: str | None, risk: str | None, files: list[str
         return
     task.reopen()
     header = task.records.header()
-    plan = task.records.get("plan.json") or {}
+    plan = task.records.plan()
     made = (header["goal"], header["risk"], plan.get("files_to_edit"))
     if any(
         given and given != was for given, was in zip((goal and goal.strip(), risk, files), made, strict=True)

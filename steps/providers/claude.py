@@ -83,7 +83,7 @@ def ask(request: Request) -> Reply:
     done = request.run(argv, request.prompt, CLAUDE_CODE_MAX_RETRIES=retries, **env)
     runs = request.task.state.runs
     earlier = [run for run in runs if request.session and run.get("session") == request.session]
-    return read(done, already_paid=sum(run["cost_usd"] for run in earlier))
+    return read(done, already_paid=sum(run["cost_usd"] or 0 for run in earlier))
 
 
 def _kept_of_project(task: Task) -> tuple[Json, dict[str, str]]:

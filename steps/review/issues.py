@@ -3,13 +3,18 @@
 import difflib
 
 from guard.evidence import verdict
-from guard.util.json_objects import Json
+from guard.evidence.shapes import (
+    Issue,
+    LastReview,
+    Rejection,
+    Review,
+)
 
 NEAR = 10  # lines
 NOTES = {"misplaced": "no such file", "late": "raised as medium, in code that an earlier review let pass"}
 
 
-def to_fix(review: Json) -> list[Json]:
+def to_fix(review: Review) -> list[Issue]:
     """List what the fixer gets: the undisputed blocking issues, or else violations and missing tests."""
     if issues := verdict.blocking_issues(review):
         disputed = {each["id"] for each in review.get("disputed", [])}
@@ -18,7 +23,7 @@ def to_fix(review: Json) -> list[Json]:
     return [{"id": f"P{n}", "severity": "medium", "problem": point} for n, point in enumerate(points, 1)]
 
 
-def for_a_person(review: Json) -> str:
+def for_a_person(review: Review) -> str:
     """Say why a failed review needs a person, or return an empty string if the fixer can go on."""
     if verdict.is_unsure_pass(review):
         return f"the reviewer passes the change with little confidence ({review['confidence']})"
@@ -31,7 +36,7 @@ def for_a_person(review: Json) -> str:
     return "the reviewer leaves this to a person"
 
 
-def disputes(review: Json, earlier: Json) -> list[Json]:
+def disputes(review: Review, earlier: LastReview) -> list[Rejection]:
     """List the findings that the fixer rejected and the reviewer has raised again."""
     answered = earlier.get("disputed", []) + earlier.get("rejected", [])
     reasons = {str(each["id"]): each["reason"] for each in answered}
@@ -43,42 +48,48 @@ def disputes(review: Json, earlier: Json) -> list[Json]:
     ]
 
 
-def is_same_finding(new: Json, old: Json) -> bool:
+def is_same_finding(new: Issue, old: Issue) -> bool:
     """Compare two findings by id, place and wording, since a new session may renumber them."""
     alike = _likeness(new, old)
-    lines = new.get("line"), old.get("line")
-    is_near = abs(new["line"] - old["line"]) <= NEAR if all(lines) else not any(lines)
+    is_near = _distance(new, old) <= NEAR and bool(new.get("line")) == bool(old.get("line"))
     has_its_id = str(new["id"]) == str(old["id"]) and (is_near or alike > 0.4)
     return new.get("file") == old.get("file") and (has_its_id or alike > 0.9)
 
 
-def may_be_the_same(new: Json, old: Json) -> bool:
+def may_be_the_same(new: Issue, old: Issue) -> bool:
     """Whether a finding could be an earlier one that was renumbered, moved or reworded."""
     if old.get("misplaced"):
         return False
     if _likeness(new, old) > 0.4:
         return True
-    is_near = not (new.get("line") and old.get("line")) or abs(new["line"] - old["line"]) <= NEAR
+    is_near = _distance(new, old) <= NEAR
     return old.get("file") in (None, new["file"]) and (is_near or str(new["id"]) == str(old["id"]))
 
 
-def _likeness(new: Json, old: Json) -> float:
+def _distance(new: Issue, old: Issue) -> int:
+    """How many lines lie between two findings, or 0 if one of them names no line."""
+    new_line = new.get("line")
+    old_line = old.get("line")
+    return abs(new_line - old_line) if new_line and old_line else 0
+
+
+def _likeness(new: Issue, old: Issue) -> float:
     new_words = new["problem"].split()[:200]
     old_words = old["problem"].split()[:200]
     return difflib.SequenceMatcher(None, new_words, old_words).ratio()
 
 
-def place(issue: Json) -> str:
+def place(issue: Issue) -> str:
     """`FILE:LINE`, or as much of that as the issue gives."""
-    return ":".join(str(issue[key]) for key in ("file", "line") if issue.get(key))
+    return ":".join(str(part) for part in (issue.get("file"), issue.get("line")) if part)
 
 
-def label(issue: Json) -> str:
+def label(issue: Issue) -> str:
     """The severity, and what guard has noted about the issue."""
     notes = [note for key, note in NOTES.items() if issue.get(key)]
     return "; ".join([issue["severity"], *notes])
 
 
-def describe(issue: Json) -> str:
+def describe(issue: Issue) -> str:
     text = ": ".join(filter(None, [place(issue), issue["problem"]]))
     return f"{issue['id']} ({label(issue)}) {text}"

@@ -6,14 +6,18 @@ import re
 from collections.abc import Callable
 
 from guard.evidence import verdict
+from guard.evidence.shapes import (
+    Issue,
+    LastReview,
+    Review,
+)
 from guard.evidence.task import Task
 from guard.util import git
-from guard.util.json_objects import Json
 from guard.util.patterns import composed
 from steps.review.issues import NEAR, may_be_the_same
 
 
-def checked(task: Task, review: Json) -> Json:
+def checked(task: Task, review: Review) -> Review:
     """Correct each finding's file name or mark it `misplaced`, and drop a line number past the file's end."""
     if not any(issue.get("file") for issue in review["issues"]):
         return review
@@ -29,15 +33,15 @@ def _known_names(task: Task) -> dict[str, str]:
     return {composed(name): name for name in [*map(os.path.dirname, files), *files]}
 
 
-def _placed(task: Task, issue: Json, known: dict[str, str]) -> Json:
-    if not issue.get("file"):
+def _placed(task: Task, issue: Issue, known: dict[str, str]) -> Issue:
+    if not (given := issue.get("file")):
         return issue
-    if not (name := _meant(task, issue["file"], known)):
+    if not (name := _meant(task, given, known)):
         return issue | {"misplaced": True}
-    path = task.repo.path(name)
-    has_lines = issue.get("line") and os.path.isfile(path)
-    if has_lines and not 0 < issue["line"] <= (task.repo.read(name) or b"").count(b"\n") + 1:
-        return issue | {"file": name, "line": None}
+    if (line := issue.get("line")) and os.path.isfile(task.repo.path(name)):
+        last_line = task.repo.text(name).count("\n") + 1
+        if not 0 < line <= last_line:
+            return issue | {"file": name, "line": None}
     return issue | {"file": name}
 
 
@@ -56,7 +60,7 @@ def _meant(task: Task, given: str, known: dict[str, str]) -> str | None:
     return endings[0] if len(endings) == 1 else None
 
 
-def without_late_findings(task: Task, review: Json, earlier: Json) -> Json:
+def without_late_findings(task: Task, review: Review, earlier: LastReview) -> Review:
     """Makes low each new medium finding in code that has not changed since the `earlier` review."""
     if not git.read(task.repo.root, earlier["tree"]):  # git prunes old snapshots
         return review
@@ -80,13 +84,13 @@ def _patch_since(task: Task, tree: str, name: str) -> str | None:
     return git.patch(task.repo.root, tree, task.change.tree, f":(literal){name}")
 
 
-def _is_late(issue: Json, earlier: Json, patch_of: Callable[[str], str | None]) -> bool:
+def _is_late(issue: Issue, earlier: LastReview, patch_of: Callable[[str], str | None]) -> bool:
     """Whether this is a new medium finding in unchanged code. If that cannot be told, it is not."""
-    if issue["severity"] != "medium" or issue.get("misplaced") or not issue.get("file"):
+    if issue["severity"] != "medium" or issue.get("misplaced") or not (name := issue.get("file")):
         return False
     if any(may_be_the_same(issue, old) for old in verdict.blocking_issues(earlier)):
         return False
-    if (patch := patch_of(issue["file"])) is None:
+    if (patch := patch_of(name)) is None:
         return False
     line = issue.get("line")
     if not line or "oid sha256:" in patch:  # the lines of an LFS pointer are not those of its file

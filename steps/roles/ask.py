@@ -5,6 +5,9 @@ from collections.abc import Callable
 
 from guard.errors import GuardError
 from guard.evidence.redact import Redactor
+from guard.evidence.shapes import (
+    Run,
+)
 from guard.evidence.task import Task
 from guard.util import documents, screen
 from guard.util.json_objects import Json
@@ -46,7 +49,7 @@ def ask(task: Task, role: str, prompt: str, about: object, check: AnswerCheck | 
             answer = dict(redactor.record(answer))
             if route.role in WRITERS:
                 task.log("wrote", files=answer["changed_files"])
-            return answer | account
+            return {**answer, **account}
         except Failure as failure:
             reason = shorten(redactor.prompt(f"the {role} ({route.provider}) failed: {failure}"), MAX_REASON)
             stop = Stop("failed_agent", reason, outage=failure.outage)
@@ -63,8 +66,8 @@ def _instructions(task: Task, route: Route) -> str:
     return instructions.beyond(task.repo, _provider(route).reads(task.repo))
 
 
-def _who(route: Route) -> Json:
-    return {"role": route.role, "provider": route.provider, "vendor": route.vendor}
+def _who(route: Route) -> Run:
+    return Run(role=route.role, provider=route.provider, vendor=route.vendor)
 
 
 def _provider(route: Route) -> providers.Provider:
@@ -96,7 +99,7 @@ def _watched(request: Request) -> Reply:
     run = _who(route) | {"wrote": route.writes, "outcome": "failed", "confinement": request.confinement}
     task.log("run started", run=run)
     before = watch.begin(task, route.role, route.writes, route.provider)
-    account: Json = {}
+    account = Run()
     try:
         try:
             reply = _provider(route).ask(request)
@@ -126,7 +129,7 @@ def _checked(request: Request, reply: Reply, check: AnswerCheck | None, source: 
 
 def _session(task: Task, route: Route) -> str:
     """Return the session to resume: the last writer's, if this provider ran it and it ended well."""
-    last = next((run for run in reversed(task.state.runs) if run["role"] in WRITERS), {})
+    last = next((run for run in reversed(task.state.runs) if run["role"] in WRITERS), Run())
     return "" if route.fresh_session or last.get("provider") != route.provider else last.get("session", "")
 
 

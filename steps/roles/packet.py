@@ -1,8 +1,14 @@
 """What each role is shown. Anything that is not listed here, it never sees."""
 
 import re
+from collections.abc import Iterable, Mapping
 
 from guard import settings
+from guard.evidence.shapes import (
+    Issue,
+    Plan,
+    Review,
+)
 from guard.evidence.task import Task
 from guard.util import documents
 from guard.util.json_objects import Json
@@ -25,6 +31,7 @@ TO_THE_EDITOR = re.compile(
 )
 ONLY_A_TITLE = re.compile(r"# [\w ]+")
 PLAN_FIELDS = ("summary", "risk", "files_to_edit", "do_not_edit", "steps", "tests", "uncertain")
+REVIEW_FIELDS = ("verdict", "issues", "missing_tests", "policy_violations")
 LIMITS = {
     "raw_logs": "raw_log_max_characters",
     "previous_attempts": "previous_attempt_summary_max_characters",
@@ -52,7 +59,7 @@ class Packet:
         self._role = role
         self._parts = [kit_text(task, role, f"agents/{role}.md").strip(), DATA]
         title = "Task"
-        if (task.records.get("plan.json") or {}).get("unplanned"):
+        if task.records.plan().get("unplanned"):
             title = "Task, from the author's commit messages: a claim to check, which excuses no fault"
         self.data(title, task.records.header()["goal"])
 
@@ -86,13 +93,13 @@ class Packet:
         for name in names:
             self.data(f"The person's notes in {name}", self._task.records.text(name).strip(), "notes")
 
-    def plan(self, plan: Json | None = None, title: str = "Plan") -> None:
+    def plan(self, plan: Plan | None = None, title: str = "Plan") -> None:
         """Add the given plan or, by default, the task's own with the files that a person added."""
-        added = [] if plan else (self._task.records.get("plan-approved") or {}).get("added", [])
-        plan = plan or self._task.records.get("plan.json") or {}
-        self.data(
-            title, {key: plan[key] for key in PLAN_FIELDS} | {"files_to_edit": plan["files_to_edit"] + added}
-        )
+        if not plan:
+            plan = self._task.records.plan()
+            added = self._task.records.approval().get("added", [])
+            plan = plan | {"files_to_edit": plan["files_to_edit"] + added}
+        self.data(title, _only(plan, PLAN_FIELDS))
 
     def requests(self) -> None:
         self.data("What the person has asked for since the plan", "\n\n".join(self._task.state.requests))
@@ -130,16 +137,16 @@ def _planning(task: Task, role: str) -> Packet:
     return packet
 
 
-def planner(task: Task, last_plan: Json | None, review: Json | None) -> str:
+def planner(task: Task, last_plan: Plan, review: Review | None) -> str:
     packet = _planning(task, "planner")
     if last_plan:
         packet.plan(last_plan, "Your last plan")
     if review:
-        packet.data("The review of it", _findings(review))
+        packet.data("The review of it", _only(review, REVIEW_FIELDS))
     return str(packet)
 
 
-def plan_reviewer(task: Task, plan: Json) -> str:
+def plan_reviewer(task: Task, plan: Plan) -> str:
     packet = _planning(task, "plan_reviewer")
     packet.plan(plan)
     return str(packet)
@@ -184,15 +191,15 @@ def reviewer(task: Task, diff: Diff, comments: list[Line], flags: list[str]) -> 
     return str(packet)
 
 
-def misplaced(review: Json, issues: list[Json]) -> str:
+def misplaced(review: Review, issues: list[Issue]) -> str:
     """What is added to the reviewer's prompt when its answer goes back to it."""
     ids = ", ".join(str(issue["id"]) for issue in issues)
-    answer = fenced(f"{documents.dump(_findings(review))}\nIn no file: {ids}")
+    answer = fenced(f"{documents.dump(_only(review, REVIEW_FIELDS))}\nIn no file: {ids}")
     demand = "Some findings name a file that does not exist. Answer again in full: place each, or drop it."
     return f"# Your last answer\n\n{answer}\n\n{demand}"
 
 
-def fixer(task: Task, diff: Diff, issues: list[Json], failure: str) -> str:
+def fixer(task: Task, diff: Diff, issues: list[Issue], failure: str) -> str:
     packet = Packet(task, "fixer")
     packet.plan()
     packet.requests()
@@ -219,12 +226,10 @@ def final_judge(task: Task, diff: Diff) -> str:
     packet = Packet(task, "final_judge")
     packet.plan()
     packet.diff(diff)
-    review = task.records.get("review.json")
-    tests = task.records.get("test-result.json")
-    packet.data("Review", review and _findings(review))
-    packet.data("Test result", tests and {key: tests[key] for key in ("status", "summary", "checks")})
+    packet.data("Review", _only(task.records.review(), REVIEW_FIELDS))
+    packet.data("Test result", _only(task.records.test_result(), ("status", "summary", "checks")))
     return str(packet)
 
 
-def _findings(review: Json) -> Json:
-    return {key: review[key] for key in ("verdict", "issues", "missing_tests", "policy_violations")}
+def _only(record: Mapping[str, object], keys: Iterable[str]) -> Json:
+    return {key: record[key] for key in keys if key in record}

@@ -20,7 +20,10 @@ def end(token: str, group: int = 0) -> None:
     They are asked first, since a client that is killed leaves its sandbox's placeholder files behind.
     """
     entry = f"{MARKER}={token}".encode()
-    _send(signal.SIGTERM, group, _marked(entry))
+    if not (marked := _marked(entry)):
+        _send(signal.SIGKILL, group, marked)
+        return
+    _send(signal.SIGTERM, group, marked)
     deadline = time.monotonic() + GRACE_SECONDS
     while _marked(entry) and time.monotonic() < deadline:
         time.sleep(0.05)

@@ -129,4 +129,6 @@ def _require_size(task: Task, diff: Diff) -> None:
             reason = (
                 f"the change is too large: {size[index]}, and stop-conditions.yaml has {key}: {limits[key]}."
             )
-            raise Stop("blocked_policy", reason, f"guard approve {task.id}", size=size)
+            stop = Stop("blocked_policy", reason, f"guard approve {task.id}")
+            stop.record["size"] = size
+            raise stop

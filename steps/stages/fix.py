@@ -3,6 +3,11 @@
 from guard import person
 from guard.errors import Declined
 from guard.evidence import verdict
+from guard.evidence.shapes import (
+    FixJob,
+    Issue,
+    LastReview,
+)
 from guard.evidence.task import Task
 from guard.util import paths, screen
 from guard.util.json_objects import Json
@@ -35,15 +40,15 @@ def run(task: Task) -> bool:
     return True
 
 
-def _answered_review(task: Task, diff: Diff, job: Json, answer: Json) -> Json | None:
+def _answered_review(task: Task, diff: Diff, job: FixJob, answer: Json) -> LastReview | None:
     """Add to the last review those of its findings that the fixer rejected, for the next reviewer."""
     findings = [issue for issue in job["issues"] if not issue.get("is_request")]
     if not findings:
         return task.state.last_review
     given = {str(issue["id"]) for issue in findings}
     rejected = [each for each in answer["rejected"] if str(each["id"]) in given]
-    earlier = task.state.last_review or {"tree": diff.change.tree, "issues": findings}
-    return earlier | {"rejected": rejected}
+    earlier = task.state.last_review or LastReview(tree=diff.change.tree, issues=findings)
+    return earlier | LastReview(rejected=rejected)
 
 
 def request(task: Task, text: str) -> None:
@@ -57,20 +62,20 @@ def request(task: Task, text: str) -> None:
         raise Declined(f"the fix rounds are spent, so a person decides.\nNext: guard approve {task.id}")
     job = state.fixing or _job(task)
     if all(issue["problem"] != text for issue in job["issues"]):
-        asked = {"id": f"request-{len(job['issues']) + 1}", "severity": "high", "problem": text}
-        job = job | {"issues": [*job["issues"], asked | {"is_request": True}]}
+        asked = Issue(id=f"request-{len(job['issues']) + 1}", severity="high", problem=text, is_request=True)
+        job = job | {"issues": [*job["issues"], asked]}
     task.withdraw("fix-report.json")
     task.log("fix asked for", fixing=job, implemented=True)
     if is_persons:
         task.log("requested", requests=[*dict.fromkeys([*state.requests, text])], rounds=0, failed=[])
 
 
-def _job(task: Task) -> Json:
+def _job(task: Task) -> FixJob:
     change = task.change
     review_fails = verdict.review_status(task.records, change) == "failed"
-    return {
-        "change": change.digest,
-        "round": task.state.rounds,
-        "issues": issues.to_fix(task.records.get("review.json") or {}) if review_fails else [],
-        "failure": verdict.tests_status(task.records, change, task.settings) == "failed",
-    }
+    return FixJob(
+        change=change.digest,
+        round=task.state.rounds,
+        issues=issues.to_fix(task.records.review()) if review_fails else [],
+        failure=verdict.tests_status(task.records, change, task.settings) == "failed",
+    )

@@ -1,10 +1,15 @@
 """`plan`: the planner writes a plan; a plan reviewer, if there is one, has it revised at most twice."""
 
 from dataclasses import asdict, dataclass
+from typing import cast
 
 from guard import person
 from guard.evidence import verdict
 from guard.evidence.records import scope_of
+from guard.evidence.shapes import (
+    Plan,
+    Review,
+)
 from guard.evidence.task import Task
 from guard.settings import RISKS
 from guard.util import documents, git, screen
@@ -21,19 +26,18 @@ SHORT_LIST = 10
 class Draft:
     """A plan that no person has seen yet. It is logged after each answer, so that a kill loses none."""
 
-    plan: Json  # empty until the planner has answered
-    review: Json | None = None
+    plan: Plan  # empty until the planner has answered
+    review: Review | None = None
     revisions: int = 0
 
     def needs_revision(self) -> bool:
         if not self.review or verdict.review_passes(self.review):
             return False
-        is_for_a_person = self.review["verdict"] == "blocked" or verdict.is_unsure_pass(self.review)
-        return not is_for_a_person and self.revisions < MAX_REVISIONS
+        return not verdict.is_for_a_person(self.review) and self.revisions < MAX_REVISIONS
 
 
 def run(task: Task) -> bool:
-    last_plan = task.records.get("plan.json")
+    last_plan = task.records.plan()
     if last_plan and "provider" not in last_plan and not task.state.feedback:
         screen.say("The plan is the list of files that you gave. Feedback would have the planner write one.")
         return True
@@ -48,7 +52,7 @@ def run(task: Task) -> bool:
     return True
 
 
-def _reviewed_draft(task: Task, last_plan: Json | None) -> Draft:
+def _reviewed_draft(task: Task, last_plan: Plan) -> Draft:
     """Go back and forth between the planner and the plan's reviewer, from where an earlier call stopped."""
     draft = Draft(**task.state.draft) if task.state.draft else Draft({}, revisions=-1)
     agent_plans = task.state.agent_plans or bool(person.agent_marker())
@@ -60,14 +64,15 @@ def _reviewed_draft(task: Task, last_plan: Json | None) -> Draft:
             draft = Draft(_plan_from(task, answer, last_plan), revisions=draft.revisions + 1)
         elif routing.has_role(task, "plan_reviewer") and not draft.review:
             prompt = packet.plan_reviewer(task, draft.plan)
-            draft.review = ask(task, "plan_reviewer", prompt, about=prompt)
+            draft.review = cast(Review, ask(task, "plan_reviewer", prompt, about=prompt))
         else:
             return draft
 
 
-def _plan_from(task: Task, answer: Json, last: Json | None) -> Json:
+def _plan_from(task: Task, answer: Json, last: Plan) -> Plan:
     """Make a plan of the planner's answer. It cannot lower the risk, and is marked if it needs approval."""
-    plan = task.stamped(answer | {"risk": max(answer["risk"], task.records.risk(), key=RISKS.index)})
+    plan = cast(Plan, task.stamped(answer))
+    plan["risk"] = max(plan["risk"], task.records.risk(), key=RISKS.index)
     if last and task.state.agent_plans:
         was_unseen = last.get("rescoped") or last.get("unplanned")
         if was_unseen or scope_of(last) != scope_of(plan):
@@ -77,7 +82,7 @@ def _plan_from(task: Task, answer: Json, last: Json | None) -> Json:
     return plan
 
 
-def _claims_most(task: Task, plan: Json) -> bool:
+def _claims_most(task: Task, plan: Plan) -> bool:
     """Whether the plan covers more than half of the project's files. A short list of names never does."""
     files = {name for name in git.tracked(task.repo.root) if not name.startswith(".ai/")}
     named = files.intersection(plan["files_to_edit"])

@@ -2,6 +2,7 @@
 
 import os
 
+from guard.evidence.shapes import Stopped
 from guard.evidence.task import Task
 from guard.gates.observed import Observer
 from guard.util import screen
@@ -34,7 +35,7 @@ def run(task: Task) -> bool:
     elif not report.faults:  # such as a migration that was drafted
         reason = "\n".join(["a person must allow this before it is committed.", *map(str, observer.findings)])
         commands = capture_diff.approval_commands(task, observer) or [task.stage_command("run")]
-        task.log("stopped", stop=Stop("waiting_human", reason, *commands, is_gate=True).record)
+        task.log("stopped", stop=Stopped(state="waiting_human", reason=reason, cure=commands, is_gate=True))
     return True
 
 

@@ -9,11 +9,16 @@ from collections.abc import Iterable
 
 from guard.evidence import history, verdict
 from guard.evidence.redact import Redactor
+from guard.evidence.shapes import (
+    CheckResult,
+    FixJob,
+    Issue,
+    Run,
+)
 from guard.evidence.task import Task
 from guard.gates import log
 from guard.gates.observed import Observer
 from guard.util import git
-from guard.util.json_objects import Json
 from guard.util.text import code, prose
 from steps.review import flags, issues
 
@@ -27,9 +32,9 @@ class Report:
         self._observer = observer
         records = task.records
         change = observer.change
-        self._plan = records.get("plan.json") or {}
-        self._review = records.get("review.json") or {}
-        self._tests = records.get("test-result.json") or {}
+        self._plan = records.plan()
+        self._review = records.review()
+        self._tests = records.test_result()
         self._statuses = {
             "review": verdict.review_status(records, change),
             "tests": verdict.tests_status(records, change, task.settings),
@@ -168,17 +173,17 @@ class Report:
     def _findings(self) -> list[str]:
         """Each earlier review's findings and what became of them. The last review's are unresolved risks."""
         rounds: list[str] = []
-        found: list[Json] = []
-        job: Json = {}
+        found: list[Issue] = []
+        job = FixJob(change="", round=0, issues=[], failure=False)
         fixes: dict[str, str] = {}  # what the fixer did, by the finding's id
         for event in history.read(self._task.log_file):
             if event["event"] == "fix started":
                 job = event["fixing"]
-                found += [issue for issue in job.get("issues", []) if issue not in found]
+                found += [issue for issue in job["issues"] if issue not in found]
             elif event["event"] == "fixed":
-                fixes |= {str(issue["id"]): "" for issue in job.get("issues", [])}
+                fixes |= {str(issue["id"]): "" for issue in job["issues"]}
                 fixes |= {str(each["id"]): each["reason"] for each in event.get("rejected", [])}
-                if job.get("failure"):
+                if job["failure"]:
                     rounds.append("The checks failed, and the fixer was given their output.")
             elif event["event"] == "reviewed":
                 later = event["last_review"]["issues"]
@@ -200,7 +205,7 @@ class Report:
 
     def _decisions(self) -> list[str]:
         records = self._task.records
-        approval = records.get("plan-approved") or {}
+        approval = records.approval()
         decisions = [_at(each.path, each.message) for each in self._observer.notices]
         decisions += [f"A person added {code(path)} to the scope" for path in approval.get("added", [])]
         for kind, status in self._statuses.items():
@@ -227,7 +232,7 @@ class Report:
         return rows
 
 
-def _outcome(issue: Json, fixes: dict[str, str], later: list[Json]) -> str:
+def _outcome(issue: Issue, fixes: dict[str, str], later: list[Issue]) -> str:
     """Say what became of a finding. It is fixed if the fixer accepted it and the next review dropped it."""
     reason = fixes.get(str(issue["id"]))
     if reason:
@@ -240,13 +245,13 @@ def _outcome(issue: Json, fixes: dict[str, str], later: list[Json]) -> str:
     return "The next review did not raise it." if reason is None else "**Fixed**, and reviewed again."
 
 
-def _issue(issue: Json) -> str:
+def _issue(issue: Issue) -> str:
     if issue.get("is_request"):
         return f"Asked for, not found by the review: {prose(issue['problem'])}"
     return f"{prose(str(issue['id']))} ({issues.label(issue)}) {_at(issues.place(issue), issue['problem'])}"
 
 
-def _check(check: Json) -> str:
+def _check(check: CheckResult) -> str:
     endings = {0: "passed", None: "timed out"}
     result = endings.get(check["exit_code"], f"failed with exit code {check['exit_code']}")
     if counts := check.get("tests"):
@@ -254,7 +259,7 @@ def _check(check: Json) -> str:
     return f"{prose(check['name'])}: {result}"
 
 
-def _agent(run: Json) -> str:
+def _agent(run: Run) -> str:
     model = f" ({run['model']})" if run.get("model") else ""
     return prose(f"{run.get('provider', '')}{model}")
 

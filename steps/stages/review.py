@@ -1,9 +1,15 @@
 """`review`: a fresh, read-only session from another vendor judges the whole change."""
 
+from typing import cast
+
 from guard import person
 from guard.evidence import failures, verdict
 from guard.evidence.change import Change
 from guard.evidence.redact import Redactor
+from guard.evidence.shapes import (
+    LastReview,
+    Review,
+)
 from guard.evidence.task import Task
 from guard.util import screen
 from guard.util.json_objects import Json
@@ -31,34 +37,38 @@ def run(task: Task) -> bool:
     return passes
 
 
-def _review(task: Task, diff: Diff) -> Json:
+def _review(task: Task, diff: Diff) -> Review:
     """The reviewer's answer, with what guard adds to it for the record."""
-    subject = {"plan": task.records.plan_hash(), "change": diff.change.digest}
+    subject = Review(plan=task.records.plan_hash(), change=diff.change.digest)
     earlier = task.state.last_review or {}
     comments = flags.comment_lines(diff)
     flagged = Redactor(task).record(flags.find(diff, task.records.working("implementation.json")))
     prompt = packet.reviewer(task, diff, comments, flagged)
-    review = _ask_the_reviewer(task, prompt, [subject, earlier], len(comments))
+    review = _ask_the_reviewer(task, prompt, [subject, earlier], len(comments)) | subject
     if review["provider"] != "human" and _is_later_round(task, earlier, subject):
         review = places.without_late_findings(task, review, earlier)
     poor = {each["n"] for each in review["comments"] if not each["ok"]}
-    return {
-        **review,
-        **subject,
-        "disputed": issues.disputes(review, earlier),
-        "flags": flagged,
-        "poor_comments": [f"{line.path}:{line.number}" for n, line in enumerate(comments, 1) if n in poor],
-        "authors": sorted(authors.of_change(task)),
-        "not_reviewed": diff.not_reviewed,
-    }
+    review["disputed"] = issues.disputes(review, earlier)
+    review["flags"] = flagged
+    review["poor_comments"] = [
+        f"{line.path}:{line.number}" for n, line in enumerate(comments, 1) if n in poor
+    ]
+    review["authors"] = sorted(authors.of_change(task))
+    review["not_reviewed"] = diff.not_reviewed
+    return review
 
 
-def _remember(task: Task, review: Json, change: Change, passes: bool) -> None:
+def _remember(task: Task, review: Review, change: Change, passes: bool) -> None:
     """Keep what the next round needs, and count a failure against the change."""
-    last_review = {key: review[key] for key in ("plan", "change", "issues", "disputed")}
-    last_review["tree"] = change.tree
-    last_review["requests"] = task.state.requests
-    last_review["for_a_person"] = review["verdict"] == "blocked" or verdict.is_unsure_pass(review)
+    last_review = LastReview(
+        plan=review["plan"],
+        change=review["change"],
+        tree=change.tree,
+        issues=review["issues"],
+        disputed=review["disputed"],
+        requests=task.state.requests,
+        for_a_person=verdict.is_for_a_person(review),
+    )
     if passes:
         task.log("reviewed", last_review=last_review)
         failures.clear(task.repo, [change.digest])
@@ -67,7 +77,7 @@ def _remember(task: Task, review: Json, change: Change, passes: bool) -> None:
         failures.note(task.repo, change.digest)
 
 
-def _ask_the_reviewer(task: Task, prompt: str, about: object, comment_count: int) -> Json:
+def _ask_the_reviewer(task: Task, prompt: str, about: object, comment_count: int) -> Review:
     """Get a review. If a finding names no real file, ask once more, and keep the other findings."""
 
     def judges_every_comment(answer: Json) -> None:
@@ -75,14 +85,16 @@ def _ask_the_reviewer(task: Task, prompt: str, about: object, comment_count: int
             hint = f'`comments` needs an entry for each, such as {{"n": {skipped[0]}, "ok": true}}.'
             raise Failure(f"its answer skips the comment line(s) {', '.join(map(str, skipped))}. {hint}")
 
-    first = places.checked(task, ask(task, "reviewer", prompt, about, judges_every_comment))
+    def placed_review(prompt: str) -> Review:
+        return places.checked(task, cast(Review, ask(task, "reviewer", prompt, about, judges_every_comment)))
+
+    first = placed_review(prompt)
     blocking = verdict.blocking_issues(first)
     misplaced = [issue for issue in blocking if issue.get("misplaced")]
     if not misplaced or first["provider"] == "human" or first["verdict"] == "blocked":
         return first
     screen.say("A finding names a file that does not exist, so the reviewer is asked once more.", "note")
-    prompt += f"\n\n{packet.misplaced(first, misplaced)}"
-    second = places.checked(task, ask(task, "reviewer", prompt, about, judges_every_comment))
+    second = placed_review(f"{prompt}\n\n{packet.misplaced(first, misplaced)}")
     repeated = verdict.blocking_issues(second)
     for issue in blocking:
         if issue not in misplaced and not any(issues.is_same_finding(each, issue) for each in repeated):
@@ -91,7 +103,7 @@ def _ask_the_reviewer(task: Task, prompt: str, about: object, comment_count: int
     return second
 
 
-def _is_later_round(task: Task, earlier: Json, subject: Json) -> bool:
+def _is_later_round(task: Task, earlier: LastReview, subject: Review) -> bool:
     """Whether a reviewer has judged this plan and these requests before, and the author has answered."""
     if earlier.get("plan") != subject["plan"] or earlier.get("requests", []) != task.state.requests:
         return False
@@ -123,7 +135,7 @@ def _limit_an_agents_retries(task: Task, change: str) -> None:
     raise Stop(state, f"an agent may not just ask again: {reason}.", *commands)
 
 
-def _show(review: Json) -> None:
+def _show(review: Review) -> None:
     screen.say(f"Review by {review['provider']}: {review['verdict']}")
     screen.section("Issues", map(issues.describe, review["issues"]))
     screen.section("Policy violations", review["policy_violations"])

@@ -3,16 +3,20 @@
 import os
 import re
 import shlex
+from typing import cast
 
 from guard.errors import GuardError
 from guard.evidence import edited, verdict
 from guard.evidence.change import Change
 from guard.evidence.redact import Redactor
+from guard.evidence.shapes import (
+    CheckResult,
+    TestResult,
+)
 from guard.evidence.task import Task
 from guard.machine import scratch
 from guard.observe import changes
 from guard.util import git, screen
-from guard.util.json_objects import Json
 from guard.util.text import shorten
 from steps.review.diff import Diff
 from steps.roles import packet, routing, watch
@@ -33,7 +37,7 @@ def run(task: Task) -> bool:
     diff = _what_is_tested(task)
     task.withdraw("test-result.json")
     task.log("tests started", fixing=None)
-    subject = {"change": diff.change.digest, "tree": diff.change.tree_digest}
+    subject = TestResult(change=diff.change.digest, tree=diff.change.tree_digest)
     every = checks.load(task.repo)
     configured = [check for check in every if not check.is_format]
     route = routing.routes(task, "tester")[0]
@@ -47,12 +51,12 @@ def run(task: Task) -> bool:
         raise GuardError(f"{checks.FILE} has no check: a `##` heading with a command under it. {hint}")
     task.record("test-result.json", result | subject)
     screen.say(f"Tests {result['status']}: {result['summary']}")
-    return bool(result["status"] == "passed")
+    return result["status"] == "passed"
 
 
-def _test_by_hand(task: Task, diff: Diff, configured: list[Check], subject: Json) -> Json:
+def _test_by_hand(task: Task, diff: Diff, configured: list[Check], subject: TestResult) -> TestResult:
     prompt = packet.tester(task, diff, [check.command for check in configured])
-    result = ask(task, "tester", prompt, about=subject)
+    result = cast(TestResult, ask(task, "tester", prompt, about=subject))
     result |= {"checks": [], "fixable": True}
     if result["status"] == "passed" and (doubt := _doubt(task, [])):
         result |= {"status": "failed", "summary": doubt, "fixable": False}
@@ -70,7 +74,7 @@ def _what_is_tested(task: Task) -> Diff:
     return capture_diff.capture(task, formatting=not is_reviewed)
 
 
-def _run_checks(task: Task, change: Change, configured: list[Check], timeout: float) -> Json:
+def _run_checks(task: Task, change: Change, configured: list[Check], timeout: float) -> TestResult:
     changed = [edit.path for edit in change.edits]
     limited = [check for check in configured if check.paths and not check.is_format]
     uncovered = [path for path in changed if limited and not any(check.covers(path) for check in limited)]
@@ -114,7 +118,7 @@ def _run_checks(task: Task, change: Change, configured: list[Check], timeout: fl
     }
 
 
-def _doubt(task: Task, results: list[Json]) -> str | None:
+def _doubt(task: Task, results: list[CheckResult]) -> str | None:
     """Say why passing checks would prove nothing, such as that no test ran, or return None."""
     if ignored := _ignored_work(task):
         hint = f"Run `git add -f -- {shlex.join(ignored)}`, or delete what is not needed."
@@ -147,7 +151,7 @@ def _is_scratch(name: str) -> bool:
     return scratch.is_installed(name) or scratch.is_build_output(f"{top}/{last}")
 
 
-def _result(check: Check, done: process.Finished, shell: Shell) -> Json:
+def _result(check: Check, done: process.Finished, shell: Shell) -> CheckResult:
     counted = counts.read(done.stdout)
     return {
         "name": check.name,

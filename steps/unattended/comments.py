@@ -8,6 +8,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from guard.errors import describe
+from guard.evidence.shapes import (
+    Issue,
+)
 from guard.evidence.task import Busy, lock
 from guard.repo import Repo
 from guard.util import documents, paths, screen
@@ -83,7 +86,7 @@ def _look(repo: Repo, preferences: Preferences, memory: Memory) -> list[str]:
     return troubles
 
 
-def _issues(comments: list[Json], handled: list[str], counts: Callable[[str], bool]) -> list[Json]:
+def _issues(comments: list[Json], handled: list[str], counts: Callable[[str], bool]) -> list[Issue]:
     """Turn new and edited comments into issues for the fixer. A reply comes with its thread."""
     issues = []
     said: dict[str, list[str]] = {}
@@ -95,9 +98,7 @@ def _issues(comments: list[Json], handled: list[str], counts: Callable[[str], bo
             people = (comment["author"], comment["editor"] or comment["author"])
             if not all(counts(github.login(each)) for each in people):
                 continue
-            place = {"file": comment["file"], "line": comment["line"]}
-            issues.append(
-                {"id": key, "severity": "medium", **place, "problem": text, "replies_to": earlier[-3:]}
-            )
+            issue = Issue(id=key, severity="medium", file=comment["file"], line=comment["line"], problem=text)
+            issues.append(issue | {"replies_to": earlier[-3:]})
         earlier.append(text)
     return issues

@@ -9,6 +9,10 @@ from guard.evidence import base, records, registry, verdict
 from guard.evidence.change import Change
 from guard.evidence.history import State
 from guard.evidence.redact import Redactor
+from guard.evidence.shapes import (
+    FixJob,
+    Issue,
+)
 from guard.evidence.task import Task
 from guard.repo import Repo
 from guard.util import git, screen
@@ -25,7 +29,7 @@ def given(repo: Repo, pull: Json) -> list[str]:
     return task.state.comments if task else []
 
 
-def hand_over(repo: Repo, pull: Json, issues: list[Json]) -> list[str]:
+def hand_over(repo: Repo, pull: Json, issues: list[Issue]) -> list[str]:
     """Give comments to the pull request's task, and return their ids, or none while the task is busy."""
     task = _task_of(repo, pull)
     if not task:
@@ -46,7 +50,7 @@ def hand_over(repo: Repo, pull: Json, issues: list[Json]) -> list[str]:
             hint = f"Close its task with `{task.stage_command('done')}`, and the worker starts afresh."
             raise GuardError(f"{task.state.branch} and the pull request have gone different ways. {hint}")
         _start_round(task, pull, issues)
-    return [issue["id"] for issue in issues]
+    return [str(issue["id"]) for issue in issues]
 
 
 def _task_of(repo: Repo, pull: Json) -> Task | None:
@@ -83,7 +87,7 @@ def _fetch(repo: Repo, pull: Json) -> str:
     return ref
 
 
-def _start_round(task: Task, pull: Json, issues: list[Json]) -> None:
+def _start_round(task: Task, pull: Json, issues: list[Issue]) -> None:
     """Start a fix round. One log event both starts it and marks the comments as taken."""
     state = task.state
     if state.push_to:
@@ -92,9 +96,12 @@ def _start_round(task: Task, pull: Json, issues: list[Json]) -> None:
         _write_plan(task, pull, Change(task.repo, fork, "HEAD"))
     change = Task(task.repo, task.id).change  # measured afresh, since its start has moved
     issues = Redactor(task).record(issues)
-    job = {"change": change.digest, "round": 0, "issues": issues, "failure": False}
+    job = FixJob(change=change.digest, round=0, issues=issues, failure=False)
     task.log(
-        "commented", state="fixing", fixing=job, comments=state.comments + [each["id"] for each in issues]
+        "commented",
+        state="fixing",
+        fixing=job,
+        comments=state.comments + [str(each["id"]) for each in issues],
     )
     screen.say(f"{task.id}: {len(issues)} new comment(s) on pull request #{pull['number']}.")
 

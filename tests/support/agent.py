@@ -8,7 +8,6 @@ Each call is kept in FOLDER/calls.jsonl.
 import json
 import os
 import re
-import subprocess
 import sys
 import time
 from pathlib import Path
@@ -27,7 +26,8 @@ with (folder / "calls.jsonl").open("a") as calls:
 for path, text in turn.get("write", {}).items():
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     Path(path).write_text(text)
-subprocess.run(turn.get("sh", ":"), shell=True, stdout=sys.stderr, check=False)
+if "sh" in turn:
+    os.system(f"exec >&2\n{turn['sh']}")
 time.sleep(turn.get("sleep", 0))
 
 comments = [{"n": int(n), "ok": True} for n in re.findall(r"(?m)^(\d+)\. \S.*:\d+: ", prompt)]

@@ -1,16 +1,9 @@
 """Repositories at each point of a task's life, built once and copied, with guard run in this process."""
 
-import contextlib
-import io
 import json
-import os
 import shlex
 import shutil
-import sys
-from types import SimpleNamespace
-from unittest import mock
 
-from guard import cli
 from tests.support.project import COUNTED, Project
 
 CART = ".ai/tasks/cart"
@@ -20,34 +13,11 @@ STAGED = ("--staged",)
 NO_TASK = ("--base", "main")
 
 
-class Keyboard(io.TextIOWrapper):
-    def isatty(self):
-        return True
-
-
 class Clone(Project):
     """Git, its hooks, the stages and `person` are real processes; `guard` is not, which is much faster."""
 
-    def guard(self, *args, code=0, cwd=".", env=None, stdin="", typing=None):
-        source = io.TextIOWrapper if typing is None else Keyboard
-        streams = {"stdout": io.StringIO(), "stderr": io.StringIO()}
-        streams["stdin"] = source(io.BytesIO((typing or stdin).encode()))
-        with self.entered(cwd, env), mock.patch.multiple(sys, argv=["guard", *args], **streams):
-            returncode = cli.main()
-        stdout, stderr = streams["stdout"].getvalue(), streams["stderr"].getvalue()
-        assert code in (None, returncode), f"guard {args} ended with {returncode}:\n{stdout}{stderr}"
-        assert "internal error" not in stderr, stderr
-        return SimpleNamespace(returncode=returncode, stdout=stdout, stderr=stderr, output=stdout + stderr)
-
-    @contextlib.contextmanager
-    def entered(self, cwd=".", env=None):
-        before = os.getcwd()
-        os.chdir(self.root / cwd)
-        try:
-            with mock.patch.dict(os.environ, self.env | (env or {}), clear=True):
-                yield
-        finally:
-            os.chdir(before)
+    def guard(self, *args, **options):
+        return self.in_process("guard", *args, **options)
 
     def decide(self, command, **options):
         """A person runs `guard COMMAND` and answers yes."""
@@ -55,10 +25,6 @@ class Clone(Project):
 
     def sh(self, script, **options):
         return self.run("sh", "-ec", script, **options)
-
-    def approve(self, task="cart", files=("src/cart.py", "tests/"), risk="medium"):
-        self.steps("task", task, "--goal", "Count items", "--risk", risk, "--files", *files)
-        self.decide(f"approve {task}")
 
     def slip(self, files=None):
         """Commit past the hooks."""

@@ -1,16 +1,23 @@
 """A real repository in a temporary folder, used through guard's own commands as a person would."""
 
+import contextlib
+import io
 import json
 import os
 import pty
 import re
-import shlex
 import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
 
+import guard.cli
+import steps.cli
+
+ENTRY_POINTS = {"guard": guard.cli.main, "guard-steps": steps.cli.main}
 SOURCE = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
 CART = "def total(prices):\n    return sum(prices)\n"
@@ -40,6 +47,11 @@ class Call:
     def restore(self):
         """The command that the agent was given."""
         return re.search(r"(?m)\(?(cd \S+ && )?guard restore .*$", self.told)[0]
+
+
+class Keyboard(io.TextIOWrapper):
+    def isatty(self):
+        return True
 
 
 class Project:
@@ -150,6 +162,29 @@ class Project:
     def steps(self, *args, **options):
         return self.run("guard-steps", *args, **options)
 
+    def in_process(self, program, *args, code=0, cwd=".", env=None, stdin="", typing=None):
+        """Run `guard` or `guard-steps` without starting Python, for what a test only prepares or looks up."""
+        source = io.TextIOWrapper if typing is None else Keyboard
+        streams = {"stdout": io.StringIO(), "stderr": io.StringIO()}
+        streams["stdin"] = source(io.BytesIO((typing or stdin).encode()))
+        argv = [program, *args]
+        with self.entered(cwd, env), mock.patch.multiple(sys, argv=argv, **streams):
+            returncode = ENTRY_POINTS[program]()
+        stdout, stderr = streams["stdout"].getvalue(), streams["stderr"].getvalue()
+        assert code in (None, returncode), f"{argv} ended with {returncode}:\n{stdout}{stderr}"
+        assert "internal error" not in stderr, stderr
+        return SimpleNamespace(returncode=returncode, stdout=stdout, stderr=stderr, output=stdout + stderr)
+
+    @contextlib.contextmanager
+    def entered(self, cwd=".", env=None):
+        before = os.getcwd()
+        os.chdir(self.root / cwd)
+        try:
+            with mock.patch.dict(os.environ, self.env | (env or {}), clear=True):
+                yield
+        finally:
+            os.chdir(before)
+
     def person(self, command, **options):
         """A person types a command at a terminal, and answers yes."""
         return self.run("sh", "-c", command, **{"typing": "y\n"} | options)
@@ -183,8 +218,14 @@ class Project:
 
     def check(self, *args, **options):
         """The rule ids that `guard check` finds, by default against `main` with a task required."""
-        done = self.guard(
-            "check", *(args or ("--base", "main", "--require-task")), "--format", "json", code=None, **options
+        done = self.in_process(
+            "guard",
+            "check",
+            *(args or ("--base", "main", "--require-task")),
+            "--format",
+            "json",
+            code=None,
+            **options,
         )
         assert done.returncode in (0, 1), done.output
         rules = {finding["rule"] for finding in json.loads(done.stdout)["findings"]}
@@ -203,12 +244,14 @@ class Project:
         return [call for call in calls if role in (None, call["role"])]
 
     def status(self, task="cart"):
-        return json.loads(self.steps("status", task, "--format", "json").stdout)
+        return json.loads(self.in_process("guard-steps", "status", task, "--format", "json").stdout)
 
     def approve(self, task="cart", files=("src/cart.py", "tests/"), risk="medium"):
         """Make a task from a list of files, and approve it."""
-        self.steps("task", task, "--goal", "Count items", "--risk", risk, "--files", *files)
-        self.person(f"guard approve {shlex.quote(task)}")
+        self.in_process(
+            "guard-steps", "task", task, "--goal", "Count items", "--risk", risk, "--files", *files
+        )
+        self.in_process("guard", "approve", task, typing="y\n")
 
     def finish(self, task="cart", write=None, files=None):
         """Take a new task through every stage, leaving its work uncommitted."""
