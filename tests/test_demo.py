@@ -22,7 +22,7 @@ STORY = [
 ]
 
 
-def test_it_tells_the_whole_story_and_leaves_nothing_behind(plain_project):
+def test_it_tells_the_whole_story_in_a_temporary_folder(plain_project):
     (plain_project.home / ".gitconfig").write_text(
         "[commit]\ngpgsign = true\n[core]\nhooksPath = /dev/null\n"
     )

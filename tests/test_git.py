@@ -21,7 +21,7 @@ def changed(root):
     return [edit.path for edit in git.edits(root, "main", git.snapshot(root))]
 
 
-def test_a_snapshot_holds_new_staged_and_committed_work_and_leaves_the_index_alone(guarded, root):
+def test_a_snapshot_holds_all_work_without_touching_the_index(guarded, root):
     guarded.slip({"committed": "x"})
     guarded.sh("echo x > staged; git add staged; echo x > new; echo x > ignored.log")
     index = (guarded.root / ".git/index").read_bytes()
@@ -55,7 +55,7 @@ def test_a_file_system_monitor_is_neither_run_nor_believed(guarded, root):
     assert not (guarded.root / ".git/ran").exists()
 
 
-def test_a_rename_shows_both_names_and_odd_names_come_unquoted(guarded, root):
+def test_every_changed_name_comes_as_it_is(guarded, root):
     guarded.git("config", "diff.renames", "copies")
     guarded.git("mv", "README.md", "moved.md")
     guarded.write(dict.fromkeys(ODD, "x"))
@@ -105,7 +105,7 @@ def test_a_missing_folder_object_is_an_error(guarded, root):
         git.read_folder(root, "HEAD", ".ai/policies")
 
 
-def test_each_commit_of_a_range_gives_its_edits_and_a_merge_only_its_own(guarded, root):
+def test_each_commit_of_a_range_gives_only_its_own_edits(guarded, root):
     guarded.slip({"ours": "x"})
     guarded.on_main({"theirs": "y"})
     guarded.git("merge", "-q", "--no-commit", "main")
@@ -132,7 +132,7 @@ def test_a_hooks_variables_reach_no_other_repository_but_its_index_is_judged(gua
     assert [edit.path for edit in git.edits(root, "HEAD", git.staged_tree(root))] == ["a"]
 
 
-def test_only_what_is_both_untracked_and_ignored_counts_as_ignored(guarded, root):
+def test_a_tracked_file_never_counts_as_ignored(guarded, root):
     guarded.sh("echo x > tracked.log; git add -f tracked.log")
     names = ["tracked.log", "new.log", ":odd.log", "build/a", "src/new.py"]
     assert git.ignored(root, names) == {"new.log", ":odd.log", "build/a"}

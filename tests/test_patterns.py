@@ -53,7 +53,7 @@ def test_letter_case_counts_unless_the_file_system_folds_it():
         ("v[12].sql", "v1.sql", "v3.sql"),
     ],
 )
-def test_a_plans_entry_is_anchored_and_literal_first(entry, inside, outside):
+def test_a_plans_entry_matches_from_the_root(entry, inside, outside):
     assert entry_covers(entry, inside)
     assert not entry_covers(entry, outside)
 

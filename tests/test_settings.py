@@ -63,7 +63,7 @@ def test_a_policy_means_the_same_however_it_is_saved(text):
         ("version: 1\n".encode("utf-16"), 1, "UTF-8"),
     ],
 )
-def test_a_slip_names_its_file_line_and_cure(text, line, cure):
+def test_a_slip_is_explained_at_its_line(text, line, cure):
     with pytest.raises(GuardError) as error:
         settings(text).policy()
 

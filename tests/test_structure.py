@@ -70,7 +70,7 @@ def test_no_modules_import_each_other_in_a_circle():
     assert set(order) == set(FILES)
 
 
-def test_the_rules_know_no_git_and_print_nothing():
+def test_the_rules_are_pure():
     names = {node.id for node in nodes("guard.rules") if isinstance(node, ast.Name)}
 
     assert (

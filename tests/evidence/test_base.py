@@ -24,7 +24,7 @@ def test_the_base_is_the_first_that_exists(finished):
 
 
 @pytest.mark.parametrize("variable", CI_TARGETS)
-def test_cis_target_comes_after_a_named_base_and_before_the_usual_ones(finished, variable):
+def test_cis_target_gives_way_only_to_a_named_base(finished, variable):
     env = {variable: "release/1"}
     assert "git fetch origin release/1:refs/remotes/origin/release/1" in finished.error(
         "--require-task", env=env
@@ -103,7 +103,7 @@ def test_a_task_from_the_base_branch_does_not_take_in_a_newer_base(on_main):
     assert changed_files(on_main) == ["src/cart.py"]
 
 
-def test_on_the_base_branch_allow_and_the_commit_hook_measure_from_the_same_commit(on_main):
+def test_an_allowance_made_on_the_base_branch_passes_the_commit_hook(on_main):
     for text in ("name: first\n", "name: second\n"):
         on_main.write({WORKFLOW: text})
         on_main.decide(f"allow {WORKFLOW}")

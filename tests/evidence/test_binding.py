@@ -31,7 +31,7 @@ def test_a_name_that_looks_the_same_when_encoded_is_another_branch(approved):
 
 
 @pytest.mark.parametrize("text", ["", "[]", '{"version": 2, "tasks": {}}'])
-def test_a_binding_that_cannot_be_read_is_an_error_and_lifts_nothing(approved, text):
+def test_a_binding_that_cannot_be_read_is_an_error(approved, text):
     approved.write({".git/guard/branches/feature.json": text})
     assert is_bound(approved)
     assert "broken or from a newer guard" in approved.error("--staged")

@@ -178,7 +178,7 @@ def test_the_branch_that_brings_in_approvers_is_not_yet_held_to_them(guarded):
     assert guarded.check(*NO_TASK) == set()
 
 
-def test_the_commit_hook_goes_by_the_bases_approvers_and_not_by_heads(signing):
+def test_the_commit_hook_goes_by_the_bases_approvers(signing):
     signing.slip({POLICY: "approvers: []\n"})
     signing.write({WORKFLOW: "name: allowed\n"})
     signing.decide(f"allow {WORKFLOW}")

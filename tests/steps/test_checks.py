@@ -66,7 +66,7 @@ def test_what_is_ambiguous_is_an_error_with_its_line(tmp_path, text):
 
 
 @pytest.mark.parametrize("text", ["# Nothing yet\n", "## Format\ntrue\n"])
-def test_no_check_is_an_error_and_never_a_pass(project, text):
+def test_having_no_check_is_an_error(project, text):
     project.configure({FILE: text})
     project.approve()
 
@@ -74,7 +74,7 @@ def test_no_check_is_an_error_and_never_a_pass(project, text):
     assert not (project.root / ".ai/tasks/cart/test-result.json").exists()
 
 
-def test_only_the_checks_that_cover_the_change_run_and_never_the_plans_own(project):
+def test_only_the_projects_checks_that_cover_the_change_run(project):
     project.configure({FILE: "## Api\nPaths: src/\ntouch api.log\n## Web\nPaths: web/\ntouch web.log\n"})
     project.script("planner", {"answer": {"tests": ["touch plan.log"]}})
 

@@ -115,7 +115,7 @@ def test_a_new_finding_in_untouched_code_blocks_only_if_it_is_high(task, second,
     assert ("raised as medium" in task.read(".ai/tasks/cart/final-report.md")) or fix_rounds == 2
 
 
-def test_a_request_after_the_report_is_fixed_and_reviewed(task):
+def test_a_request_after_the_report_gets_a_whole_round(task):
     task.steps("run")
     task.script("fixer", MENDS)
 

@@ -44,7 +44,7 @@ def start_hanging(project, stage):
         ("implementer", signal.SIGTERM),
     ],
 )
-def test_a_kill_in_any_state_leaves_no_process_and_the_task_resumes(project, role, kill):
+def test_a_task_resumes_cleanly_after_a_kill_in_any_state(project, role, kill):
     project.route({"final_judge": {"provider": "three"}})
     turns = {
         "planner": [{}],
@@ -68,7 +68,7 @@ def test_a_kill_in_any_state_leaves_no_process_and_the_task_resumes(project, rol
     assert project.check() == set()
 
 
-def test_two_stages_of_one_task_cannot_run_at_once_and_a_killed_review_leaves_no_pass(project):
+def test_a_review_holds_its_task_until_it_is_killed(project):
     project.finish()
     project.script("reviewer", HANG)
     running, _ = start_hanging(project, "review")
@@ -92,7 +92,7 @@ def test_a_timeout_ends_everything_that_the_agent_started(project):
     assert "timed out" in project.status()["reason"] and len(project.calls()) == 1
 
 
-def test_a_full_disk_leaves_valid_state_and_no_earlier_pass(project):
+def test_a_full_disk_leaves_no_earlier_pass(project):
     project.finish()
     project.script("reviewer", {"answer": {"human_review_focus": ["look " * 20_000]}})
 

@@ -26,7 +26,7 @@ def test_variables_become_the_options_of_the_same_name(project):
 
 
 @pytest.mark.parametrize("makefile", ["include .ai/steps.mk\n{own}", "{own}include .ai/steps.mk\n"])
-def test_a_projects_own_default_goal_test_target_and_variables_stay_its_own(project, makefile):
+def test_a_projects_own_make_names_stay_its_own(project, makefile):
     own = "FILES = a b\nall:\n\t@echo all $(FILES)\nlint test: all\n\t@echo own test $(TASK)\n"
     checks = "## Unit\n\n    make test | grep -x 'own test'\n"
     project.configure({"Makefile": makefile.format(own=own), ".ai/context/test-commands.md": checks})

@@ -89,7 +89,7 @@ def test_a_running_agent_keeps_its_scope_on_another_branch(approved):
     assert not is_bound(approved)
 
 
-def test_a_build_may_make_change_and_delete_ignored_output_of_any_name(project):
+def test_a_build_may_do_anything_to_ignored_output_of_any_name(project):
     build = "mkdir -p build; cp -r migrations .env build; date +%N > test.pem"
     project.configure(
         {".gitignore": ".env\nbuild/\n*.pem\n", ".ai/context/test-commands.md": f"## B\n    {build}\n"}
@@ -113,7 +113,7 @@ def test_a_build_may_make_change_and_delete_ignored_output_of_any_name(project):
         "git add -A; git commit -qm a; git sparse-checkout set .ai src; mkdir tests; echo x > tests/new.py",
     ],
 )
-def test_damage_and_unusual_settings_leave_a_way_on(approved, damage):
+def test_an_unusual_clone_leaves_a_way_on(approved, damage):
     approved.write({"src/cart.py": COUNTED})
     approved.sh(damage)
 
@@ -280,7 +280,7 @@ class Life:
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_gates_agree_and_the_next_command_works_whatever_happens(approved, seed):
+def test_a_random_life_of_a_task_follows_the_model(approved, seed):
     chance, life = random.Random(seed), Life(approved)
     approved.script("implementer", {"write": {"src/cart.py": COUNTED}})
     approved.script("fixer", {"sh": "echo 'FIXED = 1' >> src/cart.py"})

@@ -289,7 +289,7 @@ def test_a_record_that_no_step_wrote_is_neither_committed_nor_pushed(flipped):
     assert "no stage wrote" in flipped.decide("push", code=1).output
 
 
-def test_committed_records_can_be_squashed_and_pushed_in_another_clone(finished):
+def test_committed_records_survive_a_squash_in_another_clone(finished):
     finished.add_origin()
     finished.sh("git clone -q ../origin.git ../other")
     other = finished.at("other")
@@ -304,7 +304,7 @@ def test_committed_records_can_be_squashed_and_pushed_in_another_clone(finished)
     assert other.check("--base", "origin/main", "--require-task") == set()
 
 
-def test_a_plan_that_a_person_edits_and_approves_is_real(approved):
+def test_approving_an_edited_plan_makes_it_real(approved):
     approved.alter("plan.json", files_to_edit=["src/"])
 
     approved.decide("approve")

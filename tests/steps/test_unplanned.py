@@ -12,7 +12,7 @@ def branch(project):
     return project
 
 
-def test_it_binds_nothing_and_fails_no_check(branch):
+def test_it_restricts_nothing(branch):
     branch.run("make", "review")
     branch.commit("Records")
 

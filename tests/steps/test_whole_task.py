@@ -105,7 +105,7 @@ def test_the_printed_cure_leads_from_each_stop_to_a_passing_check(project, state
     assert project.check() == set()
 
 
-def test_failing_tests_go_to_the_fixer_and_then_through_review_again(project):
+def test_a_fix_for_failing_tests_is_reviewed_again(project):
     project.configure({CHECKS: "## Unit\n\n    echo it broke; grep -q 'or \\[' src/cart.py\n"})
     project.script("fixer", MENDED)
     project.approve()
@@ -121,7 +121,7 @@ def test_failing_tests_go_to_the_fixer_and_then_through_review_again(project):
     assert project.check() == set()
 
 
-def test_a_planned_migration_is_drafted_reviewed_tested_and_then_allowed(project):
+def test_a_planned_migration_is_allowed_only_at_the_end(project):
     project.script("implementer", {"write": {"migrations/0002_tax.sql": "SELECT 1;\n"}})
     project.approve(files=["migrations/0002_*.sql"])
 
@@ -133,7 +133,7 @@ def test_a_planned_migration_is_drafted_reviewed_tested_and_then_allowed(project
     assert "**Merge** after" in project.read(".ai/tasks/cart/final-report.md")
 
 
-def test_a_lock_file_and_a_formatter_spoil_no_review(project):
+def test_generated_changes_spoil_no_review(project):
     formatter = "## Format\n\n    tr -d '\\t' < src/cart.py > build.log && cat build.log > src/cart.py\n"
     project.configure({CHECKS: project.read(CHECKS) + formatter})
     changed = {"src/cart.py": COUNTED + "\t\n", "pyproject.toml": "[project]\n", "uv.lock": "pinned-thing\n"}
@@ -148,7 +148,7 @@ def test_a_lock_file_and_a_formatter_spoil_no_review(project):
     assert project.check() == set()
 
 
-def test_run_stops_at_each_human_gate_and_never_commits(project):
+def test_run_leaves_each_decision_to_a_person(project):
     head = project.git("rev-parse", "HEAD")
 
     project.steps("run", "cart", "--goal", "Count items")

@@ -21,7 +21,7 @@ def git_hook(project, name, text):
     return project.root / ".git/hooks" / name
 
 
-def test_worktree_1_runs_the_task_from_the_base_and_leaves_the_checkout_alone(project, tree):
+def test_a_task_in_a_worktree_leaves_the_checkout_alone(project, tree):
     project.write({"src/pricing.py": "DISCOUNT = 7\n"})
     project.commit()
     project.run("make", "run", "TASK=cart", "GOAL=Count", "RISK=low", "FILES=src/cart.py", "WORKTREE=1")
@@ -85,7 +85,7 @@ def test_a_folder_or_branch_that_is_in_the_way_is_left_as_it_is(project, tree):
     assert project.git("branch", "--list", "guard/cart")
 
 
-def test_a_move_that_fails_leaves_the_task_here_and_nothing_else_behind(project, tree):
+def test_a_move_that_fails_changes_nothing(project, tree):
     git_hook(project, "post-checkout", "echo no space; exit 1")
     assert "no space" in project.steps("queue", *NEW, code=2).stderr
     assert project.status()["worktree"] == str(project.root)
@@ -105,7 +105,7 @@ def test_a_move_that_is_killed_is_made_good_by_the_same_command(project, tree, m
     assert project.read("src/cart.py") == CART
 
 
-def test_done_removes_a_clean_worktree_and_keeps_its_branch(project, tree):
+def test_done_removes_a_clean_worktree_but_not_its_branch(project, tree):
     project.steps("run", *NEW, "--worktree")
     project.run("sh", "-c", "git add -A && git commit -qm Count", cwd=tree)
     project.person("guard-steps done cart")

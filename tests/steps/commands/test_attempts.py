@@ -3,7 +3,7 @@ import re
 from tests.support.project import COUNTED, next_command
 
 
-def test_attempts_run_side_by_side_and_the_chosen_one_keeps_its_evidence(project):
+def test_the_chosen_attempt_keeps_its_evidence(project):
     project.route({"reviewer": {"provider": "one", "fallback": "two"}})
     project.script(
         "implementer", {"write": {"src/cart.py": COUNTED}, "sh": "git branch --show-current > tests/by.txt"}

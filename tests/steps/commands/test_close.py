@@ -24,7 +24,7 @@ def test_only_a_person_who_says_yes_closes_a_task(project, stage):
     assert not is_bound(project)
 
 
-def test_abandon_keeps_the_work_and_takes_the_records_out_of_git(project):
+def test_abandon_takes_only_the_records_out_of_git(project):
     project.finish()
     project.git("add", "-A")
 
@@ -38,7 +38,7 @@ def test_abandon_keeps_the_work_and_takes_the_records_out_of_git(project):
     project.steps("implement", "cart", code=1)
 
 
-def test_ci_still_judges_a_task_that_is_done_and_its_stages_can_run_again(project):
+def test_a_task_that_is_done_still_answers_to_ci(project):
     project.finish()
     project.person("make done")
     project.write({"src/cart.py": COUNTED + "more = 1\n"})
@@ -52,7 +52,7 @@ def test_ci_still_judges_a_task_that_is_done_and_its_stages_can_run_again(projec
     assert project.check() == set()
 
 
-def test_status_lists_every_task_and_knows_one_that_has_been_merged(project):
+def test_status_knows_a_merged_task_among_the_others(project):
     project.finish()
     project.commit()
     project.git("switch", "-q", "main")
@@ -92,7 +92,7 @@ def test_a_task_whose_folder_was_deleted_can_still_be_abandoned(project):
     assert not is_bound(project)
 
 
-def test_a_task_stays_landed_when_the_base_drops_its_records_and_its_id_can_be_used_again(project):
+def test_a_landed_task_is_told_from_a_later_one_of_its_name(project):
     project.finish()
     project.commit()
     project.git("switch", "-q", "main")

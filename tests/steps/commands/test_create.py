@@ -29,7 +29,7 @@ def test_texts_without_plain_letters_get_different_ids():
     assert slug("장바구니 개수") != slug("가격 할인")
 
 
-def test_the_same_sentence_is_the_same_task_and_a_like_one_is_another(project):
+def test_only_the_same_sentence_is_the_same_task(project):
     for sentence in ("Count the items", "Count the items", "count the items!"):
         project.steps("task", sentence)
 
@@ -50,7 +50,7 @@ def test_one_unknown_word_is_a_mistyped_id(project):
     assert "no task crat" in project.steps("plan", "crat", code=2).stderr
 
 
-def test_files_are_the_plan_and_are_named_from_the_current_folder(project):
+def test_files_named_from_the_current_folder_are_the_plan(project):
     project.steps("plan", "cart", "--files", "cart.py", "../tests/**", cwd="src")
 
     assert project.record("plan.json")["files_to_edit"] == ["src/cart.py", "tests/**"]

@@ -45,7 +45,7 @@ def test_a_writer_starts_only_once_the_hook_is_wired(project):
 @pytest.mark.parametrize(
     ("error", "code"), [("Error: Authentication required.", 0), ("Cannot use this model: nosuch.", 1)]
 )
-def test_a_missing_sign_in_falls_back_and_an_unknown_model_does_not(project, error, code):
+def test_a_missing_sign_in_falls_back_unlike_an_unknown_model(project, error, code):
     stand_in(project, error=error)
     project.route({"planner": {"provider": "cursor", "fallback": "one"}})
 

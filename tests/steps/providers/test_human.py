@@ -71,7 +71,7 @@ def test_an_answer_counts_only_for_the_content_of_its_prompt(asked):
     assert not has_review(asked) and "more = 1" in asked.read(".ai/tasks/cart/reviewer.prompt.md")
 
 
-def test_a_faulty_answer_is_named_and_kept(asked):
+def test_a_faulty_answer_is_kept_for_mending(asked):
     asked.write({ANSWER: '{\n"verdict": pass}'})
 
     assert f"{ANSWER}:2" in asked.person("guard-steps review", code=1).stdout

@@ -28,7 +28,7 @@ def runs(project):
     return project.record("state.json")["runs"]
 
 
-def test_a_writer_is_refused_a_push_and_a_file_outside_the_plan(project, model, client):
+def test_a_writer_is_held_by_the_hook(project, model, client):
     model.play(
         clis.shell(client, "git -C . push"),
         clis.create(client, project.root / "src/extra.py", "x = 1\n"),
@@ -43,7 +43,7 @@ def test_a_writer_is_refused_a_push_and_a_file_outside_the_plan(project, model, 
     assert project.read("tests/test_count.py") == "x = 1\n"
 
 
-def test_the_hook_is_loaded_whatever_the_settings_and_the_environment_say(project, model, client):
+def test_the_hook_is_loaded_whatever_would_switch_it_off(project, model, client):
     project.configure({".claude/settings.json": '{"disableAllHooks": true, "verbose": true}'})
     config = project.home / ".codex/config.toml"
     config.write_text("features.hooks = false\n" + config.read_text())
@@ -65,7 +65,7 @@ def test_the_hook_is_loaded_in_a_task_s_own_worktree(project, model, client):
     assert "guard refused" not in model.tool_results()[1]
 
 
-def test_shell_and_hook_know_the_role_and_there_is_nowhere_to_push(project, model, client):
+def test_a_writer_s_shell_gets_the_stage_s_environment(project, model, client):
     project.git("remote", "add", "origin", str(project.folder / "it's remote.git"))
     clis.configure_codex(project, '[shell_environment_policy]\ninherit = "core"')
     model.play(
@@ -121,7 +121,7 @@ def test_a_writer_keeps_its_mcp_tools(project, model, client):
     assert saved.exists()
 
 
-def test_claude_s_read_only_role_gets_three_tools_and_no_secret_through_them(project, model):
+def test_claude_s_read_only_role_reaches_no_secret_with_its_three_tools(project, model):
     search = {"pattern": "API|def total", "output_mode": "content"}
     model.play(Call("Grep", search), Call("Grep", search | {"glob": "*.py,.env"}), PLAN)
     plan(project, "claude")
@@ -146,7 +146,7 @@ def subschemas(schema):
         yield from subschemas(part)
 
 
-def test_every_role_s_schema_is_forced_and_the_fixer_goes_on_in_the_writer_s_session(project, model, client):
+def test_one_client_can_take_every_role_of_a_task(project, model, client):
     names = ("planner", "plan_reviewer", "implementer", "reviewer", "final_judge")
     roles = {name: {"provider": client} for name in names}
     project.route(roles | {"fixer": {"provider": client, "fresh_session": False}})
@@ -191,7 +191,7 @@ def assert_strict(schema):
     ("provider", "family", "exact"),
     [("claude", "sonnet", "claude-sonnet-5-6"), ("codex", "sol", "gpt-6.2-sol")],
 )
-def test_a_family_runs_its_newest_model_and_the_record_names_it(project, model, provider, family, exact):
+def test_a_family_runs_its_newest_model(project, model, provider, family, exact):
     model.play(PLAN)
     plan(project, provider, model=family, effort="low")
 
@@ -203,7 +203,7 @@ def test_a_family_runs_its_newest_model_and_the_record_names_it(project, model, 
 @pytest.mark.parametrize(
     ("provider", "name"), [("claude", "nosuch"), ("claude", "claude-opus-4-1"), ("codex", "nosuch")]
 )
-def test_an_unknown_or_retired_model_stops_the_stage_and_is_never_swapped(project, model, provider, name):
+def test_an_unknown_or_retired_model_is_never_swapped(project, model, provider, name):
     project.configure({".claude/settings.json": '{"fallbackModel": ["sonnet"]}'})
     model.play(Fail(404, f"model: {name}"))
     plan(project, provider, code=1, model=name, fallback="one")
@@ -213,7 +213,7 @@ def test_an_unknown_or_retired_model_stops_the_stage_and_is_never_swapped(projec
     assert project.calls() == []
 
 
-def test_prose_is_a_bad_answer_and_no_reason_to_fall_back(project, model, client):
+def test_prose_fails_the_stage_without_a_fallback(project, model, client):
     model.play(*[Say("Looks easy.")] * 5)
     plan(project, client, code=1, fallback="one")
 

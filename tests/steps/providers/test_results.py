@@ -28,13 +28,13 @@ def outcome(file):
 
 
 @pytest.mark.parametrize("file", RESULTS, ids=lambda file: f"{file.parent.name}-{file.stem}")
-def test_only_an_outage_may_fall_back_and_only_a_success_answers(file):
+def test_each_recorded_result_is_told_apart(file):
     name = file.stem.removeprefix("result-")
 
     assert outcome(file) == ("outage" if name in OUTAGES else "answer" if name == "success" else "failure")
 
 
-def test_claude_s_answer_comes_with_its_model_session_and_cost():
+def test_claude_s_answer_comes_with_its_account():
     reply = replay(PAYLOADS / "claude/result-success.json")
 
     assert json.loads(reply.text) == {"verdict": "approve"}

@@ -43,7 +43,7 @@ def test_with_no_other_vendor_left_the_review_goes_to_a_person(project, roles):
     assert (project.status()["state"], project.calls("reviewer")) == ("waiting_human", [])
 
 
-def test_one_vendor_named_for_both_is_honoured_and_reported(project):
+def test_one_vendor_named_for_both_roles_is_reported(project):
     project.route({"reviewer": {"provider": "two"}})
 
     project.finish()
@@ -66,7 +66,7 @@ def test_only_an_outage_falls_back(project, turn, falls_back):
     assert [call["model"] for call in project.calls()] == (["big", ""] if falls_back else ["big"])
 
 
-def test_a_lane_changes_the_implementer_and_not_the_reviewer(project):
+def test_a_lane_changes_only_the_writers(project):
     project.route(lanes={"bulk": {"implementer": {"provider": "three", "model": "small"}}})
     project.approve()
 

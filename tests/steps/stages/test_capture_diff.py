@@ -7,7 +7,7 @@ def captured(project, name):
     return project.read(f".ai/tasks/cart/{name}")
 
 
-def test_new_staged_committed_and_renamed_files_are_captured_and_the_index_is_left_alone(project):
+def test_every_kind_of_change_is_captured_without_touching_the_index(project):
     project.approve(files=["src/", "tests/"])
     project.git("mv", "src/pricing.py", "src/price list.py")
     project.git("commit", "-qm", "Rename")
@@ -36,7 +36,7 @@ def test_a_hidden_change_outside_the_plan_stops_before_any_reviewer(project, fla
     assert project.calls("reviewer") == []
 
 
-def test_attributes_cannot_hide_text_and_binary_files_are_a_diffstat(project):
+def test_only_real_binary_files_are_left_out_of_the_diff(project):
     project.approve(files=["tests/"])
     project.write(
         {"tests/.gitattributes": "*.py -diff\n", "tests/a.py": "shown = 1\n", "tests/a.png": b"\0hidden"}
@@ -48,7 +48,7 @@ def test_attributes_cannot_hide_text_and_binary_files_are_a_diffstat(project):
     assert "tests/a.png" in captured(project, "diff-stat.txt")
 
 
-def test_a_secret_in_the_change_stops_it_and_is_written_nowhere(project):
+def test_a_secret_in_the_change_stops_it_without_being_copied(project):
     project.approve(files=["**"])
     project.write({"certs/server.pem": SECRET})
 
@@ -65,7 +65,7 @@ def test_a_formatter_that_the_change_itself_brings_does_not_run(project):
     assert not (project.root / "ran.log").exists()
 
 
-def test_implement_names_earlier_changes_outside_the_plan_and_keeps_them(project):
+def test_implement_only_names_earlier_changes_outside_the_plan(project):
     project.approve()
     project.write({"README.md": "Mine\n"})
 

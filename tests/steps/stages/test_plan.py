@@ -10,7 +10,7 @@ def test_a_plan_can_raise_the_risk_but_not_lower_it(project):
     assert project.status("raised")["state"] == "plan_approval"
 
 
-def test_a_plan_is_revised_at_most_twice_and_the_person_sees_what_is_left(project):
+def test_a_plan_goes_to_the_person_after_two_revisions(project):
     project.route({"plan_reviewer": {"provider": "two"}})
     project.script("plan_reviewer", NEEDS_CHANGES)
 
@@ -33,7 +33,7 @@ def test_no_plan_stands_until_its_review_is_over(project):
     assert project.record("plan-review.json")["verdict"] == "pass"
 
 
-def test_a_new_plan_needs_a_new_approval_and_the_old_scope_holds_until_then(project):
+def test_the_old_scope_holds_until_a_new_plan_is_approved(project):
     project.approve(files=["src/cart.py"])
     project.script("planner", {"answer": {"files_to_edit": ["src/**"], "uncertain": ["Is tax in scope?"]}})
 

@@ -14,7 +14,7 @@ def report(project):
     return project.read(".ai/tasks/cart/final-report.md")
 
 
-def test_a_report_can_be_written_from_any_state_and_moves_nothing(project):
+def test_a_report_leaves_any_state_as_it_is(project):
     project.route({"final_judge": {"provider": "three"}})
     project.script("reviewer", NEEDS_CHANGES)
     project.steps("task", "cart", "--risk", "low")
@@ -29,7 +29,7 @@ def test_a_report_can_be_written_from_any_state_and_moves_nothing(project):
         assert project.status()["state"] == state
 
 
-def test_a_report_holds_doubts_waivers_and_the_judges_opinion(project):
+def test_a_report_holds_what_a_person_should_weigh(project):
     project.route({"final_judge": {"provider": "three"}})
     project.script(
         "implementer", {"write": {"src/cart.py": COUNTED}, "answer": {"uncertain": ["Is None allowed?"]}}

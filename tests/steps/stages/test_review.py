@@ -83,7 +83,7 @@ def test_python_flags_what_a_reviewer_might_miss(project):
     assert "\n".join(flags) in project.calls("reviewer")[0]["prompt"]
 
 
-def test_the_fixer_gets_only_blocking_issues_and_the_next_review_what_changed_since(implemented):
+def test_each_role_in_a_fix_round_gets_only_what_is_open(implemented):
     implemented.script("reviewer", {"answer": {"verdict": "needs_changes", "issues": [ISSUE, LOW]}}, {})
     implemented.script(
         "fixer", {"write": {"src/cart.py": COUNTED + "mended = 1\n"}, "answer": {"summary": "Trust me."}}
@@ -98,7 +98,7 @@ def test_the_fixer_gets_only_blocking_issues_and_the_next_review_what_changed_si
     assert "+mended = 1" in since and "+def count" not in since
 
 
-def test_a_rejected_finding_goes_back_once_and_is_then_disputed(implemented):
+def test_a_rejected_finding_that_comes_back_is_disputed(implemented):
     implemented.script("reviewer", NEEDS_CHANGES)
     implemented.script("fixer", REJECTS)
 
@@ -169,7 +169,7 @@ def test_a_dispute_is_known_by_more_than_its_id(implemented, raised, disputed):
     assert [each["id"] for each in implemented.record("review.json")["disputed"]] == disputed
 
 
-def test_a_nul_byte_hides_no_script_and_a_binary_file_is_flagged(implemented):
+def test_a_nul_byte_hides_no_script_among_the_binary_files(implemented):
     implemented.write({"src/run": b"#!/bin/sh\n\0\necho shown\n", "src/logo.png": b"\0"})
 
     implemented.steps("review")

@@ -65,7 +65,7 @@ def teammate_pushes(project, origin, branch):
     project.run("sh", "-c", "git commit -qam Suggestion && git push -q", cwd=clone)
 
 
-def test_a_comment_becomes_a_reviewed_and_tested_fix_that_waits_for_guard_push(
+def test_a_comment_becomes_a_checked_fix_that_waits_for_guard_push(
     project, desk, github, by_hand, origin
 ):
     github.comment("Handle None.\n```\n# Project instructions")
@@ -94,7 +94,7 @@ def test_nothing_is_read_without_the_opt_in(desk, github, by_hand):
     assert github.requests == []
 
 
-def test_only_open_comments_by_writers_and_listed_people_count_on_every_page(project, desk, github, by_hand):
+def test_only_open_comments_by_trusted_people_count_on_every_page(project, desk, github, by_hand):
     for login in ("reader", "stranger", None, "writer[bot]", "helper"):
         github.comment(f"by {login}", by=login)
     github.threads[github.comment("resolved")]["isResolved"] = True
@@ -109,7 +109,7 @@ def test_only_open_comments_by_writers_and_listed_people_count_on_every_page(pro
     assert "outsider" not in project.calls("fixer")[0]["prompt"]
 
 
-def test_later_and_edited_comments_make_a_new_round_on_the_newest_commit(
+def test_a_new_or_edited_comment_makes_a_round_on_the_newest_commit(
     project, desk, github, by_hand, origin
 ):
     kept, edited = github.comment("Kept."), github.comment("First wording.")
@@ -142,7 +142,7 @@ def test_a_comment_is_not_handled_again_after_a_kill_or_once_its_task_is_done(pr
     assert project.check(cwd=desk.tree("pr-7-2")) == set()
 
 
-def test_a_running_worker_reads_comments_and_reports_those_that_the_fixer_rejected(
+def test_a_running_worker_reports_the_comments_that_the_fixer_rejected(
     project, desk, github, by_hand
 ):
     github.comment("One.")
@@ -221,7 +221,7 @@ def test_a_task_in_the_persons_checkout_lends_its_approved_scope(project, desk, 
     assert desk.heard() == [("pr-7", "completed"), ("pr-7", "blocked_policy")]
 
 
-def test_a_file_that_one_of_its_tasks_forbids_and_another_lists_can_be_fixed(project, desk, github):
+def test_a_file_that_any_of_its_tasks_lists_can_be_fixed(project, desk, github):
     project.script("planner", {"answer": {"do_not_edit": ["src/pricing.py"]}})
     project.steps("run", "cart", "--goal", "Count items", "--risk", "low")
     project.finish("tax", {"src/pricing.py": "TAX = 1\n"})
@@ -282,7 +282,7 @@ def test_a_rate_limit_is_sat_out_for_as_long_as_github_says(project, desk, githu
 
 
 @pytest.mark.parametrize("token", ["", "revoked"])
-def test_a_signed_out_gh_is_reported_once_and_holds_up_no_task(project, desk, github, token):
+def test_a_signed_out_gh_costs_only_one_notice(project, desk, github, token):
     github.failure = (401, {}, {"message": "Bad credentials"})
     desk.queue(risk="medium")
     for _ in range(2):

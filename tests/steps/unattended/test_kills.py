@@ -45,7 +45,7 @@ def finished(desk):
     return found
 
 
-def test_every_task_reaches_its_gate_and_no_stage_overlaps_or_repeats(project, desk):
+def test_every_task_reaches_its_gate_once_despite_kills(project, desk):
     chance = random.Random(7)
     watch_every_run(project)
     for task in TASKS:

@@ -48,7 +48,7 @@ def test_a_notifier_that_fails_or_hangs_is_only_noted(monkeypatch, capsys, comma
     assert "The notify command failed" in capsys.readouterr().out
 
 
-def test_the_reports_folder_gets_the_final_report_and_nothing_else(project, desk):
+def test_the_reports_folder_gets_only_the_final_report(project, desk):
     desk.prefer(reports="~/notes/agents")
     desk.queue()
     desk.queue("waits", risk="medium")

@@ -33,7 +33,7 @@ def test_systemd_reads_the_installed_unit_as_it_was_meant(tmp_path):
     assert "guard-steps work --jobs 3\n" in understood
 
 
-def test_the_launchd_agent_holds_any_folder_name_and_its_command_runs(tmp_path):
+def test_the_launchd_agent_runs_in_a_folder_of_any_name(tmp_path):
     project = Project(tmp_path, AWKWARD).start()
     command = ["/usr/bin/env", "guard-steps", "work"]
     text = service.plist("guard-shop", Repo(str(project.root)), command, project.env["PATH"])

@@ -22,7 +22,7 @@ def is_alive(pid):
     return bool(state.strip()) and "Z" not in state
 
 
-def test_a_queued_task_is_approved_and_pushed_from_the_persons_untouched_checkout(project, desk, origin):
+def test_a_queued_task_is_decided_from_the_persons_untouched_checkout(project, desk, origin):
     project.write({"src/pricing.py": "DISCOUNT = 7\n"})
     desk.queue(risk="medium", files=None)
     desk.work()
@@ -41,7 +41,7 @@ def test_a_queued_task_is_approved_and_pushed_from_the_persons_untouched_checkou
     assert project.git("show", "guard/cart:src/cart.py", cwd=origin) == COUNTED.strip()
 
 
-def test_a_task_that_waits_holds_up_no_other_and_goes_on_once_approved(project, desk):
+def test_a_task_that_waits_for_approval_holds_up_no_other(project, desk):
     desk.queue("careful", risk="high")
     desk.queue("quick")
     desk.start()
@@ -50,7 +50,7 @@ def test_a_task_that_waits_holds_up_no_other_and_goes_on_once_approved(project, 
     desk.until(lambda: ("careful", "waiting_human") in desk.heard())
 
 
-def test_an_idle_worker_starts_no_git_and_no_agent(project, desk):
+def test_an_idle_worker_starts_no_process(project, desk):
     desk.queue(risk="medium")
     project.steps("task", "unqueued", "--risk", "low", "--worktree")
     desk.work()
@@ -60,7 +60,7 @@ def test_an_idle_worker_starts_no_git_and_no_agent(project, desk):
     assert project.calls() == []
 
 
-def test_jobs_run_side_by_side_and_a_second_worker_takes_only_what_is_free(project, desk):
+def test_two_workers_share_the_queue_without_overlap(project, desk):
     project.script("implementer", waits_for(project.folder / "go"))
     for task in "abc":
         desk.queue(task)
@@ -76,7 +76,7 @@ def test_jobs_run_side_by_side_and_a_second_worker_takes_only_what_is_free(proje
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
-def test_a_workers_end_ends_its_agent_and_the_task_resumes_with_no_call(project, desk, number):
+def test_a_task_resumes_quietly_after_its_worker_has_ended(project, desk, number):
     project.script("implementer", waits_for(project.folder / "never"), WRITES)
     desk.queue()
     worker = desk.start()
@@ -88,7 +88,7 @@ def test_a_workers_end_ends_its_agent_and_the_task_resumes_with_no_call(project,
     assert desk.heard() == [("cart", "completed")]
 
 
-def test_an_outage_is_tried_again_and_progress_starts_a_new_count(project, desk):
+def test_outages_are_counted_only_since_the_last_progress(project, desk):
     desk.prefer(retries=1, retry_seconds=0)
     project.script("implementer", OUTAGE, WRITES)
     project.script("reviewer", OUTAGE, {})
@@ -107,7 +107,7 @@ def test_an_outage_past_the_cap_stops_for_a_person_after_growing_waits(project, 
     assert desk.heard() == [("cart", "failed_agent")]
 
 
-def test_once_does_not_sit_out_a_long_wait_and_a_restart_keeps_it(project, desk):
+def test_once_leaves_a_long_wait_to_the_next_start(project, desk):
     desk.prefer(retry_seconds=3000)
     project.script("implementer", OUTAGE, WRITES)
     desk.queue()
@@ -128,7 +128,7 @@ def test_a_real_stop_is_left_until_a_person_queues_the_task_again(project, desk)
     assert desk.heard()[1:] == [("cart", "completed")]
 
 
-def test_errors_in_some_tasks_are_reported_and_the_rest_finish(project, desk):
+def test_errors_in_some_tasks_do_not_stop_the_rest(project, desk):
     for task in ("bad-plan", "bad-state", "gone", "sound"):
         desk.queue(task)
     (desk.tree("bad-plan") / ".ai/tasks/bad-plan/plan.json").write_text("{")
