@@ -72,6 +72,7 @@ def _take_checkpoint(
     try:
         work = worktree.read(repo.root, policy)
         removals.add_ignored(repo, work, _targets(effects, REMOVE))
+        removals.add_ignored(repo, work, list(filter(os.path.isfile, _targets(effects, MAY_WRITE))))
         removals.add_hidden(repo, work, _targets(effects, REMOVE), _targets(effects, DISCARD))
         since = changes.clock(repo)
         baseline = (checkpoints.take(repo, policy, work, "a command").id, since)

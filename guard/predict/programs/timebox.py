@@ -16,21 +16,21 @@ if TYPE_CHECKING:
 SECONDS = 0.2  # of processor time, so that a busy machine changes no verdict
 
 
-class _OutOfTimeError(Exception):
-    pass
+class _OutOfTimeError(BaseException):
+    """No `Exception`, so that a library which catches those lets it through."""
 
 
 def _interrupt(*_: object) -> None:
     raise _OutOfTimeError
 
 
-def within_time(work: Callable[[], Result]) -> Result | None:
+def within_time(work: Callable[[], Result], seconds: float = SECONDS) -> Result | None:
     """Return the result of `work`, or None if it takes too long or this is not the main thread."""
     if threading.current_thread() is not threading.main_thread():
         return None
     previous = signal.signal(signal.SIGVTALRM, _interrupt)
     try:
-        signal.setitimer(signal.ITIMER_VIRTUAL, SECONDS)
+        signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
         try:
             return work()
         finally:
