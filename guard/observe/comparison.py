@@ -67,8 +67,14 @@ class Comparison:
 
     def _losses(self, lost: list[str]) -> list[str]:
         kept = [name for name in lost if self._before.files[name].is_kept]
+        unkept = [name for name in lost if name not in kept]
+        for name in self._lost_from_index():
+            is_kept = Store(self._repo).has(self._before.files[name].staged)
+            names = kept if is_kept else unkept
+            if name not in names:
+                names.append(name)
         found = []
-        if unkept := [name for name in lost if name not in kept]:
+        if unkept:
             found.append(f"guard: {some(unkept)} went, and no checkpoint could keep that. Tell the person.")
         refs = self._lost_refs()
         if kept or refs:
@@ -77,6 +83,16 @@ class Comparison:
             restore = self._restore(self._checkpoint.id, named)
             found.append(f"guard: uncommitted work is gone ({some(refs + kept)}). To get it back: {restore}")
         return found
+
+    def _lost_from_index(self) -> list[str]:
+        """The files of which a version has gone that only the index held."""
+        still_staged = {file.staged for file in self._now.files.values()} | {""}
+        names = [name for name, file in self._before.files.items() if file.staged not in still_staged]
+        if not names:
+            return []
+        from guard.observe import losses
+
+        return losses.staged(self._repo, self._before, self._now, names)
 
     def _lost_refs(self) -> list[str]:
         if self._before.tips() <= self._now.tips():

@@ -8,6 +8,7 @@ from guard.repo import Repo
 from guard.util import git, paths
 
 MAX_LOOKUPS = 20_000  # beyond this, work counts as gone although a branch may hold it
+INDEX = ""  # in place of a commit, as in `:path`
 
 
 def files(repo: Repo, before: Uncommitted, now: Uncommitted, changes: list[Change]) -> list[str]:
@@ -25,6 +26,21 @@ def files(repo: Repo, before: Uncommitted, now: Uncommitted, changes: list[Chang
         committed = git.blobs_at(repo.root, now.tips(), names)
         gone = [change for change in gone if blob_of(change.old) not in committed]
     return [change.path for change in gone if not _is_conflict(repo, change)]
+
+
+def staged(repo: Repo, before: Uncommitted, now: Uncommitted, names: list[str]) -> list[str]:
+    """Those of these files whose staged version was thrown away. Staging a newer one throws nothing away."""
+    in_index = git.blobs_at(repo.root, [INDEX], names)
+    held = git.new_objects(repo.root, now.tips() - before.tips(), before.tips())[0]
+    held |= in_index | set(map(blob_of, git.versions_on_disk(repo.root, names).values()))
+    tracked = git.tracked(repo.root)
+    lost = []
+    for name in names:
+        earlier = before.files[name]
+        is_reset = name not in tracked or blob_of(earlier.committed) in in_index
+        if is_reset and blob_of(earlier.staged) not in held:
+            lost.append(name)
+    return lost
 
 
 def _build_output(repo: Repo, before: Uncommitted, names: list[str]) -> set[str]:

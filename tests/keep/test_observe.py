@@ -90,7 +90,7 @@ def test_what_a_person_did_approved_or_allowed_is_met_with_silence(project):
     assert [project.shell(command).told for command in ("tool", "generate")] == ["", ""]
 
 
-def test_output_and_an_editor_s_files_are_met_with_silence(approved):
+def test_files_that_hold_no_work_are_met_with_silence(approved):
     approved.install("tool", "mkdir -p build/migrations; touch build/migrations/1.sql a.log src/.cart.py.swp")
 
     assert approved.shell("tool").told == ""

@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 import time
 
 import pytest
@@ -23,6 +24,8 @@ MINE = CART + "# an afternoon of my own work\n"
         ("", "git stash && git stash drop", "cat src/cart.py"),
         ("git add -A", "git reset --hard", "cat src/cart.py"),
         ("git add -A && echo > src/cart.py", "git reset --hard", "git show :src/cart.py"),
+        ("git add -A && git restore -s @ src", "git reset", "git show :src/cart.py"),
+        ("mv src/cart.py new && git add new && rm new", "git reset --hard", "git show :new"),
         ("mv src/cart.py 'src/a b.py'; git checkout src", "git clean -fd", "cat 'src/a b.py'"),
         ("git stash", "git stash clear; git gc --prune=now", "git stash show -p"),
         ("git commit -am x && git branch mine && git reset --hard @~", "git branch -D mine", "git show mine"),
@@ -37,10 +40,75 @@ def test_the_printed_command_brings_discarded_work_back(guarded, prepare, discar
 
     call = guarded.shell(discard)
     guarded.shell("echo 'X = 1' >> src/pricing.py")
-    guarded.run("sh", "-c", call.restore if "git add -A &&" not in prepare else "guard restore 2")
+    guarded.run("sh", "-c", call.restore)
 
     assert "an afternoon" in guarded.run("sh", "-c", show).stdout
     assert "X = 1" in guarded.read("src/pricing.py")
+
+
+@pytest.mark.parametrize("command", ["git add -A", "git commit -am x", "git commit -m x", "git stash"])
+def test_a_staged_version_that_is_saved_or_superseded_is_no_loss(guarded, command):
+    guarded.write({"src/cart.py": MINE})
+    guarded.git("add", "-A")
+    guarded.write({"src/cart.py": MINE + "# and more\n"})
+
+    call = guarded.shell(command)
+
+    assert (call.refusal, call.told) == ("", "")
+
+
+def pack(project, files):
+    """Make `../a.tgz` and `../a.zip`, with each file under its name and again below `top/`."""
+    project.write({f"../packed/{start}{name}": "packed\n" for name in files for start in ("", "top/")})
+    project.run("sh", "-c", "cd ../packed && tar czf ../a.tgz .")
+    shutil.make_archive(str(project.root.parent / "a"), "zip", project.root.parent / "packed")
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "tar xf ../a.tgz",
+        "tar -xzf ../a.tgz --strip-components=2 ./top",
+        "cd src && tar xf ../../a.tgz -C ..",
+        "unzip -o ../a.zip",
+        "unzip -oj ../a.zip 'top/*'",
+        "python3 -m zipfile -e ../a.zip .",
+    ],
+)
+def test_unpacking_over_a_secret_is_refused(guarded, command):
+    pack(guarded, [".env"])
+
+    assert "[secret] .env" in guarded.shell(command).refusal
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "tar xf ../a.tgz --exclude .env",
+        "tar xkf ../a.tgz",
+        "tar xf ../a.tgz ./top",
+        "tar xf ../a.tgz -C src",
+        "unzip -n ../a.zip",
+        "unzip -o ../a.zip -x .env",
+        "tar xf README.md",
+    ],
+)
+def test_unpacking_that_spares_the_secrets_passes(guarded, command):
+    pack(guarded, [".env"])
+
+    assert guarded.shell(command).refusal == ""
+    assert SECRET in guarded.read(".env")
+
+
+def test_an_ignored_file_that_an_archive_overwrites_is_kept(guarded):
+    guarded.write({".git/info/exclude": "data/\n", "data/db": MINE})
+    pack(guarded, ["data/db"])
+
+    guarded.shell("tar xf ../a.tgz")
+    assert guarded.read("data/db") == "packed\n"
+    guarded.guard("restore", "1", "data/db")
+
+    assert guarded.read("data/db") == MINE
 
 
 def test_work_in_a_submodule_is_kept(guarded):
@@ -54,7 +122,7 @@ def test_work_in_a_submodule_is_kept(guarded):
     assert guarded.read("lib/src/cart.py") == MINE
 
 
-def test_modes_and_links_come_back(guarded):
+def test_a_link_to_a_program_still_runs_once_restored(guarded):
     guarded.run("sh", "-c", "echo true > run.sh; chmod +x run.sh; ln -s run.sh link")
 
     guarded.run("sh", "-c", guarded.shell("git clean -f").restore)
@@ -130,7 +198,7 @@ def test_deleting_outside_the_work_tree_is_refused(guarded, command):
     assert "[destroy]" in guarded.shell(command).refusal
 
 
-def test_removing_output_caches_and_temporary_files_is_never_hindered(guarded):
+def test_removing_what_holds_no_work_is_never_hindered(guarded):
     made = ["build/a.js", "node_modules/x/i.js", "debug.log", "../home/.cache/pip/x", "../scratch/a.txt"]
     guarded.write(dict.fromkeys(made, "made\n"))
     os.truncate(guarded.root / "build/a.js", 2 * checkpoints.MAX_BYTES)
