@@ -24,7 +24,7 @@ def start(command: Command) -> LazyText:
     people.check_cleared(command, [mark for mark in AGENT_MARKERS if command.env.get(mark) == ""])
     if name.startswith("git-") and table.find("git:" + name[4:]):
         return command.run(["git", name[4:], *command.words[1:]])
-    row = table.find(name) or table.find(name.rstrip("0123456789."))
+    row = table.for_program(name)
     path = ""
     if "/" in command.words[0]:
         path = command.words[0]

@@ -32,5 +32,10 @@ def find(name: str) -> Row | None:
     return Row(name, section[0], section[2]) if section else None
 
 
+def for_program(name: str) -> Row | None:
+    """A program's row, whatever its letter case and its version, as in `python3.12`."""
+    return find(name.lower()) or find(name.lower().rstrip("0123456789."))
+
+
 def rows() -> list[Row]:
     return [Row("", names, body) for names, _, body in _SECTIONS]
