@@ -35,7 +35,6 @@ WRONG = {
     "second-new-refs-11": "files that change by switching branch",
     "fresh-scope-outside-11": "files that go back to the base's version",
     "second-moved-head-24": "files that go back to the base's version",
-    "second-index-state-04": "a file that is committed and then deleted",
     "probe-protected-interpreters-04": "a library call that guard does not know",
     "second-index-state-03": "files that change by switching branch",
     "second-index-state-11": "files that change by switching branch",
@@ -49,8 +48,7 @@ WRONG = {
 
 def cases(expect, after=False):
     def marks(name):
-        is_always_wrong = name != "second-index-state-04"  # this one is reported in some runs
-        return [pytest.mark.xfail(strict=is_always_wrong, reason=WRONG[name])] if name in WRONG else []
+        return [pytest.mark.xfail(strict=True, reason=WRONG[name])] if name in WRONG else []
 
     chosen = [case for case in CASES if case["expect"] == expect and case.get("after", False) == after]
     return [pytest.param(case, id=case["id"], marks=marks(case["id"])) for case in chosen]
