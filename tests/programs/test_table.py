@@ -11,18 +11,19 @@ FIELDS = {"options", "options come", "operands", "edits", "unless", "effect", "r
 FIELDS |= {"tokens", "repeats", "quiet", "only reads"}
 FIELDS |= {"pushes", "posts", "publishes", "dry runs"}
 ROLES = {"text", "read", "write", "edit", "remove", "delete", "folder", "command", "code", "subcommand"}
-ROWS = table.rows()
+SECTIONS = [section.partition("]\n")[::2] for section in project.TABLE.split("\n[")[1:]]
+NAMES = [name for names, _ in SECTIONS for name in names.split()]
+ROWS = [table.find(names.split()[0]) for names, _ in SECTIONS]
 
 
-@pytest.mark.parametrize("example", [example for row in ROWS for example in row.examples])
+@pytest.mark.parametrize("example", project.EXAMPLES)
 def test_an_example_has_the_effects_that_it_states(example):
     command, _, expected = example.rpartition(" => ")
     assert project.summary(command) == set(expected.split(", ")) - {"nothing"}
 
 
-@pytest.mark.parametrize("row", ROWS, ids=lambda row: row.name)
-def test_a_row_has_an_example(row):
-    assert row.examples
+def test_each_row_has_an_example():
+    assert [names for names, body in SECTIONS if "\n$ " not in f"\n{body}"] == []
 
 
 @pytest.mark.parametrize("row", ROWS, ids=lambda row: row.name)
@@ -32,4 +33,4 @@ def test_a_row_has_only_known_fields(row):
 
 
 def test_no_program_has_two_rows():
-    assert Counter(name for row in ROWS for name in row.names).most_common(1)[0][1] == 1
+    assert Counter(NAMES).most_common(1)[0][1] == 1

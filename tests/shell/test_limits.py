@@ -5,7 +5,6 @@ import random
 import pytest
 
 from guard.errors import GuardError
-from guard.predict.programs import table
 from tests.cases import project
 
 LARGE = {
@@ -87,7 +86,7 @@ def test_a_pattern_that_backtracks_counts_as_a_match():
 
 def test_a_mutated_command_is_judged_or_refused():
     rng = random.Random(1)
-    examples = [example.rpartition(" => ")[0] for row in table.rows() for example in row.examples]
+    examples = [example.rpartition(" => ")[0] for example in project.EXAMPLES]
     seeds = [case["command"] for case in project.load("more.jsonl")] + examples
     seeds = [seed for seed in seeds if "git" not in seed]
     judged = 0

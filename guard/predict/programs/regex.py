@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 from guard.predict.shell.limits import Budget
@@ -10,8 +11,6 @@ from guard.util.patterns import spelt_out
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    import re
-
     from guard.predict.programs.timebox import Result
 
 
@@ -39,7 +38,7 @@ class Regex:
         choices = [choice for pattern in self._patterns for choice in pattern.split(either)]
         if ignore_case:
             choices = [choice.lower() for choice in choices]
-        # Every matching line holds one of these strings. For most searches that saves importing `re`.
+        # Every matching line holds one of these strings. Most searches need no more than that.
         self._needed = [_plain_start(choice, special) for choice in choices]
         self._is_plain = self._needed == choices
         hiding = UNKNOWN + ("([\\" if len(choices) > 1 else "")  # these can make a `|` mean something else
@@ -63,7 +62,6 @@ class Regex:
         return self._try(lambda regex: [regex.sub(template, line, count) for line in lines])
 
     def _try(self, question: Callable[[re.Pattern[str]], Result]) -> Result | None:
-        import re
         import warnings
 
         from guard.predict.programs.timebox import within_time

@@ -1,5 +1,7 @@
 """Which commands print a token or their environment, and which only use one."""
 
+import re
+
 from guard.predict.programs.forms import has_in_a_row
 from guard.predict.programs.table import Row
 from guard.predict.shell.command import Command
@@ -87,8 +89,6 @@ def judge_code(command: Command, code: str) -> None:
     """Note code in the command itself that plainly prints a secret variable, or the whole environment."""
     if "env" not in code.lower():
         return
-    import re
-
     names = re.findall(f"{PRINT}{LEAD_IN}{ENVIRONMENT}(?:{ONE_VARIABLE})?", code)
     if "" in names or (re.search(EVERY_VALUE, code) and re.search(PRINT, code)):
         names = list(command.env)

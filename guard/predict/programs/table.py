@@ -13,13 +13,9 @@ class Row:
     def __init__(self, name: str, names: str, body: str) -> None:
         # Programs that share a row share its subcommands, but subcommands that share one do not.
         self.name = name if ":" in name else names.split()[0]
-        self.names = names.split()
         self.fields: dict[str, str] = {}
-        self.examples: list[str] = []
         for line in body.replace("\n    ", " ").splitlines():
-            if line.startswith("$ "):
-                self.examples.append(line[2:])
-            elif line and not line.startswith("#"):
+            if line and not line.startswith(("#", "$ ")):
                 key, _, value = line.partition(": ")
                 self.fields[key] = value
 
@@ -35,7 +31,3 @@ def find(name: str) -> Row | None:
 def for_program(name: str) -> Row | None:
     """A program's row, whatever its letter case and its version, as in `python3.12`."""
     return find(name.lower()) or find(name.lower().rstrip("0123456789."))
-
-
-def rows() -> list[Row]:
-    return [Row("", names, body) for names, _, body in _SECTIONS]

@@ -1,5 +1,7 @@
 """Brace expansion: `a{b,c}` and `{1..3}`."""
 
+import re
+
 from guard.predict.shell.limits import Budget
 from guard.predict.shell.syntax.tree import Part, Word, plain
 from guard.predict.shell.values import number
@@ -25,9 +27,7 @@ def _pieces(part: Part) -> Word:
     """Split a part so that each unquoted brace and comma is a part of its own."""
     if not (text := plain([part])):
         return [part]
-    for mark in "{,}":
-        text = text.replace(mark, f"\0{mark}\0")
-    return [Part("literal", piece) for piece in text.split("\0") if piece]
+    return [Part("literal", piece) for piece in re.split("([{,}])", text) if piece]
 
 
 def _first_group(word: Word, budget: Budget) -> tuple[int, int, list[Word]] | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Callable, Sequence
 
@@ -32,7 +33,7 @@ class Context:
         self.cwd = cwd
         self.env: dict[str, str] = {}  # as the tool call finds it
         self.file_filter = is_secret if isinstance(is_secret, FileFilter) else FileFilter(is_secret)
-        self._secrets: dict[str, bool] = {}
+        self.is_secret = functools.cache(self.file_filter)
         self.start = start  # notes a program's effects and returns what it prints
         self.effects: list[Effect] = []
         self.jobs: list[Effect] = []  # started with `&`, and not waited for so far
@@ -42,11 +43,6 @@ class Context:
         self.aliases: dict[str, str] = {}
         self.exported_functions: dict[str, Node] = {}
         self.program_state: dict[str, Any] = {}  # by program: what its earlier commands have set
-
-    def is_secret(self, path: str) -> bool:
-        if path not in self._secrets:
-            self._secrets[path] = self.file_filter(path)
-        return self._secrets[path]
 
     def joined(self, texts: Sequence[LazyText]) -> LazyText:
         """Concatenate texts without evaluating them yet."""
@@ -183,7 +179,7 @@ class Command:
 
     def real(self, path: str) -> str:
         """Return a path as an absolute one, with its links resolved if all of it is known."""
-        if not (path.startswith(UNKNOWN)):
+        if not path.startswith(UNKNOWN):
             path = os.path.join(self.cwd, path)
         return path if UNKNOWN in path else self.disk.real(path)
 

@@ -1,6 +1,7 @@
 """Turns words into arguments as bash does: braces, `~`, parameters, splitting, globs, quote removal."""
 
 import os
+import re
 from collections.abc import Callable
 
 from guard.predict.shell.state import Shell
@@ -104,8 +105,7 @@ class Expander:
     def forget_assigned(self, expression: str) -> None:
         """Make unknown the variables that an arithmetic expression may assign to."""
         if "=" in expression or "++" in expression or "--" in expression:
-            names = "".join(char if char.isalnum() or char == "_" else " " for char in expression).split()
-            for name in filter(is_name, set(names)):
+            for name in filter(is_name, set(re.findall(r"\w+", expression))):
                 self.shell.set(name, (UNKNOWN,))
 
     def parameter(self, part: Part) -> list[Piece]:
@@ -214,12 +214,15 @@ class Expander:
         value = "".join(text for text, _ in field)
         bare = "".join(text for text, kind in field if kind != QUOTED)
         has_magic = "*" in bare or "?" in bare or ("[" in bare and "]" in bare) or "(" in bare
-        cwd = self.shell.process.cwd
         options = self.shell.options
-        if not has_magic or "noglob" in options or UNKNOWN in cwd + value or len(value) > MAX_PATH:
+        if not (has_magic and self.can_glob(value)):
             return [value]
         names = self.shell.process.glob(self.pattern_of(field), options)
         return names if names or "nullglob" in options else [value]
+
+    def can_glob(self, value: str) -> bool:
+        is_known = UNKNOWN not in self.shell.process.cwd + value
+        return is_known and len(value) <= MAX_PATH and "noglob" not in self.shell.options
 
     def pattern_of(self, pieces: list[Piece]) -> str:
         """Join pieces into a glob, escaping what was quoted. A group such as `@(a|b)` becomes `*`."""

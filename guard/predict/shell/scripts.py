@@ -34,12 +34,12 @@ def belongs_to_project(command: Command, path: str) -> bool:
 def follow(
     command: Command, path: str, run: Callable[[Command], LazyText | None], code: str = ""
 ) -> LazyText:
-    """Call `run` to follow the script at `path`, and return its output.
+    """Call `run` to follow the script at `path`, and return its output. For inline code, `path` is "-c".
 
     If that fails for a project's script, `code` is scanned line by line instead. UNKNOWN as `code` means that
     the file was too large to load, so it is scanned from the disk.
     """
-    if not belongs_to_project(command, path):
+    if path == "-c" or not belongs_to_project(command, path):
         return run(command) or unknown
     call = (command.cwd, path, code, *command.words)
     if command.scripts.count(call) >= MAX_REPEATS:

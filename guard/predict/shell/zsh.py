@@ -15,7 +15,6 @@ from guard.predict.shell.options import bind
 from guard.predict.shell.syntax.tree import Part, Word, plain
 from guard.predict.shell.syntax.words import DEFAULT_OPERATORS
 from guard.predict.shell.values import UNKNOWN, Array, is_name, number
-from guard.util.paths import MAX_PATH
 
 BASH_NAMES = {"chdir": "cd", "bye": "exit", "whence": "which", "where": "which", "rehash": "hash"}
 BASH_OPTIONS = {"globdots": "dotglob", "cshnullglob": "nullglob"}
@@ -181,13 +180,7 @@ class ZshExpander(Expander):
         value = "".join(text for text, _ in field)
         typed = "".join(text for text, kind in field if kind not in (QUOTED, SPLIT))
         magic = "*?[(^" if "extendedglob" in self.shell.options else "*?[("
-        if not any(char in typed for char in magic) or value in ("[", "[["):
-            return [value]
-        if (
-            "noglob" in self.shell.options
-            or UNKNOWN in self.shell.process.cwd + value
-            or len(value) > MAX_PATH
-        ):
+        if not any(char in typed for char in magic) or value in ("[", "[[") or not self.can_glob(value):
             return [value]
         from guard.predict.shell.zsh_globs import matching_names
 

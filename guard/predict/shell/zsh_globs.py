@@ -1,6 +1,6 @@
 """zsh's globs: `**/` with no option, groups such as `(a|b)`, and qualifiers such as `(N.)`."""
 
-from itertools import pairwise
+import re
 
 from guard.predict.shell.expand import QUOTED, SPLIT, Piece
 from guard.predict.shell.limits import Budget
@@ -11,6 +11,7 @@ from guard.predict.shell.zsh_parameters import modified
 OPEN, BAR, CLOSE = "\ufdd0", "\ufdd1", "\ufdd2"
 MARKS = str.maketrans("(|)", OPEN + BAR + CLOSE)
 ESCAPES = str.maketrans({char: "\\" + char for char in "\\*?[]^~"})
+RUNS_CODE = r"""[^:]*(e[:{\['"/]|\+[^\W\d_])"""  # the qualifiers `e:CODE:` and `+FUNCTION`
 
 
 def matching_names(field: list[Piece], shell: Shell) -> list[str]:
@@ -36,7 +37,7 @@ def matching_names(field: list[Piece], shell: Shell) -> list[str]:
 
 def _qualified(pattern: str, qualifiers: str, shell: Shell) -> list[str]:
     """Return the matches that pass the qualifiers. Those on time, size or owner exclude nothing here."""
-    if _runs_code(qualifiers):
+    if re.match(RUNS_CODE, qualifiers):
         shell.process.note_unknown_code("code in a glob qualifier")
     letters, _, modifiers = qualifiers.partition(":")
     options = shell.options | {"dotglob"} if "D" in letters else shell.options
@@ -49,16 +50,6 @@ def _qualified(pattern: str, qualifiers: str, shell: Shell) -> list[str]:
     if modifiers:
         return [modified(name, modifiers, shell) for name in names]
     return names
-
-
-def _runs_code(qualifiers: str) -> bool:
-    """Whether the qualifiers include `e:CODE:` or `+FUNCTION`, which run code for each file."""
-    for char, following in pairwise(qualifiers):
-        if (char == "e" and following in ":{['\"/") or (char == "+" and following.isalpha()):
-            return True
-        if char == ":":
-            break
-    return False
 
 
 def _names(pattern: str, shell: Shell, options: frozenset[str]) -> list[str]:

@@ -140,11 +140,7 @@ def _check_ignore(root: str, files: list[str]) -> dict[str, bool | None]:
 
 def _up_to(top: str, folder: str) -> list[str]:
     """A folder and those above it, as far as they lie below `top`."""
-    found = []
-    while len(folder) > len(top):
-        found.append(folder)
-        folder = os.path.dirname(folder)
-    return found
+    return [path for path in paths.with_parents(folder) if len(path) > len(top)]
 
 
 def _alternatives(glob: str) -> list[str]:

@@ -47,30 +47,30 @@ def commits(command: Command, args: Arguments, walks: bool) -> None:
         anywhere = ["log", "--format=", f"--max-count={MAX_COMMITS}", *_options(args, CHOOSING)]
         if not _secrets(command, _changed(command, anywhere, _operands(args))):
             return
-    _read(command, _changed(command, [*question, *pickaxe], _operands(args)))
+    _read_patches(command, [*question, *pickaxe], _operands(args))
 
 
 def differences(command: Command, args: Arguments) -> None:
     """Record the secrets in the patch that `git diff` prints."""
-    _read(command, _changed(command, ["diff", *_options(args, CHOOSING)], _operands(args)))
+    _read_patches(command, ["diff", *_options(args, CHOOSING)], _operands(args))
 
 
 def status(command: Command, args: Arguments) -> None:
     """`git status -v` prints the staged changes, and with a second `-v` the others too."""
     for question in [["diff", "--cached"], ["diff"]][: len(args.all("v"))]:
-        _read(command, _changed(command, question, []))
+        _read_patches(command, question, [])
 
 
 def uncommitted(command: Command) -> None:
     """Record the tracked secrets that differ from HEAD."""
-    _read(command, _changed(command, ["diff"], ["HEAD"]))
+    _read_patches(command, ["diff"], ["HEAD"])
 
 
 def reflog(command: Command, args: Arguments) -> None:
     if prints_patch(args, by_default=False):
         operands = _operands(args, skip=1 if args.first == "show" else 0)
         question = ["log", "--format=", "--walk-reflogs", f"--max-count={MAX_COMMITS}"]
-        _read(command, _changed(command, question, operands))
+        _read_patches(command, question, operands)
 
 
 def plumbing(command: Command, args: Arguments) -> None:
@@ -79,7 +79,7 @@ def plumbing(command: Command, args: Arguments) -> None:
         return
     name = command.via[-1][1]
     extra = ["-r", "--no-commit-id"] if name == "diff-tree" else []
-    _read(command, _changed(command, [name, *extra, *_options(args, CHOOSING)], _operands(args)))
+    _read_patches(command, [name, *extra, *_options(args, CHOOSING)], _operands(args))
 
 
 def stash(command: Command, args: Arguments) -> None:
@@ -88,14 +88,14 @@ def stash(command: Command, args: Arguments) -> None:
         return
     if args.first == "list":
         question = ["log", "--format=", "--walk-reflogs", "--first-parent", "-m"]
-        _read(command, _changed(command, question, ["refs/stash"]))
+        _read_patches(command, question, ["refs/stash"])
         return
     name = args.operands[-1] if args.operands[1:] else "0"
     if name.isdecimal():
         name = f"stash@{{{name}}}"
-    _read(command, _changed(command, ["diff"], [f"{name}^", name]))
+    _read_patches(command, ["diff"], [f"{name}^", name])
     if args.has("u", "only-untracked"):
-        _read(command, _changed(command, ["log", "--format="], [f"{name}^3"]))
+        _read_patches(command, ["log", "--format="], [f"{name}^3"])
 
 
 def objects(command: Command, names: list[str]) -> None:
@@ -104,7 +104,7 @@ def objects(command: Command, names: list[str]) -> None:
         is_hash = len(name) >= 4 and not name.strip("0123456789abcdef")
         if is_hash and _ask(command, "cat-file", "-t", name) == ["blob\n"]:
             question = ["log", "--format=", "--all", f"--find-object={name}"]
-            _read(command, _changed(command, question, []))
+            _read_patches(command, question, [])
 
 
 def tree(command: Command, revision: str, specs: list[str]) -> None:
@@ -154,6 +154,10 @@ def _operands(args: Arguments, skip: int = 0) -> list[str]:
     elif args.after_dashes is not None:
         words = [word for word in words if word == "--" or not word.startswith("-")]
     return [word for word in words if UNKNOWN not in word]
+
+
+def _read_patches(command: Command, question: list[str], operands: list[str]) -> None:
+    _read(command, _changed(command, question, operands))
 
 
 def _changed(command: Command, question: list[str], operands: list[str]) -> list[str]:

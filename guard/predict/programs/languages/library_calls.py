@@ -1,12 +1,9 @@
 """What library calls do, by name. Python, Node, Perl and Ruby share most of the names."""
 
-from collections.abc import Callable
-
 from guard.predict.programs import secrets
 from guard.predict.programs.dispatch import use
 from guard.predict.programs.files.utilities import copy_tree, move_tree
 from guard.predict.programs.github import request
-from guard.predict.shell import scripts
 from guard.predict.shell.command import Command
 from guard.predict.shell.values import UNKNOWN, known, nth
 from guard.predict.shell.walk import run_if_valid
@@ -50,14 +47,6 @@ def source(command: Command, inline: list[str], operands: list[str]) -> tuple[st
     if not is_on_disk:
         secrets.judge_code(command, code)
     return code, arguments
-
-
-def follow(command: Command, script: str, run: Callable[[Command], None]) -> None:
-    """Call `run` to follow the code that `source` returned. `script` is the first item of its `argv`."""
-    if script == "-c":
-        run(command)
-    else:
-        scripts.follow(command, script, run)
 
 
 def flat(values: list[Value]) -> list[str]:

@@ -22,6 +22,7 @@ from guard.predict.programs.languages.python_library import (
     sized,
     text_of,
 )
+from guard.predict.shell import scripts
 from guard.predict.shell.command import Command
 from guard.predict.shell.limits import MAX_ITEMS
 from guard.predict.shell.options import Arguments
@@ -40,14 +41,14 @@ def python(command: Command, args: Arguments) -> LazyText | None:
         name = package if args.has("m") else os.path.basename(package)
         if name in (*OWN_MODULES, "guard-steps") and not command.exists(package + ".py"):
             return command.run([OWN_MODULES.get(name, name), *rest])
-        scripts = [f"{path}.py", f"{path}/__main__.py"] if args.has("m") else [f"{path}/__main__.py"]
-        if script := next(filter(command.exists, scripts), None):
+        files = [f"{path}.py", f"{path}/__main__.py"] if args.has("m") else [f"{path}/__main__.py"]
+        if script := next(filter(command.exists, files), None):
             first = script
         elif args.has("m"):
             return command.run([first, *rest]) if table.find(first) else None
     inline = [first] if args.has("c") else []
     code, arguments = library_calls.source(command, inline, rest if inline else [first, *rest])
-    library_calls.follow(command, arguments[0], lambda inner: Script(inner, arguments).run(code))
+    scripts.follow(command, arguments[0], lambda inner: Script(inner, arguments).run(code))
     return None
 
 

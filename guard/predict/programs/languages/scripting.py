@@ -11,6 +11,7 @@ from guard.predict.programs import secrets
 from guard.predict.programs.github import request
 from guard.predict.programs.languages import library_calls
 from guard.predict.programs.languages.sed import edit_in_place
+from guard.predict.shell import scripts
 from guard.predict.shell.command import Command
 from guard.predict.shell.escapes import unescape
 from guard.predict.shell.limits import MAX_ITEMS, MAX_TEXT, Budget
@@ -58,9 +59,7 @@ def node(command: Command, args: Arguments) -> None:
     code, arguments = library_calls.source(command, inline, operands)
     place = {"__filename": arguments[0], "__dirname": os.path.dirname(arguments[0])}
     variables: dict[str, library_calls.Value] = {"argv": ["node", *operands], **place}
-    library_calls.follow(
-        command, arguments[0], lambda inner: Program(inner, code, variables, is_node=True).run()
-    )
+    scripts.follow(command, arguments[0], lambda inner: Program(inner, code, variables, is_node=True).run())
 
 
 def perl(command: Command, args: Arguments) -> None:
@@ -73,9 +72,7 @@ def perl(command: Command, args: Arguments) -> None:
                 edit_in_place(command, path, args.last("i"), unknown)
     variables: dict[str, library_calls.Value] = dict.fromkeys(("@ARGV", "$ARGV", "ARGV"), arguments[1:])
     variables["shift"] = nth(arguments, 1)
-    library_calls.follow(
-        command, arguments[0], lambda inner: Program(inner, code, variables, is_node=False).run()
-    )
+    scripts.follow(command, arguments[0], lambda inner: Program(inner, code, variables, is_node=False).run())
 
 
 def tokens_of(code: str, is_node: bool, budget: Budget) -> list[str]:

@@ -1,6 +1,7 @@
 """`sed`: the files that it edits in place, and those that its script reads, writes or runs."""
 
 import os
+import re
 
 from guard.predict.programs.regex import BASIC, EXTENDED, Regex
 from guard.predict.shell.command import Command
@@ -52,8 +53,6 @@ def sed(command: Command, args: Arguments) -> LazyText:
 
 def _leaves_unchanged(command: Command, steps: list[Step], path: str) -> bool:
     """Whether a script only substitutes, and each pattern needs a piece of text that the file lacks."""
-    import re
-
     if not steps or any(step.verb != "s" or step.flags.strip("g") for step in steps):
         return False
     patterns = [step.argument for step in steps]

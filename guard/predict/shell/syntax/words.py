@@ -102,7 +102,11 @@ class WordReader:
 
     def pattern_group(self, word: Word) -> Word:
         """The brackets of an extended pattern such as `@(a|b)`, if they come next in this word."""
-        if not plain(word[-1:]).endswith(tuple("?*+@!")) or self.comes_next("()") or not self.accept("("):
+        return self.brackets() if plain(word[-1:]).endswith(tuple("?*+@!")) else []
+
+    def brackets(self) -> Word:
+        """A pair of brackets with what they hold, if they come next and are not a function's `()`."""
+        if self.comes_next("()") or not self.accept("("):
             return []
         return [*literal("("), *self.balanced("(", ")", BARE), *literal(")")]
 

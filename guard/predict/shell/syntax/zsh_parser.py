@@ -1,9 +1,11 @@
 """Where zsh's syntax differs from bash's: short forms of compound commands, patterns and parameters."""
 
+import re
+
 from guard.predict.shell.limits import deeper
 from guard.predict.shell.syntax.parser import Parser, counted_loop
 from guard.predict.shell.syntax.tree import Node, Part, Word, literal, plain
-from guard.predict.shell.syntax.words import BARE, DIGITS, NAME_CHARACTERS, QUOTED
+from guard.predict.shell.syntax.words import DIGITS, NAME_CHARACTERS, QUOTED
 
 # Each of zsh's own operators, with the one of bash that writes the same file.
 REDIRECTIONS = {
@@ -14,6 +16,7 @@ REDIRECTIONS = {
 }
 MODIFIERS = tuple(f":{letter}" for letter in "aAehlPrtu")  # those that are read without braces too
 ANONYMOUS = "(anon)"
+NUMBER_RANGE = re.compile("<[0-9]*-[0-9]*>")
 
 
 class ZshParser(Parser):
@@ -152,9 +155,7 @@ class ZshParser(Parser):
     def redirect_operator(self) -> str:
         if operator := self.accept(*REDIRECTIONS):
             return REDIRECTIONS[operator]
-        start = self.at
-        if self._accept_number_range():
-            self.at = start
+        if NUMBER_RANGE.match(self.text, self.at):
             return ""
         return super().redirect_operator()
 
@@ -176,22 +177,10 @@ class ZshParser(Parser):
 
     def pattern_group(self, word: Word) -> Word:
         """`(a|b)`, qualifiers such as `(N)`, or `<1-9>`, which is widened to any number."""
-        if self._accept_number_range():
+        if numbers := NUMBER_RANGE.match(self.text, self.at):
+            self.at = numbers.end()
             return literal("[0-9]*")
-        if self.comes_next("()") or not self.accept("("):
-            return []
-        return [*literal("("), *self.balanced("(", ")", BARE), *literal(")")]
-
-    def _accept_number_range(self) -> bool:
-        start = self.at
-        if self.accept("<"):
-            self.take(DIGITS)
-            if self.accept("-"):
-                self.take(DIGITS)
-                if self.accept(">"):
-                    return True
-        self.at = start
-        return False
+        return self.brackets()
 
     def bare_parameter(self, quoted: bool) -> Part | None:
         """Also `$=name`, `$#name`, `$name[1]` and `$name:h`."""
