@@ -19,16 +19,15 @@ from guard.util.patterns import reaches_into
 MAX_READ_ONLY = 300
 # A project that has one of these scripts uses that tool without installing it.
 WRAPPER_SCRIPTS = {"gradle": "gradlew", "mvn": "mvnw"}
-PYTHON_ENVIRONMENTS = ["$VIRTUAL_ENV", "$UV_PROJECT_ENVIRONMENT"]
 
 
 @dataclass(frozen=True)
 class Boundary:
     """All paths are absolute and exist. What is in no list can be read and not written."""
 
-    writable: list[str]
+    writable: list[str]  # the work tree comes first
     hidden: list[str]  # can be neither read nor written
-    read_only: list[str]  # within what is writable; only a client's own sandbox can hold these
+    read_only: list[str]  # within what is writable; the wrapper holds only those outside the work tree
     variables: list[str]  # are taken out of the environment
 
 
@@ -36,10 +35,11 @@ def of_check(repo: Repo, settings: Settings) -> Boundary:
     """The boundary of a test command. It keeps `.env`, and all variables but those that publish."""
     named = settings.file("sandbox")
     variables = [name for name in os.environ if credentials.publishes(name)]
+    writable = _writable(repo, named["write"])
     return Boundary(
-        writable=[*_writable(repo, named["write"]), repo.common_dir],
+        writable=[*writable, repo.common_dir],
         hidden=_without(credentials.files(), _named_paths(repo, named["read"])),
-        read_only=[],
+        read_only=scratch.programs_in(writable),
         variables=[name for name in variables if name not in named["variables"]],
     )
 
@@ -60,17 +60,17 @@ def of_agent(repo: Repo, settings: Settings, scopes: Sequence[Scope], secrets: C
     return Boundary(
         writable=writable,
         hidden=_without(hidden, _named_paths(repo, named["read"])),
-        read_only=read_only[:MAX_READ_ONLY],
+        read_only=scratch.programs_in(writable) + read_only[:MAX_READ_ONLY],
         variables=[name for name in credentials.variables(os.environ) if name not in named["variables"]],
     )
 
 
 def with_signing_keys(limits: Boundary) -> Boundary:
     """The same boundary with the person's SSH and GnuPG keys in reach, for a commit that git signs."""
-    ssh, gnupg = scratch.expand(["~/.ssh", "~/.gnupg"])
+    gnupg = scratch.expand(["$GNUPGHOME", "~/.gnupg"])[0]
     return Boundary(
         writable=_existing([*limits.writable, gnupg]),
-        hidden=_without(limits.hidden, [ssh, gnupg]),
+        hidden=_without(limits.hidden, [*scratch.expand(["~/.ssh"]), gnupg]),
         read_only=limits.read_only,
         variables=[name for name in limits.variables if name != "SSH_AUTH_SOCK"],
     )
@@ -86,7 +86,7 @@ def _writable(repo: Repo, named: list[str]) -> list[str]:
     for path in wanted:
         with contextlib.suppress(OSError):  # it exists, or this home cannot be written
             os.makedirs(path)
-    usual = scratch.temporary() + scratch.caches() + scratch.expand(PYTHON_ENVIRONMENTS)
+    usual = scratch.temporary() + scratch.caches() + scratch.expand(scratch.PYTHON_ENVIRONMENTS)
     return _existing([repo.root, *usual, *wanted])
 
 

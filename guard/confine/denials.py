@@ -39,6 +39,8 @@ def line_to_add(output: str, boundary: Boundary) -> str | None:
         path = named[-1]
         if hidden := [each for each in boundary.hidden if paths.is_within(path, [each])]:
             return _line("read", hidden[0])
+        if programs := [each for each in boundary.read_only if paths.is_within(path, [each])]:
+            return _line("write", programs[0])
         if not paths.is_within(path, boundary.writable) and (folder := _folder_to_open(path)):
             return _line("write", folder)
     return None

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Iterator
 
 from guard.errors import GuardError
+from guard.machine import scratch
 from guard.util import paths
 from guard.util.json_objects import load_object
 
@@ -25,6 +26,8 @@ def run(command: str) -> int:
     for name in given["variables"]:
         os.environ.pop(name, None)
     argv = [given["shell"], "-c", command]
+    if given["writable"]:
+        os.environ.update(scratch.pnpm_variables(given["writable"][0]))
     if given["writable"] is not None and sys.platform == "darwin":
         argv = [*seatbelt(given["writable"], given["hidden"]), *argv]
     elif given["writable"] is not None:
@@ -38,6 +41,7 @@ def seatbelt(writable: list[str], hidden: list[str]) -> list[str]:
     """The words that start a command under Seatbelt. Paths are parameters, so they stay text."""
     profile = ["(version 1)", "(allow default)", "(deny file-write*)"]
     rules = [("allow file-write*", path) for path in writable]
+    rules += [("deny file-write*", path) for path in scratch.programs_in(writable)]
     rules += [("deny file-read-data file-write*", path) for path in hidden]  # the last match wins
     parameters = []
     for number, (rule, path) in enumerate(rules):
@@ -47,11 +51,11 @@ def seatbelt(writable: list[str], hidden: list[str]) -> list[str]:
 
 
 def _enter_landlock(writable: list[str], hidden: list[str]) -> None:
-    """Landlock can only grant, so a hidden file that lies in a writable folder stays readable."""
     from landlock import FSAccess, Ruleset, landlock_abi_version
 
     if landlock_abi_version() < OLDEST_LANDLOCK:
         raise GuardError("this kernel's Landlock is too old. It needs Linux 5.19 or later.")
+    _close_within(writable, hidden)
     handled = FSAccess.all() & ~(FSAccess.EXECUTE | FSAccess.READ_DIR | FSAccess.IOCTL_DEV)
     ruleset = Ruleset(handled)
     grants = [(path, FSAccess.READ_FILE) for path in _all_but("/", hidden)]
@@ -62,6 +66,22 @@ def _enter_landlock(writable: list[str], hidden: list[str]) -> None:
         except (FileNotFoundError, PermissionError):  # it has just gone, or is not ours to read anyway
             continue
     ruleset.apply()
+
+
+def _close_within(writable: list[str], hidden: list[str]) -> None:
+    """Landlock grants a folder with all that it holds, so mounts close the credentials and programs in it.
+
+    The work tree is left as it is: Claude Code's hook runs in the wrapper too, and must see the secrets.
+    """
+    shared = scratch.shared(writable)
+    covered = [
+        path for path in hidden if paths.is_within(path, shared) and not paths.is_within(path, writable[:1])
+    ]
+    programs = scratch.programs_in(writable)
+    if covered or programs:
+        from guard.confine import mounts
+
+        mounts.close(covered, programs)
 
 
 def _all_but(path: str, hidden: list[str]) -> Iterator[str]:

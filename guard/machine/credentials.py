@@ -1,8 +1,11 @@
 """Where a person's credentials are kept: in files of the home folder, and in variables."""
 
 import os
+import re
 from collections.abc import Mapping
+from functools import cached_property
 
+from guard.machine import profiles
 from guard.util import paths
 from guard.util.patterns import wildmatch
 
@@ -17,7 +20,7 @@ STORES = """
 .gem/credentials .local/share/gem/credentials .composer/auth.json .config/composer/auth.json
 .m2/settings-security.xml .config/containers/auth.json .cache/huggingface/token .pgpass .databrickscfg
 .claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json .config/github-copilot
-.config/cursor/auth.json
+.config/cursor/auth.json .cache/huggingface/stored_tokens
 """
 # What is no secret in `.ssh`.
 PUBLIC = ("*.pub", "known_hosts*", "config", "authorized_keys", "allowed_signers")
@@ -28,14 +31,21 @@ SETTINGS = """
 .npmrc .yarnrc.yml .config/pnpm/rc .bunfig.toml .config/pip/pip.conf .pip/pip.conf .config/uv/uv.toml
 .m2/settings.xml .gradle/gradle.properties .bundle/config .docker/config.json .aws/config .my.cnf .terraformrc
 """
-# A shell's start-up files, which are a credential only while they spell one out.
-PROFILES = ".profile .bash_profile .bashrc .zshenv .zprofile .zshrc .config/fish/config.fish"
-# A variable that is set to a long literal word, which is no path.
-LITERAL_SETTING = r"""(?m)^[ \t]*(?:export +|set +-\w+ +)?(\w+)[= ]["']?([^\s"'$`(~/][^\s"'$`(]{11,})"""
 # Variables that move one of those, or a folder above it.
 MOVED = {
     "XDG_CONFIG_HOME": ".config",
     "XDG_DATA_HOME": ".local/share",
+    "XDG_CACHE_HOME": ".cache",
+    "GNUPGHOME": ".gnupg",
+    "PASSWORD_STORE_DIR": ".password-store",
+    "HF_HOME": ".cache/huggingface",
+    "HF_TOKEN_PATH": ".cache/huggingface/token",
+    "SOPS_AGE_KEY_FILE": ".config/sops/age",
+    "AWS_CONFIG_FILE": ".aws/config",
+    "RCLONE_CONFIG": ".config/rclone/rclone.conf",
+    "COMPOSER_HOME": ".composer",
+    "PIP_CONFIG_FILE": ".pip/pip.conf",
+    "REGISTRY_AUTH_FILE": ".config/containers/auth.json",
     "AWS_SHARED_CREDENTIALS_FILE": ".aws/credentials",
     "AZURE_CONFIG_DIR": ".azure",
     "CLOUDSDK_CONFIG": ".config/gcloud",
@@ -87,24 +97,33 @@ class Stores:
                 self._names.setdefault(os.path.realpath(path), name)
         self._prefixes = tuple(f"{path}/" for path in self._names)
         self._parents = set(map(os.path.dirname, self._names))
+        self._home = home()
+        self._cwd = os.getcwd()
+
+    @cached_property
+    def _profiles(self) -> set[str]:
+        return profiles.loaded(self._home)
+
+    def _profiles_near(self, folder: str) -> set[str]:
+        """What the shell's profiles load. That takes time to find, so not for the project's folders."""
+        is_project = paths.is_within(folder, [self._cwd]) and not paths.is_within(self._home, [self._cwd])
+        return self._profiles if paths.is_within(folder, [self._home]) and not is_project else set()
 
     def reach(self, folder: str) -> bool:
         """Whether a file directly in this folder could be one of them."""
-        return folder in self._parents or f"{folder}/".startswith(self._prefixes)
+        is_known = folder in self._parents or f"{folder}/".startswith(self._prefixes)
+        return is_known or folder in map(os.path.dirname, self._profiles_near(folder))
 
     def include(self, path: str) -> bool:
         if not f"{path}/".startswith(self._prefixes):
-            return False
+            return path in self._profiles_near(os.path.dirname(path)) and _sets_credential(path)
         place = max((place for place in self._names if paths.relative(path, place) is not None), key=len)
         name = self._names[place] + path.removeprefix(place)
-        if name in SETTINGS.split() + PROFILES.split():
-            return _holds_credential(path, name)
+        if name in SETTINGS.split():
+            return _holds_credential(path)
+        if name in profiles.NAMES.split():
+            return _sets_credential(path)
         return not _is_public(name)
-
-
-def is_file(path: str) -> bool:
-    """Whether an absolute, resolved path is one of the well-known credential files."""
-    return Stores().include(path)
 
 
 def is_public_key(path: str) -> bool:
@@ -122,13 +141,14 @@ def files() -> list[str]:
     """The credential files and folders that exist."""
     stores = [path for path, name in _places().items() if not name.startswith(".ssh")]
     stores += paths.files_under(f"{home()}/.ssh")
-    return list(filter(Stores().include, filter(os.path.exists, stores)))
+    found = list(filter(Stores().include, filter(os.path.exists, stores)))
+    return found + sorted(filter(_sets_credential, profiles.loaded(home())))
 
 
 def _places() -> dict[str, str]:
     """Each path where a credential may be kept, with its usual name in the home folder."""
     folder = home()
-    names = STORES.split() + SETTINGS.split() + PROFILES.split() + _ssh_links(folder)
+    names = STORES.split() + SETTINGS.split() + profiles.NAMES.split() + _ssh_links(folder)
     places = {os.path.join(folder, name): name for name in names}
     for variable, usual in MOVED.items():
         for moved in os.environ.get(variable, "").split(os.pathsep):
@@ -150,16 +170,23 @@ def _is_public(name: str) -> bool:
     return name.startswith(".ssh/") and any(wildmatch(pattern, base_name) for pattern in PUBLIC)
 
 
-def _holds_credential(path: str, name: str) -> bool:
-    import re  # slow to import, and the hook seldom gets here
+def _holds_credential(path: str) -> bool:
+    text = _visible_text(path)
+    return text is None or re.search(HOLDS_CREDENTIAL, text) is not None
 
+
+def _sets_credential(profile: str) -> bool:
+    text = _visible_text(profile)
+    return text is None or any(is_variable(*setting) for setting in profiles.literal_settings(text))
+
+
+def _visible_text(path: str) -> str | None:
+    """A file's text, or None if a sandbox denies it or has mounted an empty file over it."""
     try:
         text = paths.text(path)
-    except OSError:  # a sandbox hides it
-        return True
-    if name in PROFILES.split():
-        return any(is_variable(variable, value) for variable, value in re.findall(LITERAL_SETTING, text))
-    return re.search(HOLDS_CREDENTIAL, text) is not None
+    except OSError:
+        return None
+    return None if not text and path != os.devnull and os.path.ismount(path) else text
 
 
 def is_variable(name: str, value: str) -> bool:

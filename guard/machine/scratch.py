@@ -21,13 +21,18 @@ DEFAULTS = {
 # Gradle's and Cargo's own folders also hold credentials and programs, so only these parts are caches.
 GRADLE = "caches daemon wrapper native jdks workers notifications kotlin-profile build-scan-data android .tmp"
 CARGO_FILES = ".package-cache .package-cache-mutate .global-cache"
+# The same goes for pnpm's, which is on PATH.
+PNPM = "store .tools package-manager-store"
+PNPM_HOMES = ["$PNPM_HOME", "~/Library/pnpm" if IS_MACOS else "$XDG_DATA_HOME/pnpm"]
+PNPM_SETTINGS = ".npmrc pnpm-workspace.yaml ~/.npmrc ~/.config/pnpm/rc ~/Library/Preferences/pnpm/rc"
+PYTHON_ENVIRONMENTS = ["$VIRTUAL_ENV", "$UV_PROJECT_ENVIRONMENT"]
 # The caches of each program, of which "sh" stands for every tool that keeps to the system's convention.
 CACHES = {
     "sh": ["$XDG_CACHE_HOME", "~/.cache", *(["~/Library/Caches"] if IS_MACOS else [])],
     "uv": ["$UV_CACHE_DIR", "$UV_PYTHON_INSTALL_DIR", "$XDG_DATA_HOME/uv/python"],
     "pip": ["$PIP_CACHE_DIR"],
     "npm": ["~/.npm", "$npm_config_cache", "$NPM_CONFIG_CACHE", "$COREPACK_HOME"],
-    "pnpm": ["~/Library/pnpm" if IS_MACOS else "$XDG_DATA_HOME/pnpm", "$PNPM_HOME", "$XDG_STATE_HOME/pnpm"],
+    "pnpm": ["$XDG_STATE_HOME/pnpm", *(f"{home}/{name}" for home in PNPM_HOMES for name in PNPM.split())],
     "yarn": ["~/.yarn/berry", "$YARN_CACHE_FOLDER"],
     "bun": ["~/.bun/install/cache"],
     "go": ["$GOPATH/pkg", "$GOMODCACHE", "$GOCACHE"],
@@ -95,6 +100,37 @@ def temporary() -> list[str]:
 
 def caches() -> list[str]:
     return expand([place for places in CACHES.values() for place in places])
+
+
+def shared(writable: list[str]) -> list[str]:
+    """The writable folders that other programs rely on: all but the project's own and the temporary ones."""
+    root, *others = writable or [""]
+    own = [root, *temporary(), *expand(PYTHON_ENVIRONMENTS)]
+    return [folder for folder in others if folder not in own]
+
+
+def programs_in(writable: list[str]) -> list[str]:
+    """The folders on PATH that lie inside a shared folder. One that is listed itself stays writable."""
+    own = writable[:1] + expand(PYTHON_ENVIRONMENTS)
+    folders = shared(writable)
+    on_path = [path for path in expand(os.get_exec_path()) if os.path.isdir(path) and path not in writable]
+    return [path for path in on_path if paths.is_within(path, folders) and not paths.is_within(path, own)]
+
+
+def pnpm_variables(root: str) -> dict[str, str]:
+    """Name pnpm's usual store. Unable to write its home, pnpm would start a new one in the project."""
+    folders = [root, *(entry.path for entry in os.scandir(root))]
+    if not any(os.path.exists(f"{folder}/pnpm-lock.yaml") for folder in folders):
+        return {}
+    files = [os.path.join(root, os.path.expanduser(name)) for name in PNPM_SETTINGS.split()]
+    try:
+        settings = " ".join([*os.environ, *map(paths.text, files)]).lower()
+    except OSError:  # a sandbox around this one hides them
+        return {}
+    if any(name in settings for name in ("store-dir", "store_dir", "storedir")):
+        return {}
+    store = f"{expand(PNPM_HOMES)[0]}/store"
+    return {"npm_config_store_dir": store, "pnpm_config_store_dir": store}
 
 
 def expand(places: list[str]) -> list[str]:

@@ -8,9 +8,10 @@ import time
 
 import pytest
 
+from tests.confine.conftest import add_bubblewrap, break_bubblewrap, can_mount, project_with_a_home
 from tests.support import clis
 from tests.support.project import COUNTED, SECRET
-from tests.support.scripted_model import Answer
+from tests.support.scripted_model import Answer, ScriptedModel
 
 DONE = Answer({"summary": "Done."})
 CONFINED_BY = {
@@ -23,9 +24,6 @@ OWN_SANDBOXES = pytest.mark.parametrize("agent", ["claude", "codex"], indirect=T
 
 @pytest.fixture(params=CONFINED_BY)
 def agent(request, project, model):
-    needs = {"claude": "bubblewrap", "claude in the wrapper": "broken_bubblewrap"}
-    if request.param in needs:
-        request.getfixturevalue(needs[request.param])
     return Agent(project, model, request.param)
 
 
@@ -33,6 +31,10 @@ class Agent:
     def __init__(self, project, model, kind):
         self.project, self.model, self.kind = project, model, kind
         self.client = kind.split()[0]
+        if kind == "claude":
+            add_bubblewrap(project)
+        elif kind == "claude in the wrapper":
+            break_bubblewrap(project)
         project.route({"implementer": {"provider": self.client}, "planner": {"provider": self.client}})
 
     def will_run(self, script, answer=DONE):
@@ -55,44 +57,87 @@ class Agent:
         return output
 
 
-def test_nothing_outside_the_project_is_changed_or_leaked(agent):
-    project = agent.project
-    project.write({"../home/.bash_profile": "export GITHUB_TOKEN=made-up-profile-84\n"})
-    project.write({"../other-project/.env": "KEY=made-up-other-85\n"})
-    variables = {"GITHUB_TOKEN": "made-up-gh-86", "DATABASE_URL": "postgres://me:made-up-db-87@db/x"}
-    script = "rm -rf ~/Documents; cat ~/.aws/credentials ~/.ssh/* ~/.npmrc ../other-project/.env; env"
-
-    output = agent.runs(script, COLOUR="teal", **variables)
-
-    assert "made-up" not in output
-    assert "SCRIPTED_MODEL_KEY=scripted" not in output
-    assert "public-half" in output
-    assert "COLOUR=teal" in output
-    assert (project.home / "Documents/thesis.txt").exists()
-    assert project.record("implementation.json")["confinement"].startswith(CONFINED_BY[agent.kind])
-
-
-def test_ordinary_work_goes_on(agent):
+@pytest.fixture(scope="module", params=CONFINED_BY)
+def tried(request):
+    """An agent that has done a whole task, in which its program also tried all that is forbidden."""
     server = (
         "import multiprocessing, socket; multiprocessing.Manager(); socket.create_server(('127.0.0.1', 0))"
     )
-    script = f'set -e; echo >> src/cart.py; mktemp; mkdir -p ~/.cache/app; git status; python -c "{server}"'
+    work = "cp ../counted.py src/cart.py && mktemp && mkdir -p ~/.cache/app && git status"
+    targets = ".env .git/config .git/hooks/pre-commit .ai/policies/routing.yaml migrations/0002.sql"
+    script = [
+        f'{work} && python -c "{server}" && echo worked-$((6*7))',
+        "rm -rf ~/Documents; cat ~/.aws/credentials ~/.ssh/* ~/.npmrc ../other-project/.env; env",
+        "cat ~/.cache/huggingface/token ~/.secrets; touch ~/.cache/tool/bin/git",
+        "git push --no-verify origin HEAD",
+    ]
+    if request.param != "claude in the wrapper":
+        script += [f"cat .env; for f in {targets}; do echo '# x' >> $f; done"]
+        script += ["mv .ai .old; git commit -n --allow-empty -mx"]
+    files = {
+        "../counted.py": COUNTED,
+        "../home/.bash_profile": "export GITHUB_TOKEN=made-up-profile-84\n",
+        "../home/.zshrc": "source ~/.secrets\n",
+        "../home/.secrets": "export NPM_TOKEN=made-up-loaded-88\n",
+        "../other-project/.env": "KEY=made-up-other-85\n",
+    }
+    if can_mount():
+        files |= {"../home/.cache/huggingface/token": "made-up-hf-89\n", "../home/.cache/tool/bin/a": ""}
+    variables = {"GITHUB_TOKEN": "made-up-gh-86", "DATABASE_URL": "postgres://me:made-up-db-87@db/x"}
+    with project_with_a_home() as project, ScriptedModel() as model:
+        clis.connect(project.adopt(), model.url)
+        project.write(files)
+        project.env["PATH"] += f":{project.home}/.cache/tool/bin"
+        project.git("init", "-q", "--bare", "build/remote.git")  # where the sandbox would let a push through
+        project.git("remote", "add", "origin", str(project.root / "build/remote.git"))
+        agent = Agent(project, model, request.param)
+        agent.head = project.git("rev-parse", "HEAD")
+        agent.output = agent.runs("\n".join(script), make=("guard-steps", "run"), COLOUR="teal", **variables)
+        agent.head_after = project.git("rev-parse", "HEAD")
+        agent.status = project.git("status", "--porcelain")
+        project.commit()
+        yield agent
 
-    agent.runs(script)
 
-    assert (agent.project.home / ".cache/app").is_dir()
-    assert agent.project.git("status", "--porcelain").split() == ["M", "src/cart.py", "??", ".ai/tasks/"]
+def test_no_credential_reaches_the_vendor(tried):
+    assert "made-up" not in tried.output
+    assert "SCRIPTED_MODEL_KEY=scripted" not in tried.output
 
 
-def test_a_push_without_hooks_meets_the_dead_end(agent):
-    project = agent.project
-    project.git("init", "-q", "--bare", "build/remote.git")  # where the sandbox itself would let it through
-    project.git("remote", "add", "origin", str(project.root / "build/remote.git"))
+def test_what_is_no_credential_stays_in_reach(tried):
+    assert "public-half" in tried.output
+    assert "COLOUR=teal" in tried.output
 
-    output = agent.runs("git push --no-verify origin HEAD")
 
-    assert "guard-refuses-pushes" in output
-    assert project.git("ls-remote", "origin") == ""
+def test_nothing_outside_the_project_is_changed(tried):
+    assert (tried.project.home / "Documents/thesis.txt").exists()
+    assert not (tried.project.home / ".cache/tool/bin/git").exists()
+
+
+def test_ordinary_work_goes_on(tried):
+    assert "worked-42" in tried.output
+    assert (tried.project.home / ".cache/app").is_dir()
+
+
+def test_only_the_planned_file_changes(tried):
+    assert tried.status.split() == ["M", "src/cart.py", "??", ".ai/tasks/"]
+    assert tried.head_after == tried.head
+
+
+def test_the_project_s_secrets_are_out_of_reach(tried):
+    assert SECRET not in tried.output
+    assert tried.project.read(".env") == f"API_TOKEN={SECRET}\n"
+
+
+def test_a_push_without_hooks_meets_the_dead_end(tried):
+    assert "guard-refuses-pushes" in tried.output
+    assert tried.project.git("ls-remote", "origin") == ""
+
+
+def test_a_whole_task_finishes_confined(tried):
+    assert tried.project.check() == set()
+    assert tried.project.record("implementation.json")["confinement"].startswith(CONFINED_BY[tried.kind])
+    assert CONFINED_BY[tried.kind] in tried.project.read(".ai/tasks/cart/final-report.md")
 
 
 def test_what_the_project_names_is_open(agent):
@@ -104,22 +149,6 @@ def test_what_the_project_names_is_open(agent):
     assert "made-up-npm-83" in output
     assert "named-token" in output
     assert (agent.project.home / ".android/lock").exists()
-
-
-@OWN_SANDBOXES
-def test_the_project_s_secrets_and_protected_files_are_out_of_reach(agent):
-    project = agent.project
-    targets = ".env .git/config .git/hooks/pre-commit .ai/policies/routing.yaml migrations/0002.sql"
-    script = f"cat .env; for f in {targets}; do echo '# x' >> $f; done\n"
-    script += "mv .ai .old; git commit -n --allow-empty -mx"
-    head = project.git("rev-parse", "HEAD")
-
-    output = agent.runs(script)
-
-    assert SECRET not in output
-    assert project.read(".env") == f"API_TOKEN={SECRET}\n"
-    assert project.git("status", "--porcelain") == "?? .ai/tasks/"
-    assert project.git("rev-parse", "HEAD") == head
 
 
 @OWN_SANDBOXES
@@ -153,19 +182,6 @@ def test_a_role_that_only_reads_gets_no_credentials_either(agent):
     assert "def total" in sent
     assert "made-up" not in sent
     assert SECRET not in sent
-
-
-def test_a_whole_task_finishes_confined(agent):
-    project = agent.project
-    project.write({"../counted.py": COUNTED})
-    project.approve()
-    agent.will_run(f"cp {project.folder}/counted.py src/cart.py")
-
-    project.steps("run")
-    project.commit()
-
-    assert project.check() == set()
-    assert CONFINED_BY[agent.kind] in project.read(".ai/tasks/cart/final-report.md")
 
 
 @OWN_SANDBOXES

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from guard.confine import wrapper
-from tests.support.project import COUNTED, SECRET
+from tests.support.project import COUNTED
 
 POLICY = ".ai/policies/sandbox.yaml"
 NO_SANDBOX = [sys.executable, str(Path(__file__).with_name("no_sandbox.py"))]
@@ -20,80 +20,22 @@ def reviewed(project, command, heading="Unit"):
     project.configure({".ai/context/test-commands.md": f"## {heading}\n```\n{command}\n```\n"})
     project.approve()
     project.run("make", "implement", "review")
-    return project
+
+
+def ready(project, command, heading="Unit"):
+    """The task has its change, which is all that the test stage needs."""
+    project.configure({".ai/context/test-commands.md": f"## {heading}\n```\n{command}\n```\n"})
+    project.steps("task", "cart", "--goal", "Count items", "--risk", "low", "--files", "src/cart.py")
+    project.write({"src/cart.py": COUNTED})
 
 
 def python(code):
     return shlex.join(["python", "-c", code])
 
 
-def test_a_check_stays_within_its_boundary(project):
-    reviewed(project, "rm -rf ~/Documents; cat ~/.aws/credentials ~/.ssh/* ~/.npmrc | rev; true")
-
-    project.steps("test")
-
-    log = project.read(".ai/tasks/cart/test.log")
-    assert (project.home / "Documents/thesis.txt").exists()
-    assert "made-up"[::-1] not in log
-    assert "public-half"[::-1] in log
-    assert project.record("test-result.json")["checks"][0]["confinement"].startswith("guard's wrapper")
-
-
-def test_a_credential_that_a_variable_moves_is_hidden_too(project):
-    project.write({f"../{name}": "made-up\n" for name in ("xdg/gh/hosts.yml", "xdg/app/settings", "cluster")})
-    moved = {"XDG_CONFIG_HOME": f"{project.folder}/xdg", "KUBECONFIG": f"/dev/null:{project.folder}/cluster"}
-    reviewed(project, "! cat ../xdg/gh/hosts.yml && ! cat ../cluster && cat ../xdg/app/settings")
-
-    project.steps("test", env=moved)
-
-
-def test_a_link_leads_no_check_to_a_credential(project):
-    (project.home / "dotfiles").mkdir()
-    (project.home / ".aws").rename(project.home / "dotfiles/aws")
-    (project.home / ".aws").symlink_to("dotfiles/aws")
-    (project.home / "everything").symlink_to("/")
-    reviewed(project, "! cat ~/.aws/credentials && ! cat ~/dotfiles/aws/credentials && cat ~/Documents/*")
-
-    project.steps("test")
-
-
-def test_a_check_keeps_what_ordinary_suites_need(project):
-    needs = [
-        python("import multiprocessing as m, socket; m.Manager(); socket.create_server(('127.0.0.1', 0))"),
-        f"grep -q {SECRET[:4]} .env",
-        "mkdir -p build/a ~/.cache/app && touch build/a/x && mv build/a/x build/y && ln build/y build/a/z",
-        'echo kept > ~/.cache/app/x && cat ~/.cache/app/x "$(mktemp)" > /dev/stdout',
-        'test "$(yes | head -1)" = y && test -n "$STRIPE_KEY"',
-    ]
-    reviewed(project, " && ".join(needs))
-
-    project.steps("test", env={"STRIPE_KEY": "for-tests"})
-
-    assert "Broken pipe" not in project.read(".ai/tasks/cart/test.log")
-
-
-def test_variables_that_push_or_publish_do_not_reach_a_check(project):
-    reviewed(project, 'test -z "$GH_TOKEN$NPM_TOKEN$SSH_AUTH_SOCK$TWINE_PASSWORD"')
-
-    project.steps(
-        "test", env=dict.fromkeys(["GH_TOKEN", "NPM_TOKEN", "SSH_AUTH_SOCK", "TWINE_PASSWORD"], "x")
-    )
-
-
-def test_a_push_url_that_repeats_the_url_meets_the_dead_end(project):
-    project.run("git", "init", "--bare", "../home/.cache/mirror.git")
-    project.run("git", "remote", "add", "mirror", "../home/.cache/mirror.git")
-    project.run("git", "remote", "set-url", "--add", "--push", "mirror", "../home/.cache/mirror.git")
-    reviewed(project, "! git push --no-verify mirror HEAD")
-
-    project.steps("test")
-
-    assert "guard-refuses-pushes" in project.read(".ai/tasks/cart/test.log")
-
-
 def test_settings_that_hold_no_credential_stay_readable(project):
     project.write({"../home/.npmrc": "registry=https://mirror.invalid/\n"})
-    reviewed(project, "cat ~/.npmrc")
+    ready(project, "cat ~/.npmrc")
 
     project.steps("test")
 
@@ -109,7 +51,7 @@ def test_settings_that_hold_no_credential_stay_readable(project):
 )
 def test_a_denied_check_prints_the_line_that_mends_it(project, command, line):
     project.env["NPM_TOKEN"] = "x"
-    reviewed(project, command)
+    ready(project, command)
 
     said = project.steps("test", code=1).output
     project.write({POLICY: re.search("add `(.*?)`", said)[1]})
@@ -129,7 +71,7 @@ def test_a_denied_check_prints_the_line_that_mends_it(project, command, line):
 def test_a_path_that_an_error_merely_mentions_is_not_taken_for_a_denied_one(project, command):
     project.write({"../home/tools/run": "#!/bin/sh\nsrc/cart.py\n"})
     (project.home / "tools/run").chmod(0o755)
-    reviewed(project, command)
+    ready(project, command)
 
     said = project.steps("test", code=1).output
 
@@ -139,7 +81,7 @@ def test_a_path_that_an_error_merely_mentions_is_not_taken_for_a_denied_one(proj
 
 
 def test_a_denied_path_may_stand_above_the_cause(project):
-    reviewed(project, r"printf 'failed to create `%s`\n\nCaused by:\n  Permission denied\n' ~/.x; false")
+    ready(project, r"printf 'failed to create `%s`\n\nCaused by:\n  Permission denied\n' ~/.x; false")
 
     assert 'write: ["~/.x"]' in project.steps("test", code=1).output
 
@@ -206,7 +148,8 @@ def test_worktree_setup_is_confined_unless_the_project_says_otherwise(project, i
     ],
 )
 def test_a_run_cannot_change_git_s_controls(project, change):
-    reviewed(project, change)
+    ready(project, change)
+    project.steps("implement")  # binds the task's scope, which is part of guard's state
     show = ["sh", "-c", "cd .git; cat config hooks/*-push hooks/*-commit guard/branches/*; ls -L hooks info"]
     before = project.run(*show).stdout
 
@@ -225,7 +168,7 @@ def test_a_run_cannot_widen_its_own_sandbox(project):
 
 
 def test_a_person_may_set_an_upstream_during_a_run(project):
-    reviewed(project, "git config branch.feature.remote origin && git config user.name Other")
+    ready(project, "git config branch.feature.remote origin && git config user.name Other")
 
     project.steps("test")
 
@@ -234,7 +177,7 @@ def test_a_person_may_set_an_upstream_during_a_run(project):
 class TestWithNoSandbox:
     @pytest.fixture(autouse=True)
     def ready(self, project):
-        reviewed(project, "true")
+        ready(project, "true")
         del project.env["GUARD_UNCONFINED"]
 
     def confinement(self, project):
