@@ -3,7 +3,6 @@
 It runs each !`command` and attaches each @file there with no further call of the hook.
 """
 
-import json
 import os
 import re
 import shlex
@@ -11,7 +10,7 @@ from collections.abc import Iterator
 
 from guard.clients import ToolCall
 from guard.util import paths
-from guard.util.json_objects import Json
+from guard.util.json_objects import Json, load_object
 
 COMMAND = re.compile(r"```!([^`]*(?:`(?!``)[^`]*)*)```|(?<!\S)!`([^`]+)`")
 MENTION = re.compile(r'(?<!\S)@(?:"([^"\n]+)"|(\S+)\b)')
@@ -80,7 +79,11 @@ def _find(name: str, kinds: tuple[str, ...], cwd: str) -> list[Definition]:
     """The files that a name such as `deploy` or `plugin:deploy` can mean."""
     *namespaces, leaf = name.strip().removeprefix("/").split(":")
     config = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
-    folders = [*_upwards(cwd), *_upwards(_project(cwd)), os.path.join(_project(cwd), *namespaces)]
+    folders = [
+        *paths.with_parents(cwd),
+        *paths.with_parents(_project(cwd)),
+        os.path.join(_project(cwd), *namespaces),
+    ]
     roots = dict.fromkeys([config, *(os.path.join(folder, ".claude") for folder in folders)])
     own = [each for root in roots for kind in kinds for each in _named(leaf, f"{root}/{kind}", root)]
     if own and not namespaces:
@@ -118,17 +121,9 @@ def _plugins(config: str) -> list[str]:
 
 
 def _load(path: str) -> Json:
-    try:
-        return dict(json.loads(paths.text(path)))
-    except ValueError:  # missing or broken: Claude Code loads nothing from it either
-        return {}
+    """Claude Code loads nothing from a broken file either."""
+    return load_object(paths.read(path)) or {}
 
 
 def _project(cwd: str) -> str:
     return os.environ.get("CLAUDE_PROJECT_DIR") or cwd
-
-
-def _upwards(folder: str) -> Iterator[str]:
-    while folder != (parent := os.path.dirname(folder)):
-        yield folder
-        folder = parent

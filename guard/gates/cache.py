@@ -12,6 +12,7 @@ from collections.abc import Callable
 
 from guard import __version__, layout
 from guard.errors import GuardError
+from guard.gates import wiring
 from guard.policy import Policy
 from guard.repo import Repo
 from guard.util import paths
@@ -60,17 +61,8 @@ def _sparse_policy_files(repo: Repo) -> Json:
 
     head = paths.text(f"{repo.git_dir}/HEAD").removeprefix("ref: ").strip()
     ref_files = (head, "packed-refs", "reftable/tables.list")
-    stamps = [_stamp(f"{folder}/{name}") for folder in (repo.common_dir, repo.git_dir) for name in ref_files]
-    return _cached(repo, "head-policy", [head, stamps], read)
-
-
-def _stamp(path: str) -> tuple[int, int] | None:
-    """What changes when git replaces a file."""
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return status.st_ino, status.st_mtime_ns
+    files = [f"{folder}/{name}" for folder in (repo.common_dir, repo.git_dir) for name in ref_files]
+    return _cached(repo, "head-policy", [head, wiring.stamp(files)], read)
 
 
 def _cached(repo: Repo, name: str, key: object, make: Callable[[], Json]) -> Json:

@@ -8,22 +8,29 @@ from typing import NamedTuple
 from guard.effects import DISCARD, MAY_WRITE, Effect
 from guard.findings import Finding, distinct
 from guard.gates import commit, wiring
+from guard.predict.shell.options import bind
 from guard.repo import Repo
 from guard.setup import githooks, health
 from guard.util import git, paths
 
 UNKNOWN = "…"  # in an effect's words, a part that exists only at run time
-SHORT_WITH_VALUE = "mFCct"
-SHORT_WITH_ATTACHED_VALUE = "Su"  # of `git commit`
-LONG_WITH_VALUE = """--message --file --reuse-message --reedit-message --template --author --date --cleanup
---fixup --squash --trailer --chmod --source --pathspec-from-file"""
-ADD_OPTIONS = {"-u", "--update", "-f", "--force", "--sparse", "--no-all", "--ignore-removal"}
+ADD = "update|u force|f patch|p sparse no-all ignore-removal chmod="
+# The options that matter or take a value, as `options.bind` reads them.
+OPTIONS = {
+    "add": ADD,
+    "stage": ADD,
+    "update-index": "add chmod=",
+    "restore": "staged|S source|s=",
+    "commit": """all|a patch|p include|i message|m= file|F= reuse-message|C= reedit-message|c= template|t=
+    author= date= cleanup= fixup= squash= trailer= S? u?""",
+}
+PASSED_TO_ADD = {"update", "force", "sparse", "no-all", "ignore-removal"}
 
 
 class GitCall(NamedTuple):
     folder: str
     name: str
-    options: set[str]
+    options: set[str]  # by their long names
     paths: list[str]
 
 
@@ -53,30 +60,10 @@ def _git_call(effect: Effect) -> GitCall | None:
     argv = effect.via[-1] if effect.via else ()
     if effect.kind != MAY_WRITE or len(argv) < 2 or argv[0] != "git":
         return None
-    name = argv[1]
-    words = iter(argv[2:])
-    options: set[str] = set()
-    operands: list[str] = []
-    for word in words:
-        if word == "--":
-            operands += words
-        elif word.startswith("--"):
-            options.add(word.partition("=")[0])
-            if word in LONG_WITH_VALUE.split():
-                next(words, None)
-        elif word.startswith("-"):
-            for at, letter in enumerate(word[1:], start=2):
-                options.add(f"-{letter}")
-                if letter in SHORT_WITH_VALUE and at == len(word):
-                    next(words, None)
-                is_attached = name == "commit" and letter in SHORT_WITH_ATTACHED_VALUE
-                if letter in SHORT_WITH_VALUE or is_attached:
-                    break
-        else:
-            operands.append(word)
-    if "--pathspec-from-file" in options or any(UNKNOWN in word for word in operands):
-        operands = [":/"]
-    return GitCall(effect.target, name, options, operands)
+    args = bind(list(argv[2:]), f"pathspec-from-file= {OPTIONS.get(argv[1], '')}")
+    if args.has("pathspec-from-file") or any(UNKNOWN in word for word in args.operands):
+        args.operands = [":/"]
+    return GitCall(effect.target, argv[1], {option.name for option in args.options}, args.operands)
 
 
 def _tree(repo: Repo, earlier: list[Effect], call: GitCall) -> str:
@@ -92,9 +79,9 @@ def _tree(repo: Repo, earlier: list[Effect], call: GitCall) -> str:
                 discarded.append(f":(exclude,literal){effect.target}")
             elif (step := _git_call(effect)) and _repo(step) == repo:
                 _stage(index, step, discarded)
-        if call.paths or call.options & {"-a", "--all", "-p", "--patch"}:
-            _stage(index, GitCall(call.folder, "add", {"-u"}, call.paths), discarded)
-        if call.paths and not call.options & {"-i", "--include"}:
+        if call.paths or call.options & {"all", "patch"}:
+            _stage(index, GitCall(call.folder, "add", {"update"}, call.paths), discarded)
+        if call.paths and "include" not in call.options:
             others = [":/", *(_excluded(path) for path in call.paths)]
             git.on_index(call.folder, index, "reset", "--quiet", "--", *others)
         return git.staged_tree(repo.root, index)
@@ -110,8 +97,8 @@ def _stage(index: str, call: GitCall, discarded: list[str]) -> None:
     """Do to `index` what this call would do to the real one. No other option of the agent's reaches git."""
     named = call.paths or [":/"]
     if call.name in ("add", "stage", "update-index"):
-        options = sorted(call.options & ADD_OPTIONS)
-        if call.options & {"-p", "--patch"} or (call.name == "update-index" and "--add" not in call.options):
+        options = [f"--{name}" for name in call.options & PASSED_TO_ADD]
+        if "patch" in call.options or (call.name == "update-index" and "add" not in call.options):
             options = ["-u"]
         if not git.on_index(call.folder, index, "add", *options, "--", *named, *discarded):
             # One path that the call has yet to make fails them all.
@@ -126,5 +113,5 @@ def _stage(index: str, call: GitCall, discarded: list[str]) -> None:
 
 def _unstages(call: GitCall) -> bool:
     if call.name == "reset":
-        return "--soft" not in call.options
-    return call.name == "restore" and bool(call.options & {"-S", "--staged"})
+        return "soft" not in call.options
+    return call.name == "restore" and "staged" in call.options

@@ -19,7 +19,7 @@ def run() -> int:
     changes |= {repo.path(name): None for name in git.ignored(repo.root, kit.UNCOMMITTED) if repo.read(name)}
     _keep_private(ledger, changes)
     changes = {path: text for path, text in changes.items() if text != paths.text(path)}
-    if not (changes or os.path.exists(launcher.path(repo))):
+    if not (changes or launcher.is_installed(repo)):
         screen.say("guard is not set up here. Nothing was changed.")
         return 0
     to_delete = [path for path, text in changes.items() if text is None]
