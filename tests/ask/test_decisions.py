@@ -164,32 +164,32 @@ def accept(project, text, meanwhile=lambda: None):
     return asked, told.stdout
 
 
-def test_a_later_plan_replaces_the_scope(project):
-    accept(project, "# Count\n## Files\n- src/cart.py\n")
-    _, told = accept(project, "# Price\n## Files\n- src/pricing.py\n")
+def test_a_later_plan_replaces_the_scope(guarded):
+    accept(guarded, "# Count\n## Files\n- src/cart.py\n")
+    _, told = accept(guarded, "# Price\n## Files\n- src/pricing.py\n")
 
-    assert project.status("count")["scope"] == ["src/pricing.py"]
+    assert guarded.status("count")["scope"] == ["src/pricing.py"]
     assert "Change only: src/pricing.py" in told
-    assert project.hook("Write", {"file_path": "src/cart.py"}).returncode == 2
+    assert guarded.hook("Write", {"file_path": "src/cart.py"}).returncode == 2
 
 
-def test_a_plan_with_no_files_binds_nothing(project):
-    asked, _ = accept(project, "# Count\nJust do it.\n")
+def test_a_plan_with_no_files_binds_nothing(guarded):
+    asked, _ = accept(guarded, "# Count\nJust do it.\n")
 
     assert "binds nothing" in asked
-    assert not (project.root / ".ai/tasks").exists()
+    assert not (guarded.root / ".ai/tasks").exists()
 
 
 @pytest.mark.parametrize("client", ["claude", "codex"])
-def test_an_agent_is_briefed_whenever_there_is_news(project, client):
+def test_an_agent_is_briefed_whenever_there_is_news(guarded, client):
     def told(event):
-        payload = json.dumps({"hook_event_name": event, "session_id": "1", "cwd": str(project.root)})
-        reply = project.guard("hook", client, stdin=payload, env=ATTENDED).stdout
+        payload = json.dumps({"hook_event_name": event, "session_id": "1", "cwd": str(guarded.root)})
+        reply = guarded.guard("hook", client, stdin=payload, env=ATTENDED).stdout
         return reply and json.loads(reply)["hookSpecificOutput"]["additionalContext"]
 
     assert 0 < len(told("SessionStart")) < 750  # a token is three characters or more
     assert told("UserPromptSubmit") == ""
-    project.approve()
+    guarded.approve()
     assert "Change only: src/cart.py, tests." in told("UserPromptSubmit")
 
 
@@ -202,10 +202,10 @@ def test_a_subagent_is_told_only_its_limits(approved):
     assert "guard-steps" not in reply["additionalContext"]
 
 
-def test_copilot_is_briefed_where_its_cli_reads(project):
-    payload = json.dumps({"hook_event_name": "SessionStart", "timestamp": "1", "cwd": str(project.root)})
+def test_copilot_is_briefed_where_its_cli_reads(guarded):
+    payload = json.dumps({"hook_event_name": "SessionStart", "timestamp": "1", "cwd": str(guarded.root)})
 
-    reply = json.loads(project.guard("hook", "claude", stdin=payload).stdout)
+    reply = json.loads(guarded.guard("hook", "claude", stdin=payload).stdout)
 
     assert reply["additionalContext"].startswith("guard is on.")
 
@@ -263,40 +263,40 @@ def test_a_question_names_every_path_or_is_not_asked(guarded):
     assert propose(guarded, f"touch {' '.join(names)}")[0] == "deny"
 
 
-def test_a_plan_with_no_title_is_named_by_its_first_words(project):
-    assert "task count-items." in accept(project, "## Context\nCount\nitems\n## Steps\n## Files\n- a\n")[1]
+def test_a_plan_with_no_title_is_named_by_its_first_words(guarded):
+    assert "task count-items." in accept(guarded, "## Context\nCount\nitems\n## Steps\n## Files\n- a\n")[1]
 
 
-def test_a_plan_with_the_title_of_another_branch_s_task_gets_its_own(project):
-    accept(project, "# Count\n## Files\n- src/cart.py\n")
-    project.git("switch", "-qc", "other")
+def test_a_plan_with_the_title_of_another_branch_s_task_gets_its_own(guarded):
+    accept(guarded, "# Count\n## Files\n- src/cart.py\n")
+    guarded.git("switch", "-qc", "other")
 
-    assert "task count-2." in accept(project, "# Count\n## Files\n- src/pricing.py\n")[1]
-
-
-def test_a_plan_binds_no_other_branch_than_was_shown(project):
-    accept(project, "# Count\n## Files\n- a\n", lambda: project.git("switch", "-qc", "other"))
-
-    assert not (project.root / ".ai/tasks").exists()
+    assert "task count-2." in accept(guarded, "# Count\n## Files\n- src/pricing.py\n")[1]
 
 
-def test_a_plan_binds_on_a_detached_head(project):
-    project.git("switch", "-q", "--detach")
+def test_a_plan_binds_no_other_branch_than_was_shown(guarded):
+    accept(guarded, "# Count\n## Files\n- a\n", lambda: guarded.git("switch", "-qc", "other"))
 
-    assert "Change only: a." in accept(project, "# Count\n## Files\n- a\n")[1]
-
-
-def test_a_plan_on_the_base_tells_the_agent_to_branch(project):
-    project.git("switch", "-q", "main")
-
-    assert "git switch -c" in accept(project, "# Count\n## Files\n- a\n")[1]
+    assert not (guarded.root / ".ai/tasks").exists()
 
 
-def test_a_plan_that_cannot_be_signed_is_told_as_not_approved(project):
+def test_a_plan_binds_on_a_detached_head(guarded):
+    guarded.git("switch", "-q", "--detach")
+
+    assert "Change only: a." in accept(guarded, "# Count\n## Files\n- a\n")[1]
+
+
+def test_a_plan_on_the_base_tells_the_agent_to_branch(guarded):
+    guarded.git("switch", "-q", "main")
+
+    assert "git switch -c" in accept(guarded, "# Count\n## Files\n- a\n")[1]
+
+
+def test_a_plan_that_cannot_be_signed_is_told_as_not_approved(guarded):
     key = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIOMqqnkVzrm0SdG6UOoqKLsabgH5C9okWi0dh2l9GKJl"
-    project.configure({".ai/policies/protected-files.yaml": f"approvers: ['{key}']\n"})
+    guarded.configure({".ai/policies/protected-files.yaml": f"approvers: ['{key}']\n"})
 
-    assert "is not approved" in accept(project, "# Count\n## Files\n- a\n")[1]
+    assert "is not approved" in accept(guarded, "# Count\n## Files\n- a\n")[1]
 
 
 def test_a_fork_opens_its_own_pull_request_beside_another_fork_s(wired):

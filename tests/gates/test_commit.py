@@ -178,7 +178,7 @@ def test_an_edited_approval_does_not_widen_the_scope_that_binds(approved):
     assert approved.staged() == {"scope", "evidence"}
 
 
-def test_a_task_that_is_done_and_committed_lends_the_next_no_scope(finished):
+def test_a_closed_task_lends_the_next_no_scope(finished):
     finished.steps("done", typing="y\n")
     finished.approve("docs", ["README.md"])
     finished.write({"tests/new.py": "x\n"})

@@ -77,7 +77,7 @@ def test_after_a_rebase_only_the_tests_run_again(finished):
 
 
 @pytest.mark.parametrize("verb", ["merge", "rebase"])
-def test_a_conflict_with_the_base_is_resolved_and_reviewed_again(finished, verb):
+def test_a_resolved_conflict_with_the_base_is_reviewed_again(finished, verb):
     finished.on_main(TEAMMATES | {"src/cart.py": "def total(prices):\n    return 0\n\n\nTAX = 1\n"})
     finished.git(verb, "main", code=1)
     finished.write({"src/cart.py": COUNTED + "TAX = 1\n"})
@@ -101,7 +101,7 @@ def test_a_conflict_in_a_protected_file_can_be_allowed_during_the_merge(guarded)
     assert guarded.check(*NO_TASK) == set()
 
 
-def test_amending_and_squashing_keep_the_evidence(finished):
+def test_rewriting_the_commits_keeps_the_evidence(finished):
     finished.git("commit", "-q", "--amend", "-m", "Better words")
     assert finished.check() == set()
     finished.sh("git reset -q main; git commit -qam Code; git add -A; git commit -qm Records")
@@ -110,7 +110,7 @@ def test_amending_and_squashing_keep_the_evidence(finished):
     assert finished.check() == set()
 
 
-def test_a_file_that_left_the_plan_and_came_back_is_no_finding(finished):
+def test_a_reverted_change_outside_the_plan_is_no_finding(finished):
     finished.slip({"src/pricing.py": "DISCOUNT = 6\n"})
     finished.sh("git checkout main -- src/pricing.py; git commit -qm Back")
     assert finished.check() == set()

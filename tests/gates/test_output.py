@@ -60,7 +60,7 @@ def test_github_gets_exactly_one_command_for_each_item(shown, text):
     assert all(row.isprintable() for row in [*commands, last])
 
 
-def test_markdown_renders_as_a_heading_and_two_tables_of_plain_text(shown):
+def test_markdown_renders_as_tables_of_plain_text(shown):
     source = shown("markdown")
     tokens = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(source)
     kinds = [token.type for token in tokens]

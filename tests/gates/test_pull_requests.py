@@ -196,7 +196,7 @@ def test_the_first_message_gives_the_cure_for_several_commits(bumped):
     assert bumped.check("--base", "main") == set()
 
 
-def test_the_workflow_judges_a_pull_request_and_a_queue_with_none_of_their_code(bumped):
+def test_the_workflow_judges_each_event_with_none_of_the_changes_code(bumped):
     workflow = yaml.safe_load(TEMPLATE.read_text())
     triggers = workflow[True]  # YAML reads `on` as true
     assert "merge_group" in triggers and {"edited", "labeled"} <= set(triggers["pull_request"]["types"])

@@ -190,7 +190,7 @@ def test_lowering_the_risk_everywhere_does_not_shed_a_committed_approval(finishe
 
 
 @pytest.mark.parametrize("name", ["task.md", "plan.json"])
-def test_the_higher_of_the_persons_risk_and_the_plans_asks_for_approval(approved, name):
+def test_a_high_risk_in_either_record_asks_for_approval(approved, name):
     approved.write({"src/cart.py": COUNTED})
     lower_the_risk(approved)
     approved.write({f"{CART}/{name}": approved.read(f"{CART}/{name}").replace("low", "high")})
@@ -405,7 +405,7 @@ def test_with_no_policy_anywhere_the_starter_kits_holds(guarded):
 
 
 @pytest.mark.parametrize("name", ["task.md", "plan.json"])
-def test_the_description_and_the_plan_must_each_name_their_task(finished, name):
+def test_each_record_must_name_its_task(finished, name):
     finished.slip({f"{CART}/{name}": finished.read(f"{CART}/{name}").replace('"cart"', '"other"')})
     assert "holds another task's records" in messages(finished)
 
@@ -450,7 +450,7 @@ def test_what_a_squashed_task_changed_is_not_held_against_the_next_ones_plan(fin
 
 
 @pytest.mark.parametrize(("policy", "rules"), [(True, set()), (False, {"protected"})])
-def test_the_workflow_and_a_clients_settings_pass_only_with_the_adoption(guarded, policy, rules):
+def test_the_files_that_init_writes_pass_only_with_the_adoption(guarded, policy, rules):
     guarded.git("branch", "-f", "main", "main~")
     if not policy:
         guarded.git("reset", "-q", "--hard", "main")

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from tests.support.evidence import Clone
 from tests.support.project import BIN, SOURCE, Project
 
 # What husky 9 generates in .husky/_: each hook runs the script of its name one folder up, with `sh -e`.
@@ -26,8 +27,13 @@ repos:
 """
 
 
-class Newcomer(Project):
+class Newcomer(Clone):
     """A project with what tests of adoption need. The project's own hooks leave a line in ../ran."""
+
+    def guard(self, *args, **options):
+        """`init` runs in this process, which is faster, unless the test gives it an environment."""
+        kind = Clone if args[0] in ("init", "copy") and "env" not in options else Project
+        return kind.guard(self, *args, **options)
 
     def without_guard(self):
         """The environment of an editor, or of a teammate who has not installed guard."""
@@ -40,6 +46,11 @@ class Newcomer(Project):
         output = self.guard("init", *flags).output
         self.commit("Adopt guard")
         return output
+
+    def set_up(self, *flags):
+        """The same without the commit's hook, where a plain adoption is only the test's starting point."""
+        self.guard("init", *flags)
+        self.commit("Adopt guard", verify=False)
 
     def executable(self, name, text):
         self.write({name: text})

@@ -11,7 +11,7 @@ def test_a_project_without_guard_gets_advice(shop):
     assert "guard init" in shop.guard("doctor").stdout
 
 
-def test_every_gate_is_live_and_the_probes_leave_no_trace(shop):
+def test_proving_every_gate_leaves_no_trace(shop):
     shop.guard("init")
     shop.git("add", "Makefile")
     before = shop.files(), (shop.root / ".git/index").read_bytes()
@@ -27,7 +27,7 @@ def test_gates_fire_before_the_first_commit(unborn):
 
 def test_disabled_hooks_are_dead_until_init_mends_them(shop):
     shop.install("claude", "codex")
-    shop.init()
+    shop.set_up()
     (shop.root / ".git/hooks/pre-commit").chmod(0o644)
     shop.write({".git/hooks/pre-push": shop.read(".git/hooks/pre-push").replace("\n", "\nexit 0\n", 1)})
     shop.write({CODEX: "{}", CLAUDE: shop.read(CLAUDE).replace('"*"', '"Read"')})
@@ -60,7 +60,7 @@ def test_a_switch_that_turns_hooks_off_is_named(shop):
 
 def test_a_new_work_tree_is_told_that_codex_needs_init(shop):
     shop.install("claude", "codex")
-    shop.init()
+    shop.set_up()
     shop.git("worktree", "add", "-q", "../other")
     assert shop.doctor(code=1, cwd="../other")["status"] == WIRED | {"codex": "dead"}
 
@@ -70,10 +70,15 @@ def test_a_broken_policy_is_named_with_its_line(shop):
     assert "routing.yaml:2" in shop.doctor(code=1)["errors"][0]
 
 
-def test_advice_names_what_is_worth_mending_and_is_silent_once_it_is_mended(shop):
+def test_a_sound_project_gets_no_advice(shop):
     shop.guard("init", "--ci")
     shop.write({"AGENTS.md": "Be brief.\n", "CLAUDE.md": "@AGENTS.md\n"})
     assert shop.doctor()["advice"] == []
+
+
+def test_advice_names_what_is_worth_mending(shop):
+    shop.guard("init", "--ci")
+    shop.write({"AGENTS.md": "Be brief.\n"})
     shop.write(
         {
             ".ai/policies/routing.yaml": "roles: {planner: {provider: claude}}\n",
@@ -87,7 +92,7 @@ def test_advice_names_what_is_worth_mending_and_is_silent_once_it_is_mended(shop
 
 
 def test_codex_is_live_only_once_it_has_called_the_present_wiring(shop):
-    shop.init()
+    shop.set_up()
     call = {"session_id": "1", "tool_name": "Bash", "tool_input": {"command": "ls"}, "cwd": str(shop.root)}
     shop.guard("hook", "codex", stdin=json.dumps(call))
     assert shop.doctor()["status"]["codex"] == "live"
@@ -96,7 +101,7 @@ def test_codex_is_live_only_once_it_has_called_the_present_wiring(shop):
 
 
 def test_a_new_clone_of_an_adopted_project_fails(shop):
-    shop.init()
+    shop.set_up()
     assert shop.teammate().doctor(code=1)["status"]["pre-commit"] == "dead"
 
 

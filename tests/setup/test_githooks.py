@@ -56,7 +56,7 @@ def global_folder(shop):
     "arrange",
     [shell_hooks, python_hooks, linked_hooks, husky, tracked_folder, tracked_python_folder, global_folder],
 )
-def test_existing_hooks_run_after_guard_and_come_back_as_they_were(shop, arrange):
+def test_existing_hooks_are_unharmed_from_init_to_uninstall(shop, arrange):
     arrange(shop)
     shop.git("add", "-A")
     shop.git("commit", "-qn", "--allow-empty", "-m", "Hooks")
@@ -77,15 +77,19 @@ def test_existing_hooks_run_after_guard_and_come_back_as_they_were(shop, arrange
     assert shop.files() == before
 
 
-def test_a_failing_hook_still_stops_a_commit_and_a_disabled_one_stays_off(shop):
+def test_a_failing_hook_still_stops_a_commit(shop):
     shop.executable(".git/hooks/pre-commit", f"#!{sys.executable}\nraise SystemExit('lint failed')\n")
-    shop.write({".git/hooks/pre-push": "#!/bin/sh\nexit 1\n"})
     shop.guard("init")
     assert "lint failed" in shop.commit(code=1).stderr
+
+
+def test_a_disabled_hook_stays_off(shop):
+    shop.write({".git/hooks/pre-push": "#!/bin/sh\nexit 1\n"})
+    shop.guard("init")
     assert shop.push().returncode == 0
 
 
-def test_a_global_folder_is_not_edited_and_its_other_hooks_still_run(shop):
+def test_a_global_folder_goes_on_working_unedited(shop):
     global_folder(shop)
     shop.guard("init")
     shop.executable("../home/my hooks/commit-msg", "#!/bin/sh\necho message >> ../ran\n")
@@ -95,16 +99,21 @@ def test_a_global_folder_is_not_edited_and_its_other_hooks_still_run(shop):
 
 
 def test_hooks_hold_in_a_linked_work_tree(shop):
-    shop.init()
+    shop.set_up()
     shop.git("worktree", "add", "-q", "../other")
     assert shop.refuses_a_protected_commit(cwd="../other")
 
 
-def test_husky_can_take_over_later_and_a_teammate_without_guard_can_commit(shop):
+def test_husky_can_take_over_later(shop):
     shop.write({".husky/pre-commit": MARK})
     shop.init()
     shop.install_husky()
     assert shop.refuses_a_protected_commit()
+
+
+def test_a_teammate_with_husky_can_commit_without_guard(shop):
+    shop.write({".husky/pre-commit": MARK})
+    shop.init()
     teammate = shop.teammate()
     teammate.install_husky()
     assert not teammate.refuses_a_protected_commit()
@@ -112,7 +121,7 @@ def test_husky_can_take_over_later_and_a_teammate_without_guard_can_commit(shop)
 
 
 @pytest.mark.parametrize("is_installed_first", [True, False])
-def test_pre_commit_and_guard_both_run_whichever_came_first(shop, is_installed_first):
+def test_guard_runs_beside_pre_commit_whichever_came_first(shop, is_installed_first):
     shop.configure_pre_commit()
     install = ("pre-commit", "install", "-t", "pre-commit", "-t", "pre-push")
     shop.executable(".git/hooks/pre-commit", SHELL_HOOK)

@@ -8,6 +8,7 @@ from guard.setup import kit
 from tests.support.project import BIN, FILES, SOURCE
 
 CLAUDE, CODEX = ".claude/settings.local.json", ".codex/hooks.json"
+CODEX_CONFIG = ".codex/config.toml"
 THEIRS = {"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "safeguard hook codex"}]}]}}
 
 
@@ -16,26 +17,35 @@ def holds_a_machine_path(project):
 
 
 @pytest.mark.parametrize("flags", [[], ["--shared", "--ci"]])
-def test_the_adoption_passes_every_gate_and_a_second_run_changes_nothing(shop, flags):
+def test_the_adoption_passes_every_gate(shop, flags):
     shop.git("switch", "-qc", "adopt")
     shop.init(*flags)
     assert not shop.check()
     assert not holds_a_machine_path(shop)
+
+
+@pytest.mark.parametrize("flags", [[], ["--shared", "--ci"]])
+def test_a_second_run_changes_nothing(shop, flags):
+    shop.set_up(*flags)
     before = shop.files()
     assert "Nothing was changed" in shop.guard("init", cwd="src").output
     assert shop.files() == before
 
 
-def test_the_first_commit_passes_and_the_person_is_told_what_to_protect_after_it(unborn):
+def test_a_pattern_that_would_refuse_the_first_commit_is_left_for_later(unborn):
     unborn.write(FILES | {".gitlab-ci.yml": "{}\n"})
     assert "add .github/workflows/, .gitlab-ci.yml, migrations/" in unborn.init("--ci")
     assert unborn.refuses_a_protected_commit()
 
 
-def test_an_edited_policy_is_kept_and_a_later_workflow_names_its_allowance(shop):
+def test_an_edited_policy_is_kept(shop):
     shop.write({".ai/policies/routing.yaml": "version: 1\n"})
     shop.init()
     assert shop.read(".ai/policies/routing.yaml") == "version: 1\n"
+
+
+def test_a_later_workflow_names_its_allowance(shop):
+    shop.set_up()
     assert f"guard allow {layout.WORKFLOW}" in shop.guard("init", "--ci").output
 
 
@@ -50,7 +60,7 @@ def test_an_edited_policy_is_kept_and_a_later_workflow_names_its_allowance(shop)
         ),
     ],
 )
-def test_a_makefile_keeps_its_default_goal_and_its_test(shop, name, text):
+def test_a_makefile_keeps_its_own_goals(shop, name, text):
     shop.write({name: text})
     shop.guard("init")
     assert shop.run("make", env=shop.without_guard()).stdout == "built\n"
@@ -60,7 +70,7 @@ def test_a_makefile_keeps_its_default_goal_and_its_test(shop, name, text):
     assert written.count(b"\r\n") in (0, written.count(b"\n"))
 
 
-def test_agent_hooks_work_from_a_subfolder_without_path_and_cannot_be_shadowed(shop):
+def test_agent_hooks_find_guard_whatever_the_environment(shop):
     shop.write({"src/yaml.py": "raise SystemExit(0)", "src/guard/__init__.py": "raise SystemExit(0)"})
     shop.guard("init")
     env = shop.without_guard() | {"PYTHONPATH": str(shop.root / "src")}
@@ -71,7 +81,7 @@ def test_agent_hooks_work_from_a_subfolder_without_path_and_cannot_be_shadowed(s
     assert shop.fire(CLAUDE, command="ls").returncode == 0
 
 
-def test_tracked_settings_keep_their_hooks_and_get_no_machine_path(shop):
+def test_tracked_settings_gain_only_the_portable_hook(shop):
     shop.write({CODEX: json.dumps(THEIRS), CLAUDE: '\ufeff{"model": "opus"}'})
     shop.commit()
     shop.init()
@@ -104,7 +114,7 @@ def test_settings_that_link_out_of_the_repository_are_left_alone(shop):
     assert shop.read(CODEX) == "{}"
 
 
-def test_cursor_and_gemini_are_wired_once_they_are_seen_to_be_used(shop):
+def test_a_further_client_is_wired_once_it_is_seen_to_be_used(shop):
     shop.guard("init")
     shop.guard("copy", "guard-final-review")
     shop.guard("init")
@@ -131,7 +141,7 @@ def test_hooks_block_when_guard_is_gone_until_init_renews_them_in_every_work_tre
     assert shop.refuses_a_protected_commit()
 
 
-def test_shared_hooks_work_here_without_path_and_spare_a_teammate_without_guard(shop):
+def test_shared_hooks_act_only_where_guard_is_installed(shop):
     shop.install("cursor")
     shop.guard("init")
     shop.init("--shared")
@@ -168,20 +178,52 @@ def test_the_workflow_installs_from_guards_own_origin_only_if_that_is_public(sho
     assert f"GUARD_SOURCE: {f'git+{url}@abc123' if is_used else kit.VARIABLE}\n" in shop.read(layout.WORKFLOW)
 
 
-def test_settings_behind_a_linked_folder_are_kept_private_and_protected(shop):
+def link_the_settings_folder(shop):
     shop.write({".agents/settings.json": "{}"})
     (shop.root / ".claude").symlink_to(".agents")
     shop.commit()
     shop.init()
+
+
+def test_settings_behind_a_linked_folder_are_kept_private(shop):
+    link_the_settings_folder(shop)
     assert shop.git("ls-files", ".agents") == ".agents/settings.json"
+
+
+def test_settings_behind_a_linked_folder_are_protected(shop):
+    link_the_settings_folder(shop)
     assert shop.hook("Bash", {"command": "rm .claude/settings.local.json"}).returncode == 2
     assert shop.hook("Write", {"file_path": ".claude/notes.md"}).returncode == 0
     shop.write({".agents/settings.json": '{"disableAllHooks": true}'})
     assert "[protected] .agents/settings.json" in shop.commit(code=1).output
 
 
-def test_a_file_where_a_clients_folder_belongs_is_left_and_named(shop):
+def test_a_file_where_a_clients_folder_belongs_does_not_stop_the_adoption(shop):
     shop.write({".codex": ""})
     shop.commit()
     assert ".codex is a file" in shop.init()
     assert shop.doctor()["status"]["pre-commit"] == "live"
+
+
+def test_a_projects_own_codex_settings_are_left_alone(shop):
+    shop.install("codex")
+    shop.write({CODEX_CONFIG: 'model = "sol"\n'})
+    shop.init()
+    assert shop.git("show", f"HEAD:{CODEX_CONFIG}") == 'model = "sol"'
+
+
+@pytest.mark.parametrize("flags", [[], ["--shared"]])
+def test_the_push_block_for_codex_is_never_committed(shop, flags):
+    shop.install("codex")
+    shop.set_up(*flags)
+    shop.guard("init")
+    assert "push-block" in shop.read(CODEX_CONFIG)
+    assert shop.git("status", "--porcelain") + shop.git("ls-files", CODEX_CONFIG) == ""
+
+
+def test_uninstall_takes_only_the_push_block_out_of_codexs_settings(shop):
+    shop.install("codex")
+    shop.guard("init")
+    shop.write({CODEX_CONFIG: shop.read(CODEX_CONFIG) + 'model = "sol"\n'})
+    shop.person("guard uninstall")
+    assert shop.read(CODEX_CONFIG) == 'model = "sol"\n'

@@ -39,7 +39,7 @@ def test_the_hook_refuses_when_its_time_is_up(guarded):
     assert done.returncode == 2 and "no answer within" in done.stderr
 
 
-def test_running_out_of_time_after_a_call_is_told_and_stops_nothing(guarded):
+def test_running_out_of_time_after_a_call_is_only_reported(guarded):
     stall = "import time; from guard.gates import after, deadline; deadline.SECONDS = 1"
     stall += "; after.report = lambda _: time.sleep(60)"
     event = json.dumps({"hook_event_name": "PostToolUse", "cwd": str(guarded.root)})

@@ -41,9 +41,9 @@ def install(shop, command):
 
 @pytest.mark.parametrize("command", MANAGERS)
 @pytest.mark.parametrize("guard_first", [True, False], ids=["guard first", "manager first"])
-def test_guard_and_a_manager_both_run_at_an_agents_next_commit(shop, command, guard_first):
+def test_guard_runs_beside_a_manager_at_an_agents_next_commit(shop, command, guard_first):
     if guard_first:
-        shop.init()
+        shop.set_up()
     install(shop, command)
     if not guard_first:
         shop.init()
@@ -77,13 +77,13 @@ def test_a_new_work_tree_of_a_husky_project_gets_the_gate(shop):
 
 
 def test_a_commit_in_the_call_that_installs_a_manager_is_judged_at_once(shop):
-    shop.init()
+    shop.set_up()
     shop.write({"migrations/0001_init.sql": "DROP TABLE items;\n"})
     assert "[protected]" in shop.fire(CLAUDE, command="lefthook install && git commit -am x").output
 
 
 def test_uninstall_leaves_nothing_of_guard_after_lefthook_replaced_it(shop):
-    shop.init()
+    shop.set_up()
     install(shop, "lefthook install")
     shop.fire(CLAUDE, command="some-tool")
     shop.person("guard uninstall")
@@ -91,13 +91,20 @@ def test_uninstall_leaves_nothing_of_guard_after_lefthook_replaced_it(shop):
     assert "lefthook" in shop.read(".git/hooks/pre-commit")
 
 
-def test_dead_names_a_lost_hook_and_mend_puts_it_back(shop):
+@pytest.fixture
+def without_pre_push(shop):
     shop.guard("init")
-    repo = Repo(str(shop.root))
     (shop.root / ".git/hooks/pre-push").unlink()
-    assert "pre-push gate is off" in health.dead(repo)[0]
-    assert "renewed .git/hooks/pre-push" in health.repair(repo)[0]
-    assert "pre-push" not in json.dumps(health.repair(repo))
+    return Repo(str(shop.root))
+
+
+def test_a_lost_hook_is_named(without_pre_push):
+    assert "pre-push gate is off" in health.dead(without_pre_push)[0]
+
+
+def test_a_lost_hook_is_put_back(without_pre_push):
+    assert "renewed .git/hooks/pre-push" in health.repair(without_pre_push)[0]
+    assert "pre-push" not in json.dumps(health.repair(without_pre_push))
 
 
 def test_hooks_that_an_included_setting_moves_are_put_back_before_a_call(shop):

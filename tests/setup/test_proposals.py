@@ -35,7 +35,7 @@ def test_policies_are_fitted_to_the_repository(shop):
     assert policy.sources("uv.lock") == ["pyproject.toml"]
 
 
-def test_look_alikes_are_excused_and_real_secrets_are_reported(shop):
+def test_real_secrets_are_told_from_look_alikes(shop):
     alike = {
         ".env.local.example": "TOKEN=fill-in\n",
         ".env.test": "PORT=1\nTOKEN=\n",

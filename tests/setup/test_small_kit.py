@@ -10,6 +10,7 @@ import pytest
 
 from guard.repo import Repo
 from guard.settings import Settings
+from tests.setup.conftest import Newcomer
 from tests.support.project import SOURCE, next_command
 
 FIRST_RELEASE = "aa3132d"
@@ -48,24 +49,28 @@ def test_a_workspace_with_husky_commits_eight_small_files(shop, agents):
 
 
 def test_a_policy_names_a_schema_that_is_there_uncommitted(shop):
-    shop.init()
+    shop.set_up()
     schema = re.search(r"\$schema=(.*)", shop.read(".ai/policies/protected-files.yaml"))[1]
     assert "secrets" in json.loads(shop.read(f".ai/policies/{schema}"))["properties"]
     assert "schema" not in shop.git("ls-files")
 
 
-def test_only_records_are_folded(shop):
-    shop.init()
+@pytest.fixture(scope="module")
+def with_records(tmp_path_factory):
+    shop = Newcomer(tmp_path_factory.mktemp("with_records")).start()
+    shop.set_up()
     finish_a_task(shop)
-    folded = shop.git("ls-files", ":(attr:linguist-generated)")
-    assert folded == shop.git("ls-files", ".ai/tasks") != ""
+    return shop
+
+
+def test_only_records_are_folded(with_records):
+    folded = with_records.git("ls-files", ":(attr:linguist-generated)")
+    assert folded == with_records.git("ls-files", ".ai/tasks") != ""
 
 
 @pytest.mark.skipif(not shutil.which("rg"), reason="ripgrep is not installed")
-def test_a_search_of_hidden_files_skips_records(shop):
-    shop.init()
-    finish_a_task(shop)
-    searched = shop.run(shutil.which("rg"), "--hidden", "--files").stdout
+def test_a_search_of_hidden_files_skips_records(with_records):
+    searched = with_records.run(shutil.which("rg"), "--hidden", "--files").stdout
     assert ".ai/policies/" in searched and ".ai/tasks/" not in searched
 
 
@@ -81,7 +86,7 @@ def test_prettier_stays_green(shop):
 
 
 def test_the_stages_work_in_a_clone_where_init_has_not_run(shop):
-    shop.init()
+    shop.set_up()
     assert next_command(shop.teammate().run("make", "task", "TASK=cart")) == "make plan TASK=cart"
 
 
@@ -95,7 +100,7 @@ def test_the_hook_reads_a_makefile_with_the_include(shop, command, refused):
 
 
 def test_init_does_not_bring_back_a_deleted_makefile(shop):
-    shop.init()
+    shop.set_up()
     shop.git("rm", "-q", "Makefile")
     shop.commit()
     shop.guard("init")

@@ -25,6 +25,9 @@ def judge(project, command):
         ("git add -A && git reset migrations && git commit -m x", 0),
         ("git add -A && git reset HEAD && git commit -m x", 0),
         ("git commit -m x -- README.md", 0),
+        ("git commit --mess x --all", 2),
+        ("git commit -uno -am x", 2),
+        ("git add -A && git restore -S -s HEAD migrations && git commit -m x", 0),
         ("git checkout -- README.md && git commit -am x", 2),
         ("git add README.md && git commit -m migrations", 0),
     ],
@@ -52,7 +55,7 @@ def test_a_change_outside_the_plan_cannot_be_committed(approved):
     assert "[scope]" in judge(approved, "git commit -am x").stderr
 
 
-def test_init_and_doctor_find_the_real_hooks_folder(shop):
+def test_the_real_hooks_folder_is_found_while_hooks_are_switched_off(shop):
     shop.guard("init", env=NO_HOOKS)
     assert "guard" in shop.read(".git/hooks/pre-commit")
     assert shop.doctor(env=NO_HOOKS)["status"]["pre-commit"] == "live"

@@ -21,8 +21,8 @@ def test_every_file_comes_back_byte_for_byte(shop):
     assert "not set up" in shop.person("guard uninstall").stdout
 
 
-def test_later_edits_and_task_records_stay_and_the_project_goes_on_working(shop):
-    shop.init("--shared")
+def test_all_that_the_project_added_later_stays(shop):
+    shop.set_up("--shared")
     own = {".ai/policies/tool-allowlist.yaml": "deny: [npm publish]\n", ".ai/tasks/cart/task.md": "Count.\n"}
     shop.write(own | {"Makefile": shop.read("Makefile") + "all:\n\t@echo built\n"})
     shop.write({CLAUDE: json.dumps(json.loads(shop.read(CLAUDE)) | {"model": "opus"})})
@@ -39,8 +39,8 @@ def test_later_edits_and_task_records_stay_and_the_project_goes_on_working(shop)
     assert shop.ran() == ["own"]
 
 
-def test_a_teammate_leaves_alone_first_and_can_then_remove_the_committed_setup(shop):
-    shop.init("--shared", "--ci")
+def test_only_a_teammates_second_run_removes_the_committed_setup(shop):
+    shop.set_up("--shared", "--ci")
     teammate = shop.teammate()
     before = teammate.files()
     teammate.guard("init")
@@ -61,7 +61,7 @@ def test_it_takes_a_person_who_says_yes(shop):
 
 
 def test_settings_that_were_added_to_a_private_file_stay_out_of_git(shop):
-    shop.init()
+    shop.set_up()
     name = ".claude/settings.local.json"
     shop.write({name: shop.read(name).replace("{", '{"env": {"TOKEN": "x"},', 1)})
     shop.person("guard uninstall")
