@@ -5,7 +5,6 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 
-from guard.machine import profiles
 from guard.util import paths
 from guard.util.patterns import wildmatch
 
@@ -30,6 +29,10 @@ PUBLIC_BLOCKS = ("CERTIFICATE", "CERTIFICATE REQUEST", "PUBLIC KEY", "PUBLIC KEY
 SETTINGS = """
 .npmrc .yarnrc.yml .config/pnpm/rc .bunfig.toml .config/pip/pip.conf .pip/pip.conf .config/uv/uv.toml
 .m2/settings.xml .gradle/gradle.properties .bundle/config .docker/config.json .aws/config .my.cnf .terraformrc
+"""
+# A shell's start-up files. They, and the files that they load, count only while they spell out a credential.
+PROFILES = """
+.profile .bash_profile .bash_login .bashrc .zshenv .zprofile .zshrc .zlogin .config/fish/config.fish
 """
 # Variables that move one of those, or a folder above it.
 MOVED = {
@@ -98,15 +101,18 @@ class Stores:
         self._prefixes = tuple(f"{path}/" for path in self._names)
         self._parents = set(map(os.path.dirname, self._names))
         self._home = home()
-        self._cwd = os.getcwd()
+        roots = (each for each in paths.with_parents(os.getcwd()) if os.path.exists(f"{each}/.git"))
+        self._project = next(roots, self._home)
 
     @cached_property
     def _profiles(self) -> set[str]:
-        return profiles.loaded(self._home)
+        return _loaded_by_profiles()
 
     def _profiles_near(self, folder: str) -> set[str]:
         """What the shell's profiles load. That takes time to find, so not for the project's folders."""
-        is_project = paths.is_within(folder, [self._cwd]) and not paths.is_within(self._home, [self._cwd])
+        is_project = paths.is_within(folder, [self._project]) and not paths.is_within(
+            self._home, [self._project]
+        )
         return self._profiles if paths.is_within(folder, [self._home]) and not is_project else set()
 
     def reach(self, folder: str) -> bool:
@@ -121,7 +127,7 @@ class Stores:
         name = self._names[place] + path.removeprefix(place)
         if name in SETTINGS.split():
             return _holds_credential(path)
-        if name in profiles.NAMES.split():
+        if name in PROFILES.split():
             return _sets_credential(path)
         return not _is_public(name)
 
@@ -142,13 +148,13 @@ def files() -> list[str]:
     stores = [path for path, name in _places().items() if not name.startswith(".ssh")]
     stores += paths.files_under(f"{home()}/.ssh")
     found = list(filter(Stores().include, filter(os.path.exists, stores)))
-    return found + sorted(filter(_sets_credential, profiles.loaded(home())))
+    return found + sorted(filter(_sets_credential, _loaded_by_profiles()))
 
 
 def _places() -> dict[str, str]:
     """Each path where a credential may be kept, with its usual name in the home folder."""
     folder = home()
-    names = STORES.split() + SETTINGS.split() + profiles.NAMES.split() + _ssh_links(folder)
+    names = STORES.split() + SETTINGS.split() + PROFILES.split() + _ssh_links(folder)
     places = {os.path.join(folder, name): name for name in names}
     for variable, usual in MOVED.items():
         for moved in os.environ.get(variable, "").split(os.pathsep):
@@ -175,7 +181,15 @@ def _holds_credential(path: str) -> bool:
     return text is None or re.search(HOLDS_CREDENTIAL, text) is not None
 
 
+def _loaded_by_profiles() -> set[str]:
+    from guard.machine import profiles  # the hook seldom gets here
+
+    return profiles.loaded(home(), PROFILES)
+
+
 def _sets_credential(profile: str) -> bool:
+    from guard.machine import profiles
+
     text = _visible_text(profile)
     return text is None or any(is_variable(*setting) for setting in profiles.literal_settings(text))
 

@@ -1,11 +1,11 @@
 """Reads a person's shell profiles: which files they load, and which variables they spell out."""
 
+import glob
 import os
 import re
 
 from guard.util import paths
 
-NAMES = ".profile .bash_profile .bash_login .bashrc .zshenv .zprofile .zshrc .zlogin .config/fish/config.fish"
 # Files that a shell, or its framework, loads without being told to.
 ALWAYS_LOADED = """$ZDOTDIR/.zshenv $ZDOTDIR/.zprofile $ZDOTDIR/.zshrc ~/.config/fish/conf.d/*.fish
 ~/.oh-my-zsh/custom/*.zsh"""
@@ -26,11 +26,11 @@ def literal_settings(text: str) -> list[tuple[str, str]]:
     return re.findall(LITERAL_SETTING, text)
 
 
-def loaded(home: str) -> set[str]:
-    """The real paths of the profiles, and of each file in the home folder that they load in turn."""
+def loaded(home: str, names: str) -> set[str]:
+    """The real paths of the named profiles, and of each file in the home folder that they load in turn."""
     variables = dict(os.environ)
     found: set[str] = set()
-    pending = _files(f"{NAMES} {ALWAYS_LOADED}", home, variables)
+    pending = _files(f"{names} {ALWAYS_LOADED}", home, variables)
     while pending and len(found) < MAX_FILES:
         path = pending.pop(0)
         if path in found:
@@ -39,6 +39,8 @@ def loaded(home: str) -> set[str]:
         try:
             text = paths.text(path)
         except OSError:  # a sandbox hides it
+            continue
+        if "\0" in text:  # a loop has listed a program
             continue
         for name, value in re.findall(ASSIGNMENT, text):
             variables.setdefault(name, _expand(value, variables))
@@ -49,8 +51,6 @@ def loaded(home: str) -> set[str]:
 
 def _files(words: str, home: str, variables: dict[str, str]) -> list[str]:
     """The real paths of the small files in the home folder that these shell words name."""
-    import glob  # the hook seldom gets here
-
     patterns = [_expand(each, variables) for word in re.findall(WORD, words) for each in _alternatives(word)]
     # A relative pattern is meant for the folder in which some function is called.
     patterns = [pattern for pattern in patterns if os.path.isabs(pattern) or not glob.has_magic(pattern)]

@@ -48,6 +48,7 @@ def home(tmp_path, monkeypatch):
 )
 def test_a_loaded_file_counts_only_if_it_spells_out_a_credential(home, line):
     (home / ".private").mkdir()
+    (home / ".private/program").write_text("\0; . ~\0/*\n")
     (home / ".zshrc").write_text(f"{line}\n")
     (home / ".private/keys").write_text("export GITHUB_TOKEN=made-up-token-84\n")
     loop = "source ~/.private/keys\nsource ~/.zshrc\n" if line.endswith("paths") else ""
