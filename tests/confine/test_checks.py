@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from guard.confine import wrapper
+from tests.confine.conftest import project_with_a_home
 from tests.support.project import COUNTED
 
 POLICY = ".ai/policies/sandbox.yaml"
@@ -27,6 +28,15 @@ def ready(project, command, heading="Unit"):
     project.configure({".ai/context/test-commands.md": f"## {heading}\n```\n{command}\n```\n"})
     project.steps("task", "cart", "--goal", "Count items", "--risk", "low", "--files", "src/cart.py")
     project.write({"src/cart.py": COUNTED})
+
+
+@pytest.fixture(scope="module")
+def implemented():
+    """One task for the tests that leave it as it was. Its check runs the script ../check."""
+    with project_with_a_home() as project:
+        ready(project.adopt(), "sh ../check")
+        project.steps("implement")
+        yield project
 
 
 def python(code):
@@ -68,10 +78,10 @@ def test_a_denied_check_prints_the_line_that_mends_it(project, command, line):
         """printf '  File "%s", line 1\\n    open(name)\\nPermission denied: x\\n' ~/Documents/*; false""",
     ],
 )
-def test_a_path_that_an_error_merely_mentions_is_not_taken_for_a_denied_one(project, command):
-    project.write({"../home/tools/run": "#!/bin/sh\nsrc/cart.py\n"})
+def test_a_path_that_an_error_merely_mentions_is_not_taken_for_a_denied_one(implemented, command):
+    project = implemented
+    project.write({"../check": command, "../home/tools/run": "#!/bin/sh\nsrc/cart.py\n"})
     (project.home / "tools/run").chmod(0o755)
-    ready(project, command)
 
     said = project.steps("test", code=1).output
 
@@ -80,10 +90,12 @@ def test_a_path_that_an_error_merely_mentions_is_not_taken_for_a_denied_one(proj
     assert project.record("test-result.json")["fixable"]
 
 
-def test_a_denied_path_may_stand_above_the_cause(project):
-    ready(project, r"printf 'failed to create `%s`\n\nCaused by:\n  Permission denied\n' ~/.x; false")
+def test_a_denied_path_may_stand_above_the_cause(implemented):
+    implemented.write(
+        {"../check": r"printf 'failed to create `%s`\n\nCaused by:\n  Permission denied\n' ~/.x; false"}
+    )
 
-    assert 'write: ["~/.x"]' in project.steps("test", code=1).output
+    assert 'write: ["~/.x"]' in implemented.steps("test", code=1).output
 
 
 def test_a_denied_worktree_setup_is_told_its_own_switch(project):
@@ -147,9 +159,9 @@ def test_worktree_setup_is_confined_unless_the_project_says_otherwise(project, i
         "rm -r .git/guard/branches .git/guard/watch",
     ],
 )
-def test_a_run_cannot_change_git_s_controls(project, change):
-    ready(project, change)
-    project.steps("implement")  # binds the task's scope, which is part of guard's state
+def test_a_run_cannot_change_git_s_controls(implemented, change):
+    project = implemented
+    project.write({"../check": change})
     show = ["sh", "-c", "cd .git; cat config hooks/*-push hooks/*-commit guard/branches/*; ls -L hooks info"]
     before = project.run(*show).stdout
 

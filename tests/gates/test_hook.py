@@ -30,19 +30,19 @@ def write(project, path, **options):
     return refusal(project.hook("Write", {"file_path": str(project.root / path)}, **options))
 
 
-def test_a_refusal_tells_the_agent_to_stand_down(project):
-    done = project.hook("Bash", {"command": "bash -c 'eval \"git -C . push\"'"})
+def test_a_refusal_tells_the_agent_to_stand_down(guarded):
+    done = guarded.hook("Bash", {"command": "bash -c 'eval \"git -C . push\"'"})
 
     assert refusal(done) == "push" and done.stdout == ""
     assert "a person's" in done.stderr and "Do not look for another way" in done.stderr
 
 
-def test_each_rule_answers_at_the_hook(project):
-    project.configure(
+def test_each_rule_answers_at_the_hook(guarded):
+    guarded.configure(
         {".ai/policies/tool-allowlist.yaml": "deny: [terraform apply, ./deploy.sh]\nallow: [gh pr comment]\n"}
     )
-    project.write({"deploy.sh": "echo deployed\n"})
-    project.approve()
+    guarded.write({"deploy.sh": "echo deployed\n"})
+    guarded.approve()
     expected = {
         "gh pr merge 1": "github",
         "gh pr comment 1 -b ok": None,
@@ -63,7 +63,7 @@ def test_each_rule_answers_at_the_hook(project):
         "echo x > src/cart.py; echo x > out.log; echo x > ../outside": None,
     }
 
-    assert {command: shell(project, command, client="codex") for command in expected} == expected
+    assert {command: shell(guarded, command, client="codex") for command in expected} == expected
 
 
 def test_a_repository_without_a_policy_has_the_starters(plain_project):
@@ -75,24 +75,23 @@ def test_the_rules_on_actions_hold_outside_any_repository(plain_project):
     assert shell(plain_project, "ls > list.txt", cwd="..") is None
 
 
-def test_a_path_is_judged_by_the_repository_that_holds_it(project):
-    project.approve()
-    project.git("worktree", "add", "-q", "build/other", "-b", "other")
-    project.git("init", "-q", "vendor/lib")
+def test_a_path_is_judged_by_the_repository_that_holds_it(approved):
+    approved.git("worktree", "add", "-q", "build/other", "-b", "other")
+    approved.git("init", "-q", "vendor/lib")
 
-    assert write(project, "README.md", cwd="..") == "scope"
-    assert write(project, "README.md", cwd="build/other") == "scope"
-    assert write(project, "build/other/README.md") is None
-    assert write(project, "build/other/migrations/2.sql") == "protected"
-    assert write(project, "vendor/lib/a.py", cwd="vendor/lib") == "scope"
+    assert write(approved, "README.md", cwd="..") == "scope"
+    assert write(approved, "README.md", cwd="build/other") == "scope"
+    assert write(approved, "build/other/README.md") is None
+    assert write(approved, "build/other/migrations/2.sql") == "protected"
+    assert write(approved, "vendor/lib/a.py", cwd="vendor/lib") == "scope"
 
 
-def test_a_scratch_repository_can_be_thrown_away(project):
-    project.git("clone", "-q", ".", "../copy")
-    project.git("init", "-q", "build/dependency")
+def test_a_scratch_repository_can_be_thrown_away(guarded):
+    guarded.git("clone", "-q", ".", "../copy")
+    guarded.git("init", "-q", "build/dependency")
 
-    assert shell(project, "rm -rf ../copy build") is None
-    assert shell(project, "rm -rf .git") == "hook-skip"
+    assert shell(guarded, "rm -rf ../copy build") is None
+    assert shell(guarded, "rm -rf .git") == "hook-skip"
 
 
 @pytest.mark.parametrize(
@@ -106,12 +105,12 @@ def test_the_hooks_that_git_runs_are_guarded_wherever_they_are(project, setting,
     assert (write(project, script), write(project, "docs/pre-commit")) == ("hook-skip", None)
 
 
-def test_a_link_is_judged_under_both_of_its_names(project):
-    (project.root / "alias").symlink_to(".github/workflows")
-    (project.root / "src/.env").symlink_to("../../shared.txt")
+def test_a_link_is_judged_under_both_of_its_names(guarded):
+    (guarded.root / "alias").symlink_to(".github/workflows")
+    (guarded.root / "src/.env").symlink_to("../../shared.txt")
 
-    assert write(project, "alias/new.yml") == "protected"
-    assert refusal(project.hook("Read", {"file_path": "src/.env"})) == "secret"
+    assert write(guarded, "alias/new.yml") == "protected"
+    assert refusal(guarded.hook("Read", {"file_path": "src/.env"})) == "secret"
 
 
 def test_the_approved_scope_holds_whatever_happens_to_the_records(project):
@@ -128,12 +127,12 @@ def test_the_approved_scope_holds_whatever_happens_to_the_records(project):
     assert write(project, "README.md") == "scope"
 
 
-def test_a_tracked_file_stays_in_scope_of_the_rule_though_it_is_ignored(project):
-    project.write({"kept.log": ""})
-    project.git("add", "-f", "kept.log")
-    project.approve()
+def test_a_tracked_file_stays_in_scope_of_the_rule_though_it_is_ignored(guarded):
+    guarded.write({"kept.log": ""})
+    guarded.git("add", "-f", "kept.log")
+    guarded.approve()
 
-    assert (write(project, "kept.log"), write(project, "new.log")) == ("scope", None)
+    assert (write(guarded, "kept.log"), write(guarded, "new.log")) == ("scope", None)
 
 
 @pytest.mark.parametrize(
@@ -160,31 +159,31 @@ def test_what_cannot_be_judged_is_refused_with_a_reason(project, payload):
     assert "cannot judge" in project.guard("hook", "claude", stdin=payload, code=2).stderr
 
 
-def test_a_large_write_passes(project):
-    assert refusal(project.hook("Write", {"file_path": "big.txt", "content": "é\n" * 1_000_000})) is None
+def test_a_large_write_passes(guarded):
+    assert refusal(guarded.hook("Write", {"file_path": "big.txt", "content": "é\n" * 1_000_000})) is None
 
 
-def test_the_cache_follows_the_policys_content(project):
-    project.write({POLICY: "protected: [aaa]\n"})
-    assert (write(project, "aaa"), write(project, "bbb")) == ("protected", None)
-    project.write({POLICY: "protected: [bbb]\n"})
-    assert write(project, "bbb") == "protected"
+def test_the_cache_follows_the_policys_content(guarded):
+    guarded.write({POLICY: "protected: [aaa]\n"})
+    assert (write(guarded, "aaa"), write(guarded, "bbb")) == ("protected", None)
+    guarded.write({POLICY: "protected: [bbb]\n"})
+    assert write(guarded, "bbb") == "protected"
 
 
-def test_a_damaged_cache_is_made_again(project):
-    cache = project.root / ".git/guard/policy.cache"
-    project.write({POLICY: "protected: [bbb]\n"})
-    write(project, "bbb")
+def test_a_damaged_cache_is_made_again(guarded):
+    cache = guarded.root / ".git/guard/policy.cache"
+    guarded.write({POLICY: "protected: [bbb]\n"})
+    write(guarded, "bbb")
 
     for damaged in (b"", cache.read_bytes()[:99], b"ccc".join(cache.read_bytes().rsplit(b"bbb", 1))):
         cache.write_bytes(damaged)
-        assert write(project, "bbb") == "protected"
+        assert write(guarded, "bbb") == "protected"
 
 
-def test_a_broken_policy_stops_only_calls_that_have_effects(project):
-    project.write({POLICY: "protected: bbb\n"})
-    assert f"{POLICY}:1" in project.hook("Bash", {"command": "ls"}).stderr
-    assert refusal(project.hook("StructuredOutput", {})) is None
+def test_a_broken_policy_stops_only_calls_that_have_effects(guarded):
+    guarded.write({POLICY: "protected: bbb\n"})
+    assert f"{POLICY}:1" in guarded.hook("Bash", {"command": "ls"}).stderr
+    assert refusal(guarded.hook("StructuredOutput", {})) is None
 
 
 def test_the_log_lists_refusals_without_their_commands(project):
@@ -269,18 +268,18 @@ def test_a_log_of_no_entries_is_empty(project):
     assert json.loads(project.guard("log", "-n", "0", "--format", "json").stdout) == {"refusals": []}
 
 
-def test_a_stages_agent_stays_in_the_work_tree_that_it_was_given(project):
-    project.git("worktree", "add", "-q", "../given", "-b", "given")
-    env = {"GUARD_TASK": "cart", "GUARD_WORK_TREE": str(project.folder / "given")}
+def test_a_stages_agent_stays_in_the_work_tree_that_it_was_given(guarded):
+    guarded.git("worktree", "add", "-q", "../given", "-b", "given")
+    env = {"GUARD_TASK": "cart", "GUARD_WORK_TREE": str(guarded.folder / "given")}
 
-    assert write(project, "README.md", cwd="../given", env=env) == "scope"
-    assert write(project, "../given/README.md", cwd="../given", env=env) is None
+    assert write(guarded, "README.md", cwd="../given", env=env) == "scope"
+    assert write(guarded, "../given/README.md", cwd="../given", env=env) is None
 
 
 @pytest.mark.parametrize("key", ["filePath", "filename", "relative_path", "source"])
-def test_an_mcp_file_tool_is_judged_whatever_it_calls_its_path(project, key):
-    assert refusal(project.hook("mcp__files__read_file", {key: ".env"})) == "secret"
-    assert refusal(project.hook("mcp__files__write_file", {key: "a.txt", "file_text": ".env"})) is None
+def test_an_mcp_file_tool_is_judged_whatever_it_calls_its_path(guarded, key):
+    assert refusal(guarded.hook("mcp__files__read_file", {key: ".env"})) == "secret"
+    assert refusal(guarded.hook("mcp__files__write_file", {key: "a.txt", "file_text": ".env"})) is None
 
 
 @pytest.mark.parametrize(

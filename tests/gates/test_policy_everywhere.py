@@ -6,16 +6,16 @@ ALLOWLIST = ".ai/policies/tool-allowlist.yaml"
 PROTECTED = ".ai/policies/protected-files.yaml"
 
 
-def test_a_sparse_checkout_follows_the_policy_of_head(project):
+def test_a_sparse_checkout_follows_the_policy_of_head(guarded):
     def refuses(path):
-        return project.hook("Write", {"file_path": path}).returncode == 2
+        return guarded.hook("Write", {"file_path": path}).returncode == 2
 
-    project.configure({PROTECTED: "protected: [src/cart.py]\n"})
-    project.configure({PROTECTED: "protected: [src/pricing.py]\n"})
-    project.git("sparse-checkout", "set", "--cone", "src")
+    guarded.configure({PROTECTED: "protected: [src/cart.py]\n"})
+    guarded.configure({PROTECTED: "protected: [src/pricing.py]\n"})
+    guarded.git("sparse-checkout", "set", "--cone", "src")
     assert (refuses("src/cart.py"), refuses("src/pricing.py")) == (False, True)
 
-    project.git("reset", "-q", "--hard", "HEAD~")
+    guarded.git("reset", "-q", "--hard", "HEAD~")
     assert (refuses("src/cart.py"), refuses("src/pricing.py")) == (True, False)
 
 
@@ -41,11 +41,11 @@ def test_both_gates_agree_on_a_push(project, lists, command, passes):
     assert (pushed.returncode == 0) == passes
 
 
-def test_allow_never_excuses_switching_a_gate_off(project):
+def test_allow_never_excuses_switching_a_gate_off(guarded):
     def refuses(command):
-        return project.hook("Bash", {"command": command}).returncode == 2
+        return guarded.hook("Bash", {"command": command}).returncode == 2
 
-    project.configure({ALLOWLIST: "allow: [git push, cp]\n"})
+    guarded.configure({ALLOWLIST: "allow: [git push, cp]\n"})
 
     assert refuses("git push --no-verify origin feature")
     assert refuses("cp README.md .git/hooks/pre-commit")

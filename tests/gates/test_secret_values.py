@@ -9,78 +9,78 @@ PASTED = {"src/cart.py": f"{COUNTED}KEY = '{SECRET}'\n"}
 RANGE = ("--base", "main")
 
 
-def test_the_commit_hook_names_the_place_but_not_the_value(project):
-    project.write(PASTED)
-    output = project.commit(code=1).output
+def test_the_commit_hook_names_the_place_but_not_the_value(guarded):
+    guarded.write(PASTED)
+    output = guarded.commit(code=1).output
     assert "src/cart.py: line 7 holds a secret value, from API_TOKEN in .env" in output
     assert SECRET not in output
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_secret_file_from_windows_is_read(project, encoding):
-    project.write({".env": f'KEY="{VALUE}"\r\nPORT=1\r\n'.encode(encoding), "a.py": VALUE})
-    assert "from KEY in .env" in project.commit(code=1).output
+def test_a_secret_file_from_windows_is_read(guarded, encoding):
+    guarded.write({".env": f'KEY="{VALUE}"\r\nPORT=1\r\n'.encode(encoding), "a.py": VALUE})
+    assert "from KEY in .env" in guarded.commit(code=1).output
 
 
-def test_a_variables_value_is_refused(project):
-    project.write({"a.py": VALUE})
-    project.env["DATABASE_URL"] = f"postgres://app:{VALUE}@db/app"
-    assert "the variable DATABASE_URL" in project.commit(code=1).output
+def test_a_variables_value_is_refused(guarded):
+    guarded.write({"a.py": VALUE})
+    guarded.env["DATABASE_URL"] = f"postgres://app:{VALUE}@db/app"
+    assert "the variable DATABASE_URL" in guarded.commit(code=1).output
 
 
-def test_a_value_from_the_home_folder_is_refused(project):
-    project.write(
+def test_a_value_from_the_home_folder_is_refused(guarded):
+    guarded.write(
         {"../home/.aws/credentials": f"[default]\naws_secret_access_key = {VALUE}\n", "a.py": VALUE}
     )
-    assert "in ~/.aws/credentials" in project.commit(code=1).output
+    assert "in ~/.aws/credentials" in guarded.commit(code=1).output
 
 
-def test_a_worktree_knows_the_main_checkouts_values(project):
-    project.git("worktree", "add", "-q", "../other")
-    project.write({"../other/a.py": SECRET})
-    project.git("add", "a.py", cwd="../other")
-    assert project.check("--staged", cwd="../other") == {"secret"}
+def test_a_worktree_knows_the_main_checkouts_values(guarded):
+    guarded.git("worktree", "add", "-q", "../other")
+    guarded.write({"../other/a.py": SECRET})
+    guarded.git("add", "a.py", cwd="../other")
+    assert guarded.check("--staged", cwd="../other") == {"secret"}
 
 
-def test_a_value_that_the_base_tracks_is_no_secret(project):
-    project.configure({"compose.yaml": f"token: {SECRET}\n"})
-    project.write(PASTED)
-    project.commit()
-    assert project.check(*RANGE) == set()
+def test_a_value_that_the_base_tracks_is_no_secret(guarded):
+    guarded.configure({"compose.yaml": f"token: {SECRET}\n"})
+    guarded.write(PASTED)
+    guarded.commit()
+    assert guarded.check(*RANGE) == set()
 
 
-def test_a_value_that_the_base_tracks_in_a_secret_file_stays_secret(project):
-    project.configure({".env.production": f"TOKEN={VALUE}\n"})
-    project.write({"a.py": VALUE})
-    assert "[secret] a.py" in project.commit(code=1).output
+def test_a_value_that_the_base_tracks_in_a_secret_file_stays_secret(guarded):
+    guarded.configure({".env.production": f"TOKEN={VALUE}\n"})
+    guarded.write({"a.py": VALUE})
+    assert "[secret] a.py" in guarded.commit(code=1).output
 
 
-def test_a_new_template_may_share_plain_words_but_no_token(project):
-    project.write(dict.fromkeys([".env", ".env.example"], "DB_PASSWORD=shop_local\n"))
-    project.commit()
-    project.write(dict.fromkeys([".env", ".env.example"], f"API_KEY={VALUE}\n"))
-    assert "[secret] .env.example" in project.commit(code=1).output
-
-
-@pytest.mark.parametrize("path", ["a.py", ".ai/tasks/cart/files.md"])
-def test_a_value_in_an_earlier_commit_is_found(project, path):
-    project.write({path: SECRET})
-    project.commit(verify=False)
-    project.write({path: "gone\n"})
-    project.commit(verify=False)
-    assert project.check(*RANGE) == {"secret"}
+def test_a_new_template_may_share_plain_words_but_no_token(guarded):
+    guarded.write(dict.fromkeys([".env", ".env.example"], "DB_PASSWORD=shop_local\n"))
+    guarded.commit()
+    guarded.write(dict.fromkeys([".env", ".env.example"], f"API_KEY={VALUE}\n"))
+    assert "[secret] .env.example" in guarded.commit(code=1).output
 
 
 @pytest.mark.parametrize("path", ["a.py", ".ai/tasks/cart/files.md"])
-def test_an_allowance_passes_a_wrong_finding_at_every_gate(project, path):
-    project.write({path: SECRET})
-    project.commit(verify=False)
-    project.write({path: f"{SECRET}\nmore\n"})
-    project.commit(code=1)
-    shown = project.person(f"guard allow {path}").output
-    project.commit()
+def test_a_value_in_an_earlier_commit_is_found(guarded, path):
+    guarded.write({path: SECRET})
+    guarded.commit(verify=False)
+    guarded.write({path: "gone\n"})
+    guarded.commit(verify=False)
+    assert guarded.check(*RANGE) == {"secret"}
+
+
+@pytest.mark.parametrize("path", ["a.py", ".ai/tasks/cart/files.md"])
+def test_an_allowance_passes_a_wrong_finding_at_every_gate(guarded, path):
+    guarded.write({path: SECRET})
+    guarded.commit(verify=False)
+    guarded.write({path: f"{SECRET}\nmore\n"})
+    guarded.commit(code=1)
+    shown = guarded.person(f"guard allow {path}").output
+    guarded.commit()
     assert "API_TOKEN in .env" in shown and SECRET not in shown
-    assert project.check(*RANGE) == set()
+    assert guarded.check(*RANGE) == set()
 
 
 def test_the_stages_stop_before_the_review_until_a_person_allows_it(project):
