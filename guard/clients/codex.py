@@ -9,7 +9,6 @@ from guard.util.json_objects import Json
 
 class Codex(Client):
     settings = ".codex/hooks.json"
-    config = ".codex/config.toml"
     switch = r"^\s*(?:features\.)?hooks\s*=\s*(?:(false)|true)"
 
     def event_of(self, payload: Json) -> Event:
@@ -18,7 +17,7 @@ class Codex(Client):
         return event
 
     def switch_files(self, repo: Repo) -> list[str]:
-        return [repo.path(self.config), f"{home()}/config.toml"]
+        return [repo.path(".codex/config.toml"), f"{home()}/config.toml"]
 
 
 def home() -> str:

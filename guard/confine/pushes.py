@@ -1,13 +1,11 @@
 """Blocks pushes, even with `--no-verify`: git settings, given as variables, send them to a dead-end URL."""
 
-import json
 import os
 import re
 from collections.abc import Mapping
 
 from guard.person import DEAD_END
-from guard.repo import Repo
-from guard.util import git, paths
+from guard.util import git
 
 HOSTED = re.compile(r"(?:\w+://)?(?:[^@/]+@)?([\w.-]+\.\w+)(?::\d+/|[:/])/?(.+?)(?:\.git)?/?")
 
@@ -18,33 +16,16 @@ def dead_end(root: str, environment: Mapping[str, str], must_fetch: bool = False
     They go on from the settings that the environment has. Claude Code's sandbox would overwrite
     GIT_CONFIG_PARAMETERS, the other way of giving them.
     """
-    settings = _settings(root, must_fetch)
+    urls, push_urls = git.remote_urls(root)
+    settings = [(f"{DEAD_END}.pushInsteadOf", url) for url in _spellings(root, urls)]
+    # pushInsteadOf skips a `pushurl`. Where that is also the `url`, this stops a fetch too.
+    settings += [(f"{DEAD_END}.insteadOf", url) for url in push_urls if not (must_fetch and url in urls)]
     count = int(environment.get("GIT_CONFIG_COUNT") or 0)
     variables = {name: value for name, value in environment.items() if name.startswith("GIT_CONFIG_")}
     for number, (key, value) in enumerate(settings, count):
-        variables[f"GIT_CONFIG_KEY_{number}"] = f"{DEAD_END}.{key}"
-        variables[f"GIT_CONFIG_VALUE_{number}"] = value
+        variables[f"GIT_CONFIG_KEY_{number}"] = key
+        variables[f"GIT_CONFIG_VALUE_{number}"] = _without_token(value)
     return variables | {"GIT_CONFIG_COUNT": str(count + len(settings))}
-
-
-def file(repo: Repo) -> str:
-    """The same settings as a file that git can include, for a client whose variables cannot change."""
-    return f"{repo.git_dir}/guard/push-block"
-
-
-def write_file(repo: Repo) -> None:
-    section = DEAD_END.removeprefix("url.")
-    settings = _settings(repo.root, must_fetch=True)
-    lines = [f"{key} = {json.dumps(url, ensure_ascii=False)}\n" for key, url in settings]
-    paths.write(file(repo), f'[url "{section}"]\n' + "".join(lines), durable=False)
-
-
-def _settings(root: str, must_fetch: bool) -> list[tuple[str, str]]:
-    urls, push_urls = git.remote_urls(root)
-    settings = [("pushInsteadOf", url) for url in _spellings(root, urls)]
-    # pushInsteadOf skips a `pushurl`. Where that is also the `url`, this stops a fetch too.
-    settings += [("insteadOf", url) for url in push_urls if not (must_fetch and url in urls)]
-    return [(key, _without_token(url)) for key, url in settings]
 
 
 def _spellings(root: str, urls: list[str]) -> list[str]:

@@ -26,8 +26,6 @@ def run(command: str) -> int:
     for name in given["variables"]:
         os.environ.pop(name, None)
     argv = [given["shell"], "-c", command]
-    if given["writable"]:
-        os.environ.update(scratch.pnpm_variables(given["writable"][0]))
     if given["writable"] is not None and sys.platform == "darwin":
         argv = [*seatbelt(given["writable"], given["hidden"]), *argv]
     elif given["writable"] is not None:

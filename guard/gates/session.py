@@ -9,7 +9,6 @@ from guard.gates.agent import AgentGate
 from guard.gates.cache import is_adopted
 from guard.person import AGENT_SHELL
 from guard.repo import Repo
-from guard.util import paths
 from guard.util.json_objects import Json
 
 
@@ -28,7 +27,7 @@ def news(client: Client, payload: Json, event: Event) -> str:
     if event.kind == SUBAGENT_STARTS:
         return briefing.for_subagent(repo, gate.projects.policy(repo))
     if event.kind == SESSION_STARTS:
-        _block_pushes(gate, repo)
+        _mark_shell(gate, repo)
     told = []
     if has_plan and client.is_attended():
         told.append(_accept_plan(repo, payload, event))
@@ -47,21 +46,16 @@ def _accept_plan(repo: Repo, payload: Json, event: Event) -> str:
     return plans.accept(repo, text, event.call_id, by_a_person=not payload.get("tool_input"))
 
 
-def _block_pushes(gate: AgentGate, repo: Repo) -> None:
-    """Give each shell call of the session the push block, through a file that the client reads."""
+def _mark_shell(gate: AgentGate, repo: Repo) -> None:
+    """Set variables for every shell call of the session, through a file that only Claude Code offers."""
     from guard.confine import pushes
 
-    may_push = _may_push(gate, repo)
     if file := os.environ.get("CLAUDE_ENV_FILE"):
         variables = {AGENT_SHELL: "1"}
-        if not may_push:
+        if not _may_push(gate, repo):
             variables |= pushes.dead_end(repo.root, os.environ, must_fetch=True)
         with open(file, "a", errors="surrogateescape") as lines:
             lines.writelines(f"export {name}={shlex.quote(value)}\n" for name, value in variables.items())
-    elif may_push:
-        paths.remove(pushes.file(repo))
-    elif os.access(repo.git_dir, os.W_OK):
-        pushes.write_file(repo)
 
 
 def _may_push(gate: AgentGate, repo: Repo) -> bool:

@@ -110,10 +110,11 @@ class Stores:
 
     def _profiles_near(self, folder: str) -> set[str]:
         """What the shell's profiles load. That takes time to find, so not for the project's folders."""
-        is_project = paths.is_within(folder, [self._project]) and not paths.is_within(
-            self._home, [self._project]
-        )
-        return self._profiles if paths.is_within(folder, [self._home]) and not is_project else set()
+        if not paths.is_within(folder, [self._home]):
+            return set()
+        if paths.is_within(folder, [self._project]) and not paths.is_within(self._home, [self._project]):
+            return set()
+        return self._profiles
 
     def reach(self, folder: str) -> bool:
         """Whether a file directly in this folder could be one of them."""

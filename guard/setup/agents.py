@@ -1,15 +1,12 @@
 """Wires guard's hook into each agent's settings."""
 
 import glob
-import json
 import os
 import shutil
 
 from guard import clients, layout
 from guard.clients import command_lines
 from guard.clients.claude import Claude
-from guard.clients.codex import Codex
-from guard.confine import pushes
 from guard.repo import Repo
 from guard.setup import hookfile, kit, launcher
 from guard.setup.ledger import Ledger
@@ -46,12 +43,7 @@ def wire(ledger: Ledger, files: dict[str, str], shared: bool) -> None:
     """Write the hook into each settings file, here and in the other work trees where `guard init` has run."""
     repo = ledger.repo
     roots = {name: _work_trees_with(ledger, name) for name in files}
-    blocks_codex = is_installed("codex") and _may_write_codex_config(ledger)
-    _exclude(
-        ledger, list(files), shared, [Claude.settings, Codex.config] if blocks_codex else [Claude.settings]
-    )
-    if blocks_codex:
-        _block_codex_pushes(ledger)
+    _exclude(ledger, list(files), shared)
     for name, client in files.items():
         # Claude Code runs a command once, however many of its settings files give it.
         portable = shared or (client == "claude" and Claude.shared_settings in files)
@@ -59,25 +51,6 @@ def wire(ledger: Ledger, files: dict[str, str], shared: bool) -> None:
             _wire_file(ledger, root, name, client, portable, shared)
     if shared and (hidden := git.ignored(repo.root, files.keys() - {Claude.settings})):
         ledger.todo.append(f"Git ignores what you share. Run: git add -f {' '.join(sorted(hidden))}")
-
-
-def _may_write_codex_config(ledger: Ledger) -> bool:
-    """Whether Codex's settings in this work tree are guard's own, or yet to be made."""
-    path = ledger.repo.path(Codex.config)
-    if os.path.lexists(path):
-        return ledger.has_made(path) and bool(git.ignored(ledger.repo.root, [Codex.config]))
-    return not os.path.isfile(os.path.dirname(path))
-
-
-def _block_codex_pushes(ledger: Ledger) -> None:
-    """No hook can set a variable in Codex's shell, so a fixed one names a file that the hook writes."""
-    repo = ledger.repo
-    setting = f"include.path={pushes.file(repo)}".replace("'", "'\\''")
-    value = json.dumps(f"'{setting}'", ensure_ascii=False)
-    text = blocks.put(
-        repo.text(Codex.config), [f"shell_environment_policy.set.GIT_CONFIG_PARAMETERS = {value}"], at=0
-    )
-    ledger.put(repo.path(Codex.config), text, "blocks the pushes of Codex's programs")
 
 
 def _work_trees_with(ledger: Ledger, name: str) -> list[str]:
@@ -106,11 +79,12 @@ def _wire_file(ledger: Ledger, root: str, name: str, client: str, portable: bool
     ledger.put(path, text, f"the hook for {client}")
 
 
-def _exclude(ledger: Ledger, names: list[str], shared: bool, private: list[str]) -> None:
+def _exclude(ledger: Ledger, names: list[str], shared: bool) -> None:
     """Have git ignore the files that are not to be committed, but no settings file that exists already."""
     repo = ledger.repo
     path = f"{repo.common_dir}/info/exclude"
     text = paths.text(path)
+    private = [Claude.settings]
     lines = {Claude.worktrees, *(f"/{name}" for name in kit.UNCOMMITTED)}
     if not shared:
         private += [name for name in names if not os.path.lexists(repo.path(name))]

@@ -22,9 +22,7 @@ def write(path: str, text: str, new_mode: int | None = None) -> None:
 
 
 def without_guard(path: str, text: str) -> str:
-    if path.endswith(layout.CLIENT_SETTINGS) and path.endswith(".json"):
-        return hookfile.remove(text, path)
-    return blocks.remove(text)
+    return hookfile.remove(text, path) if path.endswith(layout.CLIENT_SETTINGS) else blocks.remove(text)
 
 
 class Ledger:

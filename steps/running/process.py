@@ -12,6 +12,7 @@ from typing import IO
 
 from guard.confine import pushes
 from guard.evidence.task import Task
+from guard.machine import scratch
 from guard.util import documents, gitcall
 from steps.running import reaper
 from steps.running.progress import Progress
@@ -35,6 +36,7 @@ def environment(task: Task, role: str) -> dict[str, str]:
     """An agent's environment, in which git sends a push to this repository's remotes to a URL that fails."""
     env = {name: value for name, value in gitcall.environment().items() if not name.startswith(NOT_INHERITED)}
     env |= pushes.dead_end(task.repo.root, env)
+    env |= scratch.pnpm_variables(task.repo.root)
     env.setdefault("PYTHONDONTWRITEBYTECODE", "1")  # where git does not ignore it, it would join the change
     place = {"GUARD_WORK_TREE": task.repo.root, "GUARD_BRANCH": task.state.branch}
     return env | place | {"GUARD_ROLE": role, "GUARD_TASK": task.id}

@@ -78,18 +78,15 @@ def test_an_agent_can_undo_a_stray_write_from_within_its_sandbox(plain_project, 
     assert plain_project.git("status", "--porcelain") == ""
 
 
-def test_a_program_in_a_session_cannot_push(plain_project, model, client):
+def test_a_program_in_a_claude_session_cannot_push(plain_project, model):
     adopt(plain_project)
-    plain_project.git("init", "-q", "--bare", "build/remote.git")  # where Codex's sandbox may write
-    plain_project.git("remote", "add", "origin", "build/remote.git")
-    plain_project.install("tool", 'git push --no-verify origin HEAD; echo "colour=$COLOUR"')
-    plain_project.env["COLOUR"] = "teal" if client == "claude" else ""
-    clis.configure_codex(plain_project, '[shell_environment_policy.set]\nCOLOUR = "teal"')
-    model.play(clis.shell(client, "tool"), Say("Done."))
-    session(plain_project, client)
+    plain_project.git("init", "-q", "--bare", "../remote.git")
+    plain_project.git("remote", "add", "origin", "../remote.git")
+    plain_project.install("tool", "git push --no-verify origin HEAD")
+    model.play(clis.shell("claude", "tool"), Say("Done."))
+    session(plain_project, "claude")
 
     assert "guard-refuses-pushes" in model.tool_results()[0]
-    assert "colour=teal" in model.tool_results()[0]  # the person's own variables stay
     assert plain_project.git("ls-remote", "origin") == ""
 
 

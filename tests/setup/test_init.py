@@ -8,7 +8,6 @@ from guard.setup import kit
 from tests.support.project import BIN, FILES, SOURCE
 
 CLAUDE, CODEX = ".claude/settings.local.json", ".codex/hooks.json"
-CODEX_CONFIG = ".codex/config.toml"
 THEIRS = {"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "safeguard hook codex"}]}]}}
 
 
@@ -203,27 +202,3 @@ def test_a_file_where_a_clients_folder_belongs_does_not_stop_the_adoption(shop):
     shop.commit()
     assert ".codex is a file" in shop.init()
     assert shop.doctor()["status"]["pre-commit"] == "live"
-
-
-def test_a_projects_own_codex_settings_are_left_alone(shop):
-    shop.install("codex")
-    shop.write({CODEX_CONFIG: 'model = "sol"\n'})
-    shop.init()
-    assert shop.git("show", f"HEAD:{CODEX_CONFIG}") == 'model = "sol"'
-
-
-@pytest.mark.parametrize("flags", [[], ["--shared"]])
-def test_the_push_block_for_codex_is_never_committed(shop, flags):
-    shop.install("codex")
-    shop.set_up(*flags)
-    shop.guard("init")
-    assert "push-block" in shop.read(CODEX_CONFIG)
-    assert shop.git("status", "--porcelain") + shop.git("ls-files", CODEX_CONFIG) == ""
-
-
-def test_uninstall_takes_only_the_push_block_out_of_codexs_settings(shop):
-    shop.install("codex")
-    shop.guard("init")
-    shop.write({CODEX_CONFIG: shop.read(CODEX_CONFIG) + 'model = "sol"\n'})
-    shop.person("guard uninstall")
-    assert shop.read(CODEX_CONFIG) == 'model = "sol"\n'
