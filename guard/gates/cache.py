@@ -12,7 +12,6 @@ from collections.abc import Callable
 
 from guard import __version__, layout
 from guard.errors import GuardError
-from guard.gates import wiring
 from guard.policy import Policy
 from guard.repo import Repo
 from guard.util import paths
@@ -62,7 +61,7 @@ def _sparse_policy_files(repo: Repo) -> Json:
     head = paths.text(f"{repo.git_dir}/HEAD").removeprefix("ref: ").strip()
     ref_files = (head, "packed-refs", "reftable/tables.list")
     files = [f"{folder}/{name}" for folder in (repo.common_dir, repo.git_dir) for name in ref_files]
-    return _cached(repo, "head-policy", [head, wiring.stamp(files)], read)
+    return _cached(repo, "head-policy", [head, paths.stamp(files)], read)
 
 
 def _cached(repo: Repo, name: str, key: object, make: Callable[[], Json]) -> Json:

@@ -14,7 +14,7 @@ NEED_TRUST = ("codex", "copilot", "cursor", "gemini")
 def are_git_hooks_on(repo: Repo) -> bool:
     """Whether git's hooks ran guard when last checked, and neither they nor git's settings have changed."""
     stored, *files = paths.text(_record(repo, "git")).split("\0")
-    return bool(files) and stored == stamp(files)
+    return bool(files) and stored == paths.stamp(files)
 
 
 def may_replace_git_hooks(effect: Effect) -> bool:
@@ -37,27 +37,21 @@ def keep_git_hooks(folder: str) -> None:
         files = [f"{repo.common_dir}/config", f"{repo.git_dir}/config.worktree", *githooks.files(hooks)]
         files += map(os.path.expanduser, ("~/.gitconfig", "~/.config/git/config"))
         files += git.config_files(repo.root)
-        _save(_record(repo, "git"), "\0".join([stamp(files), *files]))
+        _save(_record(repo, "git"), "\0".join([paths.stamp(files), *files]))
 
 
 def note_call(repo: Repo, client: str, settings: str) -> None:
     """Record that a client has called the hook with its settings file as it is now."""
     if os.path.exists(f"{repo.store}/run") and not was_called(repo, client, settings):
-        _save(_record(repo, client), stamp([repo.path(settings)]))
+        _save(_record(repo, client), paths.stamp([repo.path(settings)]))
 
 
 def was_called(repo: Repo, client: str, settings: str) -> bool:
-    return paths.text(_record(repo, client)) == stamp([repo.path(settings)])
+    return paths.text(_record(repo, client)) == paths.stamp([repo.path(settings)])
 
 
 def _record(repo: Repo, name: str) -> str:
     return f"{repo.store}/{layout.WIRING}/{name}-{os.path.basename(repo.git_dir)}"
-
-
-def stamp(files: list[str]) -> str:
-    """Text that changes when one of these files is edited or replaced."""
-    found = [os.stat(file) for file in files if os.path.exists(file)]
-    return str([(each.st_ino, each.st_size, each.st_mode, each.st_mtime_ns) for each in found])
 
 
 def _save(record: str, text: str) -> None:

@@ -4,15 +4,16 @@ import difflib
 import functools
 import hashlib
 import json
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import yaml
-from jsonschema import Draft7Validator, ValidationError
-from jsonschema.exceptions import best_match
 
 from guard import layout
 from guard.errors import GuardError
 from guard.util.json_objects import Json
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
 
 Place = tuple[str | int, ...]
 
@@ -56,6 +57,9 @@ def schema(name: str) -> Json:
 
 def fault(value: object, against: Json) -> tuple[Place, str] | None:
     """Where and how a value breaks a schema."""
+    from jsonschema import Draft7Validator  # slow to import, and many commands validate nothing
+    from jsonschema.exceptions import best_match
+
     error = best_match(Draft7Validator(against).iter_errors(value))
     if error is None:
         return None
@@ -63,7 +67,7 @@ def fault(value: object, against: Json) -> tuple[Place, str] | None:
     return place, f"{'.'.join(map(str, place)) or 'the top level'} {message}"
 
 
-def _explain(error: ValidationError) -> tuple[Place, str]:
+def _explain(error: "ValidationError") -> tuple[Place, str]:
     place, rule = tuple(error.absolute_path), error.schema
     assert isinstance(rule, dict)
     if error.validator == "additionalProperties":

@@ -59,6 +59,12 @@ def with_parents(path: str) -> Iterator[str]:
         path = os.path.dirname(path)
 
 
+def stamp(files: list[str]) -> str:
+    """Text that changes when one of these files is edited or replaced."""
+    found = [os.stat(file) for file in files if os.path.exists(file)]
+    return str([(each.st_ino, each.st_size, each.st_mode, each.st_mtime_ns) for each in found])
+
+
 def read(path: str) -> bytes | None:
     """A file's content, or None if there is no such file."""
     try:
