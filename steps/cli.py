@@ -114,7 +114,7 @@ def _work_on(task: Task, options: argparse.Namespace) -> bool:
         case "task" | "approve":
             pass
         case "run":
-            return stage.advance(task).is_gate
+            return stage.advance(task).is_decision
         case "queue":
             task.reopen()
             stage.require_permission_to_resume(task)

@@ -21,7 +21,7 @@ class NextStep:
     stage: str = ""
     reason: str = ""
     commands: list[str] = field(default_factory=list)
-    is_gate: bool = False  # all is well, and the next move is a person's
+    is_decision: bool = False  # all is well, and the next move is a person's
 
 
 def next_step(task: Task) -> NextStep:
@@ -36,7 +36,7 @@ def from_records(task: Task) -> NextStep:
     state = task.state
     records = task.records
     if state.closed:
-        return NextStep(state.state, "", "", ["guard-steps plan 'the next thing to do'"], is_gate=True)
+        return NextStep(state.state, "", "", ["guard-steps plan 'the next thing to do'"], is_decision=True)
     if merged := landed(task):
         return merged
     if not records.has("task.md") or task.belongs_elsewhere():
@@ -48,16 +48,18 @@ def from_records(task: Task) -> NextStep:
     if records.is_only_for_review():
         return _without_approval(task)
     if fault := task.approval_fault():
-        return NextStep("plan_approval", "", f"the task {fault}.", [f"guard approve {task.id}"], is_gate=True)
+        return NextStep(
+            "plan_approval", "", f"the task {fault}.", [f"guard approve {task.id}"], is_decision=True
+        )
     if state.attempts and not state.implemented:
         choices = [task.stage_command("choose", attempts=name) for name in state.attempts]
         again = task.stage_command("implement", attempts=",".join(state.attempts))
-        return NextStep("waiting_human", "", "choose an attempt.", [*choices, again], is_gate=True)
+        return NextStep("waiting_human", "", "choose an attempt.", [*choices, again], is_decision=True)
     if not task.is_implemented():
         return _ready(task, "implementing", "implement")
     if state.fixing:
         return _ready(task, "fixing", "fix")
-    return _next_check(task, task.change) or _after_the_checks(task, task.change)
+    return _before_the_report(task, task.change) or _report_or_decision(task, task.change)
 
 
 def with_forged_record(task: Task, replaced_by: str = "") -> NextStep | None:
@@ -78,10 +80,10 @@ def with_forged_record(task: Task, replaced_by: str = "") -> NextStep | None:
 
 
 def _on_another_branch(task: Task) -> NextStep:
-    home = task.state.branch
-    if home != task.repo.branch():
+    branch = task.state.branch
+    if branch != task.repo.branch():
         return NextStep(
-            task.state.state, "", f"it is on the branch {home}.", [shlex.join(["git", "switch", home])]
+            task.state.state, "", f"it is on the branch {branch}.", [shlex.join(["git", "switch", branch])]
         )
     reason = "its records are not on this branch. Go on where they are, or close it."
     return NextStep(task.state.state, "", reason, [task.stage_command("abandon")])
@@ -100,9 +102,11 @@ def landed(task: Task) -> NextStep | None:
 def _without_approval(task: Task) -> NextStep:
     """A task that `review` made can be tested and reviewed. Only an approval lets a fixer write."""
     approve = f"guard approve {task.id}"
-    if not (found := _next_check(task, task.change)):
+    if not (found := _before_the_report(task, task.change)):
         reason = "the review and the tests passed. They count in CI once a person approves the files."
-        return NextStep("plan_approval", "", reason, [approve, task.stage_command("abandon")], is_gate=True)
+        return NextStep(
+            "plan_approval", "", reason, [approve, task.stage_command("abandon")], is_decision=True
+        )
     if found.stage in ("test", "review"):
         return found
     reason = (
@@ -111,13 +115,15 @@ def _without_approval(task: Task) -> NextStep:
     return NextStep("plan_approval", "", reason, [task.stage_command("run"), approve])
 
 
-def _next_check(task: Task, change: Change) -> NextStep | None:
-    """Choose the cheapest check that is still due: formatter, tests, review, then a test by hand."""
+def _before_the_report(task: Task, change: Change) -> NextStep | None:
+    """Choose what is due before the report. A review of this very content, passed or failed, counts first.
+
+    Without one the cheapest comes first: the formatter, the tests, the review, and a test by hand last.
+    """
     status = verdict.review_status(task.records, change)
     if status in verdict.GOOD:
         return _next_for_the_tests(task, change)
-    fixer_has_answered = "rejected" in (task.state.last_review or {})  # it adds that list, even if empty
-    if status == "failed" and not fixer_has_answered:
+    if status == "failed" and not issues.fixer_has_answered(task.state.last_review or {}):
         return _after_a_failed_review(task)
     if task.state.formatted != change.digest and not task.records.is_only_for_review():
         return _ready(task, "reviewing", "capture-diff")
@@ -152,21 +158,21 @@ def _next_for_the_tests(task: Task, change: Change) -> NextStep | None:
 
 
 def _out_of_rounds(task: Task, reason: str, waive: str) -> NextStep | None:
-    cap = task.demands()["max_fix_rounds"]
+    cap = task.risk_settings()["max_fix_rounds"]
     if task.state.rounds < cap:
         return None
     commands = [f"guard approve {task.id}", waive] if cap else [waive]
     return NextStep("max_retry_exceeded", "", f"{reason} after {cap} fix round(s).", commands)
 
 
-def _after_the_checks(task: Task, change: Change) -> NextStep:
+def _report_or_decision(task: Task, change: Change) -> NextStep:
     if task.state.reported != evidence_digest(task, change) or not task.records.has("final-report.md"):
         return _ready(task, "final_review", "report")
     commands = [f"guard push {task.id}", task.stage_command("done")]
     is_committed = not git.edits(task.repo.root, "HEAD", change.tree)
     if is_committed and git.is_pushed(task.repo.root):
         return NextStep(
-            "waiting_human", "", "it is pushed, and waits to be merged.", commands[1:], is_gate=True
+            "waiting_human", "", "it is pushed, and waits to be merged.", commands[1:], is_decision=True
         )
     if _can_open_a_pull_request(task):
         commands.insert(1, f"guard push {task.id} --pr")
@@ -174,10 +180,10 @@ def _after_the_checks(task: Task, change: Change) -> NextStep:
         commands.insert(
             0, f"{task.command('git', 'add', '-A')} && git commit -m {shlex.quote(task.records.title())}"
         )
-    needs_person = task.demands()["require_human_approval"]
+    needs_person = task.risk_settings()["require_human_approval"]
     needs_person = needs_person or (task.state.opinion or {}).get("verdict", "pass") != "pass"
     reason = f"read {os.path.relpath(task.file('final-report.md'))}, then decide."
-    return NextStep("waiting_human" if needs_person else "completed", "", reason, commands, is_gate=True)
+    return NextStep("waiting_human" if needs_person else "completed", "", reason, commands, is_decision=True)
 
 
 def _can_open_a_pull_request(task: Task) -> bool:

@@ -1,4 +1,4 @@
-"""What is the same for every stage: the lock, the state before and after, and the next command."""
+"""What is the same for every stage: its conditions, the state before and after, and the next command."""
 
 import importlib
 
@@ -25,7 +25,7 @@ STAGES = {
     "test": "testing",
     "report": "final_review",
 }
-READING = ("capture-diff", "review", "test")
+NEED_NO_APPROVAL = ("capture-diff", "review", "test")
 MAX_STAGES_IN_A_RUN = 100
 
 
@@ -44,12 +44,11 @@ def perform(task: Task, name: str) -> bool:
             raise
     except Stop as stop:
         task.refresh()
-        commands = stop.record["cure"] or [task.stage_command(name)]
-        task.log("stopped", stop=stop.record | {"stage": name, "cure": commands})
+        commands = stop.stopped["cure"] or [task.stage_command(name)]
+        task.log("stopped", stop=stop.stopped | {"stage": name, "cure": commands})
         return False
     except GuardError as error:
-        # Starting the stage replaced the state and cleared any stop. A stage that declined did nothing, and
-        # an error settles no earlier stop, so in both cases the two are put back.
+        # Put the earlier state and stop back if the stage declined, or failed while a stop was pending.
         has_started = task.state.state != earlier["state"] or task.state.stop != earlier["stop"]
         if has_started and (isinstance(error, Declined) or earlier["stop"]):
             task.log("stage declined", **earlier)
@@ -57,7 +56,7 @@ def perform(task: Task, name: str) -> bool:
 
 
 def enter(task: Task, name: str) -> None:
-    """Clear up after a kill, refuse a stage that is out of order, and see that the task binds this branch."""
+    """Clear up after a kill, refuse a stage that cannot run now, and see that the task binds this branch."""
     if task.belongs_elsewhere():
         hint = f"Switch to it, or move the task here with `guard approve {task.id}`."
         raise Declined(f"task {task.id} belongs to the branch {task.state.branch}. {hint}")
@@ -73,13 +72,13 @@ def enter(task: Task, name: str) -> None:
     require_permission_to_resume(task)
     if git.has_conflicts(task.repo.root):
         raise Declined("a merge or a rebase has conflicts. Resolve them, and `git add` those files.")
-    if name in READING and task.records.is_only_for_review():
+    if name in NEED_NO_APPROVAL and task.records.is_only_for_review():
         unplanned.list_the_change(task)
         task.bind()
     elif name == "plan":
         task.bind()
     else:
-        _require_its_turn(task, name)
+        _require_a_plan_in_force(task, name)
         task.bind()
         _bind_scope(task)
 
@@ -96,7 +95,8 @@ def _bind_scope(task: Task) -> None:
     task.bind(task.records.scope_entries())
 
 
-def _require_its_turn(task: Task, name: str) -> None:
+def _require_a_plan_in_force(task: Task, name: str) -> None:
+    """Decline if the plan lacks an approval that it needs, or the implementer has stopped halfway."""
     stop = task.state.stop or {}
     unfinished = stop.get("stage") == "implement" and stop["state"] != "waiting_human"
     if task.approval_fault() or task.state.feedback:
@@ -133,7 +133,7 @@ def advance(task: Task, until: tuple[str, ...] = ()) -> NextStep:
         perform(task, found.stage)
         task.refresh()
     stop = Stop("blocked_policy", "the files keep changing.", task.stage_command("run"))
-    task.log("stopped", stop=stop.record)
+    task.log("stopped", stop=stop.stopped)
     return update_state(task)
 
 
@@ -146,11 +146,11 @@ def update_state(task: Task) -> NextStep:
 
 
 def announce(task: Task, found: NextStep) -> None:
-    is_stop = not (found.stage or found.is_gate)
+    is_stop = not (found.stage or found.is_decision)
     headline = ": ".join(filter(None, (task.id, found.state, found.reason)))
     screen.say(headline, "bad" if is_stop else "good")
     first, *others = ["guard-steps work"] if task.state.queued and found.stage else found.commands
-    label = "Later" if found.is_gate and task.state.implemented else "Or"
+    label = "Later" if found.is_decision and task.state.implemented else "Or"
     for command in others:
         screen.say(f"{label}: {line(command)}")
     screen.say(f"Next: {line(first)}")

@@ -10,6 +10,6 @@ class Stop(Exception):
         self, state: str, reason: str, *commands: str, outage: bool = False, for_a_person: bool = False
     ) -> None:
         super().__init__(reason)
-        self.record = Stopped(
+        self.stopped = Stopped(
             state=state, reason=reason, cure=list(commands), outage=outage, for_a_person=for_a_person
         )

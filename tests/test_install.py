@@ -27,8 +27,9 @@ def installed(request, source, plain_project):
         source.run(sys.executable, "-m", "build", "--outdir", dist, env=index_settings())
         [requirement] = dist.glob("*.whl")
     venv = plain_project.folder / "my tools"
-    plain_project.run(sys.executable, "-m", "venv", venv)
-    plain_project.run(venv / "bin/python", "-m", "pip", "install", requirement, env=index_settings())
+    plain_project.run(sys.executable, "-m", "venv", "--without-pip", venv)
+    pip = (sys.executable, "-m", "pip", "--python", venv / "bin/python")
+    plain_project.run(*pip, "install", requirement, env=index_settings())
     leave_the_checkout(plain_project, venv / "bin")
     return plain_project
 

@@ -116,7 +116,7 @@ def _fingerprint(repo: Repo, text: str, task: Task | None) -> str:
 
 def _record(task: Task, plan: Plan) -> str:
     with task.locked():
-        summary, *steps = Redactor(task).record(plan.paragraphs)
+        summary, *steps = Redactor(task).redact(plan.paragraphs)
         task.record_plain_plan(summary, task.records.risk(), {"files_to_edit": plan.files, "steps": steps})
         task.log("planned")
         approval.record(task, approval.draft(task, add=[]))

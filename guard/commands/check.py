@@ -4,7 +4,7 @@ import os
 
 from guard.errors import GuardError
 from guard.gates import ci, commit, output
-from guard.gates.event import read_event
+from guard.gates.github_event import read_event
 from guard.repo import Repo
 
 

@@ -24,7 +24,7 @@ def run(kind: str, task_id: str | None, reason: str) -> int:
         if not change.edits:
             raise Declined(f"task {task.id} has changed nothing, so there is nothing to waive.")
         _show_set_aside(task, kind, change)
-        reason = Redactor(task).record(reason)
+        reason = Redactor(task).redact(reason)
         screen.section("Your reason", [reason])
         content = {"plan": task.records.plan_hash(), "change": change.digest, "tree": change.tree_digest}
         size = git.size(task.repo.root, change.start, change.tree, ".", ":(exclude).ai/tasks")

@@ -19,9 +19,9 @@ RENAMED = "\tBranch: renamed refs/heads/"
 
 
 class Binding:
-    """`tasks` is a stack: the last is the branch's task, and each has its scope, or None until it binds.
+    """A branch's `tasks`, the oldest first, each with its scope, or with None until it is approved.
 
-    A task takes over from the one below once it binds, and gives way to it again when it is closed.
+    The newest task that has a scope is in force. When it is closed, the one before it is again.
     """
 
     def __init__(self, repo: Repo, branch: str = "") -> None:
@@ -30,8 +30,7 @@ class Binding:
         self.file = self._file_of(self.branch)
         self.tasks: dict[str, Json | None] = {}
         self._found_in = ""
-        renamed = [self._file_of(name) for name in earlier_names(repo, self.branch)]
-        for file in (self.file, *(name for each in renamed for name in (each, f"{each}.old"))):
+        for file in self._possible_files():
             if (stored := _load(file)) and self._is_ours(file, stored.get("created")):
                 self.tasks = stored["tasks"]
                 self._found_in = file
@@ -40,22 +39,31 @@ class Binding:
     def _file_of(self, branch: str) -> str:
         return f"{self.repo.store}/branches/{file_name(branch)}.json"
 
+    def _possible_files(self) -> list[str]:
+        """Where the binding may be: under the branch's name, or under one that it had before a renaming."""
+        files = [self.file]
+        for name in earlier_names(self.repo, self.branch):
+            files += [self._file_of(name), f"{self._file_of(name)}.old"]  # see `_save`
+        return files
+
     def _creation(self) -> str | None:
+        """The reflog's line for the making of this branch, which tells it from others of the same name."""
         first = _reflog(self.repo, self.branch).partition("\n")[0]
         return first if CREATED in first else None
 
     def _is_ours(self, file: str, creation: str | None) -> bool:
         """Whether a stored binding is this branch's, and not that of an earlier branch of the same name."""
-        if file == self.file:
-            return creation is None or self._creation() in (None, creation)
-        return creation == self._creation()
+        if creation == self._creation():
+            return True
+        cannot_tell = creation is None or self._creation() is None  # as when the reflog has expired
+        return cannot_tell and file == self.file
 
     def bound(self) -> str | None:
         """The task whose scope is in force."""
         return next((task for task in reversed(self.tasks) if self.tasks[task] is not None), None)
 
     def scopes(self) -> list[Scope]:
-        """List the scopes in force: the bound task's and, for a pull request, those stored `beside` it."""
+        """List the scopes in force. A task for a pull request's comments keeps its tasks' scopes `beside`."""
         if not (task := self.bound()):
             return []
         entries = self.tasks[task] or {}

@@ -1,6 +1,8 @@
 """What has happened to a task in this work tree: an append-only log of events, and the state they add up to.
 
-`State.apply` is the only place that changes a state. Whether a task has passed is in its records.
+An event has a kind and any number of fields. A field that has the name of one of `State`'s sets it, as in
+`task.log("lane chosen", lane="bulk")`; any other is only kept in the log. The kinds that `State.apply` lists
+have further effects. Nothing else changes a state. Whether a task has passed is in its records.
 """
 
 import json
@@ -23,31 +25,35 @@ class State:
     state: str = "created"  # as last worked out; `steps.next_step` derives it from the records
     closed: bool = False  # by `done` or `abandon`
     start: str | None = None  # the commit it was made at, if that was on the base branch
-    earlier_work: list[list[str]] | None = None  # each path and version that had changed before it was made
+    earlier_work: list[list[str]] | None = (
+        None  # the paths and versions that were changed already; None in 0.1
+    )
     stop: Stopped | None = None
 
     feedback: str = ""  # the person's note for the next plan
-    draft: Json | None = None  # a `plan` that no person has seen yet, its `review`, and its `revisions`
-    agent_plans: bool = False  # an agent had a hand in asking for the next plan
-    lane: str = ""
+    draft: Json | None = None  # a plan that is still being revised; see `steps.stages.plan.Draft`
+    agent_plans: bool = False  # whether an agent asked for the next plan
+    lane: str = ""  # the routing's other choice of implementer and fixer, if one was named
     attempt: str = ""  # the provider that this copy of a task was made to try
     attempts: dict[str, str] = field(default_factory=dict)  # the work tree of each such copy
     implemented: bool = False
-    formatted: str = ""  # the change as the formatter left it
+    formatted: str = ""  # the digest of the change as the formatter left it
     failed_formatters: list[str] = field(default_factory=list)  # on that change; `test` runs them again
     last_review: LastReview | None = None
     fixing: FixJob | None = None  # the round that is under way
     requests: list[str] = field(default_factory=list)  # what a person has asked the fixer for since the plan
     opinion: Json | None = None  # the final judge's, with the `evidence` that it was given
-    reported: str = ""  # the evidence that final-report.md describes
-    prompts: dict[str, str] = field(default_factory=dict)  # the content that each human prompt is for
+    reported: str = ""  # the digest of the evidence that final-report.md describes
+    prompts: dict[str, str] = field(
+        default_factory=dict
+    )  # by role, the digest of what a person was asked about
     claimed: list[str] = field(default_factory=list)  # each file that a writer has said it changed
     built: list[str] = field(default_factory=list)  # the ignored files that its checks have made
 
     rounds: int = 0
-    failed: list[str] = field(default_factory=list)  # the change of each failed review since a person's word
+    failed: list[str] = field(default_factory=list)  # digests of changes that failed since a person decided
     runs: list[Run] = field(default_factory=list)
-    incidents: list[str] = field(default_factory=list)  # what changed during a run that may not
+    incidents: list[str] = field(default_factory=list)  # the forbidden changes that were made during runs
     approved_at_run: int = 0  # cost counts from here
     approved_size: list[int] = field(default_factory=lambda: [0, 0])  # files and lines count from here
 
@@ -60,7 +66,7 @@ class State:
     comments: list[str] = field(default_factory=list)  # the review comments that it was given
 
     def apply(self, event: Json) -> None:
-        """Update the state by one event: first the effects of its kind, then any fields that it names."""
+        """Update the state by one event: first the effects of its kind, then the fields that it sets."""
         match event["event"]:
             case "stage started":
                 self.stop = None
@@ -139,7 +145,7 @@ FIELDS = {each.name for each in fields(State)}
 
 
 def read(file: str) -> list[Json]:
-    """The events since the last that holds a whole state. A line that a kill has cut short is skipped."""
+    """The events since the last "taken over", which holds a whole state. Damaged lines are skipped."""
     events: list[Json] = []
     for row in paths.text(file).split("\n"):
         try:

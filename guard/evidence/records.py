@@ -115,7 +115,7 @@ class Records:
         return title if title.strip("…") else first_line.strip()[:72] or self.task
 
     def identity(self) -> str:
-        """Return what tells this task from another of its name: its `uid` or, in older records, a time."""
+        """Return what distinguishes tasks that share an id: the `uid` or, in older records, a time."""
         header = self.header()
         return str(header.get("uid") or self.approval().get("time") or header["created"])
 

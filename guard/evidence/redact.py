@@ -24,11 +24,11 @@ class Redactor:
             text = text.replace(setting, MASK)
         return self.prompt(text)
 
-    def record(self, value: Any, is_path: bool = False) -> Any:
+    def redact(self, value: Any, is_path: bool = False) -> Any:
         if isinstance(value, dict):
-            return {key: self.record(part, key in PATH_FIELDS) for key, part in value.items()}
+            return {key: self.redact(part, key in PATH_FIELDS) for key, part in value.items()}
         if isinstance(value, list):
-            return [self.record(part, is_path) for part in value]
+            return [self.redact(part, is_path) for part in value]
         if not isinstance(value, str):
             return value
         text = (value if is_path else self.prompt(value)).replace(f"{self._root}/", "")

@@ -67,11 +67,11 @@ class Issue(TypedDict, total=False):
 
 
 class Rejection(TypedDict, total=False):
-    """Why the fixer left an issue. It is a dispute, and has the `problem`, if the issue was raised again."""
+    """Why the fixer left an issue. If the reviewer raises that again, this becomes a dispute."""
 
     id: str
     reason: str
-    problem: str
+    problem: str  # in a dispute, the reviewer's words
 
 
 class CommentVerdict(TypedDict):
@@ -88,7 +88,7 @@ class Review(Record, total=False):
     human_review_focus: list[str]
     comments: list[CommentVerdict]
     # guard adds the rest.
-    plan: str
+    plan: str  # the digests of what was reviewed
     change: str
     disputed: list[Rejection]
     flags: list[str]
@@ -113,7 +113,7 @@ class TestResult(Record, total=False):
     skipped: list[str]  # the checks whose paths did not change
     uncovered: list[str]  # the changed paths that no check names
     fixable: bool
-    change: str
+    change: str  # the digests of what was tested
     tree: str
 
 
@@ -122,7 +122,7 @@ class LastReview(TypedDict, total=False):
 
     plan: str
     change: str
-    tree: str
+    tree: str  # git's id of the snapshot that was reviewed
     issues: list[Issue]
     disputed: list[Rejection]
     requests: list[str]
@@ -149,4 +149,4 @@ class Stopped(TypedDict, total=False):
     outage: bool  # the worker may try again later
     size: list[int]  # the files and lines that `guard approve` would accept
     for_a_person: bool  # no agent may go on
-    is_gate: bool  # nothing is wrong
+    is_gate: bool  # nothing is wrong: a person has a decision to take

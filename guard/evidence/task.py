@@ -91,7 +91,7 @@ class Task:
         present = {path: content for path, content in found.items() if content is not None}
         return [os.path.basename(path) for path in written.forged(self.repo, present)]
 
-    def withdraw(self, name: str) -> None:
+    def delete_outdated(self, name: str) -> None:
         """Remove a record that is about to be made again, and the report that rests on it."""
         for each in (name, "final-report.md"):
             paths.remove(self.file(each))
@@ -146,7 +146,7 @@ class Task:
         return landing.has_landed(Binding(self.repo, self.state.branch), self.id, identity, self.base)
 
     def identity(self) -> str | None:
-        """Return what tells this task from another of its name, from its records or its branch's binding."""
+        """As `Records.identity`, or from the branch's binding if the records are not here."""
         if self.records.has("task.md"):
             return self.records.identity()
         return (Binding(self.repo, self.state.branch).tasks.get(self.id) or {}).get("identity")
@@ -156,7 +156,7 @@ class Task:
         vars(self).pop("change", None)
         vars(self).pop("secret_values", None)
 
-    def demands(self) -> Json:
+    def risk_settings(self) -> Json:
         """The routing's row for this task's risk."""
         return self.settings.risk(self.records.risk())
 
@@ -167,9 +167,11 @@ class Task:
         """Whether the implementer has finished or, if none has run, someone has edited a planned file."""
         state = self.state
         scope = self.records.scope()
-        if state.implemented or not scope or state.earlier_work is None:
-            return state.implemented
-        if any(run["wrote"] for run in state.runs):
+        if state.implemented:
+            return True
+        if any(run["wrote"] for run in state.runs):  # the implementer has begun, and not finished
+            return False
+        if not scope or state.earlier_work is None:  # new edits cannot be told from older ones
             return False
         new = [edit for edit in self.change.edits if [edit.path, edit.new] not in state.earlier_work]
         policy = self.settings.policy()
@@ -180,29 +182,33 @@ class Task:
 
     def belongs_elsewhere(self) -> bool:
         """Whether another branch has this task open. One made on the base branch goes where it is taken."""
-        home = self.state.branch
-        if home == self.repo.branch() or self.state.closed:
+        branch = self.state.branch
+        if branch == self.repo.branch() or self.state.closed:
             return False
-        if self.base and self.base.is_branch(home):
+        if self.base and self.base.is_branch(branch):
             return False
         return self.id not in Binding(self.repo).tasks and bool(
-            git.commit(self.repo.root, f"refs/heads/{home}")
+            git.commit(self.repo.root, f"refs/heads/{branch}")
         )
 
     def bind(self, scope: Json | None = None) -> None:
         """Make this the current branch's task, with a new scope or the one that it has."""
-        old = Binding(self.repo, self.state.branch)
-        binding = Binding(self.repo)
-        kept = binding.tasks.get(self.id) or old.tasks.get(self.id)
+        here = Binding(self.repo)
+        before = Binding(self.repo, self.state.branch)
+        entry = here.tasks.get(self.id) or before.tasks.get(self.id)
         if scope:
-            beside = {key: value for key, value in (kept or {}).items() if key == "beside"}
-            scope = (
-                beside | scope | {"base": self.base and self.base.commit, "identity": self.records.identity()}
-            )
-        binding.set(self.id, scope or kept)
-        if old.branch != binding.branch:
-            Binding(self.repo, old.branch).drop(self.id)
-            self.log("moved", branch=binding.branch)
+            entry = self._binding_entry(scope, entry or {})
+        here.set(self.id, entry)
+        if before.branch != here.branch:
+            Binding(self.repo, before.branch).drop(self.id)
+            self.log("moved", branch=here.branch)
+
+    def _binding_entry(self, scope: Json, earlier: Json) -> Json:
+        """What the branch stores of this task: its scope, and what `landing` needs to know of it."""
+        entry = scope | {"base": self.base and self.base.commit, "identity": self.records.identity()}
+        if "beside" in earlier:
+            entry.setdefault("beside", earlier["beside"])
+        return entry
 
     def require_usable(self) -> None:
         if self.state.state == "abandoned":

@@ -32,7 +32,7 @@ class AgentGate:
 
     def __init__(self, cwd: str) -> None:
         self.projects = Projects(cwd)
-        self.home = self.projects.home
+        self.current = self.projects.current
         self._filter = PolicyFilter(self.projects)
 
     def effects(self, call: ToolCall) -> list[Effect]:
@@ -48,7 +48,7 @@ class AgentGate:
     def _judge(self, effects: list[Effect]) -> list[Finding]:
         if not effects:
             return []
-        policy = self.projects.policy(self.home) if self.home else Policy({})
+        policy = self.projects.policy(self.current) if self.current else Policy({})
         findings: list[Finding | None] = []
         changes: dict[Repo | None, list[Effect]] = {}
         for effect in effects:
@@ -78,8 +78,8 @@ class AgentGate:
         if not owner:
             return None
         innermost = Repo.around(effect.target)[0]
-        if effect.kind == MOVE_BASE and self.home and innermost.common_dir == self.home.common_dir:
-            return self.home  # all the work trees of a clone have one base
+        if effect.kind == MOVE_BASE and self.current and innermost.common_dir == self.current.common_dir:
+            return self.current  # all the work trees of a clone have one base
         return owner if innermost == owner else None  # a nested repository has its own branches
 
     def _judge_changes(self, repo: Repo | None, changes: list[Effect]) -> list[Finding]:
@@ -99,9 +99,9 @@ class AgentGate:
 
     def _deletes_another_clone(self, repo: Repo, written: list[str]) -> bool:
         """Whether a scratch copy is being thrown away with its `.git`, so that its policy is moot."""
-        if not self.home or repo.path(".git") not in written:
+        if not self.current or repo.path(".git") not in written:
             return False
-        return not paths.is_within(repo.common_dir, [self.home.common_dir])
+        return not paths.is_within(repo.common_dir, [self.current.common_dir])
 
     def _gate_files(self, repo: Repo | None, written: list[str]) -> list[str]:
         """The files and folders that make the gates run: guard itself, git's folders and hook settings."""
@@ -109,15 +109,15 @@ class AgentGate:
         places += [os.path.realpath(os.path.expanduser(f"~/{name}")) for name in USER_SETTINGS]
         if copilot_home := os.environ.get("COPILOT_HOME"):
             places += [os.path.realpath(f"{copilot_home}/{name}.json") for name in ("config", "settings")]
-        for each in filter(None, (repo, self.home)):
+        for each in filter(None, (repo, self.current)):
             places += [each.path(".git"), each.common_dir]
         if repo:  # a client's settings file may be a link, so add where it leads
             named = [repo.path(name) for name in layout.CLIENT_SETTINGS]
             places += [real for real in map(os.path.realpath, named) if real not in named]
-        if self.home and any(path.endswith(GIT_HOOKS) or "/.husky/_/" in path for path in written):
+        if self.current and any(path.endswith(GIT_HOOKS) or "/.husky/_/" in path for path in written):
             from guard.util import git
 
-            hooks = os.path.realpath(git.hooks_folder(self.home.root))
+            hooks = os.path.realpath(git.hooks_folder(self.current.root))
             places += [hooks, *(hooks.removesuffix("/_") + name for name in GIT_HOOKS)]  # husky's are one up
         return places
 

@@ -18,7 +18,7 @@ from guard.util import paths
 
 def keep(projects: Projects, event: Event, effects: list[Effect], report_strays: bool) -> list[Finding]:
     """Take a checkpoint of each work tree that a call may change. Returns what it would destroy for good."""
-    by_repo: dict[Repo | None, list[Effect]] = {projects.home: []}
+    by_repo: dict[Repo | None, list[Effect]] = {projects.current: []}
     for effect in effects:
         by_repo.setdefault(_work_tree_of(projects, effect), []).append(effect)
 
@@ -32,9 +32,9 @@ def keep(projects: Projects, event: Event, effects: list[Effect], report_strays:
 
     if baselines:
         writes = [effect for effect in effects if effect.kind in (WRITE, MAY_WRITE)]
-        judged = report_strays and not all(map(projects.is_allowed, writes))
+        report_strays = report_strays and not all(map(projects.is_allowed, writes))
         in_background = event.in_background or any(effect.kind == BACKGROUND for effect in effects)
-        _save_watch(event, Watch(baselines, [], judged), in_background)
+        _save_watch(event, Watch(baselines, [], judged=report_strays), in_background)
     return findings
 
 
@@ -51,14 +51,14 @@ def _work_tree_of(projects: Projects, effect: Effect) -> Repo | None:
 
 def _judge_outside(projects: Projects, session: str, effects: list[Effect]) -> list[Finding]:
     """Refuse to delete work that lies in no project, unless this session made it. Note what it makes now."""
-    home = projects.home
+    repo = projects.current
     findings = []
     for path in _targets([each for each in effects if not projects.is_allowed(each)], REMOVE):
-        made_at = made.since(home, session, path) if home else None
+        made_at = made.since(repo, session, path) if repo else None
         if removals.may_hold_work(path, made_at):
             findings.append(rules.destroys(path, "it is outside the work tree"))
-    if home:
-        made.note(home, session, _targets(effects, WRITE, NEW_FOLDER))
+    if repo:
+        made.note(repo, session, _targets(effects, WRITE, NEW_FOLDER))
     return findings
 
 
@@ -79,9 +79,9 @@ def _take_checkpoint(
     except (OSError, GuardError) as error:
         why = f"none could be taken ({describe(error).rstrip('.')})"
 
-    judged = [effect for effect in effects if not projects.is_allowed(effect)]
-    removed = _targets(judged, REMOVE)
-    discarded = _targets(judged, DISCARD)
+    not_allowed = [effect for effect in effects if not projects.is_allowed(effect)]
+    removed = _targets(not_allowed, REMOVE)
+    discarded = _targets(not_allowed, DISCARD)
     drops_refs = repo.path(".git") in discarded
     if work is None or (drops_refs and not baseline):
         existing = filter(os.path.lexists, removed + discarded)
@@ -99,7 +99,11 @@ def _targets(effects: list[Effect], *kinds: str) -> list[str]:
 
 
 def _save_watch(event: Event, watch: Watch, in_background: bool) -> None:
-    """Store what `after` compares with. Calls whose end may go unseen share one watch for the session."""
+    """Store what `after` compares with, under the call's id.
+
+    Calls whose end may go unseen share one watch, under the session's id. Their writes cannot be told apart,
+    so stray ones are always reported.
+    """
     if not (open_calls := Calls.of_session()):
         return
     key = event.call_id or event.session

@@ -7,8 +7,8 @@ from guard.errors import GuardError
 from guard.evidence import base
 from guard.evidence.change import Change, is_record
 from guard.findings import Outcome
-from guard.gates.event import NO_EVENT, Event
-from guard.gates.observed import Observer
+from guard.gates.github_event import NO_EVENT, GitHubEvent
+from guard.gates.inspection import Inspection
 from guard.gates.proof import Proof
 from guard.gates.trust import Trust
 from guard.repo import Repo
@@ -18,7 +18,7 @@ from guard.util.text import shell_word
 
 
 def check_range(
-    repo: Repo, named: str | None, require_task: bool, head: str = "", event: Event = NO_EVENT
+    repo: Repo, named: str | None, require_task: bool, head: str = "", event: GitHubEvent = NO_EVENT
 ) -> Outcome:
     if git.is_shallow(repo.root):
         raise GuardError(f"this clone is shallow, so the range cannot be seen. Run {base.FETCH_ALL}.")
@@ -29,33 +29,33 @@ def check_range(
     change = Change(repo, _fork(repo, target, head), head)
     if change.start == head:
         raise _nothing_to_judge(target)
-    observer = Observer(change, target.commit, target.name)
+    inspection = Inspection(change, target.commit, target.name)
     history = git.edits_by_commit(repo.root, head, f"^{target.commit}")
     summary = f"Checked {len(change.edits)} changed path(s) against {target.name}."
     if event.is_queue:
-        observer.judge(change.edits, [])
-        _judge_history_and_records(observer, history)
-        secrets = [finding for finding in observer.findings if finding.rule == "secret"]
+        inspection.judge(change.edits, [])
+        _judge_history_and_records(inspection, history)
+        secrets = [finding for finding in inspection.findings if finding.rule == "secret"]
         return Outcome(secrets, [], f"{summary} In a merge queue only secrets count. No task was checked.")
 
     tasks = change.tasks()
     for records in tasks:
         records.check()
-    trust = Trust(observer, event, target.commit)
-    checked = Proof(observer, target.commit, history).examine(tasks, require_task and not trust.reason)
-    _judge_history_and_records(observer, history)
+    trust = Trust(inspection, event, target.commit)
+    checked = Proof(inspection, target.commit, history).examine(tasks, require_task and not trust.reason)
+    _judge_history_and_records(inspection, history)
     trust.apply()
-    observer.require_usable_policy(edit.path for edit in change.edits)
+    inspection.require_usable_policy(edit.path for edit in change.edits)
 
-    if not (change.edits or change.record_edits or observer.findings or trust.reason):
+    if not (change.edits or change.record_edits or inspection.findings or trust.reason):
         raise _nothing_to_judge(target)
     if trust.reason:
         summary += f" Vouched for by {trust.reason}."
     names = ", ".join(records.task for records in checked)
     summary += f" Task checked: {names}." if names else " No task was checked."
-    if observer.findings and git.uncommitted(repo.root, layout.TASKS, layout.ALLOWANCES):
+    if inspection.findings and git.uncommitted(repo.root, layout.TASKS, layout.ALLOWANCES):
         summary += " Records that are not committed do not count: `git add -A`, and commit."
-    return Outcome(observer.findings, observer.notices, summary)
+    return Outcome(inspection.findings, inspection.notices, summary)
 
 
 def _nothing_to_judge(target: base.Base) -> GuardError:
@@ -63,11 +63,11 @@ def _nothing_to_judge(target: base.Base) -> GuardError:
     return GuardError(f"nothing differs from {target.name}, so there is nothing to judge. {cure}")
 
 
-def _judge_history_and_records(observer: Observer, history: list[Edit]) -> None:
-    change = observer.change
-    observer.judge(_earlier_versions(change, history), [], final=False)
-    observer.judge_values(change.record_edits)
-    observer.judge_values(_earlier_records(change, history), final=False)
+def _judge_history_and_records(inspection: Inspection, history: list[Edit]) -> None:
+    change = inspection.change
+    inspection.judge(_earlier_versions(change, history), [], final=False)
+    inspection.judge_values(change.record_edits)
+    inspection.judge_values(_earlier_records(change, history), final=False)
 
 
 def _fork(repo: Repo, target: base.Base, head: str) -> str:
@@ -79,7 +79,7 @@ def _fork(repo: Repo, target: base.Base, head: str) -> str:
     return fork
 
 
-def _own_head(repo: Repo, event: Event) -> str:
+def _own_head(repo: Repo, event: GitHubEvent) -> str:
     """A pull request's own head, where CI has checked out its trial merge."""
     head, *parents = git.head_and_parents(repo.root)
     if len(parents) != 2:

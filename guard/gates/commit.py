@@ -9,7 +9,7 @@ from guard.evidence.change import Change
 from guard.evidence.records import Records
 from guard.evidence.task import Task
 from guard.findings import Finding, Outcome
-from guard.gates.observed import Observer
+from guard.gates.inspection import Inspection
 from guard.policy import Scope
 from guard.repo import Repo
 from guard.util import git
@@ -46,33 +46,33 @@ def check_tree(repo: Repo, tree: str) -> Outcome:
     task = registry.current(repo)
     start = base.start_of_commit(repo, task.state.start if task else None)
     whole = staged if start.commit == staged.start else Change(repo, start.commit, tree)
-    observer = Observer(whole, staged.start, "HEAD", start.policy)
+    inspection = Inspection(whole, staged.start, "HEAD", start.policy)
 
     on_branch = whole.tasks()
     staged_ids = {layout.task_file(edit.path)[0] for edit in staged.record_edits if edit.new != git.ABSENT}
     brought = [each for each in on_branch if each.task in staged_ids and each.task != binding.bound()]
     elsewhere = _open_elsewhere(repo, brought)
-    observer.findings += [_wrong_branch(each) for each in elsewhere if each.belongs_elsewhere()]
+    inspection.findings += [_wrong_branch(each) for each in elsewhere if each.belongs_elsewhere()]
     scopes = in_force + [scope for each in elsewhere for scope in _scopes_on_its_branch(each)]
     if scopes:
-        scopes += observer.scopes_in_force(brought)
+        scopes += inspection.scopes_in_force(brought)
 
     touched = _touched(staged)
-    observer.judge([edit for edit in whole.edits if edit.path in touched], scopes)
+    inspection.judge([edit for edit in whole.edits if edit.path in touched], scopes)
     staged_records = {edit.path for edit in staged.record_edits}
-    observer.judge_values(edit for edit in whole.record_edits if edit.path in staged_records)
-    observer.findings += _forged(staged)
-    observer.require_usable_policy(touched)
+    inspection.judge_values(edit for edit in whole.record_edits if edit.path in staged_records)
+    inspection.findings += _forged(staged)
+    inspection.require_usable_policy(touched)
     if touched:
         bound = [task.records] if task and binding.tasks.get(task.id) else []
-        observer.notices += _stale_review(on_branch + bound, whole)
-    if not observer.findings:
+        inspection.notices += _stale_review(on_branch + bound, whole)
+    if not inspection.findings:
         for each in elsewhere:
             _move_here(each)
 
     names = ", ".join(dict.fromkeys(scope.task for scope in scopes))
     plan = f"Plan checked: {names}." if names else "No task was checked."
-    return Outcome(observer.findings, observer.notices, f"Checked {len(touched)} staged path(s). {plan}")
+    return Outcome(inspection.findings, inspection.notices, f"Checked {len(touched)} staged path(s). {plan}")
 
 
 def _forged(staged: Change) -> list[Finding]:

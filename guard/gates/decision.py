@@ -29,8 +29,8 @@ def reply(client: Client, hook_name: str, payload: Json, event: Event) -> int:
         return client.reply(ALLOW, "")
     gate = AgentGate(call.cwd)
     name = client.guest or hook_name
-    if gate.home and event.session and name in wiring.NEED_TRUST:
-        wiring.note_call(gate.home, name, client.settings)
+    if gate.current and event.session and name in wiring.NEED_TRUST:
+        wiring.note_call(gate.current, name, client.settings)
 
     effects = gate.effects(call)
     findings = gate.judge(effects)
@@ -44,32 +44,32 @@ def reply(client: Client, hook_name: str, payload: Json, event: Event) -> int:
 
     # The hook is not called again after a person's yes, so a call that is only asked about is prepared too.
     # Preparing can add findings, such as a file that no checkpoint can keep.
-    if _verdict(client, payload, gate.home, findings) != DENY:
+    if _verdict(client, payload, gate.current, findings) != DENY:
         findings += _prepare(client, gate, event, call, effects, findings)
-    verdict = _verdict(client, payload, gate.home, findings)
+    verdict = _verdict(client, payload, gate.current, findings)
     if verdict == ALLOW:
         return client.reply(ALLOW, "")
-    if gate.home:
+    if gate.current:
         from guard.gates import log
 
-        log.record(gate.home, f"{name} {call.tool}", verdict, findings[:MAX_SHOWN])
+        log.record(gate.current, f"{name} {call.tool}", verdict, findings[:MAX_SHOWN])
     return _refuse_or_ask(client, verdict, findings)
 
 
-def _verdict(client: Client, payload: Json, home: Repo | None, findings: list[Finding]) -> str:
+def _verdict(client: Client, payload: Json, repo: Repo | None, findings: list[Finding]) -> str:
     if not findings:
         return ALLOW
-    if all(_may_ask(client, payload, home, finding) for finding in findings):
+    if all(_may_ask(client, payload, repo, finding) for finding in findings):
         return ASK
     return DENY
 
 
-def _may_ask(client: Client, payload: Json, home: Repo | None, finding: Finding) -> bool:
+def _may_ask(client: Client, payload: Json, repo: Repo | None, finding: Finding) -> bool:
     """Whether a person is there who may overrule this finding on the spot."""
     if not client.is_attended():  # a client may still have a prompt of its own, for code that cannot be read
         return finding.rule == "opaque" and client.can_ask(payload) and "GUARD_ROLE" not in os.environ
     if finding.rule == "protected":
-        return not rules.changes_a_gate(finding) and not (home and _has_task(home))
+        return not rules.changes_a_gate(finding) and not (repo and _has_task(repo))
     return finding.rule in rules.QUESTIONS
 
 
@@ -89,9 +89,9 @@ def _prepare(
     if refused := _guard_commits(client, effects):
         return refused
     by_shell = call.tool in tools.SHELLS
-    if gate.home:
-        _note_edits(gate.home, type(client).__name__.lower(), effects, by_shell)
-        _pass_on_to_new_branches(gate.home, effects)
+    if gate.current:
+        _note_edits(gate.current, type(client).__name__.lower(), effects, by_shell)
+        _pass_on_to_new_branches(gate.current, effects)
     if not _needs_checkpoint(effects, by_shell):
         return []
     from guard.gates import before

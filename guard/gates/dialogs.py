@@ -20,7 +20,7 @@ PROPOSE = (
 
 def propose(client: Client, projects: Projects, event: Event, call: ToolCall) -> int | None:
     """Put a plan or a person's command to the person, and return the exit code. None for any other call."""
-    repo = projects.home
+    repo = projects.current
     if not (repo and is_adopted(repo) and isinstance(client, Claude)):
         return None
     try:

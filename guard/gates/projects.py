@@ -10,15 +10,15 @@ from guard.repo import Repo
 
 
 class Projects:
-    """The repositories that one tool call touches. `home` is the one that the agent works in, if any."""
+    """The repositories that one tool call touches. `current` is the one that the agent works in, if any."""
 
     def __init__(self, cwd: str) -> None:
-        self.home = _first_adopted(Repo.around(cwd)) or Repo.holding(cwd)
+        self.current = _first_adopted(Repo.around(cwd)) or Repo.holding(cwd)
         self._owners: dict[str, Repo | None] = {}
         self._policies: dict[str, Policy] = {}
 
     def owner(self, path: str) -> Repo | None:
-        """The innermost repository around a path that has a policy, or else `home` if the path is in it."""
+        """The innermost repository around a path that has a policy, or else `current` if it holds it."""
         folder = os.path.dirname(path)
         visited = []
         while folder not in self._owners:
@@ -33,8 +33,8 @@ class Projects:
     def _choose_owner(self, repos: list[Repo]) -> Repo | None:
         if adopted := _first_adopted(repos):
             return adopted
-        if self.home and any(os.path.samefile(repo.root, self.home.root) for repo in repos):
-            return self.home
+        if self.current and any(os.path.samefile(repo.root, self.current.root) for repo in repos):
+            return self.current
         return None
 
     def policy(self, repo: Repo) -> Policy:
@@ -43,8 +43,8 @@ class Projects:
         return self._policies[repo.root]
 
     def is_allowed(self, effect: Effect) -> bool:
-        """Whether the `allow:` list of `home` names the command behind an effect."""
-        return self.home is not None and rules.is_allowed(effect, self.policy(self.home))
+        """Whether the `allow:` list of `current` names the command behind an effect."""
+        return self.current is not None and rules.is_allowed(effect, self.policy(self.current))
 
 
 def name_in(repo: Repo, path: str) -> str:

@@ -6,7 +6,7 @@ from guard import layout
 from guard.evidence import harness, landing, verdict
 from guard.evidence.records import Records
 from guard.findings import Finding
-from guard.gates.observed import Observer
+from guard.gates.inspection import Inspection
 from guard.util import git
 from guard.util.git import Edit
 from guard.util.text import shell_word
@@ -15,12 +15,12 @@ PROBLEMS = {"missing": "is missing", "stale": "was made for other content", "fai
 
 
 class Proof:
-    """Adds its findings and notices to the observer's. `history` holds the edits of the range's commits."""
+    """Adds its findings and notices to the inspection's. `history` holds the edits of the range's commits."""
 
-    def __init__(self, observer: Observer, base: str, history: list[Edit]) -> None:
-        self._observer = observer
-        self._change = observer.change
-        self._root = observer.change.repo.root
+    def __init__(self, inspection: Inspection, base: str, history: list[Edit]) -> None:
+        self._inspection = inspection
+        self._change = inspection.change
+        self._root = inspection.change.repo.root
         self._base = base
         self._touched = {edit.path for edit in history}
 
@@ -35,10 +35,10 @@ class Proof:
             self._check_approval(records)
         if described := [records for records in live if records.has("task.md")]:
             self._check_review_and_tests(described)
-            self._observer.notices += [
+            self._inspection.notices += [
                 Finding("checks", path, harness.MESSAGE) for path in harness.changed(self._change, described)
             ]
-        if not tasks and require_task and not all(map(self._observer.comes_with_guard, self._change.edits)):
+        if not tasks and require_task and not all(map(self._inspection.comes_with_guard, self._change.edits)):
             cure = (
                 "Run `guard-steps review` and `guard approve`, or give the pull request the label `no-task`."
             )
@@ -46,14 +46,14 @@ class Proof:
 
         edits = self._change.edits
         if spent:  # after a squash the branch still shows that task's work, which no other scope covers
-            self._observer.judge([edit for edit in edits if edit not in self._new_edits], [])
+            self._inspection.judge([edit for edit in edits if edit not in self._new_edits], [])
             edits = sorted(self._new_edits)
             if edits and not live:
                 cure = "Bring the base in, and start a new task for new work."
                 self._find(
                     tasks[0].path("task.md"), f"task {tasks[0].task} has landed in the base already. {cure}"
                 )
-        self._observer.judge(edits, [scope for records in live if (scope := records.scope())])
+        self._inspection.judge(edits, [scope for records in live if (scope := records.scope())])
         return live
 
     @cached_property
@@ -68,11 +68,11 @@ class Proof:
 
     def _refuse_spent_allowances(self) -> None:
         """Refuse an allowance that the base has held before, unless it only lingers on a squashed branch."""
-        if not (allowances := self._observer.allowances):
+        if not (allowances := self._inspection.allowances):
             return
         for path in sorted({edit.path for edit in self._past} & allowances.keys()):
             if path in self._unmerged or not self._new_edits.isdisjoint(allowances[path]):
-                self._observer.refuse(path, "was used before")
+                self._inspection.refuse(path, "was used before")
 
     @cached_property
     def _new_edits(self) -> set[Edit]:
@@ -85,7 +85,7 @@ class Proof:
 
     def _check_approval(self, records: Records) -> None:
         path = records.path("plan-approved")
-        fault = self._observer.approval_fault(records)
+        fault = self._inspection.approval_fault(records)
         if path in self._touched and not records.has("plan-approved"):
             fault = "had an approval, which was removed"
         if fault:
@@ -97,18 +97,18 @@ class Proof:
         reviews = {each: verdict.review_status(each, self._change) for each in tasks}
         reviewed = [each for each in tasks if reviews[each] not in ("missing", "stale")]
         records = max(reviewed or tasks, key=lambda each: each.header()["created"])
-        tests = verdict.tests_status(records, self._change, self._observer.settings)
+        tests = verdict.tests_status(records, self._change, self._inspection.settings)
         self._check_standing(records, "review", "review.json", reviews[records])
         self._check_standing(records, "tests", "test-result.json", tests)
         if reviews[records] == "passed":
             message = "this was not reviewed: the reviewer could not be shown its content. Check it yourself."
             for path in records.review().get("not_reviewed", []):
-                self._observer.notices.append(Finding("not-reviewed", path, message))
+                self._inspection.notices.append(Finding("not-reviewed", path, message))
 
     def _check_standing(self, records: Records, kind: str, file: str, standing: str) -> None:
         waiver = records.get(f"{kind}-waived") if standing == "waived" else None
         problem = PROBLEMS.get(standing)
-        if waiver and (fault := self._observer.verifier.fault(waiver)):
+        if waiver and (fault := self._inspection.verifier.fault(waiver)):
             problem = f"has a waiver that {fault}"
         if problem:
             stage = kind.removesuffix("s")
@@ -117,7 +117,7 @@ class Proof:
             self._find(records.path(file), f"the {stage} record of task {records.task} {problem}. {cure}")
         elif waiver:
             message = f"a person waived the {kind} of task {records.task}: {waiver['reason']}"
-            self._observer.notices.append(Finding("waiver", records.path(f"{kind}-waived"), message))
+            self._inspection.notices.append(Finding("waiver", records.path(f"{kind}-waived"), message))
 
     def _find(self, path: str, message: str) -> None:
-        self._observer.findings.append(Finding("evidence", path, message))
+        self._inspection.findings.append(Finding("evidence", path, message))

@@ -19,7 +19,7 @@ def news(client: Client, payload: Json, event: Event) -> str:
     if "GUARD_ROLE" in os.environ or not (has_plan or is_start):
         return ""
     gate = AgentGate(event.cwd)
-    repo = gate.home
+    repo = gate.current
     if not (repo and is_adopted(repo)):
         return ""
     from guard.ask import briefing

@@ -2,16 +2,16 @@
 
 from guard.findings import Finding
 from guard.gates.authorship import agent_in
-from guard.gates.event import LABEL, Event
-from guard.gates.observed import Observer
+from guard.gates.github_event import LABEL, GitHubEvent
+from guard.gates.inspection import Inspection
 from guard.util import git
 
 
 class Trust:
     """`reason` says what vouches for the commits since `base`, and is empty if nothing does."""
 
-    def __init__(self, observer: Observer, event: Event, base: str) -> None:
-        self._observer = observer
+    def __init__(self, inspection: Inspection, event: GitHubEvent, base: str) -> None:
+        self._inspection = inspection
         self.reason = ""
         self._advice = ""
         if event.has_label:
@@ -28,13 +28,15 @@ class Trust:
 
     def _trusted_authors(self) -> list[str]:
         """Those of the base. An adoption is judged by its own policy, but cannot vouch for itself."""
-        if self._observer.adoption:
+        if self._inspection.adoption:
             return []
-        return [login.lower() for login in self._observer.settings.file("protected-files")["trusted_authors"]]
+        return [
+            login.lower() for login in self._inspection.settings.file("protected-files")["trusted_authors"]
+        ]
 
-    def _agents_commit(self, event: Event, base: str) -> str:
+    def _agents_commit(self, event: GitHubEvent, base: str) -> str:
         """Describe the newest commit by an agent, apart from those that the label was just put on."""
-        change = self._observer.change
+        change = self._inspection.change
         seen = [base]
         if event.adds_label and (labelled := git.commit(change.repo.root, event.head)):
             seen.append(labelled)
@@ -45,14 +47,14 @@ class Trust:
 
     def apply(self) -> None:
         """Turn protected changes into notices or, where nothing vouches for them, say what would."""
-        observer = self._observer
-        protected = [each for each in observer.findings if each.rule == "protected"]
-        if observer.settings.approvers():  # only a signed allowance passes these
+        inspection = self._inspection
+        protected = [each for each in inspection.findings if each.rule == "protected"]
+        if inspection.settings.approvers():  # only a signed allowance passes these
             protected = []
         if self.reason and protected:
             message = f"this protected path changed, and {self.reason} vouches for it."
-            observer.notices += [Finding("protected", each.path, message) for each in protected]
-            observer.findings = [each for each in observer.findings if each.rule != "protected"]
-        lacks_task = any(each.rule == "evidence" and not each.path for each in observer.findings)
+            inspection.notices += [Finding("protected", each.path, message) for each in protected]
+            inspection.findings = [each for each in inspection.findings if each.rule != "protected"]
+        lacks_task = any(each.rule == "evidence" and not each.path for each in inspection.findings)
         if self._advice and (protected or lacks_task):
-            observer.notices.append(Finding("advice", "", self._advice))
+            inspection.notices.append(Finding("advice", "", self._advice))

@@ -57,6 +57,10 @@ class Calls:
         paths.remove(self.file(key))
 
     def file(self, key: str) -> str:
-        """The file for an id. One that is no safe file name gives way to a word that every payload holds."""
+        """The file for a call's id.
+
+        An id that is no safe file name is replaced by a key that every payload contains, so that the wired
+        hook still finds the file's name in the payload.
+        """
         is_usable = key.isascii() and key.replace("-", "").replace("_", "").isalnum() and len(key) < 200
         return f"{self._folder}/{key if is_usable else 'hook_event_name'}"

@@ -11,7 +11,7 @@ from guard.util import paths
 UNKNOWN = "unknown"  # the version of a file that was not read
 
 
-class Change:
+class FileChange:
     """One path with its version before and after, each "" where there was no file."""
 
     def __init__(self, path: str, old: str, new: str, is_ignored: bool) -> None:
@@ -28,7 +28,7 @@ def clock(repo: Repo) -> int:
     return os.stat(file).st_ctime_ns
 
 
-def between(repo: Repo, before: Uncommitted, now: Uncommitted, since: int) -> list[Change]:
+def between(repo: Repo, before: Uncommitted, now: Uncommitted, since: int) -> list[FileChange]:
     """The files whose content or mode is not what it was, committed since or not."""
     committed = {name: file.committed for name, file in now.files.items()}
     if before.head != now.head:
@@ -45,7 +45,9 @@ def between(repo: Repo, before: Uncommitted, now: Uncommitted, since: int) -> li
         new_version = _version_now(repo.path(name), stamp)
         if old_version != new_version or old_version == UNKNOWN:
             file = now.files.get(name) or earlier
-            found.append(Change(name, old_version, new_version, file is not None and file.kind == IGNORED))
+            found.append(
+                FileChange(name, old_version, new_version, file is not None and file.kind == IGNORED)
+            )
     return found
 
 

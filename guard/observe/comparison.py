@@ -8,7 +8,7 @@ from guard.findings import Finding
 from guard.keep import worktree
 from guard.keep.store import Checkpoint, Store
 from guard.observe import changes
-from guard.observe.changes import Change
+from guard.observe.changes import FileChange
 from guard.observe.strays import Strays
 from guard.policy import Policy, Scope
 from guard.repo import Repo
@@ -48,7 +48,7 @@ class Comparison:
             self._strays.save()
         return found
 
-    def _lost_files(self, changed: list[Change]) -> list[str]:
+    def _lost_files(self, changed: list[FileChange]) -> list[str]:
         dirty = [each for each in changed if each.path in self._before.files]
         if all(each.new and each.path in self._now.files and not self._was_staged(each) for each in dirty):
             return []  # the usual case, which needs no more of git
@@ -62,7 +62,7 @@ class Comparison:
         task = layout.task_file(name)[0]
         return bool(task) and os.path.exists(self._repo.path(f"{layout.TASKS}/{task}/task.md"))
 
-    def _was_staged(self, change: Change) -> bool:
+    def _was_staged(self, change: FileChange) -> bool:
         return change.new == self._before.files[change.path].staged
 
     def _losses(self, lost: list[str]) -> list[str]:
@@ -104,7 +104,7 @@ class Comparison:
         found = [f"the stash {message}" for message in stashes]
         return found + [f"commits of the branch {name}" for name in branches]
 
-    def _stray_writes(self, changed: list[Change], lost: list[str]) -> list[str]:
+    def _stray_writes(self, changed: list[FileChange], lost: list[str]) -> list[str]:
         changed = [each for each in changed if not self._strays.is_as_reported(each.path)]
         if not changed or not self._judge(changed, Binding(self._repo).scopes()):
             return []
@@ -122,7 +122,7 @@ class Comparison:
             found[MAX_SHOWN:] = [f"... and {len(found) - MAX_SHOWN} more."]
         return [*found, LEAVE_ALONE] if found else []
 
-    def _judge(self, changed: list[Change], scopes: list[Scope]) -> dict[Change, Finding]:
+    def _judge(self, changed: list[FileChange], scopes: list[Scope]) -> dict[FileChange, Finding]:
         found = {}
         for change in changed:
             finding = rules.judge_change(change.path, self._policy, scopes, drafting=True)
@@ -134,7 +134,7 @@ class Comparison:
                 found[change] = finding
         return found
 
-    def _describe(self, change: Change, finding: Finding) -> str:
+    def _describe(self, change: FileChange, finding: Finding) -> str:
         what = f"[{finding.rule}] {change.path}: {rules.OBSERVED[finding.rule]}"
         earlier = self._before.files.get(change.path)
         if finding.rule == "secret" or (earlier and earlier.stamp and not earlier.is_kept):

@@ -6,7 +6,7 @@ import os
 from guard import layout
 from guard.evidence import base
 from guard.keep.worktree import Uncommitted
-from guard.observe.changes import Change
+from guard.observe.changes import FileChange
 from guard.repo import Repo
 from guard.util import git, paths
 
@@ -16,7 +16,9 @@ MERGE_FILES = ("MERGE_HEAD", "SQUASH_MSG", "rebase-merge", "rebase-apply/onto")
 MERGE_ACTIONS = ("checkout:", "pull", "merge", "rebase", "commit (merge)")
 
 
-def exempt(repo: Repo, before: Uncommitted, now: Uncommitted, changes: list[Change], since: int) -> set[str]:
+def exempt(
+    repo: Repo, before: Uncommitted, now: Uncommitted, changes: list[FileChange], since: int
+) -> set[str]:
     """The changed paths whose content comes from an allowance, a stash, a trusted commit or a merge."""
     names = [change.path for change in changes if not change.is_ignored]
     present = git.versions_on_disk(repo.root, names)

@@ -3,7 +3,7 @@
 from guard.keep.store import Store
 from guard.keep.worktree import TRACKED, UNTRACKED, Uncommitted, blob_of
 from guard.machine import scratch
-from guard.observe.changes import Change
+from guard.observe.changes import FileChange
 from guard.repo import Repo
 from guard.util import git, paths
 
@@ -11,7 +11,7 @@ MAX_LOOKUPS = 20_000  # beyond this, work counts as gone although a branch may h
 INDEX = ""  # in place of a commit, as in `:path`
 
 
-def files(repo: Repo, before: Uncommitted, now: Uncommitted, changes: list[Change]) -> list[str]:
+def files(repo: Repo, before: Uncommitted, now: Uncommitted, changes: list[FileChange]) -> list[str]:
     """The changed or untracked files that vanished, or went back to what git has."""
     gone = [change for change in changes if _has_gone(change, before, now)]
     output = _build_output(repo, before, [change.path for change in gone])
@@ -61,13 +61,13 @@ def _output_folder(name: str) -> str:
     return next(filter(scratch.is_build_output, folders), "")
 
 
-def _is_conflict(repo: Repo, change: Change) -> bool:
+def _is_conflict(repo: Repo, change: FileChange) -> bool:
     """Whether git wrote the old content, in a merge that was then given up."""
     store = Store(repo)
     return store.has(change.old) and b"\n>>>>>>> " in (paths.read(store.path_of(change.old)) or b"")
 
 
-def _has_gone(change: Change, before: Uncommitted, now: Uncommitted) -> bool:
+def _has_gone(change: FileChange, before: Uncommitted, now: Uncommitted) -> bool:
     earlier = before.files.get(change.path)
     if not earlier or not earlier.size:
         return False
@@ -75,7 +75,7 @@ def _has_gone(change: Change, before: Uncommitted, now: Uncommitted) -> bool:
     return not change.new or is_as_committed or change.new == earlier.staged
 
 
-def stashes(repo: Repo, before: Uncommitted, now: Uncommitted, changes: list[Change]) -> list[str]:
+def stashes(repo: Repo, before: Uncommitted, now: Uncommitted, changes: list[FileChange]) -> list[str]:
     """The messages of the stashes that were dropped, and whose files are not in the work tree."""
     written = {change.path for change in changes if change.new}
     lost = []
@@ -87,7 +87,7 @@ def stashes(repo: Repo, before: Uncommitted, now: Uncommitted, changes: list[Cha
     return lost
 
 
-def branches(repo: Repo, before: Uncommitted, now: Uncommitted, changes: list[Change]) -> list[str]:
+def branches(repo: Repo, before: Uncommitted, now: Uncommitted, changes: list[FileChange]) -> list[str]:
     """The branches that were deleted or reset, with commits that no other ref holds."""
     lost = []
     for name, commit in before.branches.items():

@@ -3,7 +3,7 @@
 import json
 
 from guard.keep import worktree
-from guard.observe.changes import Change
+from guard.observe.changes import FileChange
 from guard.repo import Repo
 from guard.util import paths
 from guard.util.json_objects import load_object
@@ -31,10 +31,10 @@ class Strays:
     def is_as_reported(self, name: str) -> bool:
         return name in self._entries and self._entries[name].stamp == self._stamp(name)
 
-    def is_undone_by(self, change: Change) -> bool:
+    def is_undone_by(self, change: FileChange) -> bool:
         return change.path in self._entries and self._entries[change.path].version == change.new
 
-    def note(self, change: Change, checkpoint: str, earlier_stamp: str | None) -> str:
+    def note(self, change: FileChange, checkpoint: str, earlier_stamp: str | None) -> str:
         """Remember a write, and return the checkpoint that undoes it and any reported write just before."""
         stamp = self._stamp(change.path)
         known = self._entries.get(change.path)

@@ -25,7 +25,7 @@ def read(root: str, name: str, env: Mapping[str, str]) -> Object | None:
     """Read the object that a name such as `HEAD:README.md` leads to, following links within a tree."""
     if "\n" in name or not os.path.isdir(root):
         return None
-    key = (root, os.stat(root).st_ino, *env.items())
+    key = (root, os.stat(root).st_ino, *env.items())  # a worktree may be made again under one name
     # Taken out while in use, so that no other thread meets half an answer.
     process = _idle.pop(key, None)
     if process is None or process.poll() is not None:
@@ -41,7 +41,7 @@ def read(root: str, name: str, env: Mapping[str, str]) -> Object | None:
 
 def _keep(key: object, process: subprocess.Popen[bytes]) -> None:
     """Keep a process for the next question, and stop the one that has waited longest if there are many."""
-    if _idle.setdefault(key, process) is not process:
+    if _idle.setdefault(key, process) is not process:  # another thread has put one back meanwhile
         _stop(process)
     for old_key in list(_idle)[:-MAX_IDLE]:
         if old := _idle.pop(old_key, None):

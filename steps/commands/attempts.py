@@ -42,7 +42,7 @@ def run(task: Task, names: list[str]) -> bool:
         screen.section(each.state.attempt, [f"in {each.repo.root}", *map(describe, issues)])
     if not any(each.state.implemented for each in tried):
         again = task.stage_command("implement", attempts=",".join(names))
-        task.log("stopped", stop=Stop("failed_agent", "no attempt was finished.", again).record)
+        task.log("stopped", stop=Stop("failed_agent", "no attempt was finished.", again).stopped)
     return not task.state.stop
 
 

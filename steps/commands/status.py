@@ -63,7 +63,7 @@ def _stages(task: Task, change: Change) -> dict[str, str]:
     records = task.records
     state = task.state
     approval = "approved" if records.has("plan-approved") else "not needed"
-    cap = task.demands()["max_fix_rounds"]
+    cap = task.risk_settings()["max_fix_rounds"]
     return {
         "plan": f"written, risk {records.risk()}" if records.has("plan.json") else "missing",
         "approve": "missing" if task.approval_fault() else approval,

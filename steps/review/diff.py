@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from guard import settings
-from guard.gates.observed import Observer
+from guard.gates.inspection import Inspection
 from guard.util import git
 from guard.util.git import ABSENT, SUBMODULE, Edit
 from guard.util.patterns import entry_covers
@@ -42,21 +42,21 @@ class Line(NamedTuple):
 class Diff:
     """A change's patch, as `text`, without the binary, secret and generated files in `unshown`."""
 
-    def __init__(self, observer: Observer) -> None:
-        self._observer = observer
-        self.change = change = observer.change
+    def __init__(self, inspection: Inspection) -> None:
+        self._inspection = inspection
+        self.change = change = inspection.change
         self._records = [edit.path for edit in change.record_edits]
         contents = _newest_contents(change.repo.root, change.edits)
         changed = [edit.path for edit in change.edits]
-        self.adopted = set(filter(observer.is_adopted, changed))
+        self.adopted = set(filter(inspection.is_adopted, changed))
         self.binary = [path for path, content in contents.items() if _is_binary(path, content)]
         self._encrypted = [path for path, content in contents.items() if CIPHERTEXT.search(content)]
         self._in_lfs = {path for path, content in contents.items() if pointers.LFS_POINTER.fullmatch(content)}
         self.unshown = self.binary + [
             path
             for path in changed
-            if observer.policy.secrets.matches(path)
-            or observer.policy.sources(path)
+            if inspection.policy.secrets.matches(path)
+            or inspection.policy.sources(path)
             or (path in self.adopted and path.startswith(".ai/"))
         ]
         self._shown = _all_but(self._records + self.unshown)
@@ -89,7 +89,7 @@ class Diff:
         """List the files whose new content cannot be shown, apart from those only deleted or moved."""
         unread = {*self.binary, *self._encrypted}
         unread |= {path for path, text in self._additions.items() if text is None}
-        unread |= set(filter(self._observer.policy.secrets.matches, self.unshown))
+        unread |= set(filter(self._inspection.policy.secrets.matches, self.unshown))
         deleted = {edit.old for edit in self.change.edits if edit.new == ABSENT}
         written = [edit for edit in self.change.edits if edit.new != ABSENT and edit.new not in deleted]
         found = [edit.path for edit in written if edit.path in unread]
@@ -101,13 +101,15 @@ class Diff:
     @cached_property
     def _limit(self) -> int:
         limits = settings.starter("context-budget")["limits"]
-        return int((limits | self._observer.settings.file("context-budget")["limits"])["diff_max_characters"])
+        return int(
+            (limits | self._inspection.settings.file("context-budget")["limits"])["diff_max_characters"]
+        )
 
     @cached_property
     def _additions(self) -> dict[str, str | None]:
         """Map each submodule, LFS file and lone lock file to its patch, or to None if it cannot be shown."""
         change = self.change
-        policy = self._observer.policy
+        policy = self._inspection.policy
         found: dict[str, str | None] = {}
         room = self._limit - len(self.text)
         for edit in change.edits:
@@ -126,7 +128,7 @@ class Diff:
         return found
 
     def _changed_without_its_source(self, path: str) -> bool:
-        policy = self._observer.policy
+        policy = self._inspection.policy
         sources = policy.sources(path) + policy.package_manifests(path)
         is_explained = any(entry_covers(name, edit.path) for name in sources for edit in self.change.edits)
         return bool(sources) and not is_explained
@@ -147,7 +149,7 @@ class Diff:
         """The secret and binary files that a submodule's commits change, by their paths in it."""
         folder = self.change.repo.path(submodule.path)
         edits = git.edits(folder, submodule.old.split()[1], submodule.new.split()[1])
-        secrets = self._observer.policy.secrets
+        secrets = self._inspection.policy.secrets
         return [
             path
             for path, content in _newest_contents(folder, edits).items()
@@ -155,7 +157,7 @@ class Diff:
         ]
 
     def _masked(self, text: str) -> str:
-        return self._observer.values.mask(text).replace("\0", "\\0")
+        return self._inspection.values.mask(text).replace("\0", "\\0")
 
     def lines(self) -> Iterator[Line]:
         """Each added or removed line."""

@@ -36,6 +36,11 @@ def for_a_person(review: Review) -> str:
     return "the reviewer leaves this to a person"
 
 
+def fixer_has_answered(last_review: LastReview) -> bool:
+    """Whether a fix round has followed this review. It adds the list of `rejected` issues, even if empty."""
+    return "rejected" in last_review
+
+
 def disputes(review: Review, earlier: LastReview) -> list[Rejection]:
     """List the findings that the fixer rejected and the reviewer has raised again."""
     answered = earlier.get("disputed", []) + earlier.get("rejected", [])

@@ -23,7 +23,10 @@ AnswerCheck = Callable[[Json], None]  # a stage's own check of an answer
 
 
 def ask(task: Task, role: str, prompt: str, about: object, check: AnswerCheck | None = None) -> Json:
-    """Get a role's validated answer, and who gave it. `about` identifies the content that it is for."""
+    """Get a role's validated answer, and who gave it.
+
+    A person answers in a file, between two runs of the stage. That counts only while `about` stays the same.
+    """
     _require_budget(task)
     redactor = Redactor(task)
     schema = answers.schema(task, role)
@@ -46,7 +49,7 @@ def ask(task: Task, role: str, prompt: str, about: object, check: AnswerCheck | 
                 "cost_usd": reply.cost_usd,
                 "confinement": confinement,
             }
-            answer = dict(redactor.record(answer))
+            answer = dict(redactor.redact(answer))
             if route.role in WRITERS:
                 task.log("wrote", files=answer["changed_files"])
             return {**answer, **account}

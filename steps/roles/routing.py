@@ -39,27 +39,30 @@ def stand_in(task: Task, role: str, provider: str) -> Route:
     return _route(task, role, _overlay(_named(task, role), {"provider": provider} | model))
 
 
-def _independent(task: Task, found: list[Route]) -> list[Route]:
-    """A reviewer shares the author's vendor only where the routing itself names that vendor for both.
+def _independent(task: Task, routes: list[Route]) -> list[Route]:
+    """Keep the routes whose vendor did not write the change. If one is dropped, a person is the last resort.
 
-    An interactive author's vendor comes last, so it reviews only where no other can.
+    The vendor of an agent in a session is kept, but reviews only where no other can.
     """
-    chosen = {
-        run["vendor"]
-        for run in task.state.runs
-        if run["wrote"]
-        and run["role"] in WRITERS
-        and run["provider"] == _named(task, run["role"])["provider"]
-    }
-    last_resort = interactive(task)
-    barred = in_stages(task) - last_resort - {"human"}
-    fit = [route for route in found[:1] if route.vendor not in barred - chosen]
-    fit += [route for route in found[1:] if route.vendor not in barred]
-    if any(route.vendor not in (*last_resort, "human") for route in fit):
-        fit.sort(key=lambda route: route.vendor in last_resort)
-    if len(fit) < len(found):
-        fit.append(Route("reviewer", "human", "human"))
-    return fit
+    in_session = interactive(task)
+    authors = in_stages(task) - in_session - {"human"}
+    first = routes[0]
+    kept = [route for route in routes if route.vendor not in authors]
+    if first.vendor in authors and _wrote_as_routed(task, first.vendor):  # the project chose one for both
+        kept.insert(0, first)
+    if any(route.vendor not in (*in_session, "human") for route in kept):
+        kept.sort(key=lambda route: route.vendor in in_session)
+    if len(kept) < len(routes):
+        kept.append(Route("reviewer", "human", "human"))
+    return kept
+
+
+def _wrote_as_routed(task: Task, vendor: str) -> bool:
+    """Whether a vendor wrote as the provider that the routing names, and not just as a fallback."""
+    runs = [run for run in task.state.runs if run["wrote"] and run["vendor"] == vendor]
+    return any(
+        run["role"] in WRITERS and run["provider"] == _named(task, run["role"])["provider"] for run in runs
+    )
 
 
 def require_lane(task: Task, lane: str) -> None:

@@ -16,7 +16,7 @@ from guard.keep import checkpoints, worktree
 from guard.keep.store import Checkpoint
 from guard.machine import scratch
 from guard.observe import changes
-from guard.observe.changes import Change
+from guard.observe.changes import FileChange
 from guard.observe.comparison import Comparison
 from guard.repo import Repo
 from guard.util import documents, git, paths, screen
@@ -81,7 +81,7 @@ def resume(task: Task, late: bool) -> None:
         end(task, Before(**known), late)
 
 
-def end(task: Task, before: Before, late: bool = False) -> list[Change]:
+def end(task: Task, before: Before, late: bool = False) -> list[FileChange]:
     """What changed during the run. Stops the task if that may not change, and does not guess who did it.
 
     Compared `late`, after a kill, what a person is likely to have done since is left alone.
@@ -128,7 +128,7 @@ def _require_still_here(task: Task, before: Before) -> None:
     raise Stop("blocked_policy", reason, f"{hint} && {run}", for_a_person=True)
 
 
-def _off_limits(task: Task, before: Before, edits: list[Change], late: bool) -> list[str]:
+def _off_limits(task: Task, before: Before, edits: list[FileChange], late: bool) -> list[str]:
     """List the forbidden changes that the diff would miss: policies, settings, notes and ignored files."""
     ignored = [edit for edit in edits if edit.is_ignored and not scratch.is_build_output(edit.path)]
     is_agent = before.candidates is not None
@@ -144,7 +144,7 @@ def _off_limits(task: Task, before: Before, edits: list[Change], late: bool) -> 
     return list(dict.fromkeys(found))
 
 
-def _compare(task: Task, before: Before) -> list[Change]:
+def _compare(task: Task, before: Before) -> list[FileChange]:
     """List what has changed since the checkpoint, and tell the person of uncommitted work that is gone."""
     if not before.checkpoint:  # an older guard began this watch
         return []

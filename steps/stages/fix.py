@@ -23,10 +23,10 @@ from steps.stages.implement import require_no_more_files
 def run(task: Task) -> bool:
     if (found := next_step(task)).stage != "fix":
         raise Declined(f"fix is out of order: {task.id} is at {found.state}.\nNext: {found.commands[0]}")
-    diff = Diff(capture_diff.observe(task))
+    diff = Diff(capture_diff.inspect(task))
     job = task.state.fixing or _job(task)
     task.log("fix started", fixing=job)
-    task.withdraw("fix-report.json")
+    task.delete_outdated("fix-report.json")
 
     failure = task.records.text("test.log") if job["failure"] else ""
     answer = ask(task, "fixer", packet.fixer(task, diff, job["issues"], failure), about=job)
@@ -58,13 +58,13 @@ def request(task: Task, text: str) -> None:
     if not task.is_implemented():
         replan = task.stage_command("plan", feedback=text)
         raise Declined(f"fix is out of order: nothing is implemented yet.\nNext: {replan}")
-    if not is_persons and state.rounds >= task.demands()["max_fix_rounds"]:
+    if not is_persons and state.rounds >= task.risk_settings()["max_fix_rounds"]:
         raise Declined(f"the fix rounds are spent, so a person decides.\nNext: guard approve {task.id}")
     job = state.fixing or _job(task)
     if all(issue["problem"] != text for issue in job["issues"]):
         asked = Issue(id=f"request-{len(job['issues']) + 1}", severity="high", problem=text, is_request=True)
         job = job | {"issues": [*job["issues"], asked]}
-    task.withdraw("fix-report.json")
+    task.delete_outdated("fix-report.json")
     task.log("fix asked for", fixing=job, implemented=True)
     if is_persons:
         task.log("requested", requests=[*dict.fromkeys([*state.requests, text])], rounds=0, failed=[])

@@ -12,12 +12,12 @@ from steps.testing import checks
 
 
 def run(task: Task) -> bool:
-    before = capture_diff.observe(task)
+    before = capture_diff.inspect(task)
     outside = [finding.path for finding in before.findings]
     screen.section("Already changed outside the plan; these stay, but will stop the review", outside)
     commands = [check.command for check in checks.load(task.repo)]
     task.log("implementation started", implemented=False, fixing=None)
-    task.withdraw("implementation.json")
+    task.delete_outdated("implementation.json")
 
     prompt = packet.implementer(task, commands)
     answer = ask(task, "implementer", prompt, about=prompt)

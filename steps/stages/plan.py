@@ -28,7 +28,7 @@ class Draft:
 
     plan: Plan  # empty until the planner has answered
     review: Review | None = None
-    revisions: int = 0
+    revisions: int = -1  # the first plan makes it 0
 
     def needs_revision(self) -> bool:
         if not self.review or verdict.review_passes(self.review):
@@ -38,11 +38,12 @@ class Draft:
 
 def run(task: Task) -> bool:
     last_plan = task.records.plan()
-    if last_plan and "provider" not in last_plan and not task.state.feedback:
+    is_persons_list = last_plan and "provider" not in last_plan  # no planner wrote it
+    if is_persons_list and not task.state.feedback:
         screen.say("The plan is the list of files that you gave. Feedback would have the planner write one.")
         return True
     draft = _reviewed_draft(task, last_plan)
-    task.withdraw("plan-review.json")
+    task.delete_outdated("plan-review.json")
     if draft.review:
         task.record("plan-review.json", draft.review | {"plan": documents.digest(draft.plan)})
     task.write("plan.json", draft.plan)
@@ -54,7 +55,7 @@ def run(task: Task) -> bool:
 
 def _reviewed_draft(task: Task, last_plan: Plan) -> Draft:
     """Go back and forth between the planner and the plan's reviewer, from where an earlier call stopped."""
-    draft = Draft(**task.state.draft) if task.state.draft else Draft({}, revisions=-1)
+    draft = Draft(**task.state.draft) if task.state.draft else Draft({})
     agent_plans = task.state.agent_plans or bool(person.agent_marker())
     while True:
         task.log("drafted", draft=asdict(draft), agent_plans=agent_plans)

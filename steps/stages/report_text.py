@@ -17,7 +17,7 @@ from guard.evidence.shapes import (
 )
 from guard.evidence.task import Task
 from guard.gates import log
-from guard.gates.observed import Observer
+from guard.gates.inspection import Inspection
 from guard.util import git
 from guard.util.text import code, prose
 from steps.review import flags, issues
@@ -27,11 +27,11 @@ MAX_GOAL = 3000
 
 
 class Report:
-    def __init__(self, task: Task, observer: Observer) -> None:
+    def __init__(self, task: Task, inspection: Inspection) -> None:
         self._task = task
-        self._observer = observer
+        self._inspection = inspection
         records = task.records
-        change = observer.change
+        change = inspection.change
         self._plan = records.plan()
         self._review = records.review()
         self._tests = records.test_result()
@@ -44,7 +44,7 @@ class Report:
         self.faults += [f"{kind}: {how}" for kind, how in self._statuses.items() if how not in verdict.GOOD]
         self._implementation = records.working("implementation.json")
         if (task.state.stop or {}).get("for_a_person"):
-            self.faults.append("something changed during a run that may not")
+            self.faults.append("a forbidden change was made during a run")
         self.uncertain = self._plan.get("uncertain", []) + self._implementation.get("uncertain", [])
 
     def text(self) -> str:
@@ -91,7 +91,9 @@ class Report:
             results.append(f"By hand: {prose(self._tests['summary'])}")
         rows = [f"Plan: {prose(self._unapproved or approved)}; risk {records.risk()}", review]
         rows.append(_nested(f"Tests: {self._statuses['tests']}", results))
-        condition = " once the changes under Unresolved Risks are allowed" if self._observer.findings else ""
+        condition = (
+            " once the changes under Unresolved Risks are allowed" if self._inspection.findings else ""
+        )
         headline = "**Not ready.**" if self.faults else f"**Ready for a decision{condition}.**"
         return [headline, *_bullets(rows)]
 
@@ -99,7 +101,7 @@ class Report:
         opinion = self._task.state.opinion
         if self.faults:
             advice = f"**Do not merge** ({prose('; '.join(self.faults))})."
-        elif self._observer.findings:
+        elif self._inspection.findings:
             advice = "**Merge only if `guard check` passes:** a person must allow or undo the changes below."
         elif "waived" in self._statuses.values():
             advice = "**Merge only if you accept the waivers** below."
@@ -114,7 +116,7 @@ class Report:
     def _risks(self) -> list[str]:
         review = self._review
         records = self._task.records
-        risks = [_at(each.path, f"{each.message} ({each.rule})") for each in self._observer.findings]
+        risks = [_at(each.path, f"{each.message} ({each.rule})") for each in self._inspection.findings]
         risks += [f"Not reviewed: {code(path)}" for path in review.get("not_reviewed", [])]
         risks += map(_issue, review.get("issues", []))
         for each in review.get("disputed", []):
@@ -151,12 +153,12 @@ class Report:
         targets = review.get("human_review_focus", []) + opinion.get("human_review_focus", [])
         targets += review.get("flags", [])
         if self._statuses["review"] != "passed":  # a current review has flagged these
-            targets += flags.of_the_checks(self._observer.change)
+            targets += flags.of_the_checks(self._inspection.change)
         poor = [f"A comment that the reviewer faults: {code(at)}" for at in review.get("poor_comments", [])]
         return [*map(prose, dict.fromkeys(targets)), *poor]
 
     def _changes(self) -> list[str]:
-        change = self._observer.change
+        change = self._inspection.change
         if not change.edits:
             return []
         files = []
@@ -175,7 +177,7 @@ class Report:
         rounds: list[str] = []
         found: list[Issue] = []
         job = FixJob(change="", round=0, issues=[], failure=False)
-        fixes: dict[str, str] = {}  # what the fixer did, by the finding's id
+        fixes: dict[str, str] = {}  # by the id of each finding that the fixer got: why it rejected it, or ""
         for event in history.read(self._task.log_file):
             if event["event"] == "fix started":
                 job = event["fixing"]
@@ -199,14 +201,14 @@ class Report:
         refusals = []
         for (answer, rule, path), count in counts.items():
             what = "asked a person about" if answer == "ask" else "refused"
-            place = f": {code(Redactor(task).record(path))}" if path else ""
+            place = f": {code(Redactor(task).redact(path))}" if path else ""
             refusals.append(f"guard {what} {count} call(s) under the rule {code(rule)}{place}")
         return _first(refusals)
 
     def _decisions(self) -> list[str]:
         records = self._task.records
         approval = records.approval()
-        decisions = [_at(each.path, each.message) for each in self._observer.notices]
+        decisions = [_at(each.path, each.message) for each in self._inspection.notices]
         decisions += [f"A person added {code(path)} to the scope" for path in approval.get("added", [])]
         for kind, status in self._statuses.items():
             if status == "waived":

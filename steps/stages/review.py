@@ -27,7 +27,7 @@ def run(task: Task) -> bool:
     diff = capture_diff.capture(task)
     if person.agent_marker():
         _limit_an_agents_retries(task, diff.change.digest)
-    task.withdraw("review.json")
+    task.delete_outdated("review.json")
     task.log("review started", fixing=None)
     review = _review(task, diff)
     task.record("review.json", review)
@@ -39,13 +39,15 @@ def run(task: Task) -> bool:
 
 def _review(task: Task, diff: Diff) -> Review:
     """The reviewer's answer, with what guard adds to it for the record."""
-    subject = Review(plan=task.records.plan_hash(), change=diff.change.digest)
+    plan = task.records.plan_hash()
+    change = diff.change.digest
     earlier = task.state.last_review or {}
     comments = flags.comment_lines(diff)
-    flagged = Redactor(task).record(flags.find(diff, task.records.working("implementation.json")))
+    flagged = Redactor(task).redact(flags.find(diff, task.records.working("implementation.json")))
     prompt = packet.reviewer(task, diff, comments, flagged)
-    review = _ask_the_reviewer(task, prompt, [subject, earlier], len(comments)) | subject
-    if review["provider"] != "human" and _is_later_round(task, earlier, subject):
+    about = [{"plan": plan, "change": change}, earlier]  # a person's written answer counts only for these
+    review = _ask_the_reviewer(task, prompt, about, len(comments)) | {"plan": plan, "change": change}
+    if review["provider"] != "human" and _is_later_round(task, earlier, review):
         review = places.without_late_findings(task, review, earlier)
     poor = {each["n"] for each in review["comments"] if not each["ok"]}
     review["disputed"] = issues.disputes(review, earlier)
@@ -103,11 +105,11 @@ def _ask_the_reviewer(task: Task, prompt: str, about: object, comment_count: int
     return second
 
 
-def _is_later_round(task: Task, earlier: LastReview, subject: Review) -> bool:
+def _is_later_round(task: Task, earlier: LastReview, review: Review) -> bool:
     """Whether a reviewer has judged this plan and these requests before, and the author has answered."""
-    if earlier.get("plan") != subject["plan"] or earlier.get("requests", []) != task.state.requests:
+    if earlier.get("plan") != review["plan"] or earlier.get("requests", []) != task.state.requests:
         return False
-    is_answered = earlier.get("change") != subject["change"] or "rejected" in earlier
+    is_answered = earlier.get("change") != review["change"] or issues.fixer_has_answered(earlier)
     return is_answered and not earlier["for_a_person"]
 
 
@@ -117,8 +119,8 @@ def _limit_an_agents_retries(task: Task, change: str) -> None:
     The same change gets one more review after the fixer has answered the findings without editing it.
     """
     earlier = task.state.last_review or {}
-    cap = task.demands()["max_fix_rounds"]
-    is_second_look = "rejected" in earlier and earlier.get("change", change) == change
+    cap = task.risk_settings()["max_fix_rounds"]
+    is_second_look = issues.fixer_has_answered(earlier) and earlier.get("change", change) == change
     if earlier.get("for_a_person") and task.state.failed:
         state = "rejected_review"
         reason = "the reviewer left this to a person"

@@ -35,7 +35,7 @@ NOT_FOUND = 127  # the shell's exit code for a missing program
 
 def run(task: Task) -> bool:
     diff = _what_is_tested(task)
-    task.withdraw("test-result.json")
+    task.delete_outdated("test-result.json")
     task.log("tests started", fixing=None)
     subject = TestResult(change=diff.change.digest, tree=diff.change.tree_digest)
     every = checks.load(task.repo)
@@ -67,9 +67,9 @@ def _test_by_hand(task: Task, diff: Diff, configured: list[Check], subject: Test
 def _what_is_tested(task: Task) -> Diff:
     """Return the change to test. It is formatted first, unless it is not yet begun or already reviewed."""
     if not task.is_implemented():
-        observer = capture_diff.observe(task)
-        capture_diff.require_no_findings(task, observer)
-        return Diff(observer)
+        inspection = capture_diff.inspect(task)
+        capture_diff.require_no_findings(task, inspection)
+        return Diff(inspection)
     is_reviewed = verdict.review_status(task.records, task.change) in verdict.GOOD
     return capture_diff.capture(task, formatting=not is_reviewed)
 
@@ -104,13 +104,13 @@ def _run_checks(task: Task, change: Change, configured: list[Check], timeout: fl
         names = ", ".join(f"`{check.name}`" for check, _ in failures)
         summary = f"{names} needs a program that is not on PATH." if is_missing else f"{names} did not pass."
         advice = dict.fromkeys(shells[check.line].advice(done) for check, done in failures)
-        summary = redactor.record(" ".join([summary, *filter(None, advice)]))
+        summary = redactor.redact(" ".join([summary, *filter(None, advice)]))
     else:
         summary = doubt or f"{len(runs)} of {len(configured)} check(s) applied, and passed."
     return {
         "status": "failed" if failures or doubt else "passed",
         "summary": summary,
-        "checks": redactor.record(results),
+        "checks": redactor.redact(results),
         "skipped": [check.name for check in configured if check not in applying],
         "uncovered": uncovered,
         "fixable": bool(failures) and not is_missing and not is_denied,
@@ -136,19 +136,22 @@ def _ignored_work(task: Task) -> list[str]:
     planned = [*scope.get("files_to_edit", []), *scope.get("added", [])]
     reported = [*task.state.claimed, *task.records.working("implementation.json").get("changed_files", [])]
     named = {os.path.normpath(name) for name in planned + reported}
-    names = {name for name in named if not scratch.is_build_output(name)}
-    names |= {name for name in edited.read(task.repo) if not _is_scratch(name)}
-    names = {name for name in names if name in planned or not NO_CODE.search(name)}
-    names = {name for name in names if not (name.startswith(("/", "../")) or secrets.matches(name))}
-    files = [name for name in names if os.path.isfile(task.repo.path(name))]
+    work = {name for name in named if not scratch.is_build_output(name)}
+    work |= set(filter(_may_be_source, edited.read(task.repo)))
+    files = []
+    for name in work:
+        is_agents_own = NO_CODE.search(name) and name not in planned
+        cannot_be_committed = name.startswith(("/", "../")) or secrets.matches(name)
+        if os.path.isfile(task.repo.path(name)) and not (is_agents_own or cannot_be_committed):
+            files.append(name)
     return sorted(git.ignored(task.repo.root, files)) if files else []
 
 
-def _is_scratch(name: str) -> bool:
-    """Whether an edited file is installed or built. Only a top-level folder counts as build output."""
-    top = name.partition("/")[0]
-    last = os.path.basename(name)
-    return scratch.is_installed(name) or scratch.is_build_output(f"{top}/{last}")
+def _may_be_source(name: str) -> bool:
+    """Whether an edited file may be source code. `dist/a.js` is not, but `src/dist/a.js` may be."""
+    top_folder = name.partition("/")[0]
+    is_built = scratch.is_build_output(top_folder) or scratch.is_build_output(os.path.basename(name))
+    return not (is_built or scratch.is_installed(name))
 
 
 def _result(check: Check, done: process.Finished, shell: Shell) -> CheckResult:
@@ -168,7 +171,7 @@ def _transcript(check: Check, done: process.Finished) -> str:
     return f"$ {check.command}\n{done.stdout}\n{ending}\n"
 
 
-def _require_same_code(task: Task, edits: list[changes.Change]) -> None:
+def _require_same_code(task: Task, edits: list[changes.FileChange]) -> None:
     new = [edit.path for edit in edits if not edit.old]
     screen.section("These appeared while the tests ran; if they are output, ignore or delete them", new)
     tracked = [edit.path for edit in edits if edit.old]

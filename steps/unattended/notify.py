@@ -19,7 +19,7 @@ def call(preferences: Preferences, name: str, found: NextStep) -> None:
     """Notify the person. If the notifier fails, that is printed and the worker goes on."""
     reason = shorten(plain(found.reason), MAX_REASON)
     command = plain("".join(found.commands[:1]))
-    screen.say(f"{name}: {found.state}: {reason}\nNext: {command}", "good" if found.is_gate else "bad")
+    screen.say(f"{name}: {found.state}: {reason}\nNext: {command}", "good" if found.is_decision else "bad")
     argv = preferences.notify
     if argv is None:
         argv = _desktop(f"guard: {name}: {found.state}", f"{reason}\nNext: {command}")

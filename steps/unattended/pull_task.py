@@ -95,7 +95,7 @@ def _start_round(task: Task, pull: Json, issues: list[Issue]) -> None:
         task.log("fetched", start=fork)
         _write_plan(task, pull, Change(task.repo, fork, "HEAD"))
     change = Task(task.repo, task.id).change  # measured afresh, since its start has moved
-    issues = Redactor(task).record(issues)
+    issues = Redactor(task).redact(issues)
     job = FixJob(change=change.digest, round=0, issues=issues, failure=False)
     task.log(
         "commented",

@@ -27,7 +27,7 @@ def take(task: Task, preferences: Preferences) -> None:
             return
         if not isinstance(error, Stop):
             error = Stop("failed_agent", describe(error), task.stage_command("queue"))
-        task.log("stopped", stop=error.record)
+        task.log("stopped", stop=error.stopped)
         found = stage.update_state(task)
 
     has_moved = any(run["outcome"] == "answered" for run in state.runs[runs_before:])
@@ -37,7 +37,7 @@ def take(task: Task, preferences: Preferences) -> None:
         task.log("put off", retries=retries + 1, retry_at=time.time() + wait)
         screen.say(f"{task.id}: {found.reason}\nTrying again in {wait:g} s.", "note")
     else:
-        if found.is_gate and state.implemented:
+        if found.is_decision and state.implemented:
             _deliver_report(task, preferences)
         notify.call(preferences, task.id, found)  # before parking: a kill may repeat a call, but loses none
         task.log("parked", parked=True)

@@ -3,7 +3,7 @@
 import hashlib
 
 from guard.evidence.change import Change
-from guard.gates.observed import Observer
+from guard.gates.inspection import Inspection
 from guard.repo import Repo
 from steps.review.diff import Diff
 
@@ -21,7 +21,7 @@ def change(project, before, after):
 
 
 def diff_of(project):
-    return Diff(Observer(Change.of_work_tree(Repo(str(project.root)), "HEAD"), "HEAD", "the base"))
+    return Diff(Inspection(Change.of_work_tree(Repo(str(project.root)), "HEAD"), "HEAD", "the base"))
 
 
 def in_lfs(project, content):

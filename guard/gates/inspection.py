@@ -18,7 +18,7 @@ from guard.util.git import ABSENT, Edit
 from guard.util.text import shell_word
 
 
-class Observer:
+class Inspection:
     """Judges a change by the policy of the commit `trusted`, with the allowances that the change brings.
 
     Approvers are always the base's, so `base` names it where `trusted` is another commit.

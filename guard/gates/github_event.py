@@ -9,7 +9,7 @@ from guard.util.json_objects import load_object
 LABEL = "no-task"
 
 
-class Event(NamedTuple):
+class GitHubEvent(NamedTuple):
     author: str = ""  # the login that opened the pull request
     head: str = ""  # its last commit
     has_label: bool = False
@@ -18,19 +18,19 @@ class Event(NamedTuple):
     queue_target: str = ""  # the branch that a merge queue merges into
 
 
-NO_EVENT = Event()
+NO_EVENT = GitHubEvent()
 
 
-def read_event() -> Event:
+def read_event() -> GitHubEvent:
     payload = load_object(paths.read(os.environ.get("GITHUB_EVENT_PATH", ""))) or {}
     if "merge_group" in payload:
         target = _text(payload, "merge_group", "base_ref").removeprefix("refs/heads/")
-        return Event(is_queue=True, queue_target=target)
+        return GitHubEvent(is_queue=True, queue_target=target)
     labels = _value(payload, "pull_request", "labels")
     has_label = isinstance(labels, list) and any(_text(label, "name").lower() == LABEL for label in labels)
     adds_label = _text(payload, "action") == "labeled" and _text(payload, "label", "name").lower() == LABEL
     by_app = _text(payload, "sender", "type") == "Bot"  # a hosted agent can label its own pull request
-    return Event(
+    return GitHubEvent(
         author=_text(payload, "pull_request", "user", "login"),
         head=_text(payload, "pull_request", "head", "sha"),
         has_label=has_label,
