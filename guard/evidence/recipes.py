@@ -22,7 +22,7 @@ BEFORE_A_SCRIPT = (
     r"(?<![\w.])\./",
 )
 USES_RECIPES = re.compile(r"\b(g?make|MAKE|just|npm|pnpm|yarn|bun|run-[sp])\b")
-NO_TARGET = re.compile(r"(?m)\b(make|MAKE\)|just)( +(-C +\S+|-\S+|\w+=\S*))* *($|[;&|)])")
+NO_TARGET = re.compile(r"(?m)\b(make|MAKE\)|just)( +(-C +\S+|-(?!C )\S+|\w+=\S*))* *($|[;&|)])")
 RULE = re.compile(r"(?m)^([\w./ -]+)::?(?!=)(.*)((?:\n+[ \t].*)*)")  # its targets, what they need, its recipe
 FOLDER = re.compile(r"(?:\bcd|-C|--prefix|--dir|--cwd)[ =]+([\w./-]+)")
 MAX_FOLDERS = 200  # through a link, a script can enter its own folder without end

@@ -9,8 +9,9 @@ from guard.util import paths
 # Files that a shell, or its framework, loads without being told to.
 ALWAYS_LOADED = """$ZDOTDIR/.zshenv $ZDOTDIR/.zprofile $ZDOTDIR/.zshrc ~/.config/fish/conf.d/*.fish
 ~/.oh-my-zsh/custom/*.zsh"""
-# The file of a `source` or `.` command, or the list of a loop, whose body may load each of them.
-LOADS = r"(?m)(?:^|[;&|{]|\bthen|\bdo|\band)[ \t]*(?:source|\\?\.|for +\w+ +in)[ \t]+([^;&|#\n]+)"
+# The file of a `source` or `.` command, and the list of a loop that loads each of its files.
+LOADS = r"(?m)(?:^|[;&|{]|\bthen|\bdo|\band)[ \t]*(?:source|\\?\.)[ \t]+([^;&|#\n]+)"
+LOADS_EACH = r"""(?s)\bfor +(\w+) +in[ \t]+([^;&|#\n]+)(?=.{0,300}?(?:source|\.) +"?\$\{?\1\b)"""
 ASSIGNMENT = r"""(?m)^[ \t]*(?:export +)?(\w+)=(\S+)"""
 WORD = r"""(?:"[^"]*"|'[^']*'|\S)+"""
 # A variable that is set to a long literal word, which is no path.
@@ -44,7 +45,8 @@ def loaded(home: str, names: str) -> set[str]:
             continue
         for name, value in re.findall(ASSIGNMENT, text):
             variables.setdefault(name, _expand(value, variables))
-        for words in re.findall(LOADS, text):
+        lists = [words for _, words in re.findall(LOADS_EACH, text)]
+        for words in re.findall(LOADS, text) + lists:
             pending += _files(words, home, variables)
     return found
 

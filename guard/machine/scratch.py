@@ -120,9 +120,11 @@ def programs_in(writable: list[str]) -> list[str]:
 def pnpm_variables(root: str) -> dict[str, str]:
     """Name pnpm's usual store. Unable to write its home, pnpm would start a new one in the project."""
     folders = [root, *(entry.path for entry in os.scandir(root))]
-    if not any(os.path.exists(f"{folder}/pnpm-lock.yaml") for folder in folders):
+    projects = [folder for folder in folders if os.path.exists(f"{folder}/pnpm-lock.yaml")]
+    if not projects:
         return {}
-    files = [os.path.join(root, os.path.expanduser(name)) for name in PNPM_SETTINGS.split()]
+    names = [os.path.expanduser(name) for name in PNPM_SETTINGS.split()]
+    files = [os.path.join(folder, name) for folder in (root, *projects) for name in names]
     try:
         settings = " ".join([*os.environ, *map(paths.text, files)]).lower()
     except OSError:  # a sandbox around this one hides them

@@ -68,11 +68,10 @@ class Comparison:
     def _losses(self, lost: list[str]) -> list[str]:
         kept = [name for name in lost if self._before.files[name].is_kept]
         unkept = [name for name in lost if name not in kept]
-        for name in self._lost_from_index():
+        staged = [name for name in self._lost_from_index() if name not in lost]
+        for name in staged:
             is_kept = Store(self._repo).has(self._before.files[name].staged)
-            names = kept if is_kept else unkept
-            if name not in names:
-                names.append(name)
+            (kept if is_kept else unkept).append(name)
         found = []
         if unkept:
             found.append(f"guard: {some(unkept)} went, and no checkpoint could keep that. Tell the person.")
@@ -81,7 +80,8 @@ class Comparison:
             # Without paths, a restore would also take back the edits that other files have had since.
             named = kept if len(kept) <= MAX_RESTORED_BY_NAME and not refs else []
             restore = self._restore(self._checkpoint.id, named)
-            found.append(f"guard: uncommitted work is gone ({some(refs + kept)}). To get it back: {restore}")
+            gone = refs + [f"the staged version of {name}" if name in staged else name for name in kept]
+            found.append(f"guard: uncommitted work is gone ({some(gone)}). To get it back: {restore}")
         return found
 
     def _lost_from_index(self) -> list[str]:

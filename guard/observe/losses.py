@@ -1,5 +1,7 @@
 """Finds the uncommitted work that has gone since a checkpoint, and that git holds nowhere."""
 
+import os
+
 from guard.keep.store import Store
 from guard.keep.worktree import TRACKED, UNTRACKED, Uncommitted, blob_of
 from guard.machine import scratch
@@ -38,7 +40,8 @@ def staged(repo: Repo, before: Uncommitted, now: Uncommitted, names: list[str]) 
     for name in names:
         earlier = before.files[name]
         is_reset = name not in tracked or blob_of(earlier.committed) in in_index
-        if is_reset and blob_of(earlier.staged) not in held:
+        has_left = bool(earlier.stamp) and not os.path.lexists(repo.path(name))  # moved, or reported as gone
+        if is_reset and not has_left and blob_of(earlier.staged) not in held:
             lost.append(name)
     return lost
 

@@ -6,7 +6,7 @@ from guard.util import documents, git
 
 
 def read(task: Task, name: str) -> bytes | None:
-    """A file's content, or None if the base lacks it. A link is followed within the base."""
+    """A file's content, or None if the base lacks it. If the file is a link, that is followed."""
     root = task.repo.root
     version = git.version_at(root, task.start.policy, name)
     if version.startswith(git.LINK):

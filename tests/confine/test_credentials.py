@@ -59,6 +59,13 @@ def test_a_loaded_file_counts_only_if_it_spells_out_a_credential(home, line):
     assert credentials.Stores().reach(f"{home}/.private")
 
 
+def test_a_file_that_a_profile_only_lists_is_no_credential(home):
+    (home / "settings.py").write_text("SESSION_COOKIE_NAME=my_session_name\n")
+    (home / ".bashrc").write_text("for file in ~/*.py; do echo $file; done\n")
+
+    assert credentials.files() == []
+
+
 def test_a_signing_commit_reaches_the_keys_that_gnupghome_names(home, monkeypatch):
     (home / "keys").mkdir()
     monkeypatch.setenv("GNUPGHOME", f"{home}/keys")

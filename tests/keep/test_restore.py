@@ -57,6 +57,14 @@ def test_a_staged_version_that_is_saved_or_superseded_is_no_loss(guarded, comman
     assert (call.refusal, call.told) == ("", "")
 
 
+def test_moving_a_partly_staged_file_is_no_loss(guarded):
+    guarded.write({"src/new.py": MINE})
+    guarded.git("add", "-A")
+    guarded.write({"src/new.py": MINE + "# and more\n"})
+
+    assert guarded.shell("git mv src/new.py src/moved.py && git add -A").told == ""
+
+
 def pack(project, files):
     """Make `../a.tgz` and `../a.zip`, with each file under its name and again below `top/`."""
     project.write({f"../packed/{start}{name}": "packed\n" for name in files for start in ("", "top/")})
@@ -70,7 +78,10 @@ def pack(project, files):
         "tar xf ../a.tgz",
         "tar -xzf ../a.tgz --strip-components=2 ./top",
         "cd src && tar xf ../../a.tgz -C ..",
+        "tar xz < ../a.tgz",
+        "gunzip -c ../a.tgz | tar x",
         "unzip -o ../a.zip",
+        "unzip -o ../a",
         "unzip -oj ../a.zip 'top/*'",
         "python3 -m zipfile -e ../a.zip .",
     ],
@@ -85,6 +96,9 @@ def test_unpacking_over_a_secret_is_refused(guarded, command):
     "command",
     [
         "tar xf ../a.tgz --exclude .env",
+        "echo .env > ../list; tar xf ../a.tgz -X ../list",
+        "echo ./top > ../list; tar xf ../a.tgz -T ../list",
+        "tar xf ../a.tgz --one-top-level",
         "tar xkf ../a.tgz",
         "tar xf ../a.tgz ./top",
         "tar xf ../a.tgz -C src",

@@ -12,7 +12,7 @@ from guard.predict.shell.file_filter import FileFilter
 from guard.predict.shell.limits import FIRST_FOLLOWED, MAX_FOLLOWED, Budget, deeper
 from guard.predict.shell.syntax.tree import Node
 from guard.predict.shell.taint import SecretTracker
-from guard.predict.shell.values import UNKNOWN, LazyText, nothing, nth, printable, terminal, unknown
+from guard.predict.shell.values import UNKNOWN, LazyText, nothing, nth, printable, unknown
 from guard.util.paths import INSTALLED
 
 TYPE_CHECKING = False
@@ -68,7 +68,7 @@ class Command:
         self.cwd = cwd
         self.env = env
         self.words: list[str] = []
-        self.stdin: LazyText = terminal
+        self.stdin: LazyText = unknown
         self.via: tuple[tuple[str, ...], ...] = ()  # the commands that lead here, ending with this one
         self.depth = 0
         self.from_file = False  # in a file that exists already, so code that cannot be seen is no finding
@@ -225,7 +225,7 @@ class Command:
         if path in STANDARD_INPUT:
             return self.stdin
         if path.startswith(DEVICES):
-            return nothing if path == "/dev/null" else self.disk.files.get(path, terminal)
+            return nothing if path == "/dev/null" else self.disk.files.get(path, unknown)
         real = self.real(path)
         text = self.disk.content(real)
         return lambda: UNKNOWN if UNKNOWN in real or self.is_secret(real) else text()

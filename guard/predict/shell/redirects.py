@@ -5,7 +5,7 @@ from collections.abc import Callable
 from guard.predict.shell.expand import Expander
 from guard.predict.shell.state import Shell, printed
 from guard.predict.shell.syntax.tree import Node, Redirect
-from guard.predict.shell.values import LazyText, known, terminal, unknown
+from guard.predict.shell.values import LazyText, known, unknown
 
 
 class Streams:
@@ -29,7 +29,7 @@ class Streams:
             return
         for path in self.expander.fields([redirect.target]):
             if operator.endswith("&") and (path == "-" or path.removesuffix("-").isdigit()):
-                self._feed(descriptor, terminal)
+                self._feed(descriptor, unknown)
                 path = f"/dev/fd/{path}"
             elif operator[0] == "<":
                 if path == "-":  # here it names a file, not the standard input

@@ -21,7 +21,6 @@ def known(text: str) -> LazyText:
 
 unknown = known(UNKNOWN)
 nothing = known("")
-terminal = known(UNKNOWN)  # the standard input of a command that no pipe or file feeds
 
 
 def nth(words: Sequence[str], index: int, default: str = "") -> str:

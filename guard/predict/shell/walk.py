@@ -15,7 +15,7 @@ from guard.predict.shell.options import without_dashes
 from guard.predict.shell.state import Shell, merged, printed, split
 from guard.predict.shell.syntax.parser import Parser
 from guard.predict.shell.syntax.tree import Node, NotShellError, Word, is_assignment, plain
-from guard.predict.shell.values import UNKNOWN, LazyText, nth, number, quote, terminal, unknown
+from guard.predict.shell.values import UNKNOWN, LazyText, nth, number, quote, unknown
 from guard.predict.shell.variables import DECLARATIONS, arguments_of, assign, declare
 from guard.util.patterns import wildmatch
 
@@ -258,7 +258,7 @@ def _case(node: Node, shell: Shell) -> list[Shell]:
 def _define(node: Node, shell: Shell) -> list[Shell]:
     shell.functions = {**shell.functions, plain(node.words[0]): node.children[0]}
     if plain(node.words[0]) in CALLED_BY_THE_SHELL:
-        _capture(node.children[0], shell, terminal)
+        _capture(node.children[0], shell, unknown)
     return _end_compound([shell])
 
 

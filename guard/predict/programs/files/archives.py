@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Iterator
 
-from guard.effects import MAY_WRITE
+from guard.effects import MAY_WRITE, READ
 from guard.predict.programs import table
 from guard.predict.shell.command import Command
 from guard.predict.shell.options import Arguments, bind
@@ -30,16 +30,27 @@ def tar(command: Command, args: Arguments) -> None:
         args = bind(words + rest, row["options"] if row else "")
     archive = args.last("f") or "-"
     there = command.in_folder(args.last("C") or ".")
+    named = args.operands + _listed(command, args.all("T"))
+    excluded = args.all("exclude") + _listed(command, args.all("X"))
     if args.has("c", "r", "u"):
-        listed = [name for path in args.all("T") for name in command.text(path).splitlines()]
-        _pack(there, args.operands + listed, args.all("exclude"), args.has("remove-files"))
+        _pack(there, named, excluded, args.has("remove-files"))
         command.write("" if archive == "-" else archive)
     elif args.has("x") and not args.has("O"):
-        members = [] if args.has("k") else _members(there, command.real(archive))
-        excluded = [start + glob for glob in args.all("exclude") for start in ("", "*/")]
+        source = _last_read(command) if archive == "-" else command.real(archive)
+        members = [] if args.has("k") else _members(there, source)
+        members = _chosen(members, named, [start + glob for glob in excluded for start in ("", "*/")])
         strip = number(args.last("strip-components")) or 0
         _unpack(there, _stripped(args.operands, strip))
-        _overwrite(there, _stripped(_chosen(members, args.operands, excluded), strip))
+        _overwrite(there, _stripped(members, strip))
+
+
+def _listed(command: Command, files: list[str]) -> list[str]:
+    return [name for path in files for name in command.text(path).splitlines()]
+
+
+def _last_read(command: Command) -> str:
+    """The file that feeds a command, as in `tar x < FILE` or `gunzip -c FILE | tar x`, if there is one."""
+    return next((each.target for each in reversed(command.context.effects) if each.kind == READ), "")
 
 
 def zip_files(command: Command, args: Arguments) -> None:
@@ -50,6 +61,8 @@ def zip_files(command: Command, args: Arguments) -> None:
 
 def unzip(command: Command, args: Arguments) -> None:
     archive, named, excluded = _zip_operands(command, args)
+    if not os.path.isfile(command.real(archive)):
+        archive += ".zip"
     there = command.in_folder(args.last("d"))
     members = [] if args.has("n") else _members(there, command.real(archive))
     members = _chosen(members, named, excluded)

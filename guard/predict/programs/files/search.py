@@ -12,7 +12,7 @@ from guard.predict.programs.regex import BASIC, EXTENDED, FIXED, Regex
 from guard.predict.shell.command import Command, Context
 from guard.predict.shell.disk import Prune
 from guard.predict.shell.options import Arguments, Option, bind
-from guard.predict.shell.values import UNKNOWN, LazyText, lines_of, nothing, terminal, unknown
+from guard.predict.shell.values import UNKNOWN, LazyText, lines_of, nothing, unknown
 from guard.util import gitcall
 from guard.util.patterns import wildmatch
 
@@ -79,11 +79,9 @@ def ack(command: Command, args: Arguments) -> LazyText:
 
 
 def _searches_input(command: Command, args: Arguments) -> bool:
-    """Whether a search is given no path, and searches the pipe or file that is its standard input."""
+    """Whether a search is given no path, and has a pipe or a file as its standard input."""
     paths = args.operands if args.has("e", "f") else args.operands[1:]
-    if paths or args.has("files", "nofilter") or "-" in args.all("f"):
-        return False
-    return command.stdin not in (terminal, nothing)
+    return not paths and command.stdin not in (unknown, nothing)
 
 
 class Search:
