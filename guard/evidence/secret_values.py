@@ -50,8 +50,7 @@ class SecretValues:
         """Each value that may be a secret, with words that say where it comes from."""
         found: dict[str, str] = {}
         for path, text in self.files.items():
-            for name, value in _in_project_file(path, text):
-                found.setdefault(value, _origin(name, paths.relative(path, self._repo.root) or path))
+            self._add_origins(found, path, text)
         for name in credentials.variables(os.environ):
             for value in secret_text.in_variable(name, os.environ[name]):
                 found.setdefault(value, f"the variable {name}")
@@ -60,6 +59,16 @@ class SecretValues:
             for name, value in secret_text.in_file(_read(path), only_named=True):
                 found.setdefault(value, _origin(name, f"~/{at_home}" if at_home else path))
         return found
+
+    def _add_origins(self, found: dict[str, str], path: str, text: str) -> None:
+        for name, value in _in_project_file(path, text):
+            found.setdefault(value, _origin(name, paths.relative(path, self._repo.root) or path))
+
+    def add_file(self, path: str) -> None:
+        """Learn what a secret file holds now. The values that it held before stay secret."""
+        text = _read(path)
+        self._add_origins(self.origins, path, text)
+        self.files[path] = text
 
     def settings(self) -> set[str]:
         """The lines of the secret files that set something. A program that prints one may show a secret."""

@@ -149,7 +149,11 @@ def _compare(task: Task, before: Before) -> list[FileChange]:
     if not before.checkpoint:  # an older guard began this watch
         return []
     checkpoint = Checkpoint.parse(*before.checkpoint)
-    comparison = Comparison(task.repo, usable_policy(task.repo), checkpoint, before.since, os.getcwd())
+    policy = usable_policy(task.repo)
+    comparison = Comparison(task.repo, policy, checkpoint, before.since, os.getcwd())
+    for change in comparison.changes:
+        if policy.secrets.matches(change.path):  # the run's answer or log may quote it
+            task.secret_values.add_file(task.repo.path(change.path))
     if comparison.changes:
         task.refresh()
     for loss in comparison.lines(judged=False):

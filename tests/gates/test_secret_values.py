@@ -101,3 +101,16 @@ def test_a_typed_value_reaches_no_id_record_or_prompt(project):
     assert [task.name for task in tasks.iterdir()] == ["fix-secret"]
     assert not any(SECRET in file.read_text() for file in tasks.glob("*/*"))
     assert not any(SECRET in call["prompt"] for call in project.calls())
+
+
+def test_a_secret_that_a_check_makes_is_masked_in_its_log(project):
+    make_key = "echo APP_KEY=$(echo 9fK2mQ7xLp4Rt8Zw1Bn6Vc3H | tr 9 8) > .env.testing"
+    check = f"## Unit\n{make_key}; cut -d= -f2 .env.testing; false\n"
+    project.configure({".ai/context/test-commands.md": check, ".gitignore": ".env*\n"})
+    project.approve()
+    project.steps("implement")
+    output = project.steps("test", code=1).output
+    made = project.read(".env.testing").removeprefix("APP_KEY=").strip()
+    log = project.read(".ai/tasks/cart/test.log")
+    assert "[secret]" in log
+    assert made not in log + output
