@@ -8,7 +8,9 @@ _guard_stages := task plan approve implement capture-diff review fix test report
 _guard_prefixed := $(addprefix ai-,$(_guard_stages))
 _guard_variables := TASK GOAL RISK FILES FEEDBACK LANE WORKTREE ATTEMPTS JOBS ONCE FORMAT
 # The project's own recipes get these variables as usual. A stage must not hand them on to the project's checks.
-_guard_steps = $(foreach name,$(filter $(_guard_variables),$(GUARD_MAKE_TYPED)),$(eval unexport $(name)))$(GUARD_STEPS)
+# So _guard_unexport, which expands to nothing, unexports them only when a stage's recipe runs.
+_guard_unexport = $(foreach name,$(filter $(_guard_variables),$(GUARD_MAKE_TYPED)),$(eval unexport $(name)))
+_guard_steps = $(_guard_unexport)$(GUARD_STEPS)
 
 # What a person types stays text: Make never expands it, and it reaches Python through the environment.
 define _guard_pass
@@ -24,8 +26,8 @@ export GUARD_MAKE_GOALS := $(if $(filter 0,$(MAKELEVEL)),$(MAKECMDGOALS))
 export GUARD_MAKE_TYPED := $(foreach name,$(.VARIABLES),$(if $(filter command,$(origin $(name))),$(name)))
 $(foreach name,$(_guard_variables),$(eval $(call _guard_pass,$(name))))
 
-# Each plain name is a pattern rule, which Make itself passes over for a target of the project's. One letter is
-# a %, so that the rule goes before a catch-all. It applies only to a goal, since only a goal has a _guard-STAGE.
+# `review` is written as the pattern `rev%ew`. Make uses a pattern only if the project has no recipe for that
+# target, and prefers this one to a bare `%:`. It needs `_guard-review`, which exists only if `review` was typed.
 _guard_patterns := t%sk pl%n appr%ve impl%ment capture%diff rev%ew f%x t%st rep%rt st%tus r%n \
   d%ne aband%n ch%ose qu%ue w%rk
 .PHONY: $(addprefix _guard-,$(filter $(_guard_stages),$(MAKECMDGOALS)))

@@ -48,10 +48,11 @@ def perform(task: Task, name: str) -> bool:
         task.log("stopped", stop=stop.stopped | {"stage": name, "cure": commands})
         return False
     except GuardError as error:
-        # Put the earlier state and stop back if the stage declined, or failed while a stop was pending.
+        # "stage started" has set the state and cleared any stop. Undo that if the stage declined to run,
+        # or if the error would otherwise make the task forget why it had stopped.
         has_started = task.state.state != earlier["state"] or task.state.stop != earlier["stop"]
         if has_started and (isinstance(error, Declined) or earlier["stop"]):
-            task.log("stage declined", **earlier)
+            task.log("start undone", **earlier)
         raise
 
 

@@ -4,10 +4,7 @@ from guard import person
 from guard.commands.next_step import say_next
 from guard.errors import Declined
 from guard.evidence import approval, registry, verdict
-from guard.evidence.shapes import (
-    Approval,
-    Plan,
-)
+from guard.evidence.shapes import Approval, Plan
 from guard.evidence.task import Task
 from guard.policy import Scope
 from guard.repo import Repo

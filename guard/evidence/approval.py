@@ -2,9 +2,7 @@
 
 from guard.errors import Declined
 from guard.evidence import failures, records, written
-from guard.evidence.shapes import (
-    Approval,
-)
+from guard.evidence.shapes import Approval
 from guard.evidence.task import Task
 from guard.person import environment
 

@@ -9,12 +9,7 @@ import json
 import os
 from dataclasses import dataclass, field, fields
 
-from guard.evidence.shapes import (
-    FixJob,
-    LastReview,
-    Run,
-    Stopped,
-)
+from guard.evidence.shapes import FixJob, LastReview, Run, Stopped
 from guard.util import documents, paths
 from guard.util.json_objects import Json
 
@@ -25,9 +20,7 @@ class State:
     state: str = "created"  # as last worked out; `steps.next_step` derives it from the records
     closed: bool = False  # by `done` or `abandon`
     start: str | None = None  # the commit it was made at, if that was on the base branch
-    earlier_work: list[list[str]] | None = (
-        None  # the paths and versions that were changed already; None in 0.1
-    )
+    earlier_work: list[list[str]] | None = None  # paths and versions that were changed already; None in 0.1
     stop: Stopped | None = None
 
     feedback: str = ""  # the person's note for the next plan
@@ -44,9 +37,7 @@ class State:
     requests: list[str] = field(default_factory=list)  # what a person has asked the fixer for since the plan
     opinion: Json | None = None  # the final judge's, with the `evidence` that it was given
     reported: str = ""  # the digest of the evidence that final-report.md describes
-    prompts: dict[str, str] = field(
-        default_factory=dict
-    )  # by role, the digest of what a person was asked about
+    prompts: dict[str, str] = field(default_factory=dict)  # by role, a digest of what a person was asked
     claimed: list[str] = field(default_factory=list)  # each file that a writer has said it changed
     built: list[str] = field(default_factory=list)  # the ignored files that its checks have made
 

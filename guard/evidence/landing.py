@@ -7,9 +7,7 @@ from guard import layout
 from guard.errors import GuardError
 from guard.evidence.base import Base, find_base
 from guard.evidence.binding import Binding
-from guard.evidence.shapes import (
-    Review,
-)
+from guard.evidence.shapes import Review
 from guard.policy import Scope
 from guard.repo import Repo
 from guard.util import git

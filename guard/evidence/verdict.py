@@ -6,11 +6,7 @@ from typing import Literal, cast
 
 from guard.evidence.change import Change
 from guard.evidence.records import Records, scope_of
-from guard.evidence.shapes import (
-    Issue,
-    LastReview,
-    Review,
-)
+from guard.evidence.shapes import Issue, LastReview, Review
 from guard.settings import Settings
 from guard.util.json_objects import Json
 

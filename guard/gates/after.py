@@ -41,7 +41,7 @@ def _compare(watch: Watch, cwd: str) -> list[str]:
         repo = Repo(root)
         if checkpoint := Store(repo).load(checkpoint_id):  # the work tree may have been removed
             comparison = Comparison(repo, usable_policy(repo), checkpoint, since, cwd)
-            lines += comparison.lines(watch.judged)
+            lines += comparison.lines(watch.report_strays)
     return lines
 
 
@@ -53,4 +53,4 @@ def _renewed(watch: Watch) -> Watch:
         since = changes.clock(repo)
         checkpoint = checkpoints.take(repo, policy, worktree.read(repo.root, policy), "a background command")
         baselines[repo.root] = (checkpoint.id, since)
-    return Watch(baselines, list(dict.fromkeys(watch.running)), watch.judged)
+    return Watch(baselines, list(dict.fromkeys(watch.running)), watch.report_strays)

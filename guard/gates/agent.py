@@ -134,9 +134,11 @@ def _judge_by_task(repo: Repo, policy: Policy, changes: list[Effect]) -> list[Fi
         return _apply_rules(repo, policy, changes, [nothing])
     scopes = binding.scopes()
     findings = _apply_rules(repo, policy, changes, scopes)
-    if scopes and findings != _apply_rules(repo, policy, changes, []):
+    scope_matters = scopes and findings != _apply_rules(repo, policy, changes, [])
+    if scope_matters:
         from guard.evidence import landing
 
+        # Once the task is reviewed and pushed, the agent may leave its branch.
         if any(each.kind == LEAVE_BRANCH for each in changes) and landing.is_handed_in(binding):
             changes = [each for each in changes if each.kind != LEAVE_BRANCH]
         findings = _apply_rules(repo, policy, changes, landing.scopes(binding))

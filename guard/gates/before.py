@@ -32,9 +32,10 @@ def keep(projects: Projects, event: Event, effects: list[Effect], report_strays:
 
     if baselines:
         writes = [effect for effect in effects if effect.kind in (WRITE, MAY_WRITE)]
-        report_strays = report_strays and not all(map(projects.is_allowed, writes))
+        if all(map(projects.is_allowed, writes)):  # what runs under `allow:` may write anywhere
+            report_strays = False
         in_background = event.in_background or any(effect.kind == BACKGROUND for effect in effects)
-        _save_watch(event, Watch(baselines, [], judged=report_strays), in_background)
+        _save_watch(event, Watch(baselines, [], report_strays), in_background)
     return findings
 
 
@@ -112,7 +113,7 @@ def _save_watch(event: Event, watch: Watch, in_background: bool) -> None:
         watch.running = [calls.BACKGROUND if in_background else event.call_id]
         if (earlier := open_calls.load(key)) and earlier.running:
             oldest = watch.checkpoints | earlier.checkpoints  # for each work tree, the earlier one wins
-            watch = Watch(oldest, earlier.running + watch.running, judged=True)
+            watch = Watch(oldest, earlier.running + watch.running, report_strays=True)
     try:
         open_calls.save(key, watch)
     except OSError:  # the call goes unobserved; the commit hook still judges what it changed

@@ -139,6 +139,10 @@ def size_in(stamp: str) -> int:
     return int(stamp.partition(" ")[0] or 0)
 
 
+def size_and_inode(stamp: str) -> str:
+    return " ".join(stamp.split()[::2])
+
+
 def time_in(stamp: str) -> int:
     return int(stamp.split()[1])
 

@@ -9,9 +9,10 @@ from guard.util import paths
 # Files that a shell, or its framework, loads without being told to.
 ALWAYS_LOADED = """$ZDOTDIR/.zshenv $ZDOTDIR/.zprofile $ZDOTDIR/.zshrc ~/.config/fish/conf.d/*.fish
 ~/.oh-my-zsh/custom/*.zsh"""
-# The file of a `source` or `.` command, and the list of a loop that loads each of its files.
+# The file of a `source` or `.` command.
 LOADS = r"(?m)(?:^|[;&|{]|\bthen|\bdo|\band)[ \t]*(?:source|\\?\.)[ \t]+([^;&|#\n]+)"
-LOADS_EACH = r"""(?s)\bfor +(\w+) +in[ \t]+([^;&|#\n]+)(?=.{0,300}?(?:source|\.) +"?\$\{?\1\b)"""
+LOOP = r"(?s)\bfor +\w+ +in[ \t]+([^;&|#\n]+)(?=(.{0,500}?)\b(?:done|end)\b)"  # its list and its body
+FUNCTION = r"(?m)^[ \t]*(?:function +)?([\w-]+) *(?:\(\)|\{)"
 ASSIGNMENT = r"""(?m)^[ \t]*(?:export +)?(\w+)=(\S+)"""
 WORD = r"""(?:"[^"]*"|'[^']*'|\S)+"""
 # A variable that is set to a long literal word, which is no path.
@@ -45,10 +46,15 @@ def loaded(home: str, names: str) -> set[str]:
             continue
         for name, value in re.findall(ASSIGNMENT, text):
             variables.setdefault(name, _expand(value, variables))
-        lists = [words for _, words in re.findall(LOADS_EACH, text)]
-        for words in re.findall(LOADS, text) + lists:
+        for words in re.findall(LOADS, text) + _loaded_in_loops(text):
             pending += _files(words, home, variables)
     return found
+
+
+def _loaded_in_loops(text: str) -> list[str]:
+    """The list of each loop whose body loads a file, or calls a function that may."""
+    loaders = {"source", ".", "\\.", *re.findall(FUNCTION, text)}
+    return [words for words, body in re.findall(LOOP, text) if loaders & set(re.split(r"[\s;&|]", body))]
 
 
 def _files(words: str, home: str, variables: dict[str, str]) -> list[str]:

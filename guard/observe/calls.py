@@ -17,6 +17,7 @@ from guard.util.json_objects import load_object
 FOLDER = "guard/calls"  # under the git directory
 MAX_AGE = 24 * 3600
 BACKGROUND = "background"  # stands for the id of a call whose end no event reports
+IN_EVERY_PAYLOAD = "hook_event_name"
 
 Baseline = tuple[str, int]  # a checkpoint's id, and the file system's time when it was taken
 
@@ -24,10 +25,10 @@ Baseline = tuple[str, int]  # a checkpoint's id, and the file system's time when
 class Watch:
     """What to compare the work trees with once a call has ended."""
 
-    def __init__(self, checkpoints: dict[str, Baseline], running: list[str], judged: bool) -> None:
+    def __init__(self, checkpoints: dict[str, Baseline], running: list[str], report_strays: bool) -> None:
         self.checkpoints = checkpoints  # by the root of each work tree
         self.running = running  # the ids of the calls that share this watch and have not ended
-        self.judged = judged  # whether stray writes are reported; lost work always is
+        self.report_strays = report_strays  # lost work is reported in any case
 
 
 class Calls:
@@ -42,7 +43,7 @@ class Calls:
 
     def load(self, key: str) -> Watch | None:
         stored = load_object(paths.read(self.file(key)))
-        return Watch(**stored) if stored else None
+        return Watch(*stored.values()) if stored else None
 
     def save(self, key: str, watch: Watch) -> None:
         paths.write(self.file(key), json.dumps(vars(watch)), durable=False)
@@ -59,8 +60,8 @@ class Calls:
     def file(self, key: str) -> str:
         """The file for a call's id.
 
-        An id that is no safe file name is replaced by a key that every payload contains, so that the wired
-        hook still finds the file's name in the payload.
+        The after-hook greps its payload for each file name in this folder. So an id that is no safe file
+        name is replaced by a word that matches every payload.
         """
         is_usable = key.isascii() and key.replace("-", "").replace("_", "").isalnum() and len(key) < 200
-        return f"{self._folder}/{key if is_usable else 'hook_event_name'}"
+        return f"{self._folder}/{key if is_usable else IN_EVERY_PAYLOAD}"

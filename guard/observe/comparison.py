@@ -36,12 +36,12 @@ class Comparison:
         self.changes = changes.between(repo, self._before, self._now, since)
         self._strays = Strays(repo)
 
-    def lines(self, judged: bool) -> list[str]:
-        """The report: the work that was lost and, if `judged`, the writes that break a rule."""
+    def lines(self, report_strays: bool) -> list[str]:
+        """The report: the work that was lost and, if asked for, the writes that break a rule."""
         unexplained = [change for change in self.changes if not self._strays.is_undone_by(change)]
         lost = self._lost_files(unexplained)
         found = self._losses(lost)
-        if judged:
+        if report_strays:
             found += self._stray_writes(unexplained, lost)
         if found or unexplained != self.changes:
             Store(self._repo).pin(self._checkpoint.id)
@@ -50,7 +50,7 @@ class Comparison:
 
     def _lost_files(self, changed: list[FileChange]) -> list[str]:
         dirty = [each for each in changed if each.path in self._before.files]
-        if all(each.new and each.path in self._now.files and not self._was_staged(each) for each in dirty):
+        if all(map(self._still_holds_work, dirty)):
             return []  # the usual case, which needs no more of git
         from guard.observe import losses
 
@@ -62,8 +62,11 @@ class Comparison:
         task = layout.task_file(name)[0]
         return bool(task) and os.path.exists(self._repo.path(f"{layout.TASKS}/{task}/task.md"))
 
-    def _was_staged(self, change: FileChange) -> bool:
-        return change.new == self._before.files[change.path].staged
+    def _still_holds_work(self, change: FileChange) -> bool:
+        """Whether a changed file still exists, and has gone back neither to its commit nor to the index."""
+        is_uncommitted = change.path in self._now.files
+        is_as_staged = change.new == self._before.files[change.path].staged
+        return bool(change.new) and is_uncommitted and not is_as_staged
 
     def _losses(self, lost: list[str]) -> list[str]:
         kept = [name for name in lost if self._before.files[name].is_kept]

@@ -1,9 +1,7 @@
 """Finds the uncommitted work that has gone since a checkpoint, and that git holds nowhere."""
 
-import os
-
 from guard.keep.store import Store
-from guard.keep.worktree import TRACKED, UNTRACKED, Uncommitted, blob_of
+from guard.keep.worktree import TRACKED, UNTRACKED, Uncommitted, blob_of, size_and_inode
 from guard.machine import scratch
 from guard.observe.changes import FileChange
 from guard.repo import Repo
@@ -19,7 +17,8 @@ def files(repo: Repo, before: Uncommitted, now: Uncommitted, changes: list[FileC
     output = _build_output(repo, before, [change.path for change in gone])
     gone = [change for change in gone if change.path not in output]
     elsewhere = {blob_of(change.new) for change in changes}  # as after a move
-    gone = [change for change in gone if not (blob_of(change.old) and blob_of(change.old) in elsewhere)]
+    elsewhere |= {size_and_inode(file.stamp) for name, file in now.files.items() if name not in before.files}
+    gone = [change for change in gone if _identity(change, before) not in elsewhere]
     if gone and (new_tips := now.tips() - before.tips()):  # as after a commit or a stash
         blobs, saved = git.new_objects(repo.root, new_tips, before.tips())
         gone = [change for change in gone if blob_of(change.old) not in blobs and change.path not in saved]
@@ -30,18 +29,24 @@ def files(repo: Repo, before: Uncommitted, now: Uncommitted, changes: list[FileC
     return [change.path for change in gone if not _is_conflict(repo, change)]
 
 
+def _identity(change: FileChange, before: Uncommitted) -> str:
+    """What a moved file is known by: its content or, if that was not read, its size and inode."""
+    return blob_of(change.old) or size_and_inode(before.files[change.path].stamp)
+
+
 def staged(repo: Repo, before: Uncommitted, now: Uncommitted, names: list[str]) -> list[str]:
     """Those of these files whose staged version was thrown away. Staging a newer one throws nothing away."""
     in_index = git.blobs_at(repo.root, [INDEX], names)
-    held = git.new_objects(repo.root, now.tips() - before.tips(), before.tips())[0]
-    held |= in_index | set(map(blob_of, git.versions_on_disk(repo.root, names).values()))
+    committed = git.new_objects(repo.root, now.tips() - before.tips(), before.tips())[0]
+    under_new_names = committed | git.blobs_at(repo.root, [INDEX], now.files.keys() - before.files.keys())
+    held = committed | in_index | set(map(blob_of, git.versions_on_disk(repo.root, names).values()))
     tracked = git.tracked(repo.root)
     lost = []
     for name in names:
         earlier = before.files[name]
         is_reset = name not in tracked or blob_of(earlier.committed) in in_index
-        has_left = bool(earlier.stamp) and not os.path.lexists(repo.path(name))  # moved, or reported as gone
-        if is_reset and not has_left and blob_of(earlier.staged) not in held:
+        is_moved = name not in tracked and blob_of(earlier.version) in under_new_names
+        if is_reset and not is_moved and blob_of(earlier.staged) not in held:
             lost.append(name)
     return lost
 

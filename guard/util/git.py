@@ -455,7 +455,7 @@ def new_objects(root: str, tips: Iterable[str], old_tips: Iterable[str]) -> tupl
     listing = _run(
         root, "rev-list", "--objects", "--ignore-missing", "--stdin", "--not", "--remotes", stdin=revisions
     )
-    rows = [row.partition(" ") for row in listing.split("\n")]
+    rows = [row.partition(" ") for row in listing.split("\n") if row]
     return {row[0] for row in rows}, {row[2] for row in rows}
 
 
@@ -464,7 +464,7 @@ def blobs_at(root: str, commits: Iterable[str], names: Iterable[str]) -> set[str
     wanted = "\n".join(
         f"{each}:{name}" for each, name in itertools.product(commits, names) if "\n" not in name
     )
-    return set(_run(root, "cat-file", "--batch-check=%(objectname)", stdin=os.fsencode(wanted)).split("\n"))
+    return set(_run(root, "cat-file", "--batch-check=%(objectname)", stdin=os.fsencode(wanted)).splitlines())
 
 
 def sizes_of(root: str, files: Mapping[str, str]) -> dict[str, int]:

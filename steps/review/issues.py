@@ -3,12 +3,7 @@
 import difflib
 
 from guard.evidence import verdict
-from guard.evidence.shapes import (
-    Issue,
-    LastReview,
-    Rejection,
-    Review,
-)
+from guard.evidence.shapes import Issue, LastReview, Rejection, Review
 
 NEAR = 10  # lines
 NOTES = {"misplaced": "no such file", "late": "raised as medium, in code that an earlier review let pass"}

@@ -6,11 +6,7 @@ import re
 from collections.abc import Callable
 
 from guard.evidence import verdict
-from guard.evidence.shapes import (
-    Issue,
-    LastReview,
-    Review,
-)
+from guard.evidence.shapes import Issue, LastReview, Review
 from guard.evidence.task import Task
 from guard.util import git
 from guard.util.patterns import composed

@@ -5,9 +5,7 @@ from collections.abc import Callable
 
 from guard.errors import GuardError
 from guard.evidence.redact import Redactor
-from guard.evidence.shapes import (
-    Run,
-)
+from guard.evidence.shapes import Run
 from guard.evidence.task import Task
 from guard.util import documents, screen
 from guard.util.json_objects import Json

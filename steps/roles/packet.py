@@ -4,11 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from guard import settings
-from guard.evidence.shapes import (
-    Issue,
-    Plan,
-    Review,
-)
+from guard.evidence.shapes import Issue, Plan, Review
 from guard.evidence.task import Task
 from guard.util import documents
 from guard.util.json_objects import Json

@@ -40,16 +40,19 @@ def stand_in(task: Task, role: str, provider: str) -> Route:
 
 
 def _independent(task: Task, routes: list[Route]) -> list[Route]:
-    """Keep the routes whose vendor did not write the change. If one is dropped, a person is the last resort.
+    """Order the reviewer's routes so that no vendor reviews its own work if another can.
 
-    The vendor of an agent in a session is kept, but reviews only where no other can.
+    A vendor that wrote in a stage is barred, unless the routing names it first for both roles. A vendor that
+    wrote in a session goes last but is never barred, even once it has run as the fixer: it may be the
+    person's only agent. Where a route is barred, a person is the last resort.
     """
     in_session = interactive(task)
-    authors = in_stages(task) - in_session - {"human"}
-    first = routes[0]
-    kept = [route for route in routes if route.vendor not in authors]
-    if first.vendor in authors and _wrote_as_routed(task, first.vendor):  # the project chose one for both
-        kept.insert(0, first)
+    barred = in_stages(task) - in_session - {"human"}
+
+    def may_review(route: Route) -> bool:
+        return route.vendor not in barred or (route is routes[0] and _wrote_as_routed(task, route.vendor))
+
+    kept = list(filter(may_review, routes))
     if any(route.vendor not in (*in_session, "human") for route in kept):
         kept.sort(key=lambda route: route.vendor in in_session)
     if len(kept) < len(routes):

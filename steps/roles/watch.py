@@ -156,7 +156,7 @@ def _compare(task: Task, before: Before) -> list[FileChange]:
             task.secret_values.add_file(task.repo.path(change.path))
     if comparison.changes:
         task.refresh()
-    for loss in comparison.lines(judged=False):
+    for loss in comparison.lines(report_strays=False):
         screen.say(line(loss), "note")
     return comparison.changes
 

@@ -66,7 +66,7 @@ def require_no_findings(task: Task, inspection: Inspection) -> None:
 
 
 def inspect(task: Task, drafting: bool = True) -> Inspection:
-    """Judge the work tree's change as `guard check` will."""
+    """Judge the work tree's change by the rules of `guard check`. While `drafting`, a draft passes."""
     change = task.change
     inspection = Inspection(change, task.start.policy, "the base")
     if inspection.settings.file("protected-files") == task.settings.file("protected-files"):

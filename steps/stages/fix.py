@@ -3,11 +3,7 @@
 from guard import person
 from guard.errors import Declined
 from guard.evidence import verdict
-from guard.evidence.shapes import (
-    FixJob,
-    Issue,
-    LastReview,
-)
+from guard.evidence.shapes import FixJob, Issue, LastReview
 from guard.evidence.task import Task
 from guard.util import paths, screen
 from guard.util.json_objects import Json

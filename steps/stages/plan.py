@@ -6,10 +6,7 @@ from typing import cast
 from guard import person
 from guard.evidence import verdict
 from guard.evidence.records import scope_of
-from guard.evidence.shapes import (
-    Plan,
-    Review,
-)
+from guard.evidence.shapes import Plan, Review
 from guard.evidence.task import Task
 from guard.settings import RISKS
 from guard.util import documents, git, screen

@@ -9,12 +9,7 @@ from collections.abc import Iterable
 
 from guard.evidence import history, verdict
 from guard.evidence.redact import Redactor
-from guard.evidence.shapes import (
-    CheckResult,
-    FixJob,
-    Issue,
-    Run,
-)
+from guard.evidence.shapes import CheckResult, FixJob, Issue, Run
 from guard.evidence.task import Task
 from guard.gates import log
 from guard.gates.inspection import Inspection

@@ -6,10 +6,7 @@ from guard import person
 from guard.evidence import failures, verdict
 from guard.evidence.change import Change
 from guard.evidence.redact import Redactor
-from guard.evidence.shapes import (
-    LastReview,
-    Review,
-)
+from guard.evidence.shapes import LastReview, Review
 from guard.evidence.task import Task
 from guard.util import screen
 from guard.util.json_objects import Json
@@ -45,7 +42,8 @@ def _review(task: Task, diff: Diff) -> Review:
     comments = flags.comment_lines(diff)
     flagged = Redactor(task).redact(flags.find(diff, task.records.working("implementation.json")))
     prompt = packet.reviewer(task, diff, comments, flagged)
-    about = [{"plan": plan, "change": change}, earlier]  # a person's written answer counts only for these
+    # A human reviewer answers in a file, which is valid only while these stay the same.
+    about = [{"plan": plan, "change": change}, earlier]
     review = _ask_the_reviewer(task, prompt, about, len(comments)) | {"plan": plan, "change": change}
     if review["provider"] != "human" and _is_later_round(task, earlier, review):
         review = places.without_late_findings(task, review, earlier)

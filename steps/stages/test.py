@@ -9,10 +9,7 @@ from guard.errors import GuardError
 from guard.evidence import edited, verdict
 from guard.evidence.change import Change
 from guard.evidence.redact import Redactor
-from guard.evidence.shapes import (
-    CheckResult,
-    TestResult,
-)
+from guard.evidence.shapes import CheckResult, TestResult
 from guard.evidence.task import Task
 from guard.machine import scratch
 from guard.observe import changes

@@ -8,9 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from guard.errors import describe
-from guard.evidence.shapes import (
-    Issue,
-)
+from guard.evidence.shapes import Issue
 from guard.evidence.task import Busy, lock
 from guard.repo import Repo
 from guard.util import documents, paths, screen

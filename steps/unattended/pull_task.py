@@ -9,10 +9,7 @@ from guard.evidence import base, records, registry, verdict
 from guard.evidence.change import Change
 from guard.evidence.history import State
 from guard.evidence.redact import Redactor
-from guard.evidence.shapes import (
-    FixJob,
-    Issue,
-)
+from guard.evidence.shapes import FixJob, Issue
 from guard.evidence.task import Task
 from guard.repo import Repo
 from guard.util import git, screen

@@ -43,6 +43,8 @@ def home(tmp_path, monkeypatch):
         "FOLDER=~/.private\r\nsource $FOLDER/keys\r",
         'for file in ~/.private/*; do . "$file"; done',
         'for file in ~/.private/{paths,keys}; do . "$file"; done',
+        "for name in .private/keys; do source ~/$name; done",
+        'load() { . "$1"; }\nfor file in ~/.private/*\ndo\n  load "$file"\ndone',
         ". ~/.private/paths",
     ],
 )

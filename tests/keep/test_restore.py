@@ -57,12 +57,54 @@ def test_a_staged_version_that_is_saved_or_superseded_is_no_loss(guarded, comman
     assert (call.refusal, call.told) == ("", "")
 
 
+def test_staging_a_new_file_again_is_no_loss(guarded):
+    guarded.write({"src/new.py": MINE})
+    guarded.git("add", "-A")
+    guarded.write({"src/new.py": MINE + "# and more\n"})
+
+    assert guarded.shell("git add -A").told == ""
+
+
 def test_moving_a_partly_staged_file_is_no_loss(guarded):
     guarded.write({"src/new.py": MINE})
     guarded.git("add", "-A")
     guarded.write({"src/new.py": MINE + "# and more\n"})
 
     assert guarded.shell("git mv src/new.py src/moved.py && git add -A").told == ""
+
+
+def test_a_staged_version_is_told_when_its_file_goes_too(guarded):
+    guarded.write({"src/cart.py": MINE})
+    guarded.git("add", "-A")
+    guarded.git("restore", "--source=HEAD", "src")
+
+    guarded.run("sh", "-c", guarded.shell("git rm -f src/cart.py").restore)
+
+    assert guarded.git("show", ":src/cart.py") == MINE.strip()
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "--exclude=.env .",
+        "--exclude=./.env .",
+        "--exclude=/.env .",
+        "--exclude='.e*' ./",
+        "--exclude=.env -C . .",
+        "-C . --exclude=.env .",
+        ". --exclude=.env",
+        "--exclude= .",
+        "--exclude=shop -C .. shop",
+        "--exclude=shop/ -C .. shop",
+        "--exclude='*/.env' ../shop/",
+        "-X .gitignore .",
+    ],
+)
+def test_packing_is_refused_only_if_tar_would_pack_the_secret(guarded, words):
+    packed = guarded.run("sh", "-c", f"tar cf - {words} | tar t", code=None).stdout
+    packs_it = any(name.endswith("/.env") for name in packed.splitlines())
+
+    assert bool(guarded.shell(f"tar cf ../out.tar {words}").refusal) == packs_it
 
 
 def pack(project, files):
@@ -79,6 +121,8 @@ def pack(project, files):
         "tar -xzf ../a.tgz --strip-components=2 ./top",
         "cd src && tar xf ../../a.tgz -C ..",
         "tar xz < ../a.tgz",
+        "printf '*.log\\n\\n' > ../list; tar xf ../a.tgz -X ../list",
+        "cd .. && tar xf a.tgz --one-top-level=shop",
         "gunzip -c ../a.tgz | tar x",
         "unzip -o ../a.zip",
         "unzip -o ../a",
@@ -416,6 +460,19 @@ def test_a_staged_version_counts_against_the_limit(guarded, monkeypatch):
 
     kept = (guarded.root / ".git/guard/checkpoints").rglob("*")
     assert sum(path.stat().st_size for path in kept) < 100_000
+
+
+@pytest.mark.parametrize(
+    ("command", "is_lost"),
+    [("echo data.bin | shuf | xargs rm", True), ("mv data.bin moved.bin", False), ("git stash -u", False)],
+)
+def test_the_loss_of_a_file_too_large_to_keep_is_told(guarded, monkeypatch, command, is_lost):
+    monkeypatch.setattr(checkpoints, "MAX_BYTES", 100_000)
+    guarded.write({"data.bin": b"x" * 200_000})
+
+    call = guarded.shell(command)
+
+    assert ("data.bin went, and no checkpoint could keep that" in call.told) == is_lost
 
 
 def test_a_loss_is_told_although_nothing_more_can_be_stored(guarded):

@@ -2,8 +2,9 @@
 
 import contextlib
 import os
+import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from guard.effects import MAY_WRITE, READ
 from guard.predict.programs import table
@@ -11,41 +12,64 @@ from guard.predict.shell.command import Command
 from guard.predict.shell.options import Arguments, bind
 from guard.predict.shell.values import UNKNOWN, number
 from guard.util.paths import is_within, with_parents
-from guard.util.patterns import Patterns, wildmatch
+from guard.util.patterns import wildmatch
 
 LISTING_SECONDS = 1.0  # of processor time, for all the archives of a tool call
+TAR_ENDING = r"\.(tar(\.\w+)?|t\w+)$"
+NameTest = Callable[[str], bool]
 
 
 def tar(command: Command, args: Arguments) -> None:
-    words = command.words[1:]
-    if words and not words[0].startswith("-"):  # in `tar cfC a.tar src`, the values follow in order
-        letters = words[0]
-        rest = words[1:]
-        words = []
-        for letter in letters:
-            words.append("-" + letter)
-            if letter in "fCTXb" and rest:
-                words.append(rest.pop(0))
-        row = table.find("tar")
-        args = bind(words + rest, row["options"] if row else "")
+    words = _with_dashes(command.words[1:])
+    args = _tar_arguments(words)
     archive = args.last("f") or "-"
     there = command.in_folder(args.last("C") or ".")
     named = args.operands + _listed(command, args.all("T"))
-    excluded = args.all("exclude") + _listed(command, args.all("X"))
+    is_excluded = _tar_exclusions(command, words, args.operands)
     if args.has("c", "r", "u"):
-        _pack(there, named, excluded, args.has("remove-files"))
+        _pack(there, named, is_excluded, args.has("remove-files"))
         command.write("" if archive == "-" else archive)
     elif args.has("x") and not args.has("O"):
         source = _last_read(command) if archive == "-" else command.real(archive)
         members = [] if args.has("k") else _members(there, source)
-        members = _chosen(members, named, [start + glob for glob in excluded for start in ("", "*/")])
         strip = number(args.last("strip-components")) or 0
+        members = _stripped(_chosen(members, named, is_excluded), strip)
+        if args.has("one-top-level"):
+            top = args.last("one-top-level") or re.sub(TAR_ENDING, "", os.path.basename(archive))
+            members = [name if top in with_parents(name) else f"{top}/{name}" for name in members]
         _unpack(there, _stripped(args.operands, strip))
-        _overwrite(there, _stripped(members, strip))
+        _overwrite(there, members)
+
+
+def _with_dashes(words: list[str]) -> list[str]:
+    """Rewrite `cfC a.tar src`, whose values follow in order, as `-c -f a.tar -C src`."""
+    if not words or words[0].startswith("-"):
+        return words
+    letters, *rest = words
+    options = []
+    for letter in letters:
+        options.append("-" + letter)
+        if letter in "fCTXb" and rest:
+            options.append(rest.pop(0))
+    return options + rest
+
+
+def _tar_arguments(words: list[str]) -> Arguments:
+    row = table.find("tar")
+    return bind(words, row["options"] if row else "")
+
+
+def _tar_exclusions(command: Command, words: list[str], operands: list[str]) -> NameTest:
+    """tar's patterns match at any depth, and cover a folder's contents. They must come before the names."""
+    end = max((at for at, word in enumerate(words) if word in operands[:1]), default=len(words))
+    args = _tar_arguments(words[:end])
+    patterns = args.all("exclude") + _listed(command, args.all("X"))
+    globs = [start + pattern for pattern in patterns if pattern for start in ("", "*/")]
+    return lambda member: _matches(member, globs)
 
 
 def _listed(command: Command, files: list[str]) -> list[str]:
-    return [name for path in files for name in command.text(path).splitlines()]
+    return [name for path in files for name in command.text(path).split("\n") if name]
 
 
 def _last_read(command: Command) -> str:
@@ -54,35 +78,36 @@ def _last_read(command: Command) -> str:
 
 
 def zip_files(command: Command, args: Arguments) -> None:
-    archive, paths, excluded = _zip_operands(command, args)
-    _pack(command, paths, excluded, args.has("m"))
+    archive, paths, is_excluded = _zip_operands(command, args)
+    _pack(command, paths, is_excluded, args.has("m"))
     command.write("" if archive == "-" else archive)
 
 
 def unzip(command: Command, args: Arguments) -> None:
-    archive, named, excluded = _zip_operands(command, args)
+    archive, named, is_excluded = _zip_operands(command, args)
     if not os.path.isfile(command.real(archive)):
         archive += ".zip"
     there = command.in_folder(args.last("d"))
     members = [] if args.has("n") else _members(there, command.real(archive))
-    members = _chosen(members, named, excluded)
+    members = _chosen(members, named, is_excluded)
     if args.has("j"):
         members = [os.path.basename(member) for member in members]
     _unpack(there, named)
     _overwrite(there, members)
 
 
-def _zip_operands(command: Command, args: Arguments) -> tuple[str, list[str], list[str]]:
-    """The archive, the names after it, and the patterns after `-x`."""
+def _zip_operands(command: Command, args: Arguments) -> tuple[str, list[str], NameTest]:
+    """The archive, the names after it, and a test for the patterns after `-x`, which match whole names."""
     excluded = command.words[command.words.index("-x") + 1 :] if "-x" in command.words else []
     archive, *names = [operand for operand in args.operands if operand not in excluded] or ["-"]
-    return archive, names, excluded
+    globs = [pattern.removeprefix("./") for pattern in excluded]
+    return archive, names, lambda member: any(wildmatch(glob, os.path.normpath(member)) for glob in globs)
 
 
 def python_module(command: Command, args: Arguments) -> None:
     """`python -m zipfile` and `python -m tarfile`."""
     if args.has("c"):
-        _pack(command, args.operands, [], removes=False)
+        _pack(command, args.operands, lambda _: False, removes=False)
         command.write(args.last("c"))
     elif args.has("e"):
         there = command.in_folder(args.first)
@@ -90,15 +115,14 @@ def python_module(command: Command, args: Arguments) -> None:
         _overwrite(there, _members(there, command.real(args.last("e"))))
 
 
-def _pack(command: Command, paths: list[str], excluded: list[str], removes: bool) -> None:
+def _pack(command: Command, paths: list[str], is_excluded: NameTest, removes: bool) -> None:
     """Record a read of each secret that goes into an archive."""
-    skipped = Patterns(excluded)
     for path in paths:
         real = command.real(path)
         below = command.secrets_under(real) if command.is_folder(path) else [real]
         for file in below:
-            member = os.path.normpath(path + file[len(real) :])
-            if command.is_secret(file) and not skipped.matches(member.lstrip("/")):
+            member = path.rstrip("/") + file[len(real) :]
+            if command.is_secret(file) and not is_excluded(member):
                 command.read(file)
         if removes:
             command.remove(path)
@@ -127,15 +151,16 @@ def _stripped(members: list[str], count: int) -> list[str]:
     return ["/".join(member.split("/")[count:]) for member in members]
 
 
-def _chosen(members: list[str], named: list[str], excluded: list[str]) -> list[str]:
+def _chosen(members: list[str], named: list[str], is_excluded: NameTest) -> list[str]:
     """The members that are unpacked. A name that is only known at run time may be any."""
     if named and UNKNOWN not in "".join(named):
-        members = [member for member in members if _matches(member, named)]
-    return [member for member in members if not _matches(member, excluded)]
+        globs = [name.rstrip("/") for name in named]
+        members = [member for member in members if _matches(member, globs)]
+    return [member for member in members if not is_excluded(member)]
 
 
 def _matches(member: str, globs: list[str]) -> bool:
-    return any(wildmatch(glob.rstrip("/"), path) for glob in globs for path in with_parents(member))
+    return any(wildmatch(glob, path) for glob in globs for path in with_parents(member))
 
 
 def _members(command: Command, archive: str) -> list[str]:

@@ -79,9 +79,11 @@ def ack(command: Command, args: Arguments) -> LazyText:
 
 
 def _searches_input(command: Command, args: Arguments) -> bool:
-    """Whether a search is given no path, and has a pipe or a file as its standard input."""
+    """Whether a search is given no path, and searches the pipe or file that is its standard input."""
     paths = args.operands if args.has("e", "f") else args.operands[1:]
-    return not paths and command.stdin not in (unknown, nothing)
+    if paths or args.has("files", "nofilter") or "-" in args.all("f"):
+        return False
+    return command.stdin not in (unknown, nothing)
 
 
 class Search:
