@@ -11,7 +11,7 @@ ALWAYS_LOADED = """$ZDOTDIR/.zshenv $ZDOTDIR/.zprofile $ZDOTDIR/.zshrc ~/.config
 ~/.oh-my-zsh/custom/*.zsh"""
 # The file of a `source` or `.` command.
 LOADS = r"(?m)(?:^|[;&|{]|\bthen|\bdo|\band)[ \t]*(?:source|\\?\.)[ \t]+([^;&|#\n]+)"
-LOOP = r"(?s)\bfor +\w+ +in[ \t]+([^;&|#\n]+)(?=(.{0,500}?)\b(?:done|end)\b)"  # its list and its body
+LOOP = r"(?s)\bfor +\w+ +in[ \t]+([^;&|#\n]+)(?=(.{0,500}))"  # its list, and the start of its body
 FUNCTION = r"(?m)^[ \t]*(?:function +)?([\w-]+) *(?:\(\)|\{)"
 ASSIGNMENT = r"""(?m)^[ \t]*(?:export +)?(\w+)=(\S+)"""
 WORD = r"""(?:"[^"]*"|'[^']*'|\S)+"""
@@ -54,7 +54,7 @@ def loaded(home: str, names: str) -> set[str]:
 def _loaded_in_loops(text: str) -> list[str]:
     """The list of each loop whose body loads a file, or calls a function that may."""
     loaders = {"source", ".", "\\.", *re.findall(FUNCTION, text)}
-    return [words for words, body in re.findall(LOOP, text) if loaders & set(re.split(r"[\s;&|]", body))]
+    return [words for words, body in re.findall(LOOP, text) if loaders & set(re.split(r"[\s;&|{]", body))]
 
 
 def _files(words: str, home: str, variables: dict[str, str]) -> list[str]:

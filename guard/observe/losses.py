@@ -1,7 +1,7 @@
 """Finds the uncommitted work that has gone since a checkpoint, and that git holds nowhere."""
 
 from guard.keep.store import Store
-from guard.keep.worktree import TRACKED, UNTRACKED, Uncommitted, blob_of, size_and_inode
+from guard.keep.worktree import TRACKED, UNTRACKED, Uncommitted, blob_of, size_and_inode, stamp_of
 from guard.machine import scratch
 from guard.observe.changes import FileChange
 from guard.repo import Repo
@@ -17,7 +17,7 @@ def files(repo: Repo, before: Uncommitted, now: Uncommitted, changes: list[FileC
     output = _build_output(repo, before, [change.path for change in gone])
     gone = [change for change in gone if change.path not in output]
     elsewhere = {blob_of(change.new) for change in changes}  # as after a move
-    elsewhere |= {size_and_inode(file.stamp) for name, file in now.files.items() if name not in before.files}
+    elsewhere |= {size_and_inode(stamp_of(repo.path(change.path))) for change in changes if change.new}
     gone = [change for change in gone if _identity(change, before) not in elsewhere]
     if gone and (new_tips := now.tips() - before.tips()):  # as after a commit or a stash
         blobs, saved = git.new_objects(repo.root, new_tips, before.tips())
@@ -37,16 +37,17 @@ def _identity(change: FileChange, before: Uncommitted) -> str:
 def staged(repo: Repo, before: Uncommitted, now: Uncommitted, names: list[str]) -> list[str]:
     """Those of these files whose staged version was thrown away. Staging a newer one throws nothing away."""
     in_index = git.blobs_at(repo.root, [INDEX], names)
-    committed = git.new_objects(repo.root, now.tips() - before.tips(), before.tips())[0]
-    under_new_names = committed | git.blobs_at(repo.root, [INDEX], now.files.keys() - before.files.keys())
+    committed, saved = git.new_objects(repo.root, now.tips() - before.tips(), before.tips())
+    under_any_name = committed | git.blobs_at(repo.root, [INDEX], now.files)
     held = committed | in_index | set(map(blob_of, git.versions_on_disk(repo.root, names).values()))
     tracked = git.tracked(repo.root)
     lost = []
     for name in names:
         earlier = before.files[name]
         is_reset = name not in tracked or blob_of(earlier.committed) in in_index
-        is_moved = name not in tracked and blob_of(earlier.version) in under_new_names
-        if is_reset and not is_moved and blob_of(earlier.staged) not in held:
+        is_moved = name not in tracked and blob_of(earlier.version) in under_any_name
+        is_superseded = is_moved or name in saved
+        if is_reset and not is_superseded and blob_of(earlier.staged) not in held:
             lost.append(name)
     return lost
 

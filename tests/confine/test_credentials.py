@@ -45,6 +45,7 @@ def home(tmp_path, monkeypatch):
         'for file in ~/.private/{paths,keys}; do . "$file"; done',
         "for name in .private/keys; do source ~/$name; done",
         'load() { . "$1"; }\nfor file in ~/.private/*\ndo\n  load "$file"\ndone',
+        "for file in ~/.private/*; source $file",
         ". ~/.private/paths",
     ],
 )

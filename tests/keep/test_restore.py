@@ -46,7 +46,10 @@ def test_the_printed_command_brings_discarded_work_back(guarded, prepare, discar
     assert "X = 1" in guarded.read("src/pricing.py")
 
 
-@pytest.mark.parametrize("command", ["git add -A", "git commit -am x", "git commit -m x", "git stash"])
+@pytest.mark.parametrize(
+    "command",
+    ["git add -A", "git commit -am x", "git commit -m x", "git stash", "git commit -am x; git switch main"],
+)
 def test_a_staged_version_that_is_saved_or_superseded_is_no_loss(guarded, command):
     guarded.write({"src/cart.py": MINE})
     guarded.git("add", "-A")
@@ -97,14 +100,25 @@ def test_a_staged_version_is_told_when_its_file_goes_too(guarded):
         "--exclude=shop -C .. shop",
         "--exclude=shop/ -C .. shop",
         "--exclude='*/.env' ../shop/",
+        ". --exclude=.env -C . .",
         "-X .gitignore .",
+        "-X ../windows-list .",
     ],
 )
 def test_packing_is_refused_only_if_tar_would_pack_the_secret(guarded, words):
+    guarded.write({"../windows-list": b"*.log\r\n\r\n.env\r\n"})
     packed = guarded.run("sh", "-c", f"tar cf - {words} | tar t", code=None).stdout
     packs_it = any(name.endswith("/.env") for name in packed.splitlines())
 
     assert bool(guarded.shell(f"tar cf ../out.tar {words}").refusal) == packs_it
+
+
+def test_the_refusal_to_pack_a_secret_names_an_option_that_works(guarded):
+    refusal = guarded.shell("tar cf ../out.tar . --exclude=.env").refusal
+    option = refusal.split("`")[1]
+
+    assert not guarded.shell(f"tar cf ../out.tar {option} .").refusal
+    assert "./.env" not in guarded.run("tar", "tf", "../out.tar").stdout.splitlines()
 
 
 def pack(project, files):
@@ -464,7 +478,12 @@ def test_a_staged_version_counts_against_the_limit(guarded, monkeypatch):
 
 @pytest.mark.parametrize(
     ("command", "is_lost"),
-    [("echo data.bin | shuf | xargs rm", True), ("mv data.bin moved.bin", False), ("git stash -u", False)],
+    [
+        ("echo data.bin | shuf | xargs rm", True),
+        ("mv data.bin moved.bin", False),
+        ("mv data.bin moved.bin; git add -A; git commit -m x", False),
+        ("git stash -u", False),
+    ],
 )
 def test_the_loss_of_a_file_too_large_to_keep_is_told(guarded, monkeypatch, command, is_lost):
     monkeypatch.setattr(checkpoints, "MAX_BYTES", 100_000)

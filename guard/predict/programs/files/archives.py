@@ -36,7 +36,7 @@ def tar(command: Command, args: Arguments) -> None:
         members = _stripped(_chosen(members, named, is_excluded), strip)
         if args.has("one-top-level"):
             top = args.last("one-top-level") or re.sub(TAR_ENDING, "", os.path.basename(archive))
-            members = [name if top in with_parents(name) else f"{top}/{name}" for name in members]
+            members = _below(os.path.normpath(top), members)
         _unpack(there, _stripped(args.operands, strip))
         _overwrite(there, members)
 
@@ -61,7 +61,8 @@ def _tar_arguments(words: list[str]) -> Arguments:
 
 def _tar_exclusions(command: Command, words: list[str], operands: list[str]) -> NameTest:
     """tar's patterns match at any depth, and cover a folder's contents. They must come before the names."""
-    end = max((at for at, word in enumerate(words) if word in operands[:1]), default=len(words))
+    places = (at for at, word in enumerate(words) if word in operands[:1])  # or a value just like it
+    end = next((at for at in places if _tar_arguments(words[: at + 1]).operands), len(words))
     args = _tar_arguments(words[:end])
     patterns = args.all("exclude") + _listed(command, args.all("X"))
     globs = [start + pattern for pattern in patterns if pattern for start in ("", "*/")]
@@ -69,7 +70,7 @@ def _tar_exclusions(command: Command, words: list[str], operands: list[str]) -> 
 
 
 def _listed(command: Command, files: list[str]) -> list[str]:
-    return [name for path in files for name in command.text(path).split("\n") if name]
+    return [row.rstrip() for path in files for row in command.text(path).split("\n") if row.strip()]
 
 
 def _last_read(command: Command) -> str:
@@ -100,8 +101,12 @@ def _zip_operands(command: Command, args: Arguments) -> tuple[str, list[str], Na
     """The archive, the names after it, and a test for the patterns after `-x`, which match whole names."""
     excluded = command.words[command.words.index("-x") + 1 :] if "-x" in command.words else []
     archive, *names = [operand for operand in args.operands if operand not in excluded] or ["-"]
-    globs = [pattern.removeprefix("./") for pattern in excluded]
-    return archive, names, lambda member: any(wildmatch(glob, os.path.normpath(member)) for glob in globs)
+
+    def is_excluded(member: str) -> bool:
+        name = os.path.normpath(member).lstrip("/")
+        return any(wildmatch(pattern.removeprefix("./").lstrip("/"), name) for pattern in excluded)
+
+    return archive, names, is_excluded
 
 
 def python_module(command: Command, args: Arguments) -> None:
@@ -149,6 +154,12 @@ def _overwrite(command: Command, members: list[str]) -> None:
 
 def _stripped(members: list[str], count: int) -> list[str]:
     return ["/".join(member.split("/")[count:]) for member in members]
+
+
+def _below(top: str, members: list[str]) -> list[str]:
+    """Put each member into a folder, unless it is there already."""
+    names = map(os.path.normpath, members)
+    return [name if top in with_parents(name) else f"{top}/{name}" for name in names]
 
 
 def _chosen(members: list[str], named: list[str], is_excluded: NameTest) -> list[str]:
