@@ -32,6 +32,7 @@ MAX_STAGES_IN_A_RUN = 100
 def perform(task: Task, name: str) -> bool:
     """Run one stage and return whether it passed. The caller holds the lock and then calls `update_state`."""
     earlier = {"state": task.state.state, "stop": task.state.stop}
+    was_closed = task.state.closed
     try:
         enter(task, name)
         if name != "report":  # which describes a stop, and does not end it
@@ -53,6 +54,9 @@ def perform(task: Task, name: str) -> bool:
         has_started = task.state.state != earlier["state"] or task.state.stop != earlier["stop"]
         if has_started and (isinstance(error, Declined) or earlier["stop"]):
             task.log("start undone", **earlier)
+        if isinstance(error, Declined) and was_closed and not task.state.closed:
+            task.log("closed", state=earlier["state"])
+            Binding(task.repo).drop(task.id)
         raise
 
 

@@ -35,19 +35,24 @@ def _identity(change: FileChange, before: Uncommitted) -> str:
 
 
 def staged(repo: Repo, before: Uncommitted, now: Uncommitted, names: list[str]) -> list[str]:
-    """Those of these files whose staged version was thrown away. Staging a newer one throws nothing away."""
-    in_index = git.blobs_at(repo.root, [INDEX], names)
-    committed, saved = git.new_objects(repo.root, now.tips() - before.tips(), before.tips())
-    under_any_name = committed | git.blobs_at(repo.root, [INDEX], now.files)
-    held = committed | in_index | set(map(blob_of, git.versions_on_disk(repo.root, names).values()))
+    """Those of these files whose staged version was thrown away.
+
+    That is so if the index entry vanished or went back to HEAD, the file was not moved, committed or
+    stashed, and the content survives nowhere. Staging a newer version throws nothing away.
+    """
+    index_blobs = git.blobs_at(repo.root, [INDEX], names)
+    disk_blobs = set(map(blob_of, git.versions_on_disk(repo.root, names).values()))
+    new_blobs, saved_paths = git.new_objects(repo.root, now.tips() - before.tips(), before.tips())
+    blobs_under_any_name = new_blobs | git.blobs_at(repo.root, [INDEX], now.files)
+    surviving_blobs = index_blobs | disk_blobs | new_blobs
     tracked = git.tracked(repo.root)
     lost = []
     for name in names:
         earlier = before.files[name]
-        is_reset = name not in tracked or blob_of(earlier.committed) in in_index
-        is_moved = name not in tracked and blob_of(earlier.version) in under_any_name
-        is_superseded = is_moved or name in saved
-        if is_reset and not is_superseded and blob_of(earlier.staged) not in held:
+        is_reset = name not in tracked or blob_of(earlier.committed) in index_blobs
+        is_moved = name not in tracked and blob_of(earlier.version) in blobs_under_any_name
+        is_superseded = is_moved or name in saved_paths
+        if is_reset and not is_superseded and blob_of(earlier.staged) not in surviving_blobs:
             lost.append(name)
     return lost
 

@@ -42,9 +42,11 @@ def stand_in(task: Task, role: str, provider: str) -> Route:
 def _independent(task: Task, routes: list[Route]) -> list[Route]:
     """Order the reviewer's routes so that no vendor reviews its own work if another can.
 
-    A vendor that wrote in a stage is barred, unless the routing names it first for both roles. A vendor that
-    wrote in a session goes last but is never barred, even once it has run as the fixer: it may be the
-    person's only agent. Where a route is barred, a person is the last resort.
+    A vendor that wrote in a stage is barred, unless routing.yaml makes it the first choice both as the
+    reviewer and as that implementer or fixer. Where a route is barred, a person is the last resort.
+
+    A vendor that wrote in a session is never barred, even once it has run as the fixer: it may be the
+    person's only agent. It goes last if another model can review.
     """
     in_session = interactive(task)
     barred = in_stages(task) - in_session - {"human"}
@@ -53,7 +55,8 @@ def _independent(task: Task, routes: list[Route]) -> list[Route]:
         return route.vendor not in barred or (route is routes[0] and _wrote_as_routed(task, route.vendor))
 
     kept = list(filter(may_review, routes))
-    if any(route.vendor not in (*in_session, "human") for route in kept):
+    another_model_can_review = any(route.vendor not in (*in_session, "human") for route in kept)
+    if another_model_can_review:
         kept.sort(key=lambda route: route.vendor in in_session)
     if len(kept) < len(routes):
         kept.append(Route("reviewer", "human", "human"))

@@ -214,16 +214,17 @@ def _records(task: Task) -> dict[str, str | None]:
 def _restore_records(task: Task, before: Before, late: bool) -> list[str]:
     """Put back the records that the run changed, and list them. Its versions are kept as NAME.log."""
     now = _records(task)
-    forged = [name for name, data in before.records.items() if data != now[name]]
-    if late and forged:  # a person may have decided since, or stashed the records
-        real = {"task.md", "plan.json", *layout.DECISIONS}.difference(task.forged())
-        forged = [name for name in forged if name not in real and now[name] is not None]
-    for name in forged:
+    changed = [name for name, data in before.records.items() if data != now[name]]
+    if late and changed:
+        # Since the kill, a person may have stashed the records, or had guard write a plan or a decision.
+        written_by_guard = {"task.md", "plan.json", *layout.DECISIONS}.difference(task.forged())
+        changed = [name for name in changed if name not in written_by_guard and now[name] is not None]
+    for name in changed:
         if now[name] is not None:
             os.replace(task.file(name), task.file(f"{name}.log"))
         if (original := before.records[name]) is not None:
             paths.write(task.file(name), bytes.fromhex(original))
-    return forged
+    return changed
 
 
 def _settings(repo: Repo) -> dict[str, str]:

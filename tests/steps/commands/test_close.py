@@ -24,6 +24,16 @@ def test_only_a_person_who_says_yes_closes_a_task(project, stage):
     assert not is_bound(project)
 
 
+def test_a_stage_that_is_out_of_order_leaves_a_done_task_closed(project):
+    project.approve()
+    project.person("make done")
+
+    assert "out of order" in project.steps("fix", "cart", code=1).stderr
+
+    assert not is_bound(project)
+    assert project.status()["state"] == "completed"
+
+
 def test_abandon_takes_only_the_records_out_of_git(project):
     project.finish()
     project.git("add", "-A")

@@ -44,7 +44,9 @@ def restore_paths(command: Command, revision: str, specs: list[str]) -> None:
     files = [spec for spec in specs if _is_file(command, spec)]
     for path in files:
         command.write(path, None, follow=False)
-    if files != specs and (revision not in ("", "HEAD") or _names_paths(specs)):
+    has_folder_or_pattern = files != specs
+    resets_everything = revision in ("", "HEAD") and not _names_paths(specs)
+    if has_folder_or_pattern and not resets_everything:  # `git checkout -- .` is only a discard
         rewrite(command, [revision or "HEAD", "--", *specs])
 
 
