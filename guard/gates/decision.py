@@ -13,7 +13,7 @@ from guard.gates.agent import AgentGate
 from guard.repo import Repo
 from guard.util import paths
 from guard.util.json_objects import Json
-from guard.util.text import line
+from guard.util.text import first_lines, line
 
 MAX_SHOWN = 8
 STAND_DOWN = (
@@ -155,9 +155,8 @@ def _needs_checkpoint(effects: list[Effect], by_shell: bool) -> bool:
 
 def _refuse_or_ask(client: Client, verdict: str, findings: list[Finding]) -> int:
     """Refuse the call, or put it to the person."""
-    lines = [line(str(finding)) for finding in findings[:MAX_SHOWN]]
-    if len(findings) > MAX_SHOWN:
-        lines.append(f"... and {len(findings) - MAX_SHOWN} more.")
+    shown = first_lines([str(finding) for finding in findings], MAX_SHOWN)
+    lines = [line(text) for text in shown]
     if verdict == DENY and not client.is_attended():
         return client.reply(DENY, "\n".join(["guard refused this call.", *lines, STAND_DOWN]))
     from guard.gates import dialogs

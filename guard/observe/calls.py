@@ -43,6 +43,7 @@ class Calls:
 
     def load(self, key: str) -> Watch | None:
         stored = load_object(paths.read(self.file(key)))
+        # By position, since an open watch may come from a release that names a field differently.
         return Watch(*stored.values()) if stored else None
 
     def save(self, key: str, watch: Watch) -> None:

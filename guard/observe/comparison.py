@@ -12,7 +12,7 @@ from guard.observe.changes import FileChange
 from guard.observe.strays import Strays
 from guard.policy import Policy, Scope
 from guard.repo import Repo
-from guard.util.text import shell_word, some
+from guard.util.text import first_lines, shell_word, some
 
 MAX_SHOWN = 20
 MAX_RESTORED_BY_NAME = 3
@@ -121,9 +121,7 @@ class Comparison:
             for change, finding in broken.items()
             if change.path not in exempt or change.path in lost
         ]
-        if len(found) > MAX_SHOWN:
-            found[MAX_SHOWN:] = [f"... and {len(found) - MAX_SHOWN} more."]
-        return [*found, LEAVE_ALONE] if found else []
+        return [*first_lines(found, MAX_SHOWN), LEAVE_ALONE] if found else []
 
     def _judge(self, changed: list[FileChange], scopes: list[Scope]) -> dict[FileChange, Finding]:
         found = {}

@@ -71,6 +71,13 @@ def some(items: list[str], most: int = 3) -> str:
     return ", ".join(items[:most]) + rest
 
 
+def first_lines(lines: list[str], most: int) -> list[str]:
+    """The first few lines, and one more that counts the rest."""
+    if len(lines) <= most:
+        return lines
+    return [*lines[:most], f"... and {len(lines) - most} more."]
+
+
 def shell_word(text: str) -> str:
     """A path as one word of a command to paste. The hook cannot afford to import `shlex`."""
     text = f"./{text}" if text.startswith("-") else text

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from guard import settings
@@ -44,6 +44,7 @@ class Diff:
 
     def __init__(self, inspection: Inspection) -> None:
         self._inspection = inspection
+        self._unshown_within = cache(self._find_unshown_within)
         self.change = change = inspection.change
         self._records = [edit.path for edit in change.record_edits]
         contents = _newest_contents(change.repo.root, change.edits)
@@ -145,7 +146,7 @@ class Diff:
         header += "".join(f"  changes a file that is not shown: {line(path)}\n" for path in hidden)
         return header + git.patch(folder, *commits, *_all_but(hidden), options=options)
 
-    def _unshown_within(self, submodule: Edit) -> list[str]:
+    def _find_unshown_within(self, submodule: Edit) -> list[str]:
         """The secret and binary files that a submodule's commits change, by their paths in it."""
         folder = self.change.repo.path(submodule.path)
         edits = git.edits(folder, submodule.old.split()[1], submodule.new.split()[1])
