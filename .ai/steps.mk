@@ -10,7 +10,7 @@ _guard_variables := TASK GOAL RISK FILES FEEDBACK LANE WORKTREE ATTEMPTS JOBS ON
 # The project's own recipes get these variables as usual. A stage must not hand them on to the project's checks.
 # So _guard_unexport, which expands to nothing, unexports them only when a stage's recipe runs.
 _guard_unexport = $(foreach name,$(filter $(_guard_variables),$(GUARD_MAKE_TYPED)),$(eval unexport $(name)))
-_guard_steps = $(_guard_unexport)$(GUARD_STEPS)
+_guard_steps = $(_guard_unexport)GUARD_MAKE_STAGE=$(@:ai-%=%) $(GUARD_STEPS)
 
 # What a person types stays text: Make never expands it, and it reaches Python through the environment.
 define _guard_pass
@@ -34,6 +34,11 @@ _guard_patterns := t%sk pl%n appr%ve impl%ment capture%diff rev%ew f%x t%st rep%
 # A target with prerequisites and no recipe is the project's too.
 _guard_recipe = $(if $(filter-out _guard-$@,$^ $|),,$(_guard_steps) $@)
 $(foreach pattern,$(_guard_patterns),$(eval $(pattern): _guard-$(pattern) ; @$$(_guard_recipe)))
+endif
+
+ifneq ($(filter help,$(MAKECMDGOALS)),)
+h%lp: ; @printf '%s\n' 'Stages: $(strip $(_guard_stages))' 'Variables: $(_guard_variables)' \
+  'Start with: make run TASK="what to do". For more: guard STAGE --help'
 endif
 
 .PHONY: $(_guard_prefixed)

@@ -1,8 +1,7 @@
-"""The entry point of `guard`. The commands that run most often skip the argument parser, which is slow."""
+"""The entry point. What hooks and Make call skips the argument parser, which is slow to build."""
 
 import sys
 
-from guard.clients import CLIENTS
 from guard.errors import exit_code, leave
 
 
@@ -16,19 +15,23 @@ def main() -> int:
 
 def _dispatch() -> int:
     match sys.argv[1:]:
-        case ["hook", client] if client in CLIENTS:
-            from guard.gates import hook
+        case ["hook", "claude" | "codex" | "cursor" | "gemini" as client]:
+            from guard.hook import main
 
-            return hook.answer(client, sys.stdin.buffer)
-        case ["makefile"]:  # runs whenever Make reads the project's Makefile
+            return main.answer(client)
+        case ["hook", "mod"]:
+            from guard.secrets import mod
+
+            return mod.answer()
+        case ["confine", command]:
+            from guard.sandbox import wrapper
+
+            return wrapper.run(command)
+        case ["makefile"]:
             from guard import layout
 
             print(f"{layout.STARTER}/steps.mk".replace(" ", "\\ "))
             return 0
-        case ["confine", command]:
-            from guard.confine import wrapper
-
-            return wrapper.run(command)
         case arguments:
             from guard import commands
 

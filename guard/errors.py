@@ -43,6 +43,8 @@ def exit_code(command: Callable[[], int]) -> int:
     except KeyboardInterrupt:
         print("\nguard: interrupted", file=sys.stderr)
         return 130
+    except BrokenPipeError:  # as after `| head`
+        return 141
     except Exception as error:
         if os.environ.get("GUARD_DEBUG"):
             sys.excepthook(type(error), error, error.__traceback__)

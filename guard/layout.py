@@ -1,9 +1,10 @@
 """The names of guard's files in a repository, and the package's defaults that stand in for a missing one."""
 
 import os
+import sys
 
 from guard.util import paths
-from guard.util.patterns import wildmatch
+from guard.util.patterns import name_matches
 
 PACKAGE = os.path.dirname(os.path.realpath(__file__))
 # The wheel ships the kit inside the package; in a source checkout it is the checkout's own `.ai`.
@@ -12,7 +13,9 @@ STARTER = f"{PACKAGE}/starter" if os.path.isdir(f"{PACKAGE}/starter") else f"{os
 POLICIES = ".ai/policies"
 TASKS = ".ai/tasks"
 ALLOWANCES = ".ai/allowances"
-WIRING = "wiring"  # in the store: what the hook has seen of the gates' files
+CHECKS = ".ai/context/test-commands.md"
+STAGES = """task plan approve implement choose capture-diff review fix test report run status done abandon queue
+work service""".split()
 BASE_BRANCHES = ("main", "master")  # in the order that they are tried
 WORKFLOW = ".github/workflows/guard.yml"
 CLIENT_SETTINGS = (
@@ -37,45 +40,28 @@ ADOPTION = (
     PRE_COMMIT_CONFIG,
     PRETTIER_IGNORE,
     ".husky/pre-commit",
+    ".husky/commit-msg",
     ".husky/pre-push",
     CURSOR_RULE,
 )
 
 NOTES = ("files.md", "tests.md", "done.md")
 DECISIONS = ("plan-approved", "review-waived", "tests-waived")
-REVIEWS = ("review.json", "review-waived")  # either shows that a task was reviewed
-COMMITTED = ("task.md", "plan.json", "review.json", "test-result.json", "final-report.md", *NOTES, *DECISIONS)
+RECORDS = ("task.md", "plan.json", "review.json", "test-result.json", *DECISIONS)
+COMMITTED = (*RECORDS, "final-report.md", *NOTES)
 ANSWERS = "*.answer.json"
-UNCOMMITTED = (
-    ".gitignore",
-    "state.json",
-    "plan-review.json",
-    "implementation.json",
-    "fix-report.json",
-    "diff.patch",
-    "diff-stat.txt",
-    "changed-files.txt",
-    "*.log",
-    "*.prompt.md",
-    "*.partial",
-    ANSWERS,
-)
+UNCOMMITTED = f""".gitignore state.json plan-review.json phase-review.json implementation.json fix-report.json
+diff.patch diff-stat.txt changed-files.txt *.log *.prompt.md *.partial {ANSWERS}""".split()
+
+
+def command(*words: str) -> list[str]:
+    """The words that run this installation of guard. With `-I`, no module of a project can shadow it."""
+    return [sys.executable, "-I", f"{PACKAGE}/__main__.py", *words]
 
 
 def starter(name: str) -> bytes | None:
     """The starter kit's version of a file under `.ai/`."""
     return paths.read(f"{STARTER}/{name.removeprefix('.ai/')}")
-
-
-def defaults() -> dict[str, str]:
-    """Each default that a project can replace, by its name there, with its path in the package."""
-    folders = ("agents", "context", "evals", "policies", "schemas")
-    files = sorted(path for folder in folders for path in paths.files_under(f"{STARTER}/{folder}"))
-    found = {f".ai/{paths.relative(path, STARTER)}": path for path in files}
-    # Policies and records are always held to the package's schemas.
-    for name in [*os.listdir(f"{STARTER}/policies"), "records", "worker"]:
-        found.pop(f".ai/schemas/{name.removesuffix('.yaml')}.schema.json", None)
-    return found | {CURSOR_RULE: f"{STARTER}/templates/guard-final-review.mdc"}
 
 
 def task_file(path: str) -> tuple[str, str]:
@@ -96,7 +82,7 @@ def is_record(path: str) -> bool:
 def is_working_file(path: str) -> bool:
     """Whether a path is one of a task's files that git ignores."""
     name = task_file(path)[1]
-    return bool(name) and any(wildmatch(pattern, name) for pattern in UNCOMMITTED)
+    return bool(name) and any(name_matches(pattern, name) for pattern in UNCOMMITTED)
 
 
 def is_own(path: str) -> bool:

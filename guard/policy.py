@@ -3,63 +3,59 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 
-from guard import layout
-from guard.util.patterns import Patterns, composed, entry_covers
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from guard import __version__, git, layout, state
+from guard.errors import GuardError
+from guard.repo import Repo
+from guard.util import paths
+from guard.util.json_objects import Json
+from guard.util.patterns import Patterns, composed, entry_covers, name_matches
 
 # No pattern spells this character, so only a wildcard matches it. In a path it stands for "any name".
 ANY = "\0"
+NAMES = ("protected-files", "tool-allowlist")
 
 
 class Policy:
-    """Built from `Settings.rules()`. Paths are relative to the root. `files` lists the project's files."""
+    """Built from `Settings.rules()`. Paths are relative to the root of `repo`."""
 
-    def __init__(
-        self, rules: Mapping[str, Any], fold_case: bool = False, files: Callable[[], list[str]] = list
-    ) -> None:
-        self._list_files = files
-        self._files: list[str] | None = None
-        self.fold_case = fold_case
-        self.protected_patterns: list[str] = rules.get("protected", [])
-        self.protected = Patterns(rules.get("protected", ()), fold_case)
-        self.secrets = Patterns(rules.get("secrets", ()), fold_case)
-        self.deny: list[list[str]] = rules.get("deny", [])
-        self.allow: list[list[str]] = rules.get("allow", [])
-        self._generated: dict[str, str] = rules.get("generated", {})
-        self._outputs = {pattern: Patterns([pattern]) for pattern in self._generated}
+    def __init__(self, rules: Json, repo: Repo | None = None) -> None:
+        self.fold_case = bool(repo and repo.folds_case())
+        self.protected = Patterns(rules["protected"], self.fold_case)
+        self.secrets = Patterns(rules["secrets"], self.fold_case)
+        self.deny: list[list[str]] = rules["deny"]
+        self.allow: list[list[str]] = rules["allow"]
+        self._generated: dict[str, str] = rules["generated"]
+        self._repo = repo
 
     def fold(self, path: str) -> str:
         return path.lower() if self.fold_case else path
 
-    def sources(self, path: str) -> list[str]:
-        """What a file is generated from. Two bare names, as in `uv.lock: pyproject.toml`, share a folder."""
-        return [
-            source.removeprefix("./").lstrip("/")
-            if "/" in pattern.removeprefix("./") + source.removeprefix("./")
-            else os.path.join(os.path.dirname(path), os.path.basename(source))
-            for pattern, source in self._generated.items()
-            if self._outputs[pattern].matches(path)
-        ]
+    def is_generated(self, path: str) -> bool:
+        return Patterns(self._generated).matches(path)
 
-    def package_manifests(self, lock: str) -> list[str]:
-        """The manifests of a lock file's workspace: those below it that have no nearer lock file."""
-        folder, name = os.path.split(lock)
-        source = self._generated.get(name)
-        if not source or "/" in source:
-            return []
-        if self._files is None:
-            self._files = self._list_files()
-        manifest = "go.mod" if source == "go.work" else source
-        locks = {made for made, its_source in self._generated.items() if its_source == source}
-        locked = {os.path.dirname(path) for path in self._files if os.path.basename(path) in locks}
-        locked.add(folder)
-        manifests = [path for path in self._files if os.path.basename(path) == manifest]
-        return [path for path in manifests if _nearest(path, locked) == folder]
+    def sources(self, path: str) -> list[str]:
+        """What a file is generated from. A lock file also follows its workspace's manifests."""
+        folder, name = os.path.split(path)
+        found = []
+        for made, source in self._generated.items():
+            if "/" in made + source:
+                found += [source.removeprefix("./").lstrip("/")] if Patterns([made]).matches(path) else []
+            elif name_matches(made, name):
+                found += [os.path.join(folder, source), *self._manifests(folder, source)]
+        return found
+
+    def _manifests(self, folder: str, source: str) -> list[str]:
+        """The manifests below a folder that have no nearer lock file."""
+        files = git.project_files(self._repo.root) if self._repo else []
+        locked = {
+            os.path.dirname(path) for path in files if self._generated.get(os.path.basename(path)) == source
+        }
+        manifests = [path for path in files if os.path.basename(path) == source.replace("go.work", "go.mod")]
+        below = [path for path in manifests if not folder or paths.is_within(path, [folder])]
+        nearer = [each for each in locked if len(each) > len(folder)]
+        return [path for path in below if not paths.is_within(path, nearer)]
 
     def wholly_protects(self, entry: str) -> bool:
         """Whether every file that a plan's entry could match is protected."""
@@ -76,7 +72,7 @@ class Policy:
 class Scope:
     """What one task may change. A person has `added` some entries, and seen `drafts` marked as protected."""
 
-    def __init__(self, task: str, entries: Mapping[str, Any]) -> None:
+    def __init__(self, task: str, entries: Json) -> None:
         self.task = task
         self.files_to_edit: Sequence[str] = entries["files_to_edit"]
         self.do_not_edit: Sequence[str] = entries["do_not_edit"]
@@ -92,9 +88,9 @@ class Scope:
         if path in self._listed:
             return True
         entries = [*self.files_to_edit, *self.added]
-        if any(_any_covers(entries, name, policy) for name in [path, *policy.sources(path)]):
+        if _any_covers(entries, path, policy):
             return True
-        return any(_any_covers(entries, name, policy) for name in policy.package_manifests(path))
+        return any(_any_covers(entries, source, policy) for source in policy.sources(path))
 
     def covers_any_file(self, policy: Policy) -> bool:
         """Whether the scope reaches files of any name in any folder, as `**` does."""
@@ -106,14 +102,35 @@ class Scope:
         return not own and _any_covers(self.drafts, path, policy) and self.covers(path, policy)
 
 
-def _nearest(path: str, folders: set[str]) -> str | None:
-    """The innermost of these folders that holds a path. The root is the empty string."""
-    while path:
-        path = os.path.dirname(path)
-        if path in folders:
-            return path
-    return None
-
-
 def _any_covers(entries: Sequence[str], path: str, policy: Policy, broadly: bool = False) -> bool:
     return any(entry_covers(policy.fold(entry), policy.fold(path), broadly) for entry in entries)
+
+
+def of_work_tree(repo: Repo | None) -> Policy:
+    """The policy that the agent's hook goes by. YAML is loaded once for each edit of it.
+
+    Where there is no policy, only the default secrets count.
+    """
+    is_adopted = bool(repo and repo.has_policy())
+
+    def read(name: str) -> bytes | None:
+        return repo.read_policy(name) if repo and is_adopted else None
+
+    files = [f"{layout.POLICIES}/{name}.{ending}" for name in NAMES for ending in ("yaml", "yml")]
+    texts = [__version__, *(os.fsdecode(read(file) or b"") for file in files)]
+    name = state.note_of(repo.root if repo and is_adopted else "", "policy")
+    known = state.recall(name)
+    if known.get("texts") != texts:
+        from guard.settings import Settings
+
+        known = {"texts": texts, "rules": Settings(read).rules()}
+        state.note(name, known)
+    return Policy(known["rules"] | ({} if is_adopted else {"protected": []}), repo)
+
+
+def usable(repo: Repo) -> Policy:
+    """The work tree's policy or, if that is broken, the default, so that harm is still masked and told."""
+    try:
+        return of_work_tree(repo)
+    except GuardError:
+        return of_work_tree(None)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
 
+from guard import git
 from guard.errors import GuardError
 from guard.util import paths
 
@@ -22,12 +24,6 @@ class Repo:
         common = _first_line(f"{self.git_dir}/commondir")
         self.common_dir = os.path.normpath(os.path.join(self.git_dir, common))
         self.store = f"{self.common_dir}/guard"
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Repo) and other.root == self.root
-
-    def __hash__(self) -> int:
-        return hash(self.root)
 
     @staticmethod
     def around(path: str) -> list[Repo]:
@@ -62,6 +58,12 @@ class Repo:
     def read(self, name: str) -> bytes | None:
         return paths.read(self.path(name))
 
+    def read_policy(self, name: str) -> bytes | None:
+        """As `read`, with HEAD's version of a file that a sparse checkout leaves out."""
+        content = self.read(name)
+        is_left_out = content is None and name.endswith(".yaml") and self.is_sparse()
+        return git.files_at(self.root, "HEAD", [name]).get(name) if is_left_out else content
+
     def text(self, name: str) -> str:
         return paths.text(self.path(name))
 
@@ -84,16 +86,49 @@ class Repo:
         for file in ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name"):
             ref = _first_line(f"{self.git_dir}/{file}").removeprefix("ref: ")
             if ref == "refs/heads/.invalid":  # reftable keeps the real HEAD in a binary file
-                from guard.util import gitcall
-
-                ref = gitcall.query(self.root, "symbolic-ref", "HEAD").strip()
+                ref = git.ask(self.root, "symbolic-ref", "--quiet", "HEAD")
             if ref.startswith("refs/heads/"):
                 return ref.removeprefix("refs/heads/")
         return DETACHED + os.path.basename(self.git_dir)
 
+    def setting(self, section: str, key: str) -> dict[str, list[str]]:
+        """The values of one of guard's keys in the clone's own git settings, by subsection."""
+        found: dict[str, list[str]] = {}
+        for block in paths.text(f"{self.common_dir}/config").split("\n[")[1:]:
+            head, _, body = block.partition("]\n")
+            kind, _, name = head.partition(" ")
+            if kind == section and key.lower() in body.lower():
+                name = name[1:-1].replace('\\"', '"')
+                found.setdefault(name, []).extend(re.findall(rf"(?im)^\s*{key} *= *(\S+)", body))
+        return found
+
+    def is_switched_off(self) -> bool:
+        return "".join(self.setting("guard", "enabled").get("", [])[-1:]).lower() in (
+            "false",
+            "no",
+            "off",
+            "0",
+        )
+
+    def is_set_up(self) -> bool:
+        """Whether `guard init` has run in this clone."""
+        return os.path.exists(f"{self.store}/run")
+
+    def has_policy(self) -> bool:
+        """A sparse checkout may leave it out of the work tree."""
+        if os.path.isdir(self.path(".ai/policies")):
+            return True
+        return self.is_sparse() and bool(
+            git.ask(self.root, "rev-parse", "-q", "--verify", "HEAD:.ai/policies")
+        )
+
     def is_sparse(self) -> bool:
-        """Whether the work tree is, or has been, a sparse checkout."""
         return os.path.exists(f"{self.git_dir}/info/sparse-checkout")
+
+    def is_merging(self) -> bool:
+        """Whether git itself is bringing another branch's commits here."""
+        marks = ("MERGE_HEAD", "SQUASH_MSG", "CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply")
+        return any(os.path.exists(f"{self.git_dir}/{mark}") for mark in marks)
 
     def folds_case(self) -> bool:
         """Whether the file system takes `.ENV` for `.env`."""

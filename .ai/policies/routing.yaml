@@ -8,7 +8,7 @@ providers: {}
 # Only `provider` is required. `plan_reviewer` and `final_judge` run only if they are named here.
 roles:
   planner: {provider: claude, fallback: codex, mode: read_only, timeout_seconds: 600}
-  plan_reviewer: {provider: codex, fallback: claude, model: sol, timeout_seconds: 600}
+  plan_reviewer: {provider: codex, fallback: claude, model: sol, effort: xhigh, timeout_seconds: 900}
   implementer: {provider: codex, fallback: claude, mode: workspace_write, timeout_seconds: 1800}
   reviewer: {provider: claude, fallback: codex, model: opus, effort: xhigh, timeout_seconds: 1200}
   fixer: {provider: codex, fallback: claude, mode: workspace_write, fresh_session: false}
@@ -16,8 +16,10 @@ roles:
 
 # `make implement LANE=bulk` lays these over the roles. A lane never changes the reviewer.
 lanes:
+  fast:
+    implementer: {provider: claude, model: sonnet, effort: high}
   bulk:
-    implementer: {provider: codex, model: luna, effort: low}
+    implementer: {provider: codex, effort: high}
 
 risk_overrides:
   low: {require_plan_approval: false, require_human_approval: false, max_fix_rounds: 2}

@@ -8,9 +8,17 @@ from guard.repo import Repo
 from guard.util import paths, screen
 from guard.util.text import shell_word
 
+FOLDERS = ("agents", "context", "evals", "policies")
+ANSWERS = (
+    "plan implementation review fix-report manual-test final-judgement"  # no other schema can be replaced
+)
+
 
 def run(name: str | None) -> int:
-    defaults = layout.defaults()
+    files = [path for folder in FOLDERS for path in sorted(paths.files_under(f"{layout.STARTER}/{folder}"))]
+    files += [f"{layout.STARTER}/schemas/{answer}.schema.json" for answer in ANSWERS.split()]
+    defaults = {f".ai{path.removeprefix(layout.STARTER)}": path for path in files}
+    defaults[layout.CURSOR_RULE] = f"{layout.STARTER}/templates/{os.path.basename(layout.CURSOR_RULE)}"
     if name is None:
         screen.section("Defaults that `guard copy NAME` copies", defaults)
         return 0

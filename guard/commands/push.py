@@ -1,98 +1,126 @@
-"""`guard push`: shows unpushed commits with their findings, and pushes them on a person's word."""
+"""`guard push`: shows unpushed commits and what CI will say, pushes on a person's word, and opens the pull request."""
 
+import json
+import os
+import re
 import shlex
+import shutil
+import subprocess
 
-from guard import layout, person
-from guard.commands import pull_request
+from guard import git, person
 from guard.errors import Declined, GuardError
-from guard.evidence import base, registry, written
-from guard.evidence.binding import Binding
-from guard.gates import ci, output
+from guard.evidence import base
+from guard.evidence.change import Change
+from guard.gates import ci, push
 from guard.repo import Repo
-from guard.util import git, screen
-from guard.util.text import line
+from guard.sandbox.pushes import HOSTED
+from guard.tasks import branches, registry
+from guard.util import screen
+from guard.util.text import line, markdown
+
+BEGIN, END = "<!-- guard -->", "<!-- /guard -->"
+MAX_BODY = 60_000  # GitHub takes 65,536 characters
 
 
-def run(task_id: str | None, pr: bool) -> int:
-    repo = Repo.here()
+def run(task: str | None, pr: bool) -> int:
+    """Push a branch under its own name or onto a pull request's, never by force."""
     person.require("`guard push`")
-    if task_id:
-        task = registry.find(repo, task_id)
-        here = task.id in Binding(task.repo).tasks
-        _push(task.repo, task.repo.branch() if here else task.state.branch, task.state.push_to, pr)
-    else:
-        _push(repo, repo.branch(), "", pr)
+    found = registry.find(Repo.here(), task) if task else None
+    repo = found.repo if found else Repo.here()
+    branch = found.branch if found else repo.branch()
+    name = (found and found.push_to) or branch
+    if not (head := git.commit(repo.root, f"refs/heads/{branch}")):
+        raise GuardError("there is no branch with commits to push. Run `git switch -c NAME` and commit.")
+    remote = branches.remote_for(repo, name)
+    if git.commit(repo.root, f"refs/remotes/{remote}/{name}") == head and not pr:
+        screen.say(f"{remote} already has all of {branch}.")
+        return 0
+    if unfit := push.unfit(repo, head, remote):
+        raise Declined("\n".join(["nothing was pushed.", *map(str, unfit)]))
+    commits = git.names(repo.root, "log", "--format=%h %s", head, "--not", f"--remotes={remote}", "--")
+    notes = ci.forecast(repo, head)
+    notes += ["Uncommitted changes stay behind."] if git.run(repo.root, "status", "--porcelain") else []
+    draft = _draft(repo, name, head) if pr else None
+    granted = [f"{len(commits)} new commit(s). {notes[0]}"]
+    granted += [f"Then open or update its pull request into {draft[0]}: {draft[1]}"] if draft else []
+    screen.section("Unpushed commits", commits)
+    screen.say("\n".join(map(line, notes + granted[1:])))
+    person.confirm(line(f"Push {name} to {remote}?"), granted, [head, git.run(repo.root, "remote", "-v")])
+    if git.commit(repo.root, f"refs/heads/{branch}") != head:
+        raise Declined(f"{branch} moved while you were asked. Run `guard push` again.")
+    argv = ["git", "push", "--set-upstream", remote, f"refs/heads/{branch}:refs/heads/{name}"]
+    if subprocess.run(argv, cwd=repo.root, env=git.environment()).returncode:  # it may ask for a password
+        again = shlex.join(["git", "push", "--force-with-lease", remote, f"{branch}:{name}"])
+        raise GuardError(f"git could not push. After a rebase or an amend, push with `{again}`.")
+    if draft:
+        screen.say(_publish(repo, remote, name, *draft), "good")
     return 0
 
 
-def _push(repo: Repo, branch: str, onto: str, pr: bool) -> None:
-    """Push a branch under its own name or `onto` a pull request's, never by force."""
-    ref = f"refs/heads/{branch}"
-    name = onto or branch
-    if not (head := git.commit(repo.root, ref)):
-        raise GuardError("there is no branch with commits to push. Run `git switch -c NAME` and commit.")
-    remote = git.remote_for(repo.root, name)
-    if git.commit(repo.root, f"refs/remotes/{remote}/{name}") == head and not pr:
-        screen.say(f"{remote} already has all of {branch}.")
-        return
-    draft = pull_request.draft(repo, name, head) if pr else None
-    _require_real_records(repo, head, remote)
-    granted = _show_unpushed(repo, head, remote)
-    if draft:
-        granted.append(f"Then open or update its pull request into {draft.base}: {draft.title}")
-        screen.say(granted[-1])
-    refspec = f"{branch}:{onto}" if onto else branch
-    person.confirm(f"Push {line(refspec)} to {line(remote)}?", granted, [head, git.remote_urls(repo.root)])
-    if git.commit(repo.root, ref) != head:
-        raise Declined(f"{branch} moved while you were asked. Run `guard push` again.")
-    if not git.push(repo.root, remote, f"{ref}:refs/heads/{name}"):
-        again = shlex.join(["git", "push", "--force-with-lease", remote, refspec])
-        raise GuardError(f"git could not push. After a rebase or an amend, push with `{again}`.")
-    if draft:
-        screen.say(pull_request.publish(repo, remote, name, draft), "good")
-    _follow_branch(repo)
+def _draft(repo: Repo, branch: str, head: str) -> tuple[str, str, str]:
+    """The base, the title and the body: from the newest task's report or, with none, from the commits' subjects."""
+    if not shutil.which("gh"):
+        raise GuardError("--pr needs GitHub's `gh`. Install it and run `gh auth login`, or leave --pr out.")
+    target = base.require(repo)
+    subjects = git.names(
+        repo.root, "log", "--reverse", "--no-merges", "--format=%s", head, f"^{target.commit}", "--"
+    )
+    forks = base.merge_bases(repo, target.commit, head)
+    if target.branch == branch or not (subjects and forks):
+        cure = "Run `git switch -c NAME` if you are on the base, and commit."
+        raise GuardError(f"a pull request needs a branch with commits that {target.name} lacks. {cure}")
+    for each in sorted(
+        Change(repo, forks[0], head).tasks(),
+        key=lambda each: each["task.md"].get("created", ""),
+        reverse=True,
+    ):
+        for report in git.files_at(repo.root, head, [each.path("final-report.md")]).values():
+            return target.branch, each.title(), os.fsdecode(report)
+    return target.branch, subjects[0], "\n".join(f"- {markdown(each)}" for each in subjects)
 
 
-def _follow_branch(repo: Repo) -> None:
-    """Bind a task to the new branch that took it along, if no stage has done so yet."""
-    task = registry.lookup(repo, Binding(repo).bound() or "")
-    if task and task.state.branch != task.repo.branch():
-        with task.locked():
-            task.bind()
-
-
-def _require_real_records(repo: Repo, head: str, remote: str) -> None:
-    """Raise if an unpushed record was written by no stage. A program may have skipped the commit hook."""
-    edits = git.edits_by_commit(repo.root, head, "--not", f"--remotes={remote}", within=[".ai"])
-    names = sorted({edit.path for edit in edits if layout.is_record(edit.path)})
-    contents = git.contents(repo.root, git.versions(repo.root, head, *names)) if names else {}
-    if forged := written.forged(repo, contents, distrusted=git.made_here(repo.root, 0)):
-        cure = "Run its stage again and commit the result or, if you vouch for it, use `git push`."
-        raise Declined(f"no stage wrote {', '.join(forged)}. {cure}")
-
-
-def _show_unpushed(repo: Repo, head: str, remote: str) -> list[str]:
-    """Show the unpushed commits and their findings, and return a summary for a dialog."""
-    commits = git.unpushed(repo.root, head, remote)
-    screen.section("Unpushed commits", commits)
-    short = [f"{len(commits)} new commit(s)."]
-    try:
-        fork = base.merge_bases(repo, base.require_base(repo, None), head)[0]
-        start = git.empty_tree(repo.root) if fork == head else fork  # with nothing but its base, a first push
-        if commits:
-            screen.say(git.diffstat(repo.root, start, head))
-            size = git.size(repo.root, start, head, ".", f":(exclude){layout.TASKS}")
-            short[0] += f" {size or 'No file changed'}."
-        outcome = ci.check_range(repo, None, require_task=False, head=head)
-        output.as_text(outcome)
-        rules = sorted({each.rule for each in outcome.findings + outcome.notices})
-        short.append(
-            f"guard check: {len(outcome.findings)} finding(s){''.join(f', {rule}' for rule in rules)}."
+def _publish(repo: Repo, remote: str, branch: str, target: str, title: str, body: str) -> str:
+    """Open the pull request, or replace guard's part of an open one's description. Returns its address."""
+    part = f"{BEGIN}\n{body[:MAX_BODY].strip()}\n{END}"
+    hosted = HOSTED.fullmatch(git.config(repo.root, f"remote.{remote}.url"))
+    owner = hosted[2].partition("/")[0] if hosted else ""
+    for found in json.loads(
+        _gh(
+            repo,
+            "",
+            "pr",
+            "list",
+            f"--head={branch}",
+            "--state=open",
+            "--json=number,url,body,headRepositoryOwner",
         )
-    except GuardError as error:  # the decision stays the person's
-        screen.say(f"Not checked: {line(str(error))}", "note")
-        short.append("guard check could not judge it.")
-    if git.uncommitted(repo.root):
-        short.append("Uncommitted changes stay behind.")
-        screen.say(short[-1], "note")
-    return short
+    ):
+        if (
+            not owner or (found.get("headRepositoryOwner") or {}).get("login", owner).lower() == owner.lower()
+        ):  # else another fork's
+            old = found.get("body") or ""
+            new, count = re.subn(f"(?s){BEGIN}.*{END}", lambda _: part, old)
+            # An older `gh pr edit` also asks for classic projects, which GitHub refuses.
+            update = (
+                "api",
+                "-X",
+                "PATCH",
+                f"repos/{{owner}}/{{repo}}/pulls/{found['number']}",
+                "-F",
+                "body=@-",
+            )
+            _gh(repo, new if count else f"{old}\n\n{part}".strip(), *update)
+            return str(found.get("url", ""))
+    head = f"{owner}:{branch}" if owner and "\n" in git.run(repo.root, "remote") else branch
+    return _gh(
+        repo, part, "pr", "create", f"--base={target}", f"--head={head}", f"--title={title}", "--body-file=-"
+    )
+
+
+def _gh(repo: Repo, stdin: str, *words: str) -> str:
+    done = subprocess.run(["gh", *words], cwd=repo.root, input=os.fsencode(stdin), capture_output=True)
+    if done.returncode:
+        raise GuardError(
+            f"the branch is pushed, but `gh` failed: {os.fsdecode(done.stderr)}Fix that, and run `guard push --pr` again."
+        )
+    return os.fsdecode(done.stdout).strip()

@@ -1,15 +1,13 @@
 """A change from a commit to a tree, and the two hashes that evidence is bound to."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
-from guard import layout
-from guard.evidence import records
+from guard import git, layout
+from guard.evidence import records, trees
 from guard.evidence.records import Records
+from guard.evidence.trees import ABSENT
 from guard.repo import Repo
-from guard.util import documents, git
-from guard.util.git import ABSENT, Edit
+from guard.util import documents
 from guard.util.json_objects import Json
 
 
@@ -25,13 +23,10 @@ class Change:
         self.repo = repo
         self.start = start
         self.tree = tree
-        every = git.edits(repo.root, start, tree)
+        every = trees.edits(repo.root, start, tree)
         self.edits = [edit for edit in every if not is_record(edit.path, edit.new)]
         self.record_edits = [edit for edit in every if is_record(edit.path, edit.new)]
-
-    @staticmethod
-    def of_work_tree(repo: Repo, start: str) -> Change:
-        return Change(repo, start, git.snapshot(repo.root))
+        self.paths = [edit.path for edit in self.edits]
 
     @cached_property
     def digest(self) -> str:
@@ -41,32 +36,35 @@ class Change:
     @cached_property
     def tree_digest(self) -> str:
         """Hash the whole tree without its records, using git's own hash of each folder but `.ai`."""
-        top = git.entries(self.repo.root, self.tree)
+        top = trees.versions(self.repo.root, self.tree)
         top.pop(".ai", None)
-        own = git.versions(self.repo.root, self.tree, ".ai").items()
+        own = trees.versions(self.repo.root, "-r", self.tree, ".ai").items()
         return documents.digest(
             top | {path: version for path, version in own if not is_record(path, version)}
         )
 
     def tasks(self, leaving_out: str = "") -> list[Records]:
-        """List the tasks whose records this change touches, except unapproved ones that `review` made."""
+        """The tasks whose records this change touches, except unapproved ones that `review` made."""
         ids = {layout.task_file(edit.path)[0] for edit in self.record_edits if edit.new != ABSENT}
-        found = []
-        for task in sorted(ids - {"", leaving_out}):
-            files = git.read_folder(self.repo.root, self.tree, f"{layout.TASKS}/{task}")
-            found.append(Records(task, files.get))
+        ids -= {"", leaving_out}
+        wanted = [f"{layout.TASKS}/{task}/{name}" for task in ids for name in layout.COMMITTED]
+        files = git.files_at(self.repo.root, self.tree, wanted)
+        found = [Records.of_files(task, files.get) for task in sorted(ids)]
         return [each for each in found if not each.is_only_for_review()]
 
     def allowances(self) -> dict[str, Json]:
-        """Read the allowances that this change adds, by path. Older ones no longer count."""
-        new = {edit.path: edit.new for edit in self.record_edits if _brings_allowance(edit)}
-        hint = "Delete it and run `guard allow` again."
-        files = git.contents(self.repo.root, new)
-        return {path: records.parse(data, path, "allowance", hint) for path, data in files.items()}
+        """The allowances that this change adds, by path. Older ones no longer count."""
+        new = [
+            edit.path for edit in self.record_edits if layout.is_allowance(edit.path) and edit.old == ABSENT
+        ]
+        files = git.files_at(self.repo.root, self.tree, new)
+        return {path: records.parse(data, path, "allowance") for path, data in files.items()}
 
-
-def _brings_allowance(edit: Edit) -> bool:
-    return layout.is_allowance(edit.path) and edit.old == ABSENT
+    def size(self) -> str:
+        """Such as "2 files changed, 5 insertions(+)"."""
+        return git.run(
+            self.repo.root, *trees.DIFF, "--shortstat", self.start, self.tree, "--", ".", ":!.ai/tasks"
+        ).strip()
 
 
 def allowance_path(allowance: Json) -> str:

@@ -1,16 +1,14 @@
 """Signs a person's decisions and verifies them, through `ssh-keygen -Y`."""
 
-import functools
 import glob
 import os
 import subprocess
 import tempfile
-from collections.abc import Mapping
-from typing import Any
 
+from guard import git
 from guard.errors import GuardError
 from guard.repo import Repo
-from guard.util import documents, git, paths
+from guard.util import documents, paths
 from guard.util.json_objects import Json
 
 NAMESPACE = "guard-decision"  # so that a signature made for anything else does not count
@@ -20,7 +18,8 @@ def sign(repo: Repo, record: Json, approvers: list[str]) -> Json:
     """The record as it is stored. `origin`, a first commit, keeps it from counting in another repository."""
     if not approvers:
         return record
-    record = record | {"origin": git.first_commit(repo.root)}
+    first = git.run(repo.root, "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--")
+    record = record | {"origin": first}
     with tempfile.TemporaryDirectory() as folder:
         for key in _keys(repo, approvers, folder):
             made = _ssh_keygen(record, "sign", "-f", key)
@@ -45,30 +44,25 @@ def _keys(repo: Repo, approvers: list[str], folder: str) -> list[str]:
     return list(filter(os.path.isfile, keys))
 
 
-class Verifier:
-    """Holds decisions to the approvers of a base.
+def fault(repo: Repo, decision: Json, approvers: list[str], base: str) -> str:
+    """Why a decision does not count, if it does not.
 
-    The origin is looked for in the base's history, since a branch could merge any other into its own.
+    Its origin is looked for in the base's history, since a branch could merge any other into its own.
     """
-
-    def __init__(self, repo: Repo, approvers: list[str], base: str) -> None:
-        self._approvers = approvers
-        self._is_ours = functools.cache(lambda origin: git.is_ancestor(repo.root, origin, base))
-
-    def fault(self, decision: Mapping[str, Any]) -> str | None:
-        """Why a decision does not count, or None if it does."""
-        if not self._approvers:
-            return None
-        if "signature" not in decision:
-            return "is not signed"
-        if not _verifies(decision, self._approvers):
-            return "is not signed by an approver, or was altered after signing"
-        if not self._is_ours(decision.get("origin", "")):
-            return "was signed for another repository"
-        return None
+    if not approvers:
+        return ""
+    if "signature" not in decision:
+        return "is not signed"
+    if not _verifies(decision, approvers):
+        return "is not signed by an approver, or was altered after signing"
+    return (
+        ""
+        if git.is_ancestor(repo.root, decision.get("origin", ""), base)
+        else "was signed for another repository"
+    )
 
 
-def _verifies(record: Mapping[str, Any], approvers: list[str]) -> bool:
+def _verifies(record: Json, approvers: list[str]) -> bool:
     with tempfile.TemporaryDirectory() as folder:
         paths.write(f"{folder}/signers", "".join(f"approver {key}\n" for key in approvers))
         paths.write(f"{folder}/signature", record["signature"])
@@ -76,7 +70,7 @@ def _verifies(record: Mapping[str, Any], approvers: list[str]) -> bool:
         return _ssh_keygen(record, "verify", "-I", "approver", *files).returncode == 0
 
 
-def _ssh_keygen(record: Mapping[str, Any], verb: str, *options: str) -> subprocess.CompletedProcess[str]:
+def _ssh_keygen(record: Json, verb: str, *options: str) -> subprocess.CompletedProcess[str]:
     message = documents.digest({key: value for key, value in record.items() if key != "signature"})
     command = ["ssh-keygen", "-Y", verb, "-n", NAMESPACE, *options]
     try:

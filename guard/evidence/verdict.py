@@ -1,104 +1,100 @@
-"""When an approval, a review and a test result hold. The steps and `guard check` both ask here."""
+"""When an approval, a review and a test result hold. The stages, the push dialog and CI all ask here."""
 
 import re
-from collections.abc import Mapping
-from typing import Literal, cast
 
 from guard.evidence.change import Change
-from guard.evidence.records import Records, scope_of
-from guard.evidence.shapes import Issue, LastReview, Review
+from guard.evidence.records import Records
 from guard.settings import Settings
 from guard.util.json_objects import Json
 
-Status = Literal["passed", "waived", "failed", "stale", "missing"]
-GOOD = ("passed", "waived")
+GOOD = ("passed", "waived")  # a status may also be failed, stale or missing
+# Each of these marks makes a plan wait for an approval, whatever its risk.
+MARKS = {
+    "unplanned": "was made of a change that had no plan",
+    "rescoped": "has a scope that an agent changed",
+    "broad": "has a plan that claims most of the project",
+    "contested": "has a plan that its reviewer objects to",
+}
 
 
-def blocking_issues(review: Review | LastReview) -> list[Issue]:
-    return [issue for issue in review["issues"] if issue["severity"] != "low"]
+def blocking_issues(review: Json) -> list[Json]:
+    return [issue for issue in review.get("issues", []) if issue["severity"] != "low"]
 
 
-def review_passes(review: Review) -> bool:
-    return _finds_nothing(review) and not is_unsure_pass(review)
-
-
-def _finds_nothing(review: Review) -> bool:
-    """Whether the verdict is `pass`, with no blocking issue, policy violation or dispute."""
+def finds_nothing(review: Json) -> bool:
     open_points = blocking_issues(review) or review["policy_violations"] or review.get("disputed")
     return review["verdict"] == "pass" and not open_points
 
 
-def is_for_a_person(review: Review) -> bool:
-    """Whether the reviewer has left the decision to a person, so that no fix or revision should follow."""
-    return review["verdict"] == "blocked" or is_unsure_pass(review)
+def review_passes(review: Json) -> bool:
+    return bool(review) and finds_nothing(review) and not is_unsure(review)
 
 
-def is_unsure_pass(review: Review) -> bool:
-    """Whether a pass has a confidence of `low` or under 0.5. A number above 1 is read as a percentage."""
+def is_unsure(review: Json) -> bool:
+    """Whether the confidence is `low` or under 0.5. A number above 1 is read as a percentage."""
     given = str(review.get("confidence", "")).lower()
     if number := re.search(r"-?\d*\.?\d+(e-?\d+)?", given):
         is_percentage = "%" in given or float(number[0]) > 1
-        return _finds_nothing(review) and float(number[0]) < (50 if is_percentage else 0.5)
-    return _finds_nothing(review) and "low" in given
+        return float(number[0]) < (50 if is_percentage else 0.5)
+    return "low" in given
 
 
-def approval_fault(records: Records, settings: Settings) -> str | None:
-    """Why the plan is not in force, or None if it is."""
-    if not records.has("task.md") or not (plan := records.plan()):
+def approval_fault(records: Records, settings: Settings) -> str:
+    """Why the plan is not in force, if it is not."""
+    header, plan, approval = records["task.md"], records["plan.json"], records["plan-approved"]
+    if not (header and plan):
         return "has no task.md or no plan"
-    if {records.header().get("task"), plan["task"]} != {records.task}:
+    if {header.get("task"), plan["task"]} != {records.task}:
         return "holds another task's records"
-    if not (approval := records.approval()):
-        if plan.get("unplanned"):
-            return "was made for a review, and has no approval"
-        if plan.get("rescoped"):
-            return "has a scope that an agent changed, and no approval"
-        if plan.get("broad"):
-            return "has a plan that claims most of the project, and no approval"
-        if settings.risk(records.risk())["require_plan_approval"] or settings.approvers():
-            return "has no approval"
-        return "has a plan that its reviewer objects to" if plan_objections(records) else None
-    if (approval["task"], approval.get("uid")) != (records.task, records.header().get("uid")):
+    if not approval:
+        for mark in filter(plan.get, MARKS):
+            return f"{MARKS[mark]}, and no approval"
+        is_needed = (
+            settings.risk(records.risk())["require_plan_approval"] or settings["protected-files"]["approvers"]
+        )
+        return "has no approval" if is_needed else ""
+    if (approval["task"], approval.get("uid")) != (records.task, header.get("uid")):
         return "holds another task's approval"
-    seen = approval["plan"], scope_of(approval), approval["risk"]
-    if seen != (records.plan_hash(), scope_of(plan), records.risk()):
+    is_same = all(approval[key] == plan[key] for key in ("files_to_edit", "do_not_edit"))
+    if not is_same or (approval["plan"], approval["risk"]) != (records.plan_hash(), records.risk()):
         return "has a plan, scope or risk other than the one that was approved"
-    return None
+    return ""
 
 
-def plan_objections(records: Records) -> list[str]:
-    """What the plan's reviewer still holds against the present plan."""
-    review = cast(Review, records.working("plan-review.json"))
-    if review.get("plan") != records.plan_hash() or review_passes(review):
-        return []
-    if is_unsure_pass(review):
-        return ["It passes the plan, but with little confidence."]
-    objections = [issue["problem"] for issue in review["issues"]] + review["policy_violations"]
-    return objections or [review["verdict"]]
-
-
-def review_status(records: Records, change: Change) -> Status:
+def review_status(records: Records, change: Change, name: str = "review.json") -> str:
     bound = {"task": records.task, "plan": records.plan_hash(), "change": change.digest}
-    review = records.review()
-    return _status(review, bool(review and review_passes(review)), bound, records, "review")
+    return _status(records[name], review_passes(records[name]), bound, records, "review")
 
 
-def tests_status(records: Records, change: Change, settings: Settings) -> Status:
-    if not (records.has("test-result.json") or records.has("tests-waived")):
+def tests_status(records: Records, change: Change, settings: Settings) -> str:
+    result = records["test-result.json"]
+    if not (result or records["tests-waived"]):
         return "missing"
-    content = {"change": change.digest} if settings.ci_runs_tests() else {"tree": change.tree_digest}
-    result = records.test_result()
-    passes = result and result["status"] == "passed" and all(c["exit_code"] == 0 for c in result["checks"])
-    return _status(result, bool(passes), {"task": records.task, **content}, records, "tests")
+    content = (
+        {"change": change.digest}
+        if settings["stop-conditions"]["ci_runs_tests"]
+        else {"tree": change.tree_digest}
+    )
+    passes = result.get("status") == "passed" and all(check["exit_code"] == 0 for check in result["checks"])
+    return _status(result, passes, {"task": records.task, **content}, records, "tests")
 
 
-def _status(record: Mapping[str, object], passes: bool, bound: Json, records: Records, kind: str) -> Status:
-    current = bool(record) and all(record[key] == value for key, value in bound.items())
-    waiver = records.get(f"{kind}-waived")
-    if current and passes:
+def _status(record: Json, passes: bool, bound: Json, records: Records, kind: str) -> str:
+    is_current = bound.items() <= record.items()
+    waiver = records[f"{kind}-waived"]
+    if is_current and passes:
         return "passed"
-    if waiver and waiver["kind"] == kind and all(waiver[key] == value for key, value in bound.items()):
+    if (bound | {"kind": kind}).items() <= waiver.items():
         return "waived"
-    if current:
+    if is_current:
         return "failed"
     return "stale" if record or waiver else "missing"
+
+
+def flaky_checks(records: Records) -> list[str]:
+    return [check["name"] for check in records["test-result.json"].get("checks", []) if check.get("flaky")]
+
+
+def describe(issue: Json) -> str:
+    place = ":".join(str(issue[key]) for key in ("file", "line") if issue.get(key))
+    return f"{issue['id']} ({issue['severity']}){place and ' ' + place}: {issue['problem']}"

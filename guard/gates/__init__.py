@@ -1,1 +1,1 @@
-"""The places where guard judges: the agent's hook, git's hooks and `guard check`."""
+"""The gates that judge what git has seen: the commit and push hooks, and `guard check` in CI."""

@@ -1,104 +1,174 @@
-"""The third gate: a range of commits, by the base's policy, with the evidence of each task in it."""
+"""`guard check`: a range of commits, by the base's policy, with the evidence of each task in it."""
 
 import os
 
-from guard import layout
+from guard import git, layout
 from guard.errors import GuardError
-from guard.evidence import base
-from guard.evidence.change import Change, is_record
-from guard.findings import Outcome
-from guard.gates.github_event import NO_EVENT, GitHubEvent
+from guard.evidence import base, harness, landing, trees, verdict
+from guard.evidence.change import Change
+from guard.evidence.records import Records
+from guard.gates import vouching
 from guard.gates.inspection import Inspection
-from guard.gates.proof import Proof
-from guard.gates.trust import Trust
 from guard.repo import Repo
-from guard.util import git
-from guard.util.git import ABSENT, Edit
+from guard.rules import Finding
+from guard.util.json_objects import Json
 from guard.util.text import shell_word
 
+PROBLEMS = {"missing": "is missing", "stale": "was made for other content", "failed": "is not a pass"}
 
-def check_range(
-    repo: Repo, named: str | None, require_task: bool, head: str = "", event: GitHubEvent = NO_EVENT
-) -> Outcome:
-    if git.is_shallow(repo.root):
+
+def check_range(repo: Repo, named: str | None, require_task: bool, head: str = "") -> Inspection:
+    if git.run(repo.root, "rev-parse", "--is-shallow-repository") == "true":
         raise GuardError(f"this clone is shallow, so the range cannot be seen. Run {base.FETCH_ALL}.")
-    if event.queue_target and not named:
-        named = f"origin/{event.queue_target}"
-    target = base.require_base(repo, named)
+    event = vouching.event()
+    queue = event.get("merge_group", {}).get("base_ref", "").replace("refs/heads/", "origin/")
+    target = base.require(repo, named or queue)
     head = head or _own_head(repo, event)
     change = Change(repo, _fork(repo, target, head), head)
-    if change.start == head:
-        raise _nothing_to_judge(target)
     inspection = Inspection(change, target.commit, target.name)
-    history = git.edits_by_commit(repo.root, head, f"^{target.commit}")
-    summary = f"Checked {len(change.edits)} changed path(s) against {target.name}."
-    if event.is_queue:
-        inspection.judge(change.edits, [])
-        _judge_history_and_records(inspection, history)
-        secrets = [finding for finding in inspection.findings if finding.rule == "secret"]
-        return Outcome(secrets, [], f"{summary} In a merge queue only secrets count. No task was checked.")
-
-    tasks = change.tasks()
-    for records in tasks:
-        records.check()
-    trust = Trust(inspection, event, target.commit)
-    checked = Proof(inspection, target.commit, history).examine(tasks, require_task and not trust.reason)
-    _judge_history_and_records(inspection, history)
-    trust.apply()
-    inspection.require_usable_policy(edit.path for edit in change.edits)
-
-    if not (change.edits or change.record_edits or inspection.findings or trust.reason):
-        raise _nothing_to_judge(target)
-    if trust.reason:
-        summary += f" Vouched for by {trust.reason}."
-    names = ", ".join(records.task for records in checked)
-    summary += f" Task checked: {names}." if names else " No task was checked."
-    if inspection.findings and git.uncommitted(repo.root, layout.TASKS, layout.ALLOWANCES):
-        summary += " Records that are not committed do not count: `git add -A`, and commit."
-    return Outcome(inspection.findings, inspection.notices, summary)
-
-
-def _nothing_to_judge(target: base.Base) -> GuardError:
-    cure = "Commit the change on a branch of its own, or give the check another --base."
-    return GuardError(f"nothing differs from {target.name}, so there is nothing to judge. {cure}")
-
-
-def _judge_history_and_records(inspection: Inspection, history: list[Edit]) -> None:
-    change = inspection.change
-    inspection.judge(_earlier_versions(change, history), [], final=False)
-    inspection.judge_values(change.record_edits)
-    inspection.judge_values(_earlier_records(change, history), final=False)
+    history = trees.edits_by_commit(repo.root, head, f"^{target.commit}")
+    voucher, advice = vouching.find(inspection, event)
+    checked = _examine(inspection, history, require_task and not voucher)
+    inspection.judge_history(history)
+    inspection.judge_messages(head, f"^{target.commit}")
+    vouching.apply(inspection, voucher, advice)
+    inspection.summary = f"Checked {len(change.edits)} changed path(s) against {target.name}."
+    if "merge_group" in event:  # its pull requests were judged already
+        inspection.findings = [finding for finding in inspection.findings if finding.rule == "secret"]
+        inspection.notices = []
+        inspection.summary += " In a merge queue only secrets count. No task was checked."
+        return inspection
+    inspection.require_usable_policy()
+    if change.start == head or not (change.edits or change.record_edits or inspection.findings or voucher):
+        cure = "Commit the change on a branch of its own, or give the check another --base."
+        raise GuardError(f"nothing differs from {target.name}, so there is nothing to judge. {cure}")
+    inspection.summary += f" Vouched for by {voucher}." if voucher else ""
+    inspection.summary += f" Task checked: {', '.join(checked)}." if checked else " No task was checked."
+    if inspection.findings and git.run(
+        repo.root, "status", "--porcelain", "-uall", "--", layout.TASKS, layout.ALLOWANCES
+    ):
+        inspection.summary += " Records that are not committed do not count: `git add -A`, and commit."
+    return inspection
 
 
 def _fork(repo: Repo, target: base.Base, head: str) -> str:
     """The one merge base. With several, a diff from one of them could hide a change, so that is an error."""
-    fork, *others = base.merge_bases(repo, target, head)
-    if others:
+    forks = base.merge_bases(repo, target.commit, head)
+    if not forks:
+        raise GuardError(f"this branch shares no history with {target.name}. Name another --base.")
+    if forks[1:]:
         cure = f"Run `git merge {shell_word(target.name)}`."
         raise GuardError(f"this branch has several merge bases with {target.name}, so no one diff. {cure}")
-    return fork
+    return forks[0]
 
 
-def _own_head(repo: Repo, event: GitHubEvent) -> str:
+def _own_head(repo: Repo, event: Json) -> str:
     """A pull request's own head, where CI has checked out its trial merge."""
-    head, *parents = git.head_and_parents(repo.root)
-    if len(parents) != 2:
-        return head
-    if named := event.head or os.environ.get("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA"):
-        return named if named == parents[1] else head
-    ref = os.environ.get("GITHUB_REF", "")
-    is_trial_ref = ref.startswith("refs/pull/") and ref.endswith("/merge")
-    return parents[1] if is_trial_ref and os.environ.get("GITHUB_SHA", head) == head else head
+    head, *parents = git.run(repo.root, "rev-list", "--parents", "-1", "HEAD", "--").split()
+    named = event.get("pull_request", {}).get("head", {}).get("sha") or os.environ.get(
+        "CI_MERGE_REQUEST_SOURCE_BRANCH_SHA"
+    )
+    is_trial = named in parents[1:] if named else os.environ.get("GITHUB_REF", "").endswith("/merge")
+    return parents[1] if is_trial and len(parents) == 2 else head
 
 
-def _earlier_records(change: Change, history: list[Edit]) -> list[Edit]:
-    final = {(edit.path, edit.new) for edit in change.record_edits}
-    return [edit for edit in history if is_record(edit.path, edit.new) and (edit.path, edit.new) not in final]
+def _examine(inspection: Inspection, history: list[trees.Edit], require_task: bool) -> list[str]:
+    """Judge the change by the evidence and the scopes of its tasks. Returns those that were checked."""
+    change = inspection.change
+    tasks = change.tasks()
+    spent = landing.landed(
+        change.repo, {each.task: each.identity() for each in tasks if each["task.md"]}, inspection.base
+    )
+    live = [each for each in tasks if each.task not in spent and change.edits]
+    # After a squash, the branch still shows work and records that the base has by now.
+    unmerged = {edit.path for edit in trees.edits(change.repo.root, inspection.base, change.tree)}
+    past = (
+        trees.edits_by_commit(change.repo.root, inspection.base, within=[layout.ALLOWANCES])
+        if inspection.allowances
+        else []
+    )
+    for path in {edit.path for edit in past} & inspection.allowances.keys():
+        if unmerged & {path, *(edit.path for edit in inspection.allowances[path])}:
+            inspection.refuse(path, "was used before")
+
+    def find(path: str, message: str) -> None:
+        inspection.findings.append(Finding("evidence", path, message))
+
+    for records in live:
+        path = records.path("plan-approved")
+        was_removed = not records["plan-approved"] and any(edit.path == path for edit in history)
+        if (
+            fault := "had an approval, which was removed"
+            if was_removed
+            else inspection.approval_fault(records)
+        ):
+            find(
+                path,
+                f"task {records.task} {fault}. A person runs `guard approve {shell_word(records.task)}`.",
+            )
+    if described := [records for records in live if records["task.md"]]:
+        _examine_passes(inspection, described)
+    if not tasks and require_task and not all(map(inspection.comes_with_guard, change.edits)):
+        find(
+            "",
+            "this change has no task. Run `guard run` and `guard approve`, or give the pull request the label `no-task`.",
+        )
+    if spent and not live and unmerged.intersection(change.paths):
+        cure = "Bring the base in, and start a new task for new work."
+        find(tasks[0].path("task.md"), f"task {tasks[0].task} has landed in the base already. {cure}")
+    scopes = [records.scope() for records in live if records["plan.json"] or records["plan-approved"]]
+    inspection.judge([edit for edit in change.edits if spent and edit.path not in unmerged], [])
+    inspection.judge([edit for edit in change.edits if not spent or edit.path in unmerged], scopes)
+    return [records.task for records in live]
 
 
-def _earlier_versions(change: Change, history: list[Edit]) -> list[Edit]:
-    """Each version that a commit held on the way, as a change from the merge base's."""
-    final = {(edit.path, edit.new) for edit in change.edits}
-    passing = {(edit.path, edit.new) for edit in history if not is_record(edit.path, edit.new)} - final
-    before = git.versions(change.repo.root, change.start) if passing else {}
-    return [Edit(path, before.get(path, ABSENT), version) for path, version in sorted(passing)]
+def _examine_passes(inspection: Inspection, tasks: list[Records]) -> None:
+    """One task's review and tests cover the whole change: the newest that was reviewed as it stands."""
+    change = inspection.change
+    reviewed = [each for each in tasks if verdict.review_status(each, change) not in ("missing", "stale")]
+    records = max(reviewed or tasks, key=lambda each: each["task.md"]["created"])
+    review = verdict.review_status(records, change)
+    tests = verdict.tests_status(records, change, inspection.settings)
+
+    def notice(kind: str, path: str, message: str) -> None:
+        inspection.notices.append(Finding(kind, path, message))
+
+    for kind, name, status in (("review", "review.json", review), ("tests", "test-result.json", tests)):
+        waiver = records[f"{kind}-waived"] if status == "waived" else {}
+        fault = inspection.signature_fault(waiver) if waiver else ""
+        if problem := f"has a waiver that {fault}" if fault else PROBLEMS.get(status):
+            cure = f"Run `guard run {shell_word(records.task)}`; a person may `guard waive {kind} --reason TEXT` instead."
+            message = f"the {kind.removesuffix('s')} record of task {records.task} {problem}. {cure}"
+            inspection.findings.append(Finding("evidence", records.path(name), message))
+        elif waiver:
+            notice(
+                "waiver",
+                records.path(f"{kind}-waived"),
+                f"a person waived the {kind} of task {records.task}: {waiver['reason']}",
+            )
+    for path in records["review.json"].get("not_reviewed", []) if review == "passed" else ():
+        notice("not-reviewed", path, "the reviewer could not be shown its content. Check it yourself.")
+    for name in verdict.flaky_checks(records) if tests == "passed" else ():
+        notice(
+            "flaky",
+            records.path("test-result.json"),
+            f"the check `{name}` is flaky: it failed, and then passed.",
+        )
+    commands = [check["command"] for check in records["test-result.json"].get("checks", [])]
+    for path in harness.changed(change, commands):
+        notice("checks", path, harness.MESSAGE)
+
+
+def forecast(repo: Repo, head: str) -> list[str]:
+    """What this project's CI will say of a commit, and each finding and notice."""
+    names = [*trees.versions(repo.root, "-r", head, ".github/workflows"), ".gitlab-ci.yml"]
+    jobs = [text for text in git.files_at(repo.root, head, names).values() if b"guard check" in text]
+    who = "CI" if jobs else "No CI job here runs guard. `guard check`"
+    try:
+        inspection = check_range(repo, None, any(b"--require-task" in text for text in jobs), head)
+    except GuardError as error:
+        return [f"{who} will not judge this: {str(error).partition('. ')[0]}."]
+    outcome = (
+        f"will FAIL, with {len(inspection.findings)} finding(s):" if inspection.findings else "will pass."
+    )
+    return [f"{who} {outcome}", *dict.fromkeys(map(str, inspection.findings + inspection.notices))]

@@ -1,57 +1,60 @@
-"""Judges edits that git has observed. The commit hook, `guard check` and `capture-diff` share this."""
+"""Judges a change by the rules. The commit hook, the push hook, `guard check` and the stages share this."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 
-from guard import layout, rules
-from guard.evidence import signing, verdict
+from guard import git, layout, rules
+from guard.evidence import signing, trees, verdict
 from guard.evidence.change import Change, allowance_path
 from guard.evidence.records import Records
-from guard.evidence.secret_values import SecretValues
-from guard.findings import Finding
-from guard.gates import leaks
+from guard.evidence.trees import ABSENT, Edit
 from guard.policy import Policy, Scope
-from guard.settings import NAMES, Settings
-from guard.util import blocks, git
-from guard.util.git import ABSENT, Edit
+from guard.rules import Finding
+from guard.secrets.masker import Masker
+from guard.settings import Settings
+from guard.util import blocks
+from guard.util.json_objects import Json
 from guard.util.text import shell_word
+
+FILES_AT_ONCE = 1000  # a long range is not held in memory whole
+REWRITE = "Rewrite the branch without that (`git rebase -i`)."
 
 
 class Inspection:
-    """Judges a change by the policy of the commit `trusted`, with the allowances that the change brings.
-
-    Approvers are always the base's, so `base` names it where `trusted` is another commit.
-    """
+    """Goes by the policy of the commit `trusted`, the approvers of `base`, and the change's allowances."""
 
     def __init__(self, change: Change, trusted: str, label: str, base: str = "") -> None:
         self.change = change
-        self._trusted = trusted
-        self.settings = Settings.at(change.repo, trusted, label)
-        self._unguarded = not self.settings.exist()
-        if self._unguarded:
-            self.settings = Settings.proposed(change.repo, change.tree)
-        self.adoption = self._unguarded and self.settings.exist()
-        self.policy = Policy(self.settings.file("protected-files"), change.repo.folds_case(), self._files)
-        of_base = Settings.at(change.repo, base, "the base") if base else self.settings
-        approvers = (of_base if of_base.exist() else self.settings).approvers()
-        self.verifier = signing.Verifier(change.repo, approvers, base or trusted)
-        self.values = SecretValues(change.repo, self.settings, lambda: (change.start, base or trusted))
-        self._allowed_values: set[tuple[str, str]] = set()  # each with the path that may hold it
+        self.repo = change.repo
+        self.base = base or trusted
+        self.settings = Settings.at(self.repo, trusted, label)
+        self._is_unguarded = not self.settings.exist()
+        if self._is_unguarded:
+            self.settings = Settings.at(self.repo, change.tree, "the change")
+        self.is_adoption = self._is_unguarded and self.settings.exist()
+        self.policy = Policy(self.settings.rules(), self.repo)
+        of_base = Settings.at(self.repo, base, "the base") if base else self.settings
+        self.approvers = (of_base if of_base.exist() else self.settings)["protected-files"]["approvers"]
         self.findings: list[Finding] = []
         self.notices: list[Finding] = []
+        self.summary = ""
         self.allowances: dict[str, list[Edit]] = {}
         for path, allowance in change.allowances().items():
-            self.allowances[path] = [Edit(e["path"], e["old"], e["new"]) for e in allowance["changes"]]
-            if fault := self.verifier.fault(allowance):
+            self.allowances[path] = [
+                Edit(each["path"], each["old"], each["new"]) for each in allowance["changes"]
+            ]
+            if fault := self.signature_fault(allowance):
                 self.refuse(path, fault)
             elif path != allowance_path(allowance):
                 self.refuse(path, "was copied or altered")
 
-    def _files(self) -> list[str]:
-        """The project's files, before the change or after it."""
-        root = self.change.repo.root
-        return list(git.versions(root, self.change.start) | git.versions(root, self.change.tree))
+    @cached_property
+    def masker(self) -> Masker:
+        return Masker(self.repo, afresh=True, base_commit=self.base)
+
+    def signature_fault(self, decision: Json) -> str:
+        return signing.fault(self.repo, decision, self.approvers, self.base)
 
     def refuse(self, allowance: str, fault: str) -> None:
         del self.allowances[allowance]
@@ -60,66 +63,57 @@ class Inspection:
 
     def is_adopted(self, path: str) -> bool:
         """Whether a path may change because this change adopts guard, or brings its kit ahead of a policy."""
-        if self.adoption:
-            return layout.is_own(path) or path in layout.ADOPTION or path in self._linked_settings
-        return self._unguarded and path.startswith(".ai/") and layout.is_own(path)
+        if self.is_adoption:
+            return layout.is_own(path) or path in layout.ADOPTION
+        return self._is_unguarded and path.startswith(".ai/") and layout.is_own(path)
 
     def comes_with_guard(self, edit: Edit) -> bool:
         """Whether an edit is the adoption's own. In a file of the project's, only guard's block is."""
-        if not self.adoption:
-            return False
-        if self.is_adopted(edit.path) and edit.path not in layout.MAKEFILES:
-            return True
-        contents = git.contents(self.change.repo.root, {"old": edit.old, "new": edit.new})
-        old, new = (_without_guard(contents.get(side, b"")) for side in ("old", "new"))
-        return "new" in contents and contents["new"] != contents.get("old") and new == old
+        if not self.is_adoption or (self.is_adopted(edit.path) and edit.path not in layout.MAKEFILES):
+            return self.is_adoption
+        texts = trees.blobs(self.repo.root, [edit.old, edit.new])
+        old, new = (
+            blocks.remove(os.fsdecode(texts[each])).removeprefix("#!/bin/sh").split() for each in edit[1:]
+        )
+        return texts[edit.old] != texts[edit.new] and old == new
 
-    def judge(
-        self, edits: Sequence[Edit], scopes: Sequence[Scope], drafting: bool = False, final: bool = True
-    ) -> None:
-        """Record the rules that these edits break. If not `final`, a later commit replaced their versions."""
-        reported = {(finding.rule, finding.path): finding for finding in self.findings}
+    def judge(self, edits: Sequence[Edit], scopes: Sequence[Scope], drafting: bool = False) -> None:
+        """Record the rules that these edits break."""
         allowed = {edit for allowance in self.allowances.values() for edit in allowance}
-        # An earlier version may have been allowed against an earlier base, so only its content counts.
-        seen = {(edit.path, version) for edit in allowed for version in (edit.old, edit.new)}
         for edit in edits:
-            if edit.old == edit.new or not (finding := self._finding(edit, scopes, drafting)):
-                continue
-            # A secret may be taken out of git with an allowance, but never put in.
-            may_pass = finding.rule != "secret" or edit.new == ABSENT
-            if may_pass and self.is_adopted(edit.path):
-                continue
-            is_allowed = edit in allowed if final else (edit.path, edit.new) in seen
-            if may_pass and is_allowed:
-                version = "this exact change" if final else "an earlier commit's version"
-                self.notices.append(Finding("allowance", edit.path, f"a person allowed {version}."))
-            elif final:
+            finding = self._finding(edit, scopes, drafting)
+            if finding and edit in allowed and (finding.rule != "secret" or edit.new == ABSENT):
+                self.notices.append(Finding("allowance", edit.path, "a person allowed this exact change."))
+            elif finding:
                 self.findings.append(finding)
-            elif not (latest := reported.get((finding.rule, edit.path))):
-                cure = "Rewrite the branch without that version (`git rebase -i`)."
-                message = f"an earlier commit of this branch changed this path. {cure}"
-                self.findings.append(Finding(finding.rule, edit.path, message))
-            elif latest.rule == "protected":  # an allowance would pass only the last version
-                squash = f"Squash them with `git reset --soft {self.change.start[:12]}`"
-                cure = f"{squash}; a person then runs `guard allow {shell_word(edit.path)}` and commits."
-                latest.message = f"this path is protected, and several commits changed it. {cure}"
-        self.judge_values(edits, final)
+        self.judge_values(edits)
 
-    def judge_values(self, edits: Iterable[Edit], final: bool = True) -> None:
-        """Refuse secret values. One that a person allowed in a file also passes in its earlier versions."""
-        ordinary = [edit for edit in edits if not self.policy.secrets.matches(edit.path)]
-        allowed = {(edit.path, edit.new) for allowance in self.allowances.values() for edit in allowance}
-        refused = []
-        for leak in leaks.find(self.change.repo.root, self.values, ordinary):
-            path = leak.edit.path
-            if (path, leak.edit.new) in allowed:
-                self._allowed_values.add((path, leak.value))
-                self.notices.append(
-                    Finding("allowance", path, f"a person allowed a value from {leak.origin}.")
+    def judge_history(self, history: list[Edit]) -> None:
+        """Judge the records, and each version that a commit held on the way and a later one replaced."""
+        self.judge_values(self.change.record_edits)
+        final = {(edit.path, edit.new) for edit in self.change.edits + self.change.record_edits}
+        passing = [edit for edit in history if (edit.path, edit.new) not in final]
+        first = trees.versions(self.repo.root, "-r", self.change.start) if passing else {}
+        passing = [edit for edit in passing if edit.new != first.get(edit.path, ABSENT)]
+        # An earlier version may have been allowed against an earlier base, so only its content counts.
+        seen = {
+            (edit.path, version) for each in self.allowances.values() for edit in each for version in edit[1:]
+        }
+        reported = {finding.path: finding for finding in self.findings}
+        for edit in passing:
+            finding = self._finding(edit, [], drafting=False)
+            if not finding or (finding.rule != "secret" and (edit.path, edit.new) in seen):
+                continue
+            if edit.path not in reported:
+                self.findings.append(
+                    Finding(finding.rule, edit.path, f"an earlier commit changed this path. {REWRITE}")
                 )
-            elif final or (path, leak.value) not in self._allowed_values:
-                refused.append(leak)
-        self.findings += [leak.finding(final) for leak in leaks.one_for_each_origin(refused)]
+            elif finding.rule == "protected":  # an allowance would pass only the last version
+                cure = f"Squash them with `git reset --soft {self.change.start[:12]}`; a person then runs"
+                reported[
+                    edit.path
+                ].message = f"several commits changed this protected path. {cure} `guard allow {shell_word(edit.path)}`."
+        self.judge_values(passing, is_final=False)
 
     def _finding(self, edit: Edit, scopes: Sequence[Scope], drafting: bool) -> Finding | None:
         finding = rules.judge_change(edit.path, self.policy, scopes, drafting)
@@ -127,46 +121,63 @@ class Inspection:
             if edit.new == ABSENT:
                 finding.message = "removing a secret from git takes a person's `guard allow` for this path."
             return finding
-        # A link or a submodule can stand where a protected folder would.
-        is_folder = any(version.startswith(("12", "16")) for version in (edit.old, edit.new))
-        if is_folder and self.policy.protected.matches(edit.path + "/"):
-            return rules.protected(edit.path)
-        if edit.path.endswith((".json", ".toml")) and edit.path in self._linked_settings:
-            return rules.protected(edit.path)
-        return finding
+        if {edit.old[:2], edit.new[:2]} & {
+            "12",
+            "16",
+        }:  # a link or a submodule can stand where a folder would
+            finding = finding or rules.judge_change(f"{edit.path}/", self.policy, [], drafting)
+        return (
+            None
+            if self.is_adopted(edit.path) or not finding
+            else Finding(finding.rule, edit.path, finding.message)
+        )
 
-    @cached_property
-    def _linked_settings(self) -> set[str]:
-        """Where the clients' settings really are, if they or their folders are links."""
-        folders = {os.path.dirname(name) for name in layout.CLIENT_SETTINGS}
-        links = git.links(self.change.repo.root, self._trusted, *folders)
-        return {
-            os.path.normpath(os.path.join(os.path.dirname(link), target) + name.removeprefix(link))
-            for link, target in links.items()
-            for name in layout.CLIENT_SETTINGS
-            if link in (name, os.path.dirname(name))
-        }
+    def leaks(self, edits: Sequence[Edit]) -> list[tuple[Edit, str, str]]:
+        """Each secret value in the new version of each file, with words that say where it is and is from."""
+        edits = [edit for edit in edits if edit.new != ABSENT and not self.policy.secrets.matches(edit.path)]
+        found = {}
+        for batch in (edits[start : start + FILES_AT_ONCE] for start in range(0, len(edits), FILES_AT_ONCE)):
+            contents = trees.blobs(self.repo.root, [edit.new for edit in batch])
+            for edit in batch:
+                text = os.fsdecode(contents[edit.new])
+                for start, end, origin in self.masker.certain(text):
+                    if (edit, text[start:end]) not in found:
+                        number = text.count("\n", 0, start) + 1
+                        found[edit, text[start:end]] = f"line {number} holds a secret value: {origin}"
+        secret = self.masker.secret_among(value for _, value in found) if found else set()
+        return [(edit, value, words) for (edit, value), words in found.items() if value in secret]
 
-    def require_usable_policy(self, changed: Iterable[str]) -> None:
+    def judge_values(self, edits: Sequence[Edit], is_final: bool = True) -> None:
+        """Refuse secret values. One that a person allowed in a file also passes in its other versions."""
+        leaks = self.leaks(edits)
+        allowed = self.leaks([edit for each in self.allowances.values() for edit in each]) if leaks else []
+        passing = {(edit.path, value) for edit, value, _ in allowed}
+        found: dict[
+            str, str
+        ] = {}  # one for each file, as a private key would otherwise give one for every line
+        for edit, value, words in leaks:
+            cure = f"Take it out. If it is no secret, a person runs `guard allow {shell_word(edit.path)}`."
+            if (edit.path, value) in passing:
+                self.notices.append(Finding("allowance", edit.path, f"a person allowed this: {words}."))
+            else:
+                found.setdefault(
+                    edit.path, f"{words}. {cure}" if is_final else f"in an earlier commit, {words}. {REWRITE}"
+                )
+        self.findings += [Finding("secret", path, message) for path, message in found.items()]
+
+    def judge_messages(self, *revisions: str) -> None:
+        for row in git.names(self.repo.root, "log", "--format=%h %B", *revisions, "--"):
+            if origin := self.masker.first_certain(row):
+                self.findings.append(
+                    Finding("secret", "", f"the message of commit {row.split()[0]} holds {origin}. {REWRITE}")
+                )
+
+    def require_usable_policy(self) -> None:
         """Raise if the change breaks a policy file, which would then stop every change, even its repair."""
-        if not self.findings and any(path.startswith(f"{layout.POLICIES}/") for path in changed):
-            proposed = Settings.proposed(self.change.repo, self.change.tree)
-            for name in NAMES:
-                proposed.check(name)
+        if not self.findings and any(path.startswith(f"{layout.POLICIES}/") for path in self.change.paths):
+            Settings.at(self.repo, self.change.tree, "the change").check()
 
-    def approval_fault(self, records: Records) -> str | None:
+    def approval_fault(self, records: Records) -> str:
         """As `verdict.approval_fault`, and the approval must bear the signature that the base asks for."""
-        if fault := verdict.approval_fault(records, self.settings):
-            return fault
-        approval = records.approval()
-        fault = self.verifier.fault(approval) if approval else None
-        return f"has an approval that {fault}" if fault else None
-
-    def scopes_in_force(self, tasks: Iterable[Records]) -> list[Scope]:
-        return [scope for each in tasks if not self.approval_fault(each) and (scope := each.scope())]
-
-
-def _without_guard(content: bytes) -> list[str]:
-    """The lines of a Makefile or a hook that are the project's."""
-    rows = (row.strip() for row in blocks.remove(os.fsdecode(content)).split("\n"))
-    return [row for row in rows if row not in ("", "#!/bin/sh") and not row.endswith("include .ai/steps.mk")]
+        fault = self.signature_fault(records["plan-approved"]) if records["plan-approved"] else ""
+        return verdict.approval_fault(records, self.settings) or (fault and f"has an approval that {fault}")

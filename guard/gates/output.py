@@ -2,16 +2,21 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable
 from hashlib import sha256
+from typing import NamedTuple
 from urllib.parse import quote
 
 from guard import __version__, layout
-from guard.findings import Finding, Outcome
-from guard.rules import RULES
+from guard.rules import RULES, Finding
 from guard.util import screen
 from guard.util.json_objects import Json
 from guard.util.text import line, markdown
+
+
+class Outcome(NamedTuple):
+    findings: list[Finding]
+    notices: list[Finding]
+    summary: str  # one sentence on what was checked
 
 
 def headline(outcome: Outcome) -> str:
@@ -29,8 +34,8 @@ def as_text(outcome: Outcome) -> None:
 
 
 def as_json(outcome: Outcome) -> None:
-    findings = [each.fields() for each in outcome.findings]
-    notices = [each.fields() for each in outcome.notices]
+    findings = [vars(each) for each in outcome.findings]
+    notices = [vars(each) for each in outcome.notices]
     screen.data({"findings": findings, "notices": notices, "summary": outcome.summary})
 
 
@@ -89,10 +94,4 @@ def as_sarif(outcome: Outcome) -> None:
     screen.data({"$schema": schema, "version": "2.1.0", "runs": [run]})
 
 
-FORMATS: dict[str, Callable[[Outcome], None]] = {
-    "text": as_text,
-    "json": as_json,
-    "github": as_github,
-    "sarif": as_sarif,
-    "markdown": as_markdown,
-}
+FORMATS = {"text": as_text, "json": as_json, "github": as_github, "sarif": as_sarif, "markdown": as_markdown}

@@ -1,82 +1,85 @@
 """`guard uninstall`: takes out what `guard init` put in, and nothing of the person's."""
 
+import contextlib
+import glob
 import os
+import shutil
 
-from guard import layout, person
+from guard import git, layout, person, state
+from guard.errors import Declined
 from guard.repo import Repo
-from guard.setup import githooks, kit, launcher
-from guard.setup.ledger import Ledger, without_guard, write
-from guard.util import blocks, git, paths, screen
+from guard.secrets import mod
+from guard.setup import githooks, init, json_files, proposals, wiring
+from guard.util import blocks, paths, screen
 
 
-def run() -> int:
-    repo = Repo.here()
-    person.require("guard uninstall")
-    ledger = Ledger(repo)
-    changes = {path: ledger.undone(path) for path in ledger.files() + _scripts(repo) if os.path.isfile(path)}
-    if not ledger.entries:  # init never ran in this clone, so what there is to remove was committed
-        changes |= _committed(ledger)
-    changes |= {repo.path(name): None for name in git.ignored(repo.root, kit.UNCOMMITTED) if repo.read(name)}
-    _keep_private(ledger, changes)
-    changes = {path: text for path, text in changes.items() if text != paths.text(path)}
-    if not (changes or launcher.is_installed(repo)):
-        screen.say("guard is not set up here. Nothing was changed.")
-        return 0
-    to_delete = [path for path, text in changes.items() if text is None]
-    screen.section("To delete", map(ledger.name, to_delete))
-    screen.section("To take guard out of", (ledger.name(path) for path in changes if path not in to_delete))
-    person.confirm("Uninstall guard?")
-
+def run(user: bool) -> int:
+    person.require("`guard uninstall`")
+    repo = None if user else Repo.here()
+    changes = _of_project(repo) if repo else _without_guard(list(map(wiring.user_file, wiring.USER_FILES)))
+    screen.section("To delete", (paths.from_home(path) for path, text in changes.items() if not text))
+    screen.section("To take guard out of", (paths.from_home(path) for path, text in changes.items() if text))
+    person.confirm("Uninstall guard?", [])
     for path, text in changes.items():
-        if text is None:
-            _delete(path)
+        if text:
+            paths.write(os.path.realpath(path), text, mode=os.stat(path).st_mode)
         else:
-            write(path, text)
-    githooks.unwire(repo)
-    paths.remove(ledger.file)
-
-    names = [*layout.defaults(), layout.WORKFLOW, layout.TASKS, layout.ALLOWANCES]
-    kept = [name for name in names if os.path.exists(repo.path(name))]
-    if _committed(ledger):
-        screen.say("The project's committed setup stays. To remove that too, run `guard uninstall` again.")
+            paths.remove(path)
+            with contextlib.suppress(OSError):
+                os.removedirs(os.path.dirname(path))
+    if repo:
+        githooks.uninstall(repo)
+        git.unset(repo.root, "guard.adopted")
     else:
-        screen.section("Kept, as the project's own", kept)
-    screen.say("guard is uninstalled from this clone.", "good")
+        state.forget("user")
+    shutil.rmtree(
+        f"{repo.store}/mod" if repo else f"{wiring.home('claude')}/skills/{mod.NAME}", ignore_errors=True
+    )
+    screen.say("guard is uninstalled.", "good")
+    if repo and _of_project(repo):
+        screen.say("What the project has committed stays. To remove that too, run `guard uninstall` again.")
+    if os.path.isdir(f"{state.folder()}/kept"):
+        with contextlib.suppress(Declined):
+            person.confirm(
+                f"Also delete the snapshots of all your projects, in {state.folder()}? They hold secrets.", []
+            )
+            for folder in glob.glob(f"{glob.escape(state.folder())}/*/"):
+                shutil.rmtree(folder)
     return 0
 
 
-def _keep_private(ledger: Ledger, changes: dict[str, str | None]) -> None:
-    """Keep git ignoring a settings file that init made and the person added to, since it may hold a token."""
-    repo = ledger.repo
-    exclude = f"{repo.common_dir}/info/exclude"
-    hidden = blocks.find(paths.text(exclude))
-    kept = [row for row in hidden if changes.get(repo.root + row) and ledger.has_made(repo.root + row)]
-    if kept:
-        changes[exclude] = "".join(f"{row}\n" for row in [*(changes.get(exclude) or "").splitlines(), *kept])
-
-
-def _scripts(repo: Repo) -> list[str]:
-    return [path for path in githooks.native_scripts(repo) if not os.path.islink(path)]
-
-
-def _committed(ledger: Ledger) -> dict[str, str | None]:
-    """The changes that take guard out of committed files, found without the ledger's entries."""
-    repo = ledger.repo
-    hooks = [githooks.script(git.hooks_folder(repo.root), hook) for hook in launcher.GIT_HOOKS]
-    edited = [*map(repo.path, layout.CLIENT_SETTINGS + layout.ADOPTION), *hooks]
-    wired = [
-        path
-        for path in edited
-        if ledger.is_inside(path) and without_guard(path, paths.text(path)) != paths.text(path)
+def _of_project(repo: Repo) -> dict[str, str]:
+    """Each file's new text. What a project had committed before this clone was set up goes in a second run."""
+    roots = [
+        row[9:]
+        for row in git.names(repo.root, "worktree", "list", "--porcelain")
+        if row.startswith("worktree ")
     ]
-    given = {name: paths.text(path) for name, path in layout.defaults().items()}
-    given |= kit.TEXTS | {layout.WORKFLOW: kit.workflow()}
-    unedited = [repo.path(name) for name, text in given.items() if repo.text(name) == text]
-    return {path: ledger.undone(path) for path in wired} | dict.fromkeys(unedited)
+    files = [f"{root}/{name}" for root in roots for name in layout.CLIENT_SETTINGS if name.endswith(".json")]
+    files += [*map(repo.path, layout.ADOPTION), *glob.glob(f"{glob.escape(repo.common_dir)}/hooks/*")]
+    files += [githooks.script(githooks.folder(repo), hook) for hook in githooks.HOOKS]
+    changes = _without_guard([*files, f"{repo.common_dir}/info/exclude"])
+    given = proposals.FIXED | {layout.WORKFLOW: init.workflow()} | proposals.files(repo)
+    changes |= {repo.path(name): "" for name, text in given.items() if repo.text(name) == text}
+    if repo.is_set_up() and not git.config(repo.root, "guard.adopted"):
+        tracked = set(map(repo.path, git.names(repo.root, "ls-files")))
+        changes = {path: text for path, text in changes.items() if path not in tracked}
+    for name in git.ignored(
+        repo.root, [name for name in layout.CLIENT_SETTINGS if changes.get(repo.path(name))]
+    ):
+        if f"{repo.common_dir}/info/exclude" in changes:  # what the person has added may hold a token
+            changes[f"{repo.common_dir}/info/exclude"] += f"/{name}\n"
+    own = [f"{repo.store}/run", *map(repo.path, git.ignored(repo.root, list(init.UNCOMMITTED)))]
+    return changes | dict.fromkeys(filter(os.path.exists, own), "")
 
 
-def _delete(path: str) -> None:
-    """Delete a file, and each folder that this leaves empty."""
-    paths.remove(path)
-    if not os.listdir(folder := os.path.dirname(path)):
-        os.removedirs(folder)
+def _without_guard(files: list[str]) -> dict[str, str]:
+    changes = {}
+    for path in filter(os.path.isfile, files):
+        text = paths.text(path)
+        if path.endswith(".json"):
+            json_files.load(text, path)
+        rest = json_files.remove(text) if path.endswith(".json") else blocks.remove(text)
+        if rest != text:
+            changes[path] = "" if rest == githooks.SHEBANG else rest
+    return changes

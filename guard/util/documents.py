@@ -1,4 +1,4 @@
-"""Reads YAML and JSON against a schema, with errors that name the file, the place and the cure."""
+"""Reads JSON, and holds a value to a schema, with errors that name the file, the place and the cure."""
 
 import difflib
 import functools
@@ -6,11 +6,10 @@ import hashlib
 import json
 from typing import TYPE_CHECKING, Any
 
-import yaml
-
 from guard import layout
 from guard.errors import GuardError
-from guard.util.json_objects import Json
+from guard.util import paths
+from guard.util.json_objects import Json, load_object
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
@@ -18,8 +17,6 @@ if TYPE_CHECKING:
 Place = tuple[str | int, ...]
 
 FORMAT_VERSION = 1
-MAX_YAML_BYTES = 1_000_000
-MAX_YAML_VALUES = 50_000
 TYPES = {
     "array": "a list, such as [a, b], or [] for none",
     "object": "a set of `key: value` pairs",
@@ -31,7 +28,7 @@ TYPES = {
 
 def decode(data: bytes, name: str) -> str:
     try:
-        return data.decode("utf-8-sig").replace("\r\n", "\n")
+        return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise GuardError(f"{name}:{line}: this is not UTF-8. Save the file as UTF-8.") from None
@@ -40,6 +37,11 @@ def decode(data: bytes, name: str) -> str:
 def dump(value: object) -> str:
     text = json.dumps(value, indent=2, ensure_ascii=False) + "\n"
     return text.encode(errors="backslashreplace").decode()  # a name that is not UTF-8 stays an escape
+
+
+def load(path: str) -> Json:
+    """A JSON object that nothing depends on. A missing or broken one is empty."""
+    return load_object(paths.read(path)) or {}
 
 
 def digest(value: object) -> str:
@@ -104,62 +106,3 @@ def parse_json(text: str, name: str) -> Any:
         raise GuardError(f"{name}:{error.lineno}: this is not JSON ({error.msg}).") from None
     except RecursionError:
         raise GuardError(f"{name}: this JSON is nested too deeply.") from None
-
-
-def parse_yaml(text: str, name: str, against: Json) -> Json:
-    """A YAML mapping that fits the schema. A file of comments alone is an empty one."""
-    if len(text) > MAX_YAML_BYTES:
-        raise GuardError(f"{name} is larger than {MAX_YAML_BYTES:,} bytes. Use patterns to shorten it.")
-    lines: dict[Place, int] = {}
-    try:
-        loader = yaml.SafeLoader("\n".join(line.rstrip() for line in text.split("\n")))
-        if (root := loader.get_single_node()) is None:
-            return {}
-        _locate(root, (), lines, name)
-        value: Json = loader.construct_document(root)
-    except yaml.MarkedYAMLError as error:
-        raise GuardError(_yaml_error(error, text, name)) from None
-    except (yaml.YAMLError, RecursionError) as error:
-        raise GuardError(f"{name}: this is not usable YAML ({error}). Retype that part.") from None
-    check_version(value, name)
-    if found := fault(value, against):
-        raise GuardError(f"{name}:{lines.get(found[0], 1)}: {found[1]}")
-    return value
-
-
-def _locate(node: yaml.Node, place: Place, lines: dict[Place, int], name: str) -> None:
-    """Note each value's line, and refuse what YAML accepts but would silently drop or merge."""
-    lines.setdefault(place, node.start_mark.line + 1)
-    if len(lines) > MAX_YAML_VALUES:
-        raise GuardError(f"{name} holds more than {MAX_YAML_VALUES:,} values. Use patterns to shorten it.")
-    if isinstance(node, yaml.MappingNode):
-        for key, value in node.value:
-            inner, line = (*place, str(key.value)), key.start_mark.line + 1
-            if inner in lines:
-                raise GuardError(
-                    f"{name}:{line}: `{key.value}` is repeated from line {lines[inner]}. Merge them."
-                )
-            lines[inner] = line
-            _locate(value, inner, lines, name)
-    elif isinstance(node, yaml.SequenceNode):
-        for index, item in enumerate(node.value):
-            if (
-                isinstance(item, yaml.ScalarNode)
-                and not item.style
-                and item.start_mark.line != item.end_mark.line
-            ):
-                cure = "Line the entries up, each after its own `- ` or comma."
-                raise GuardError(f"{name}:{item.end_mark.line + 1}: this joins the entry above. {cure}")
-            _locate(item, (*place, index), lines, name)
-
-
-def _yaml_error(error: yaml.MarkedYAMLError, text: str, name: str) -> str:
-    number = error.problem_mark.line if error.problem_mark else 0
-    source = "".join(text.split("\n")[number : number + 1])
-    if "\t" in source:
-        cure = "Replace the tab by spaces."
-    elif "*" in source or "!" in source:
-        cure = 'Put a pattern that starts with * or ! in quotes, such as "*.pem".'
-    else:
-        cure = "Check the indentation, quotes and brackets here and on the line above."
-    return f"{name}:{number + 1}: {error.problem}. {cure}"

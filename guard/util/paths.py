@@ -1,6 +1,7 @@
 """Questions about the file system: where a path leads, and what a folder holds."""
 
 import os
+import stat
 from collections.abc import Iterable, Iterator
 
 from guard.errors import GuardError
@@ -15,12 +16,20 @@ INSTALLED = frozenset(
 EDITOR_FILES = (".*.sw[a-p]", ".*.swx", "*~", ".#*", "#*#", ".DS_Store", "*___jb_*___", ".*.kate-swp")
 
 
+def home() -> str:
+    return os.path.realpath(os.path.expanduser("~"))
+
+
+def from_home(path: str) -> str:
+    """A path as a person would write it."""
+    at_home = relative(path, home())
+    return path if at_home is None else f"~/{at_home}"
+
+
 def resolve(path: str, cwd: str, follow: bool = True) -> list[str]:
     """The entry that `path` names and, with `follow`, the file that it links to if that is another."""
     if "\0" in path or len(path) > MAX_PATH:
-        raise GuardError(
-            f"a path holds a NUL or more than {MAX_PATH:,} characters, as no file's can. Fix it."
-        )
+        raise GuardError(f"a path holds a NUL or more than {MAX_PATH:,} characters. Fix it.")
     folder, name = os.path.split(os.path.join(cwd, path))
     entry = os.path.normpath(os.path.join(os.path.realpath(folder), name))
     return [entry, os.path.realpath(entry)] if follow and os.path.islink(entry) else [entry]
@@ -79,19 +88,29 @@ def text(path: str) -> str:
     return (read(path) or b"").decode(errors="surrogateescape")
 
 
-def write(path: str, content: str | bytes, durable: bool = True) -> None:
-    """Replace a file in one step, so that a kill or a full disk leaves the old content or the new.
+def content(path: str) -> bytes:
+    """What a file holds, or where a link leads."""
+    return os.readlink(os.fsencode(path)) if os.path.islink(path) else read(path) or b""
+
+
+def write(path: str, data: str | bytes, durable: bool = True, mode: int = 0) -> None:
+    """Replace a file or a link in one step, so that a kill or a full disk leaves the old content or the new.
 
     A `durable` write also outlasts a power cut, and takes milliseconds for that.
     """
     os.makedirs(os.path.dirname(path), exist_ok=True)
-    partial = f"{path}.{os.urandom(4).hex()}.partial"
+    partial = f"{os.path.dirname(path)}/.{os.urandom(4).hex()}.partial"
     try:
-        with open(partial, "wb") as file:
-            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
-            if durable:
+        if stat.S_ISLNK(mode):
+            os.symlink(data, partial)
+        else:
+            with open(partial, "xb") as file:
+                if mode:
+                    os.chmod(partial, stat.S_IMODE(mode))
+                file.write(os.fsencode(data))
                 file.flush()
-                os.fsync(file.fileno())
+                if durable:
+                    os.fsync(file.fileno())
         os.replace(partial, path)
     finally:
         remove(partial)

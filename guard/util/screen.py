@@ -1,10 +1,10 @@
 """Writes for a person. Whatever is passed in stays text."""
 
+import json
 import os
 import sys
 from collections.abc import Iterable, Sequence
 
-from guard.util import documents
 from guard.util.text import line, plain
 
 COLOURS = {"good": 32, "bad": 31, "note": 33}
@@ -29,4 +29,4 @@ def table(rows: Sequence[Sequence[str]]) -> None:
 
 def data(value: object) -> None:
     """For a program, as JSON."""
-    print(documents.dump(value), end="")
+    print(json.dumps(value, indent=2))

@@ -1,5 +1,7 @@
 """Keeps text from people and models as text, wherever it is shown."""
 
+import re
+
 MARKDOWN = {ord(char): f"\\{char}" for char in "\\`*_[]|~#!$"} | {
     ord("&"): "&amp;",
     ord("<"): "&lt;",
@@ -24,6 +26,17 @@ def plain(text: str) -> str:
     return "\n".join(line(part.expandtabs(4)) for part in text.replace("\r\n", "\n").split("\n"))
 
 
+def without_colours(text: str) -> str:
+    """A program's output as a terminal would leave it."""
+    return re.sub(r"\x1b(\[[0-9;?]*[A-Za-z]|\(B|\][^\a\x1b]*(\a|\x1b\\))", "", text).replace("\r\n", "\n")
+
+
+def fenced(text: str) -> str:
+    """Text in a block that nothing within it can close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{text.rstrip()}\n{fence}"
+
+
 def markdown(text: str) -> str:
     """One line of Markdown that starts no link, tag, table cell or heading."""
     return _escape(line(" ".join(text.split())))
@@ -31,22 +44,12 @@ def markdown(text: str) -> str:
 
 def prose(text: str) -> str:
     """As `markdown`, but code spans stay, and it starts no list or bot's command. Not for a table's cell."""
-    import re  # the hook cannot afford it
-
     parts = re.split(r"(?<!`)(`+)([^`]+)\1(?!`)", line(" ".join(text.split())))
     result = _escape(parts[0])
     for span, after in zip(parts[2::3], parts[3::3], strict=True):
         result += f"`{span}`{_escape(after)}"
     result = re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", result)
     return f"\\{result}" if result.startswith(("-", "+", "=", "/")) else result
-
-
-def code(text: str) -> str:
-    """A path or a command as one code span."""
-    text, fence = line(text), "`"
-    while fence in text:
-        fence *= 2
-    return f"`{text}`" if fence == "`" else f"{fence} {text} {fence}"
 
 
 def _escape(text: str) -> str:
@@ -71,15 +74,8 @@ def some(items: list[str], most: int = 3) -> str:
     return ", ".join(items[:most]) + rest
 
 
-def first_lines(lines: list[str], most: int) -> list[str]:
-    """The first few lines, and one more that counts the rest."""
-    if len(lines) <= most:
-        return lines
-    return [*lines[:most], f"... and {len(lines) - most} more."]
-
-
 def shell_word(text: str) -> str:
-    """A path as one word of a command to paste. The hook cannot afford to import `shlex`."""
+    """A path as one word of a command to paste."""
     text = f"./{text}" if text.startswith("-") else text
     if text and all(char.isalnum() or char in "_-./+@,:=" for char in text):
         return text

@@ -1,128 +1,157 @@
 """Codex, headless."""
 
-import contextlib
+import ast
 import glob
+import itertools
 import json
 import os
 import re
+import shlex
 import shutil
 import tempfile
-from collections.abc import Collection, Iterator
 from typing import Any
 
-from guard.clients import codex, command_lines
-from guard.confine import choice
-from guard.confine.boundary import Boundary
+from guard import layout
 from guard.repo import Repo
+from guard.sandbox import boundary, choice, process, wrapper
+from guard.sandbox.boundary import Boundary
+from guard.sandbox.process import Finished
+from guard.setup import wiring
 from guard.util import paths
-from steps.providers import Failure, Reply, Request, Route, json_objects, option
-from steps.running import process
-from steps.running.process import Finished
+from guard.util.json_objects import Json
+from steps.providers import Failure, Reply, Request, Route, json_objects, last_words, option
 
-OUTAGE = re.compile(
-    r"status:? (401|403|408|429|5\d\d)|high demand|at capacity|connection failed|error sending request"
+OUTAGE = (
+    r"(?i)status:? (401|403|408|429|5\d\d)|high demand|at capacity|connection failed|error sending request"
     r"|stream disconnected|usage limit|rate limit|quota|sign in|log ?in again|missing environment variable"
-    r"|out of credits|spend cap|with your ChatGPT plan, upgrade",
-    re.I,
+    r"|out of credits|spend cap|with your ChatGPT plan, upgrade"
 )
-KEYRING = re.compile(r"(?m)^\s*cli_auth_credentials_store\s*=\s*.(keyring|auto)")
-NOT_LINKED = re.compile(r"AGENTS(\.override)?\.md|skills|memories|sessions|tmp|guard-.*|.*\.sqlite.*")
+KEYRING = r"(?m)^\s*cli_auth_credentials_store\s*=\s*.(keyring|auto)"
+NOT_LINKED = r"tmp|\.tmp|log|guard-.*|.*\.sqlite.*|.*\.lock|installation_id|models_cache.json"
+INSTRUCTIONS = ("AGENTS.md", "AGENTS.override.md", "skills", "memories")
+SETTINGS = {
+    "approval_policy": "never",  # so that no automatic reviewer lets a command out of the sandbox
+    "features.unified_exec_tty": False,  # no hook sees what is typed into an open shell
+    "allow_login_shell": False,  # this and the next would bring back what the person's profile exports
+    "features.shell_snapshot": False,
+    "features.unbounded_connection_retries": False,
+    "project_doc_max_bytes": 1_000_000,  # by default, AGENTS.md is cut off at 32 KiB
+    "default_permissions": ":danger-full-access",  # where guard's wrapper stands in for its sandbox
+}
 
 
 def vendor(model: str) -> str:
     return "openai"
 
 
-def reads(repo: Repo) -> Collection[str]:
+def reads(repo: Repo) -> list[str]:
     return ["AGENTS.md"]  # without its imports
 
 
-def confinement(repo: Repo, route: Route) -> str | None:
-    """Name what confines the run. A reader needs no check: without its sandbox it runs no command."""
-    return choice.for_codex(repo) if route.writes and shutil.which("codex") else choice.CODEX
+def confinement(repo: Repo, route: Route) -> str:
+    return choice.for_codex(repo) if shutil.which("codex") else choice.CODEX
 
 
 def ask(request: Request) -> Reply:
     route = request.route
     model = _newest_of_family(request) if route.model.isalpha() else route.model
+    limits = boundary.of_agent(request.task)
+    real = wiring.home("codex")
+    os.makedirs(f"{real}/sessions", exist_ok=True)
+    prohibited = _prohibitions([real, f"{request.task.repo.root}/.codex"])
     # Without the trust flag Codex skips the hook and says nothing.
-    argv = ["codex", "exec", "--json", "--enable", "hooks", "--dangerously-bypass-hook-trust"]
-    # A command that one of the person's rules allows would run outside the sandbox.
-    argv += ["--ignore-rules", *option("-m", model)]
-    for key, value in _settings(request).items():
+    argv = [
+        "codex",
+        "exec",
+        "--json",
+        "--enable",
+        "hooks",
+        "--dangerously-bypass-hook-trust",
+        *option("-m", model),
+    ]
+    argv += (
+        [] if prohibited is None else ["--ignore-rules"]
+    )  # what a rule allows would run outside the sandbox
+    for key, value in _settings(request, limits).items():
         argv += ["-c", f"{key}={_toml(value)}"]
-    with tempfile.TemporaryDirectory() as folder, _home(route) as home:
-        paths.write(f"{folder}/schema.json", json.dumps(_strict(request.schema)))
-        argv += ["--output-schema", f"{folder}/schema.json", "-o", f"{folder}/answer.json"]
-        argv += [*option("resume", request.session), "-"]
-        reply = read(request.run(argv, request.prompt, CODEX_HOME=home))
-        answer = (paths.read(f"{folder}/answer.json") or b"").decode(errors="replace")
-        return Reply(answer or reply.text, _model_that_ran(home, reply.session) or model, reply.session)
+    with tempfile.TemporaryDirectory(prefix="guard-", dir=real) as own:
+        paths.write(f"{own}/schema.json", json.dumps(_strict(request.schema)), durable=False)
+        argv += ["--output-schema", f"{own}/schema.json", *option("resume", request.session), "-"]
+        env = {"CODEX_HOME": _home(request, real, own), "GUARD_DENY": prohibited or ""}
+        if request.confinement.startswith(choice.WRAPPER):
+            if not route.writes:
+                limits = limits._replace(writable=["/dev"])
+            limits = limits.opened(own, f"{real}/sessions", f"{real}/auth.json")._replace(variables=[])
+            env |= wrapper.variable(limits._asdict()) | {
+                "XDG_STATE_HOME": own,
+                "TMPDIR": tempfile.mkdtemp(dir=own),
+            }
+            argv = layout.command("confine", shlex.join(["exec", *argv]))
+        return read(request.run(argv, request.prompt, **env), real, model)
 
 
-@contextlib.contextmanager
-def _home(route: Route) -> Iterator[str]:
-    """Yield CODEX_HOME. For a reviewer it is a folder of links that leaves out the instruction files."""
-    home = codex.home()
-    os.makedirs(home, exist_ok=True)  # Codex refuses a CODEX_HOME that is missing
-    names = os.listdir(home)
-    # A sign-in in the keyring is filed under the folder's path.
-    uses_keyring = "auth.json" not in names and KEYRING.search(paths.text(f"{home}/config.toml"))
-    if not route.reviews or uses_keyring or not {"AGENTS.md", "AGENTS.override.md"}.intersection(names):
-        yield home
-        return
-    with tempfile.TemporaryDirectory(prefix="guard-", dir=home) as other:
-        for name in names:
-            if not NOT_LINKED.fullmatch(name):
-                os.symlink(f"{home}/{name}", f"{other}/{name}")
-        yield other
+def _home(request: Request, real: str, own: str) -> str:
+    """CODEX_HOME. In a folder of links, a reviewer finds no instructions, and the settings stay unwritable."""
+    names = os.listdir(real)
+    uses_keyring = "auth.json" not in names and re.search(KEYRING, paths.text(f"{real}/config.toml"))
+    is_steered = request.route.reviews and not uses_keyring and {*INSTRUCTIONS[:2]}.intersection(names)
+    if not (is_steered or request.confinement.startswith(choice.WRAPPER)):
+        return real  # a sign-in in the keyring is filed under this path
+    for name in names:
+        if not (re.fullmatch(NOT_LINKED, name) or (request.route.reviews and name in INSTRUCTIONS)):
+            os.symlink(f"{real}/{name}", f"{own}/{name}")
+    return own
 
 
-def _settings(request: Request) -> dict[str, object]:
-    hooks = codex.Codex().wiring(command_lines.hook_commands("codex"))["hooks"]
-    settings: dict[str, object] = {
-        **{f"hooks.{event}": groups for event, groups in hooks.items()},
-        "approval_policy": "never",  # so that no automatic reviewer lets a command out of the sandbox
-        "features.unified_exec_tty": False,  # no hook sees what is typed into an open shell
-        "allow_login_shell": False,  # this and the next would bring back what the person's profile exports
-        "features.shell_snapshot": False,
-        "features.unbounded_connection_retries": False,
-        "project_doc_max_bytes": 1_000_000,  # by default, AGENTS.md is cut off at 32 KiB
-    }
-    if request.route.effort:
-        settings["model_reasoning_effort"] = request.route.effort
-    if request.route.reviews:
-        settings |= _unsteered(request.task.repo)
-    limits = request.boundary()
+def _prohibitions(folders: list[str]) -> str | None:
+    """The commands that the person's rules forbid or ask about, for the hook. None if a rule is computed."""
+    found: list[tuple[str, ...]] = []
+    for file in (file for folder in folders for file in glob.glob(f"{glob.escape(folder)}/rules/*.rules")):
+        try:
+            calls = [node for node in ast.walk(ast.parse(paths.text(file))) if isinstance(node, ast.Call)]
+            rules = [{each.arg: ast.literal_eval(each.value) for each in call.keywords} for call in calls]
+            for rule in (rule for rule in rules if rule.get("decision", "allow") != "allow"):
+                found += itertools.product(
+                    *([word] if isinstance(word, str) else word for word in rule["pattern"])
+                )
+        except (SyntaxError, ValueError, KeyError):
+            return None
+    return "\n".join(map("\t".join, found))
+
+
+def _settings(request: Request, limits: Boundary) -> Json:
+    task, route = request.task, request.route
+    settings: Json = SETTINGS | {f"hooks.{event}": groups for event, groups in wiring.hooks("codex").items()}
+    if route.effort:
+        settings["model_reasoning_effort"] = route.effort
+    if route.reviews:
+        settings |= _unsteered(task.repo)
     if request.confinement == choice.CODEX:  # `-s` on the command line would drop the profile in silence
-        settings["default_permissions"] = "guard"
-        settings["permissions.guard"] = _profile(limits, request.route.writes)
-    else:
-        settings["default_permissions"] = ":danger-full-access"
-    # A person's own policy may keep the environment from the agent's shell.
-    env = process.environment(request.task, request.route.role)
+        settings |= {"default_permissions": "guard", "permissions.guard": _profile(limits, route.writes)}
+    # The person's own policy may keep the environment from the shell, and a list to exclude would replace theirs.
+    env = process.environment(task, route.role)
     needed = {name: value for name, value in env.items() if name.startswith(("GUARD_", "GIT_CONFIG_"))}
-    # A list of names to exclude would replace the person's own, so each is set to nothing.
-    settings["shell_environment_policy.set"] = dict.fromkeys(limits.variables, "") | needed
-    return settings
+    return settings | {"shell_environment_policy.set": dict.fromkeys(limits.variables, "") | needed}
 
 
-def _unsteered(repo: Repo) -> dict[str, object]:
+def _unsteered(repo: Repo) -> Json:
     """The settings with which Codex loads no instructions, skills or memories, and nothing of `.codex/`."""
-    folders = [f"{repo.root}/.agents", f"{repo.root}/.codex", os.path.expanduser("~/.agents"), codex.home()]
-    patterns = [f"{glob.escape(folder)}/skills/**/SKILL.md" for folder in folders]
-    skills = [file for pattern in patterns for file in glob.glob(pattern, recursive=True)]
+    folders = [repo.path(".agents"), repo.path(".codex"), f"{paths.home()}/.agents", wiring.home("codex")]
+    skills = [
+        file for each in folders for file in paths.files_under(f"{each}/skills") if file.endswith("/SKILL.md")
+    ]
     return {
         "project_doc_max_bytes": 0,
         "projects": {root: {"trust_level": "untrusted"} for root in (repo.root, repo.main_root())},
         "features.memories": False,
         "skills.include_instructions": False,
-        # A `$name` in the diff would load even a skill that is not listed.
-        "skills.config": [{"path": file, "enabled": False} for file in skills],
+        "skills.config": [
+            {"path": file, "enabled": False} for file in skills
+        ],  # or `$name` in a diff loads one
     }
 
 
-def _profile(limits: Boundary, writes: bool) -> dict[str, object]:
+def _profile(limits: Boundary, writes: bool) -> Json:
     denied = dict.fromkeys(limits.hidden, "deny")
     if not writes:
         return {"extends": ":read-only", "filesystem": denied}
@@ -132,44 +161,43 @@ def _profile(limits: Boundary, writes: bool) -> dict[str, object]:
     return {"extends": ":workspace", "network": {"enabled": True}, "filesystem": filesystem}
 
 
-def read(done: Finished) -> Reply:
+def read(done: Finished, home: str, model: str) -> Reply:
     """Read the answer from Codex's events. Only the last one counts, since warnings also come as errors."""
     events = json_objects(done.stdout)
-    last = events[-1] if events else {}
+    last = [{}, *events][-1]
     if done.code or last.get("type") != "turn.completed":
-        reason = last.get("error", last).get("message") or f"exit code {done.code}: {done.stderr.strip()}"
-        is_outage = last.get("type") == "turn.failed" and "status 404" not in reason and OUTAGE.search(reason)
+        reason = last.get("error", last).get("message") or last_words(done)
+        is_outage = (
+            last.get("type") == "turn.failed" and "status 404" not in reason and re.search(OUTAGE, reason)
+        )
         raise Failure(reason, bool(is_outage))
-    items = [event.get("item", {}) for event in events]
-    messages = [item["text"] for item in items if item.get("type") == "agent_message"]
-    return Reply("".join(messages[-1:]), session=events[0].get("thread_id", ""))
+    messages = [
+        event["item"]["text"] for event in events if event.get("item", {}).get("type") == "agent_message"
+    ]
+    session = events[0].get("thread_id", "")
+    logs = glob.glob(f"{glob.escape(home)}/sessions/*/*/*/*-{session}.jsonl")
+    models = re.findall(r'"turn_context".*?"model":"([^"]+)"', "".join(map(paths.text, logs)))
+    return Reply("".join(messages[-1:]), [model, *models][-1], session)
 
 
 def _newest_of_family(request: Request) -> str:
     """Codex takes exact names only, so `sol` is looked up in its catalogue. An unknown name goes as it is."""
-    catalogue = json_objects(request.run(["codex", "debug", "models"], "").stdout)
-    names = [model["slug"] for page in catalogue for model in page.get("models", [])]
-    family = [name for name in names if name.endswith(f"-{request.route.model}")]
-    family.sort(key=lambda name: [*map(int, re.findall(r"\d+", name))])
-    return family[-1] if family else request.route.model
-
-
-def _model_that_ran(home: str, session: str) -> str:
-    for file in glob.glob(f"{glob.escape(home)}/sessions/*/*/*/*-{glob.escape(session)}.jsonl"):
-        for row in reversed(json_objects(paths.text(file))):
-            if row.get("type") == "turn_context":
-                return str(row["payload"].get("model", ""))
-    return ""
+    family = re.findall(
+        rf'"slug": ?"([^"]+-{request.route.model})"', request.run(["codex", "debug", "models"], "").stdout
+    )
+    return str(
+        max(family, key=lambda name: [*map(int, re.findall(r"\d+", name))], default=request.route.model)
+    )
 
 
 def _strict(schema: Any) -> Any:
     """Codex sends the schema in strict mode, where every object is closed and every property required."""
     if isinstance(schema, list):
-        return [_strict(part) for part in schema]
+        return list(map(_strict, schema))
     if not isinstance(schema, dict):
         return schema
     strict = {key: _strict(value) for key, value in schema.items() if key != "$schema"}
-    if schema.get("type") == "object":
+    if schema.get("type") in ("object", ["object", "null"]):
         strict |= {"required": list(schema.get("properties", {})), "additionalProperties": False}
     return strict
 

@@ -3,11 +3,13 @@
 import os
 
 from guard.repo import Repo
-from steps import instructions
-from steps.providers import Failure, Reply, Request, Route
+from steps.providers import Failure, Reply, Request, Route, last_words
 
-reads = instructions.files  # what it reads of the project is the program's own business
 OUTAGES = (os.EX_UNAVAILABLE, os.EX_TEMPFAIL, 127)
+
+
+def reads(repo: Repo) -> list[str]:
+    return []
 
 
 def confinement(repo: Repo, route: Route) -> str:
@@ -16,9 +18,8 @@ def confinement(repo: Repo, route: Route) -> str:
 
 def ask(request: Request) -> Reply:
     route = request.route
-    done = request.run(
-        list(route.command), request.prompt_with_schema(), GUARD_MODEL=route.model, GUARD_EFFORT=route.effort
-    )
+    choices = {"GUARD_MODEL": route.model, "GUARD_EFFORT": route.effort}
+    done = request.run(list(route.command), request.prompt_with_schema(), **choices)
     if done.code:
-        raise Failure(f"it ended with exit code {done.code}: {done.stderr.strip()}", done.code in OUTAGES)
+        raise Failure(last_words(done), done.code in OUTAGES)
     return Reply(done.stdout, route.model)

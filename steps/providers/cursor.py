@@ -1,15 +1,13 @@
 """Cursor's command-line agent, written from its documentation and not run."""
 
 import re
-from collections.abc import Collection
 
-from guard.clients.cursor import Cursor
+from guard.hook.clients import Cursor
 from guard.repo import Repo
-from steps.providers import Failure, Reply, Request, Route, json_objects, option
+from guard.sandbox import boundary
+from steps.providers import Failure, Reply, Request, Route, json_objects, last_words, option
 
-OUTAGE = re.compile(
-    r"authenticat|log ?in|rate limit|usage limit|unavailable|connect|\b(401|429|5\d\d)\b", re.I
-)
+OUTAGE = r"(?i)authenticat|log ?in|rate limit|usage limit|unavailable|connect|\b(401|429|5\d\d)\b"
 
 
 def vendor(model: str) -> str:
@@ -19,7 +17,7 @@ def vendor(model: str) -> str:
     return "openai" if re.search("gpt|codex", model) else "cursor"
 
 
-def reads(repo: Repo) -> Collection[str]:
+def reads(repo: Repo) -> list[str]:
     return ["CLAUDE.md", "AGENTS.md"]
 
 
@@ -37,10 +35,10 @@ def ask(request: Request) -> Reply:
     argv += ["--force"] if route.writes else ["--mode", "ask"]
     argv += option("--model", route.model) + option("--resume", request.session)
     # No setting keeps a variable from its commands, so Cursor itself gets only its own.
-    withheld = [name for name in request.boundary().variables if not name.startswith("CURSOR_")]
+    withheld = [name for name in boundary.of_agent(request.task).variables if not name.startswith("CURSOR_")]
     done = request.run(argv, request.prompt_with_schema(), **dict.fromkeys(withheld, ""))
-    result = (json_objects(done.stdout) or [{}])[-1]
+    result = [{}, *json_objects(done.stdout)][-1]
     if done.code or result.get("is_error") or "result" not in result:
-        reason = done.stderr.strip() or str(result.get("result", f"exit code {done.code}"))
-        raise Failure(reason, outage=bool(OUTAGE.search(reason)) and "model" not in reason.lower())
+        reason = str(result.get("result") or last_words(done))
+        raise Failure(reason, outage=bool(re.search(OUTAGE, reason)) and "model" not in reason.lower())
     return Reply(result["result"], route.model, result.get("session_id", ""))

@@ -3,15 +3,13 @@
 import os
 
 from guard import person
-from guard.evidence.task import Task
 from guard.repo import Repo
-from guard.util import documents, screen
+from guard.tasks.history import Stop
+from guard.tasks.task import Task
+from guard.util import documents, paths, screen
 from guard.util.json_objects import Json
-from steps import instructions
 from steps.providers import Reply, Request, Route
-from steps.stop import Stop
 
-reads = instructions.files
 EVIDENCE = {"reviewer": "review", "tester": "test result"}
 
 
@@ -19,25 +17,29 @@ def vendor(model: str) -> str:
     return "human"
 
 
+def reads(repo: Repo) -> list[str]:
+    return []
+
+
 def confinement(repo: Repo, route: Route) -> str:
     return "nothing: guard starts no program"
 
 
-def has_answer(task: Task, role: str, about: str) -> bool:
-    return task.state.prompts.get(role) == about and task.records.has(f"{role}.answer.json")
-
-
 def ask(request: Request) -> Reply:
-    task = request.task
-    role = request.route.role
-    if has_answer(task, role, request.about):
-        return Reply(task.records.text(f"{role}.answer.json"))
-    stale = task.records.has(f"{role}.answer.json")
+    """An answer counts only for the content that its prompt was written for. A writer changes that itself."""
+    task, role = request.task, request.route.role
+    judged = task.change.digest if role in (*EVIDENCE, "final_judge") else ""
+    about = documents.digest(
+        [task.records.plan_hash(), judged, len(task.journal.all("ran", outcome="answered"))]
+    )
+    prompt, answer = (os.path.relpath(task.file(f"{role}.{name}")) for name in ("prompt.md", "answer.json"))
+    data = paths.read(answer)
+    if data is not None and task.journal.last("prompted", role=role).get("about") == about:
+        return Reply(documents.decode(data, answer))
     _set_aside(task, role)
     task.write(f"{role}.prompt.md", request.prompt_with_schema())
-    task.log("prompted", prompts=task.state.prompts | {role: request.about})
-    prompt, answer = (os.path.relpath(task.file(f"{role}.{name}")) for name in ("prompt.md", "answer.json"))
-    note = " The answer that was there was not for this content, so it was set aside." if stale else ""
+    task.journal.add("prompted", role=role, about=about)
+    note = "" if data is None else " The answer that was there was not for this content, so it was set aside."
     raise Stop(
         "waiting_human", f"the {role} is a person. Read {prompt} and write the answer to {answer}.{note}"
     )
@@ -51,11 +53,10 @@ def accept(task: Task, role: str, answer: Json) -> None:
             f"{role}.answer.json",
             [f"{key}: {documents.dump(value)}" for key, value in answer.items() if value],
         )
-        person.confirm(f"Accept this as the {EVIDENCE[role]} of {task.id}?")
+        person.confirm(f"Accept this as the {EVIDENCE[role]} of {task.id}?", [])
     _set_aside(task, role)
-    task.log("answered", prompts=task.state.prompts | {role: ""})
 
 
 def _set_aside(task: Task, role: str) -> None:
-    if task.records.has(f"{role}.answer.json"):
+    if os.path.exists(task.file(f"{role}.answer.json")):
         os.replace(task.file(f"{role}.answer.json"), task.file(f"{role}.earlier.answer.json"))

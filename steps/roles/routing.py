@@ -1,35 +1,40 @@
 """Who takes a role, and who may stand in."""
 
-from guard import layout, settings
+import os
+import re
+
+from guard import git, layout, person, settings, state
 from guard.errors import GuardError
-from guard.evidence.task import Task
+from guard.tasks import history
+from guard.tasks.history import WRITERS
+from guard.tasks.task import Task
 from guard.util.json_objects import Json
 from steps import providers
-from steps.providers import REVIEWERS, WRITERS, Route
-from steps.review.authors import VENDORS, in_stages, interactive, of_change
+from steps.providers import REVIEWERS, Route
 
 FILE = f"{layout.POLICIES}/routing.yaml"
+VENDORS = {"claude": "anthropic", "codex": "openai", "gemini": "google"}  # by the client's name
 # What a provider reviews with when it stands in for another.
-STRONG = {"claude": {"model": "opus", "effort": "xhigh"}, "codex": {"model": "sol", "effort": "high"}}
+STRONG = {"claude": {"model": "opus", "effort": "xhigh"}, "codex": {"model": "sol", "effort": "xhigh"}}
 
 
 def has_role(task: Task, role: str) -> bool:
-    """Whether the routing names this role. `plan_reviewer` and `final_judge` are optional."""
-    return role in task.settings.file("routing")["roles"]
+    """`plan_reviewer` and `final_judge` run only if the routing names them."""
+    return role in task.settings["routing"]["roles"]
 
 
 def routes(task: Task, role: str) -> list[Route]:
     """The providers to try, in order. Each after the first is for an outage only."""
-    if role in WRITERS and task.state.attempt:
-        return [stand_in(task, role, task.state.attempt)]
+    if role in WRITERS and task.attempt:
+        return [stand_in(task, role, task.attempt)]
     named = _named(task, role)
     found = [_route(task, role, named)]
     if named.get("fallback", named["provider"]) != named["provider"]:
         found.append(stand_in(task, role, named["fallback"]))
     if role == "reviewer":
         return _independent(task, found)
-    if role == "fixer" and not any(run["role"] == "implementer" for run in task.state.runs):
-        vendors = of_change(task)  # the author's vendor fixes, so that the other can review again
+    if role == "fixer" and not task.journal.last("ran", role="implementer"):
+        vendors = authors(task)  # the author's vendor fixes, so that the other can review again
         found.sort(key=lambda route: route.vendor not in vendors)
     return found
 
@@ -42,47 +47,53 @@ def stand_in(task: Task, role: str, provider: str) -> Route:
 def _independent(task: Task, routes: list[Route]) -> list[Route]:
     """Order the reviewer's routes so that no vendor reviews its own work if another can.
 
-    A vendor that wrote in a stage is barred, unless routing.yaml makes it the first choice both as the
-    reviewer and as that implementer or fixer. Where a route is barred, a person is the last resort.
-
-    A vendor that wrote in a session is never barred, even once it has run as the fixer: it may be the
-    person's only agent. It goes last if another model can review.
+    A vendor that wrote in a stage is barred, unless the routing makes it the first choice for both roles.
+    One that wrote in a session only goes last: it may be the person's only agent.
     """
-    in_session = interactive(task)
-    barred = in_stages(task) - in_session - {"human"}
-
-    def may_review(route: Route) -> bool:
-        return route.vendor not in barred or (route is routes[0] and _wrote_as_routed(task, route.vendor))
-
-    kept = list(filter(may_review, routes))
-    another_model_can_review = any(route.vendor not in (*in_session, "human") for route in kept)
-    if another_model_can_review:
+    in_session = _in_sessions(task)
+    writes = task.journal.all("ran", wrote=True)
+    as_routed = {run["vendor"] for run in writes if run["provider"] == _named(task, run["role"])["provider"]}
+    barred = {run["vendor"] for run in writes} - in_session - {"human"}
+    kept = [
+        route
+        for route in routes
+        if route.vendor not in barred or (route is routes[0] and route.vendor in as_routed)
+    ]
+    if any(route.vendor not in (*in_session, "human") for route in kept):
         kept.sort(key=lambda route: route.vendor in in_session)
-    if len(kept) < len(routes):
-        kept.append(Route("reviewer", "human", "human"))
-    return kept
+    return kept if len(kept) == len(routes) else [*kept, Route("reviewer", "human", "human")]
 
 
-def _wrote_as_routed(task: Task, vendor: str) -> bool:
-    """Whether a vendor wrote as the provider that the routing names, and not just as a fallback."""
-    runs = [run for run in task.state.runs if run["wrote"] and run["vendor"] == vendor]
-    return any(
-        run["role"] in WRITERS and run["provider"] == _named(task, run["role"])["provider"] for run in runs
+def authors(task: Task) -> set[str]:
+    """The vendors whose agents wrote the change."""
+    return {run["vendor"] for run in task.journal.all("ran", wrote=True)} | _in_sessions(task)
+
+
+def _in_sessions(task: Task) -> set[str]:
+    """As the hook saw it, or a commit's trailer says. With no sign of an author, it is whoever started the stage."""
+    writers = state.recall(state.note_of(task.repo.root, "writers"))
+    clients = {writers[path][0] for path in task.change.paths if path in writers} - {""}
+    trailers = git.run(
+        task.repo.root, "log", "--format=%(trailers:key=Co-authored-by)", f"{task.start.commit}..HEAD", "--"
     )
+    clients.update(re.findall(r"(claude|codex|gemini)\b.*(?:noreply|codex)@", trailers.lower()))
+    if not clients and not task.journal.last("ran", role="implementer", wrote=True):
+        clients = {client for marker, client in person.CLIENT_MARKERS.items() if os.environ.get(marker)}
+    return {VENDORS.get(client, client) for client in clients}
 
 
-def require_lane(task: Task, lane: str) -> None:
-    if lane not in (lanes := task.settings.file("routing")["lanes"]):
+def require_lane(task: Task, lane: str) -> Json:
+    lanes = task.settings["routing"]["lanes"]
+    if lane not in lanes:
         raise GuardError(f"{FILE} has no lane `{lane}`. Its lanes are: {', '.join(lanes)}.")
+    return dict(lanes[lane])
 
 
 def _named(task: Task, role: str) -> Json:
-    routing = task.settings.file("routing")
-    named = routing["roles"].get(role) or settings.starter("routing")["roles"][role]
-    if lane := task.state.lane:
-        require_lane(task, lane)
-        return _overlay(named, routing["lanes"][lane].get(role, {}))
-    return dict(named)
+    """A person's choice of lane wins over a phase's."""
+    named = task.settings["routing"]["roles"].get(role) or settings.starter("routing")["roles"][role]
+    lane = task.journal.last("lane").get("lane") or history.phase_plan(task).get("lane")
+    return _overlay(named, require_lane(task, lane).get(role, {}) if lane else {})
 
 
 def _overlay(named: Json, choices: Json) -> Json:
@@ -94,25 +105,28 @@ def _overlay(named: Json, choices: Json) -> Json:
 
 def _route(task: Task, role: str, named: Json) -> Route:
     name = named["provider"]
-    own = task.settings.file("routing")["providers"]
+    own = task.settings["routing"]["providers"]
     known = ["local", "human"] if role == "tester" else [*providers.built_in(), *own]
     if name not in known:
         raise GuardError(f"{FILE}: the {role} cannot be `{name}`. Choose from: {', '.join(known)}.")
     if "mode" in named and (named["mode"] == "workspace_write") != (role in WRITERS):
         hint = "Only the implementer and the fixer have workspace_write; leave `mode` out."
         raise GuardError(f"{FILE}: the {role} cannot work in mode {named['mode']}. {hint}")
-    model = named.get("model", "")
-    if name in own:
-        vendor = own[name].get("vendor", name).lower()
-    else:
-        vendor = name if name == "local" else providers.load(name).vendor(model)
-    return Route(
+    route = Route(
         role,
         name,
-        VENDORS.get(vendor, vendor),
+        name,
         tuple(own.get(name, {}).get("command", ())),
-        model,
+        named.get("model", ""),
         named.get("effort", ""),
-        named.get("timeout_seconds", Route.timeout),
-        role not in WRITERS or named.get("fresh_session", True),
     )
+    route = route._replace(timeout=named.get("timeout_seconds", route.timeout))
+    route = route._replace(fresh_session=role not in WRITERS or named.get("fresh_session", True))
+    vendor = (
+        own[name].get("vendor", name).lower()
+        if name in own
+        else name
+        if name == "local"
+        else providers.load(route).vendor(route.model)
+    )
+    return route._replace(vendor=VENDORS.get(vendor, vendor))

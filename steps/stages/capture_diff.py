@@ -1,144 +1,86 @@
-"""`capture-diff`: formats the change, writes it down, and holds it to the policy, plan and limits."""
+"""`capture-diff`: formats the change, writes it down, and holds it to the policy, the plan and the limits."""
 
-import shlex
+import os
 
+from guard import git
 from guard.errors import Declined
-from guard.evidence.binding import Binding
-from guard.evidence.task import Task
-from guard.gates.inspection import Inspection
-from guard.repo import Repo
-from guard.util import git, screen
+from guard.evidence import checks, verdict
+from guard.tasks import facts, history
+from guard.tasks.history import Stop
+from guard.tasks.task import Task
+from guard.util import screen
 from guard.util.text import line
-from steps.review.diff import Diff
-from steps.roles import watch
-from steps.running.sandbox import Shell
-from steps.stop import Stop
-from steps.testing import checks
+from steps.diff import Diff
+from steps.roles.watch import Watch
+from steps.shell import Shell
 
 FORMAT_SECONDS = 600
 
 
 def run(task: Task) -> bool:
-    screen.say(capture(task).stat.rstrip())
-    return True
+    diff = capture(task)
+    if diff:
+        screen.say(diff.stat)
+    return bool(diff)
 
 
-def capture(task: Task, formatting: bool = True) -> Diff:
-    """Format the change and write its diff. Stops if it is empty, too large or against the policy."""
-    if dirty := ", ".join(git.dirty_submodules(task.repo.root, untracked=True)):
-        hint = "Commit, undo or ignore it there."
-        raise Stop("blocked_policy", f"the submodule {dirty} holds work that this change lacks. {hint}")
-    inspection = inspect(task)
-    _require_a_change(task)
-    is_planned = not task.records.is_only_for_review()  # a mere review rewrites nothing, and has no limit
-    # Only once the change has passed: the formatter's command is in a file that it could have altered.
-    if formatting and is_planned and not inspection.findings and task.state.formatted != task.change.digest:
-        inspection = _format(task, inspection)
-
-    diff = Diff(inspection)
-    task.write("diff.patch", diff.text)
-    task.write("diff-stat.txt", diff.stat)
-    task.write("changed-files.txt", "".join(f"{line(edit.path)}\n" for edit in inspection.change.edits))
-    require_no_findings(task, inspection)
-    if is_planned:
-        _require_size(task, diff)
-    return diff
-
-
-def _require_a_change(task: Task) -> None:
-    """Stop if nothing has changed. If something has, the task counts as implemented, by whomever."""
-    implement = task.stage_command("implement")
-    if task.change.edits:
-        if not task.state.implemented:
-            task.log("implemented", implemented=True)
-    elif task.state.implemented:
-        task.log("found empty", implemented=False)
-        raise Stop("failed_agent", "the diff is empty: nothing has changed.", implement)
-    else:
-        raise Declined(f"the diff is empty: nothing is implemented yet.\nNext: {implement}")
+def capture(task: Task) -> Diff | None:
+    """The change, unless it breaks a rule or a limit."""
+    if not task.change.edits:
+        raise Declined(f"the diff is empty: nothing is implemented yet.\nNext: {task.command('implement')}")
+    if dirty := dirty_submodules(task):
+        raise Stop(
+            "blocked_policy",
+            f"the submodule {dirty[0]} holds work that this change lacks. Commit, undo or ignore it there.",
+        )
+    if task.journal.last("captured", history.phase_entry(task)).get("change") != task.change.digest:
+        # Only a change that has passed is formatted: it could have altered the formatter's command.
+        is_left_alone = (
+            task.records.is_only_for_review()
+            or verdict.review_status(task.records, task.change) in verdict.GOOD
+        )
+        has_findings = bool(facts.inspect(task, task.change).findings)
+        failed = [] if is_left_alone or has_findings else _format(task)
+        task.journal.add(
+            "captured", change="" if has_findings else task.change.digest, failed_formatters=failed
+        )
+    diff = Diff(task, task.change)
+    task.write("diff.patch", task.masker.mask(diff.text) + "\n")
+    task.write("diff-stat.txt", diff.stat + "\n")
+    task.write("changed-files.txt", "".join(f"{line(path)}\n" for path in task.change.paths))
+    return None if facts.breach(task) else diff
 
 
-def require_no_findings(task: Task, inspection: Inspection) -> None:
-    if inspection.findings:
-        found = [line(str(finding)) for finding in inspection.findings]
-        reason = "\n".join(["undo these changes, or pass them as a person.", *found])
-        raise Stop("blocked_policy", reason, *approval_commands(task, inspection))
-
-
-def inspect(task: Task, drafting: bool = True) -> Inspection:
-    """Judge the work tree's change by the rules of `guard check`. While `drafting`, a draft passes."""
-    change = task.change
-    inspection = Inspection(change, task.start.policy, "the base")
-    if inspection.settings.file("protected-files") == task.settings.file("protected-files"):
-        inspection.values = task.secret_values  # the same files, which are then listed once
-    binding = Binding(task.repo)
-    ours = [
-        each
-        for each in change.tasks(leaving_out=task.id)
-        if not _is_left_by_another_branch(Task(task.repo, each.task))
+def dirty_submodules(task: Task) -> list[str]:
+    """Those whose files were changed, which no tree shows."""
+    if not os.path.exists(task.repo.path(".gitmodules")):
+        return []
+    rows = [
+        row.split(" ", 8)
+        for row in git.names(
+            task.repo.root, "status", "--porcelain=v2", "--no-renames", "--ignore-submodules=none"
+        )
     ]
-    inspection.judge(change.edits, binding.scopes() + inspection.scopes_in_force(ours), drafting)
-    return inspection
+    # The third field is S, then a letter or a dot each for a new commit, changed files and untracked ones.
+    return [row[8] for row in rows if row[0] == "1" and row[2][0] == "S" and row[2][2:] != ".."]
 
 
-def _is_left_by_another_branch(task: Task) -> bool:
-    """Whether these are another branch's uncommitted records, left behind by a switch of branch."""
-    return task.belongs_elsewhere() and not git.read(task.repo.root, f"HEAD:{task.records.path('task.md')}")
-
-
-def approval_commands(task: Task, inspection: Inspection) -> list[str]:
-    """Return the command with which a person can allow the findings. A secret cannot be allowed."""
-    passable = [finding for finding in inspection.findings if finding.rule in ("scope", "protected")]
-    names = [finding.path for finding in passable]
-    if any(finding.rule == "protected" for finding in passable):
-        return [task.command("guard", "allow", *(f"./{n}" if n.startswith("-") else n for n in names))]
-    return [add_to_scope_command(task, names)] if names else []
-
-
-def add_to_scope_command(task: Task, names: list[str]) -> str:
-    return shlex.join(["guard", "approve", task.id, "--add", *map(Repo.here().typed, names)])
-
-
-def _format(task: Task, inspection: Inspection) -> Inspection:
-    """Run each formatter that the change calls for, and inspect what they leave."""
-    formatters = [check for check in checks.load(task.repo) if check.is_format]
-    formatters = [check for check in formatters if any(check.covers(edit.path) for edit in task.change.edits)]
-    failed = []
-    if formatters:
-        failed = _run_formatters(task, formatters)
-        inspection = inspect(task)
-    formatted = "" if inspection.findings else task.change.digest
-    task.log("formatted", formatted=formatted, failed_formatters=failed)
-    return inspection
-
-
-def _run_formatters(task: Task, formatters: list[checks.Check]) -> list[str]:
-    """Returns the names of those that failed, which `test` runs again."""
-    failed = []
-    shells = [Shell(task, "tester", check.is_confined) for check in formatters]
-    before = watch.begin(task, "formatter", may_write=True)
-    runs = [
-        (check, shell, shell.run(check.name, check.command, FORMAT_SECONDS))
-        for check, shell in zip(formatters, shells, strict=True)
+def _format(task: Task) -> list[str]:
+    """Run each formatter that the change calls for. Returns the names of those that failed, for `test`."""
+    formatters = [
+        check
+        for check in checks.load(task.repo)
+        if check.is_format and any(map(check.covers, task.change.paths))
     ]
-    watch.end(task, before)
-    task.refresh()
-    for check, shell, done in runs:
+    if not formatters:
+        return []
+    failed = []
+    watch = Watch(task, "a formatter")
+    for check in formatters:
+        shell = Shell(task, "tester", check.is_confined)
+        done = shell.run(check.name, check.command, FORMAT_SECONDS)
         if done.code != 0:
             screen.say(f"`{check.command}` failed:\n{shell.explain(done)}", "note")
             failed.append(check.name)
+    watch.require_no_incident(may_write=True)
     return failed
-
-
-def _require_size(task: Task, diff: Diff) -> None:
-    limits = task.settings.file("stop-conditions")
-    approved = task.state.approved_size
-    size = [len(diff.change.edits), sum(1 for _ in diff.lines())]
-    for index, key in enumerate(("max_changed_files", "max_diff_lines")):
-        if size[index] - approved[index] > limits[key]:
-            reason = (
-                f"the change is too large: {size[index]}, and stop-conditions.yaml has {key}: {limits[key]}."
-            )
-            stop = Stop("blocked_policy", reason, f"guard approve {task.id}")
-            stop.stopped["size"] = size
-            raise stop

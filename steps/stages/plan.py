@@ -1,91 +1,130 @@
 """`plan`: the planner writes a plan; a plan reviewer, if there is one, has it revised at most twice."""
 
-from dataclasses import asdict, dataclass
-from typing import cast
+import contextlib
+import sys
 
-from guard import person
+from guard import git, person
+from guard.errors import GuardError
 from guard.evidence import verdict
-from guard.evidence.records import scope_of
-from guard.evidence.shapes import Plan, Review
-from guard.evidence.task import Task
+from guard.repo import Repo
 from guard.settings import RISKS
-from guard.util import documents, git, screen
+from guard.tasks import facts, history
+from guard.tasks.history import Stop
+from guard.tasks.task import Task
+from guard.util import screen
 from guard.util.json_objects import Json
 from guard.util.patterns import entry_covers
-from steps.roles import packet, routing
-from steps.roles.ask import ask
+from steps.roles import routing, runner
+from steps.stages.review import check_confidence
 
 MAX_REVISIONS = 2
 SHORT_LIST = 10
 
 
-@dataclass
-class Draft:
-    """A plan that no person has seen yet. It is logged after each answer, so that a kill loses none."""
-
-    plan: Plan  # empty until the planner has answered
-    review: Review | None = None
-    revisions: int = -1  # the first plan makes it 0
-
-    def needs_revision(self) -> bool:
-        if not self.review or verdict.review_passes(self.review):
-            return False
-        return not verdict.is_for_a_person(self.review) and self.revisions < MAX_REVISIONS
-
-
 def run(task: Task) -> bool:
-    last_plan = task.records.plan()
-    is_persons_list = last_plan and "provider" not in last_plan  # no planner wrote it
-    if is_persons_list and not task.state.feedback:
+    last = task.records["plan.json"]
+    request = history.plan_request(task)
+    if last and "provider" not in last and not request:
         screen.say("The plan is the list of files that you gave. Feedback would have the planner write one.")
         return True
-    draft = _reviewed_draft(task, last_plan)
-    task.delete_outdated("plan-review.json")
-    if draft.review:
-        task.record("plan-review.json", draft.review | {"plan": documents.digest(draft.plan)})
-    task.write("plan.json", draft.plan)
-    task.log("planned")
-    screen.section("Plan", [draft.plan["summary"]])
-    screen.section("Its reviewer still objects", verdict.plan_objections(task.records))
+    plan, review = _reviewed_draft(task, request)
+    plan["risk"] = max(plan["risk"], task.records.risk(), key=RISKS.index)
+    planned = [*plan["files_to_edit"], *(name for phase in plan["phases"] for name in phase["files_to_edit"])]
+    plan["files_to_edit"] = list(dict.fromkeys(planned))
+    is_new_scope = (
+        last.get("rescoped")
+        or last.get("unplanned")
+        or any(last.get(key) != plan[key] for key in ("files_to_edit", "do_not_edit"))
+    )
+    marks = {"rescoped": last and is_new_scope and (request.get("by_agent") or person.agent_marker())}
+    marks |= {"broad": _claims_most(task, plan["files_to_edit"]), "contested": objections(review)}
+    task.record("plan.json", plan | {mark: True for mark in marks if marks[mark]})
+    task.record("plan-review.json", review and review | {"plan": task.records.plan_hash()})
+    task.journal.add("present", edits=task.change.edits)
+    screen.section("Plan", [plan["summary"]])
+    screen.section("Phases", (phase["summary"] for phase in plan["phases"]))
+    screen.section("May change", plan["files_to_edit"])
+    screen.section("Its reviewer still objects", objections(review))
     return True
 
 
-def _reviewed_draft(task: Task, last_plan: Plan) -> Draft:
-    """Go back and forth between the planner and the plan's reviewer, from where an earlier call stopped."""
-    draft = Draft(**task.state.draft) if task.state.draft else Draft({})
-    agent_plans = task.state.agent_plans or bool(person.agent_marker())
+def _reviewed_draft(task: Task, request: Json) -> tuple[Json, Json]:
+    """Go back and forth between the planner and its reviewer, from where the journal says that they were."""
+
+    def names_lanes(answer: Json, is_last: bool) -> str:
+        unknown = {phase.get("lane") for phase in answer["phases"]} - {
+            None,
+            "",
+            *task.settings["routing"]["lanes"],
+        }
+        return f"there is no lane {unknown.pop()}." if unknown else ""
+
+    since = task.journal.latest(history.plan_entry(task), request)
     while True:
-        task.log("drafted", draft=asdict(draft), agent_plans=agent_plans)
-        if not draft.plan or draft.needs_revision():
-            prompt = packet.planner(task, draft.plan or last_plan, draft.review)
-            answer = ask(task, "planner", prompt, about=prompt)
-            draft = Draft(_plan_from(task, answer, last_plan), revisions=draft.revisions + 1)
-        elif routing.has_role(task, "plan_reviewer") and not draft.review:
-            prompt = packet.plan_reviewer(task, draft.plan)
-            draft.review = cast(Review, ask(task, "plan_reviewer", prompt, about=prompt))
+        drafts = task.journal.all("ran", since, role="planner", outcome="answered")
+        draft = runner.answer_of(drafts[-1]) if drafts else task.records["plan.json"]
+        reviewed = (
+            task.journal.last("ran", drafts[-1], role="plan_reviewer", outcome="answered") if drafts else {}
+        )
+        review = runner.answer_of(reviewed) if reviewed else {}
+        values = {"draft": draft, "feedback": request.get("feedback"), "objections": objections(review)}
+        if not drafts or (objections(review) and not facts.dispute(review) and len(drafts) <= MAX_REVISIONS):
+            runner.ask(task, "planner", values, names_lanes)
+        elif routing.has_role(task, "plan_reviewer") and not review:
+            runner.ask(task, "plan_reviewer", values, check_confidence)
         else:
-            return draft
+            return draft, review
 
 
-def _plan_from(task: Task, answer: Json, last: Plan) -> Plan:
-    """Make a plan of the planner's answer. It cannot lower the risk, and is marked if it needs approval."""
-    plan = cast(Plan, task.stamped(answer))
-    plan["risk"] = max(plan["risk"], task.records.risk(), key=RISKS.index)
-    if last and task.state.agent_plans:
-        was_unseen = last.get("rescoped") or last.get("unplanned")
-        if was_unseen or scope_of(last) != scope_of(plan):
-            plan["rescoped"] = True
-    if _claims_most(task, plan):
-        plan["broad"] = True
-    return plan
+def objections(review: Json) -> list[str]:
+    if not review or verdict.review_passes(review):
+        return []
+    return [issue["problem"] for issue in review["issues"]] + review["policy_violations"] or [
+        facts.dispute(review) or review["verdict"]
+    ]
 
 
-def _claims_most(task: Task, plan: Plan) -> bool:
-    """Whether the plan covers more than half of the project's files. A short list of names never does."""
-    files = {name for name in git.tracked(task.repo.root) if not name.startswith(".ai/")}
-    named = files.intersection(plan["files_to_edit"])
-    patterns = [entry for entry in plan["files_to_edit"] if entry not in named]
+def _claims_most(task: Task, entries: list[str]) -> bool:
+    """Whether a plan covers more than half of the project's files. A short list of names never does."""
+    files = {name for name in git.names(task.repo.root, "ls-files") if not name.startswith(".ai/")}
+    named = files.intersection(entries)
+    patterns = [entry for entry in entries if entry not in named]
     covered = {name for name in files if any(entry_covers(entry, name) for entry in patterns)}
-    if len(named) > SHORT_LIST:
-        covered |= named
-    return len(covered) > len(files) / 2
+    return len(covered | named if len(named) > SHORT_LIST else covered) > len(files) / 2
+
+
+def review_for_a_session() -> int:
+    """`guard hook plan`: another vendor reviews the plan on standard input. Exit 1 sends it back to its agent.
+
+    No task exists until a person accepts the plan, so the rounds have a journal of their own.
+    """
+    repo = Repo.here()
+    person.adopt_environment(repo)
+    task = Task(repo, ".session-plan")
+    text = sys.stdin.read()
+    try:
+        others = routing.routes(task, "plan_reviewer") if routing.has_role(task, "plan_reviewer") else []
+        others = [route for route in others if route.vendor not in ("anthropic", "human")]
+        with contextlib.redirect_stdout(sys.stderr):
+            review = runner.ask(
+                task, "plan_reviewer", {"draft": text, "feedback": ""}, check_confidence, others
+            )
+    except (Stop, GuardError) as error:
+        task.journal.add("approved")
+        print(f"This plan was not reviewed: {' '.join(str(error).split())}")
+        return 0
+    found = [" ".join(each.split()) for each in objections(review)]
+    rounds = task.journal.all("ran", task.journal.last("approved"), outcome="answered")
+    if found and len(rounds) <= MAX_REVISIONS:
+        print(
+            f"the plan's reviewer ({review['provider']}) objects. Revise the plan or answer in it, and present it again.",
+            *found,
+            sep="\n- ",
+        )
+        return 1
+    task.journal.add("approved")  # so that the next plan's count starts afresh
+    print(
+        "\n".join(f"Its reviewer still objects: {each}" for each in found)
+        or f"Reviewed by {review['provider']}: pass."
+    )
+    return 0

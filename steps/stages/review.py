@@ -1,144 +1,195 @@
-"""`review`: a fresh, read-only session from another vendor judges the whole change."""
+"""`review`: a fresh, read-only session from another vendor judges the change. guard softens nothing."""
 
-from typing import cast
+import os
+import re
 
-from guard import person
-from guard.evidence import failures, verdict
-from guard.evidence.change import Change
-from guard.evidence.redact import Redactor
-from guard.evidence.shapes import LastReview, Review
-from guard.evidence.task import Task
-from guard.util import screen
+from guard import git, person, rules
+from guard.evidence import checks, trees, verdict
+from guard.sandbox import choice
+from guard.tasks import branches, facts, history, views
+from guard.tasks.due import APPROVE, WAIVE_REVIEW
+from guard.tasks.history import Stop
+from guard.tasks.task import Task
+from guard.util import paths
 from guard.util.json_objects import Json
-from steps.next_step import waive_command
-from steps.providers import Failure
-from steps.review import authors, flags, issues, places
-from steps.review.diff import Diff
-from steps.roles import packet
-from steps.roles.ask import ask
-from steps.stages import capture_diff
-from steps.stop import Stop
+from guard.util.text import shorten
+from steps import stage
+from steps.diff import Diff
+from steps.roles import routing, runner
+from steps.roles.watch import Watch
+from steps.stages import capture_diff, test
 
 
 def run(task: Task) -> bool:
     diff = capture_diff.capture(task)
-    if person.agent_marker():
-        _limit_an_agents_retries(task, diff.change.digest)
-    task.delete_outdated("review.json")
-    task.log("review started", fixing=None)
-    review = _review(task, diff)
-    task.record("review.json", review)
-    passes = verdict.review_passes(review)
-    _remember(task, review, diff.change, passes)
-    _show(review)
-    return passes
-
-
-def _review(task: Task, diff: Diff) -> Review:
-    """The reviewer's answer, with what guard adds to it for the record."""
-    plan = task.records.plan_hash()
-    change = diff.change.digest
-    earlier = task.state.last_review or {}
-    comments = flags.comment_lines(diff)
-    flagged = Redactor(task).redact(flags.find(diff, task.records.working("implementation.json")))
-    prompt = packet.reviewer(task, diff, comments, flagged)
-    # A human reviewer answers in a file, which is valid only while these stay the same.
-    about = [{"plan": plan, "change": change}, earlier]
-    review = _ask_the_reviewer(task, prompt, about, len(comments)) | {"plan": plan, "change": change}
-    if review["provider"] != "human" and _is_later_round(task, earlier, review):
-        review = places.without_late_findings(task, review, earlier)
-    poor = {each["n"] for each in review["comments"] if not each["ok"]}
-    review["disputed"] = issues.disputes(review, earlier)
-    review["flags"] = flagged
-    review["poor_comments"] = [
-        f"{line.path}:{line.number}" for n, line in enumerate(comments, 1) if n in poor
-    ]
-    review["authors"] = sorted(authors.of_change(task))
-    review["not_reviewed"] = diff.not_reviewed
-    return review
-
-
-def _remember(task: Task, review: Review, change: Change, passes: bool) -> None:
-    """Keep what the next round needs, and count a failure against the change."""
-    last_review = LastReview(
-        plan=review["plan"],
-        change=review["change"],
-        tree=change.tree,
-        issues=review["issues"],
-        disputed=review["disputed"],
-        requests=task.state.requests,
-        for_a_person=verdict.is_for_a_person(review),
-    )
-    if passes:
-        task.log("reviewed", last_review=last_review)
-        failures.clear(task.repo, [change.digest])
-    else:
-        task.log("reviewed", last_review=last_review, failed=[*task.state.failed, change.digest])
-        failures.note(task.repo, change.digest)
-
-
-def _ask_the_reviewer(task: Task, prompt: str, about: object, comment_count: int) -> Review:
-    """Get a review. If a finding names no real file, ask once more, and keep the other findings."""
-
-    def judges_every_comment(answer: Json) -> None:
-        if skipped := sorted(set(range(1, comment_count + 1)) - {each["n"] for each in answer["comments"]}):
-            hint = f'`comments` needs an entry for each, such as {{"n": {skipped[0]}, "ok": true}}.'
-            raise Failure(f"its answer skips the comment line(s) {', '.join(map(str, skipped))}. {hint}")
-
-    def placed_review(prompt: str) -> Review:
-        return places.checked(task, cast(Review, ask(task, "reviewer", prompt, about, judges_every_comment)))
-
-    first = placed_review(prompt)
-    blocking = verdict.blocking_issues(first)
-    misplaced = [issue for issue in blocking if issue.get("misplaced")]
-    if not misplaced or first["provider"] == "human" or first["verdict"] == "blocked":
-        return first
-    screen.say("A finding names a file that does not exist, so the reviewer is asked once more.", "note")
-    second = placed_review(f"{prompt}\n\n{packet.misplaced(first, misplaced)}")
-    repeated = verdict.blocking_issues(second)
-    for issue in blocking:
-        if issue not in misplaced and not any(issues.is_same_finding(each, issue) for each in repeated):
-            second["issues"].append(issue | {"id": f"earlier-{issue['id']}"})
-    second["policy_violations"] = second["policy_violations"] or first["policy_violations"]
-    return second
-
-
-def _is_later_round(task: Task, earlier: LastReview, review: Review) -> bool:
-    """Whether a reviewer has judged this plan and these requests before, and the author has answered."""
-    if earlier.get("plan") != review["plan"] or earlier.get("requests", []) != task.state.requests:
+    if not diff:
         return False
-    is_answered = earlier.get("change") != review["change"] or issues.fixer_has_answered(earlier)
-    return is_answered and not earlier["for_a_person"]
+    if history.phases_left(task):
+        diff = Diff(task, history.phase_change(task))
+    if len(diff.text) > (limit := task.settings.limits()["diff_max_characters"]):
+        reason = f"the diff has over {limit:,} characters, and is never reviewed in part. Split the task, or read it yourself."
+        raise Stop("blocked_context", reason, task.command(*WAIVE_REVIEW))
+    if person.agent_marker():
+        _limit_retries(task)
+    name = history.review_name(task)
+    earlier, rejections = history.last_review(task), history.rejections(task)
+    subject = {"plan": task.records.plan_hash(), "change": task.change.digest}
+    task.record(name, {})  # so that no pass outlives a review that fails to finish
+    review = _ask(task, diff, earlier, rejections)
+    review["disputed"] = _disputes(task, review, earlier.get("record", {}), rejections)
+    task.record(name, task.redact(review) | subject)
+    if verdict.review_passes(review) or not person.agent_marker():
+        views.show_review(task)
+    return verdict.review_passes(review)
 
 
-def _limit_an_agents_retries(task: Task, change: str) -> None:
-    """Stop an agent from repeating a failed review in the hope of a pass.
+def check_confidence(answer: Json, is_last: bool) -> str:
+    given = str(answer.get("confidence", "high")).strip()
+    is_level = re.fullmatch(r"(?i)(very )?(low|medium|high)|\d*\.?\d+(e-\d+)? ?%?", given) and not re.match(
+        r"10[1-9]|1[1-9]\d|[2-9]\d\d", given
+    )
+    return "" if is_level else f"`confidence` is {given!r}, and must be a number from 0 to 1."
 
-    The same change gets one more review after the fixer has answered the findings without editing it.
-    """
-    earlier = task.state.last_review or {}
-    cap = task.risk_settings()["max_fix_rounds"]
-    is_second_look = issues.fixer_has_answered(earlier) and earlier.get("change", change) == change
-    if earlier.get("for_a_person") and task.state.failed:
-        state = "rejected_review"
+
+def _ask(task: Task, diff: Diff, earlier: Json, rejections: dict[str, str]) -> Json:
+    """The reviewer's answer, with what guard adds for the record. A second try cannot drop a real finding."""
+    comments = diff.comments()
+    tries: list[Json] = []
+
+    def check(answer: Json, is_last: bool) -> str:
+        tries.append(answer)
+        ghosts = [
+            issue
+            for issue in verdict.blocking_issues(answer)
+            if issue.get("file") and not diff.holds(issue["file"])
+        ]
+        for issue in ghosts:
+            issue["misplaced"] = True
+        if skipped := set(range(1, len(comments) + 1)) - {each["n"] for each in answer["comments"]}:
+            return f'it skips the comment line(s) {sorted(skipped)}. `comments` needs one such as {{"n": {min(skipped)}, "ok": true}} for each.'
+        if ghosts and not is_last:
+            return f"the file {ghosts[0]['file']} does not exist. Name files as the diff does."
+        return check_confidence(answer, is_last)
+
+    seen = task.journal.last("ran", role="reviewer", outcome="answered").get("tree", "") if earlier else ""
+    since = (
+        trees.patch(task.repo.root, seen, diff.change.tree, "--", ".", ":!.ai/tasks")
+        if seen and task.has_tree(seen)
+        else ""
+    )
+    is_tested = verdict.tests_status(task.records, task.change, task.settings) in ("passed", "failed")
+    result = task.records["test-result.json"]
+    added = {"flags": diff.flags(), "authors": sorted(routing.authors(task))}
+    values = {
+        "diff": diff,
+        "comments": "\n".join(f"{n}. {each}" for n, each in enumerate(comments, 1)),
+        "earlier": earlier.get("record", {}).get("issues"),
+        "since": since,
+        "rejections": rejections,
+        "tests": f"{result['status']}: {result['summary']}"
+        if is_tested
+        else "The tests have not run on this change.",
+    }
+    review = runner.ask(task, "reviewer", values | added, check)
+    raised = {str(issue["id"]) for issue in review["issues"]}
+    review["issues"] += [
+        each
+        for each in verdict.blocking_issues(tries[0])
+        if str(each["id"]) not in raised and not each.get("misplaced")
+    ]
+    review["policy_violations"] = review["policy_violations"] or tries[0]["policy_violations"]
+    poor = [
+        str(comments[each["n"] - 1])
+        for each in review["comments"]
+        if not each["ok"] and 0 < each["n"] <= len(comments)
+    ]
+    return review | added | {"poor_comments": poor, "not_reviewed": diff.not_reviewed}
+
+
+def _disputes(task: Task, review: Json, earlier: Json, rejections: dict[str, str]) -> list[Json]:
+    """The findings that the fixer rejected and the reviewer raises again. One that a test proves stands."""
+    proofs = {str(each["id"]): each.get("reproduction") for each in earlier.get("issues", [])}
+    reasons = {each["id"]: each["reason"] for each in earlier.get("disputed", [])} | rejections
+    found = []
+    for issue in verdict.blocking_issues(review):
+        key = str(issue["id"])
+        if key not in reasons:
+            continue
+        proof = issue.get("reproduction") or proofs.get(key) or {}
+        result, output = _reproduce(task, proof) if proof.get("path") and proof.get("content") else ("", "")
+        if output:
+            issue |= {"reproduction": proof, "result": result, "output": output}
+        else:
+            found.append({"id": key, "problem": issue["problem"], "reason": reasons[key], "result": result})
+    return found
+
+
+def _reproduce(task: Task, proof: Json) -> tuple[str, str]:
+    """Run the checks with a finding's test. Returns the result in words and, if they fail only with it, their output."""
+    name = os.path.normpath(proof["path"].replace("\0", ""))
+    path = task.repo.path(name)
+    is_inside = paths.relative(os.path.realpath(path), task.repo.root) == name and not {".git", ".ai"} & set(
+        name.lower().split("/")
+    )
+    if (
+        not is_inside
+        or os.path.lexists(path)
+        or rules.judge_change(name, task.policy, [], False)
+        or git.ignored(task.repo.root, [name])
+    ):
+        return f"Its test {name} was not run: that is no new, ordinary file of the project.", ""
+    applying = [check for check in checks.load(task.repo) if not check.is_format]
+    if choice.for_checks(task.repo) != choice.WRAPPER or not any(check.is_confined for check in applying):
+        return f"Its test {name} was not run, since no sandbox would confine it.", ""
+
+    def failures() -> str:
+        runs = [
+            test.run_check(task, check, routing.routes(task, "tester")[0].timeout)
+            for check in applying
+            if check.is_confined
+        ]
+        return "".join(run["log"] for run in runs if run["failed"])
+
+    log = paths.text(task.file("test.log"))
+    watch = Watch(task, "a finding's test")
+    folders = [folder for folder in paths.with_parents(os.path.dirname(path)) if not os.path.lexists(folder)]
+    task.journal.add("reproducing", path=name, content=proof["content"], folders=folders)
+    try:
+        paths.write(path, proof["content"], durable=False)
+        output = failures()
+    except OSError as error:
+        return f"Its test {name} could not be written: {error.strerror}.", ""
+    finally:
+        stage.remove_reproduction(task)
+    fails_anyway = output and failures()
+    task.write("test.log", log)
+    watch.require_no_incident(may_write=True)
+    if fails_anyway or not output:
+        return f"The checks {'fail without' if output else 'pass with'} its test {name}.", ""
+    return f"The checks fail only with its test {name}, which guard has removed again.", shorten(output, 6000)
+
+
+def _limit_retries(task: Task) -> None:
+    """Stop an agent from repeating a failed review in the hope of a pass, under any of the branch's tasks."""
+
+    def failed(each: Task) -> list[Json]:
+        reviews = [entry["record"] for entry in history.reviews(each, history.count_start(each))]
+        return [review for review in reviews if not verdict.review_passes(review)]
+
+    own = failed(task)
+    every = [review for name in branches.tasks_of(task.repo) for review in failed(Task(task.repo, name))]
+    state = "rejected_review"
+    if own and own[-1]["verdict"] != "needs_changes" and facts.dispute(own[-1]):
         reason = "the reviewer left this to a person"
-    elif failures.has_failed(task.repo, change) and not is_second_look:
-        state = "rejected_review"
+    elif task.change.digest in [review["change"] for review in every] and not history.rejections(task):
         reason = "this very change has failed a review. Fix it, or a person decides"
-    elif len(task.state.failed) > cap:
-        state = "max_retry_exceeded"
-        reason = f"{len(task.state.failed)} reviews have failed, so a person decides"
+    elif len(own) > task.settings.risk(task.records.risk())["max_fix_rounds"]:
+        state, reason = "max_retry_exceeded", f"{len(own)} reviews have failed, so a person decides"
     else:
         return
-    waive = waive_command(task, "review", "I judged the findings myself")
-    commands = [f"guard approve {task.id}", waive] if task.state.failed else [waive]
-    raise Stop(state, f"an agent may not just ask again: {reason}.", *commands)
-
-
-def _show(review: Review) -> None:
-    screen.say(f"Review by {review['provider']}: {review['verdict']}")
-    screen.section("Issues", map(issues.describe, review["issues"]))
-    screen.section("Policy violations", review["policy_violations"])
-    for each in review["disputed"]:
-        claims = [f"reviewer: {each['problem']}", f"fixer: {each['reason']}"]
-        screen.section(f"DISPUTED {' '.join(each['id'].split())}", claims)
+    raise Stop(
+        state,
+        f"an agent may not just ask again: {reason}.",
+        task.command(*WAIVE_REVIEW),
+        task.command(*APPROVE),
+    )

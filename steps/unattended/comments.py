@@ -1,102 +1,128 @@
-"""Decides which review comments count and are new, and remembers that across restarts."""
+"""Turns a pull request's new review comments into a fix round, in a worktree and never in the person's checkout."""
 
 import contextlib
-import dataclasses
 import functools
+import json
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
-from guard.errors import describe
-from guard.evidence.shapes import Issue
-from guard.evidence.task import Busy, lock
+from guard import git
+from guard.errors import GuardError, describe
+from guard.evidence import verdict
 from guard.repo import Repo
+from guard.sandbox import process
+from guard.tasks import approval, branches, facts, registry
+from guard.tasks.task import Busy, Task, lock
 from guard.util import documents, paths, screen
 from guard.util.json_objects import Json
 from guard.util.text import shorten
-from steps.next_step import NextStep
-from steps.running import process
-from steps.unattended import github, notify, pull_task
-from steps.unattended.preferences import Preferences
+from steps import worktrees
+from steps.unattended import github, notify
 
 MAX_COMMENT = 8000
 
 
-@dataclass
-class Memory:
-    handled: list[str] = field(default_factory=list)
-    told: list[str] = field(default_factory=list)  # the troubles of the last look
-    not_before: float = 0
-    limits_in_a_row: int = 0
-
-
-def watch(repo: Repo, preferences: Preferences) -> None:
+def watch(repo: Repo, preferences: Json) -> None:
     while not process.interrupted.is_set():
         look(repo, preferences)
-        process.interrupted.wait(preferences.poll_seconds)
+        process.interrupted.wait(preferences["poll_seconds"])
 
 
-def look(repo: Repo, preferences: Preferences) -> None:
-    """Give each pull request's new comments to its task, and report each problem once."""
-    path = f"{repo.store}/comments.json"
-    try:
-        with lock(repo, "review comments"):
-            memory = Memory(**documents.parse_json((paths.read(path) or b"{}").decode(), path))
-            if time.time() < memory.not_before:
-                return
-            troubles = _look(repo, preferences, memory)
-            for trouble in troubles:
-                if trouble not in memory.told:
-                    found = NextStep("blocked_context", "", trouble, ["guard-steps work --once"])
-                    notify.call(preferences, "review comments", found)
-            memory.told = troubles
-            paths.write(path, documents.dump(dataclasses.asdict(memory)))
-    except Busy:
-        pass  # another worker is looking
-    except Exception as error:
-        screen.say(f"Review comments were not read: {describe(error)}", "bad")
+def look(repo: Repo, preferences: Json) -> None:
+    """Give each pull request's new comments to its task, and tell the person of each trouble once."""
+    file = f"{repo.store}/comments.json"
+    listed = [name.lower() for name in preferences["commenters"]]
+    counts = functools.cache(lambda name: name.lower() in listed or github.can_write(repo, name))
+    with contextlib.suppress(Busy), lock(repo, ".comments"):
+        memory = documents.load(file)
+        if time.time() < memory.get("not_before", 0):
+            return
+        asked = [entry for task in registry.every(repo) for entry in task.journal.all("asked")]
+        handled = {*memory.get("handled", []), *(key for entry in asked for key in entry.get("comments", []))}
+        troubles = []
+        try:
+            for pull in github.own_pull_requests(repo):
+                if issues := _issues(list(github.open_comments(repo, pull)), handled, counts):
+                    troubles += _hand_over(repo, pull, issues)
+        except github.RateLimited as limit:
+            memory["not_before"] = limit.until
+            screen.say(f"{limit} Looking again after {time.ctime(limit.until)}.", "note")
+        except Exception as error:
+            troubles.append(describe(error))
+        for trouble in set(troubles) - set(memory.get("told", [])):
+            notify.call(preferences, "review comments", "blocked_context", trouble, "guard work --once")
+        paths.write(file, json.dumps(memory | {"told": troubles}))
 
 
-def _look(repo: Repo, preferences: Preferences, memory: Memory) -> list[str]:
-    listed = {name.lower() for name in preferences.commenters}
-    troubles = []
-
-    @functools.cache
-    def counts(name: str) -> bool:
-        return name.lower() in listed or github.can_write(repo, name)
-
-    try:
-        for pull in github.own_pull_requests(repo):
-            memory.handled = sorted({*memory.handled, *pull_task.given(repo, pull)})
-            if issues := _issues(list(github.open_comments(repo, pull)), memory.handled, counts):
-                try:
-                    with contextlib.suppress(Busy):
-                        memory.handled += pull_task.hand_over(repo, pull, issues)
-                except Exception as error:
-                    troubles.append(f"pull request #{pull['number']}: {describe(error)}")
-        memory.limits_in_a_row = 0
-    except github.RateLimited as limit:
-        memory.not_before = limit.until or time.time() + 60 * 2**memory.limits_in_a_row
-        memory.limits_in_a_row += 1
-        screen.say(f"{limit} Looking again after {time.ctime(memory.not_before)}.", "note")
-    except Exception as error:
-        troubles.append(describe(error))
-    return troubles
-
-
-def _issues(comments: list[Json], handled: list[str], counts: Callable[[str], bool]) -> list[Issue]:
+def _issues(comments: list[Json], handled: set[str], counts: Callable[[str], bool]) -> list[Json]:
     """Turn new and edited comments into issues for the fixer. A reply comes with its thread."""
     issues = []
     said: dict[str, list[str]] = {}
     for comment in comments:
         key = documents.digest([comment["id"], comment["body"]])[:12]
-        text = shorten(comment["body"], MAX_COMMENT)
-        earlier = said.setdefault(comment["thread"], [])
-        if key not in handled:
-            people = (comment["author"], comment["editor"] or comment["author"])
-            if not all(counts(github.login(each)) for each in people):
-                continue
-            issue = Issue(id=key, severity="medium", file=comment["file"], line=comment["line"], problem=text)
-            issues.append(issue | {"replies_to": earlier[-3:]})
-        earlier.append(text)
+        people = (comment["author"], comment["editor"] or comment["author"])
+        if key in handled or all(counts(github.login(each)) for each in people):
+            thread = said.setdefault(comment["thread"], [])
+            issue = {
+                "id": key,
+                "severity": "medium",
+                "file": comment["file"],
+                "line": comment["line"],
+                "replies_to": thread[-3:],
+            }
+            thread.append(shorten(comment["body"], MAX_COMMENT))
+            issues += [] if key in handled else [issue | {"problem": thread[-1]}]
     return issues
+
+
+def _hand_over(repo: Repo, pull: Json, issues: list[Json]) -> list[str]:
+    """Start a fix round, once the task's earlier work is finished. Returns any trouble."""
+    branch = pull["headRefName"]
+    homes = [task for task in registry.every(repo) if registry.has_own_worktree(task) and not task.closed]
+    task = next((each for each in homes if branch == (each.push_to or each.branch)), None)
+    try:
+        if task and ("done",) not in facts.next_step(task).ways:
+            return []
+        head = f"refs/guard/pull/{pull['number']}"
+        remote = branches.remote_for(repo, branch)
+        git.run(
+            repo.root,
+            "fetch",
+            "--quiet",
+            remote,
+            f"+refs/heads/{branch}:{head}",
+            pull["baseRefOid"],
+            GIT_TERMINAL_PROMPT="0",
+        )
+        if not git.is_ancestor(repo.root, pull["headRefOid"], head):
+            raise GuardError(f"{remote} has another {branch}. Set `remote.pushDefault` to the right remote.")
+        task = task or _new_task(repo, pull, head)
+        with task.locked():
+            git.run(task.repo.root, "merge", "--quiet", "--ff-only", head)
+            task.reload()
+            keys = [each["id"] for each in issues]
+            task.journal.add(
+                "asked", stage="fix", by_agent=False, comments=keys, **task.redact({"issues": issues})
+            )
+            task.journal.add("queued")
+    except Busy:
+        return []
+    except GuardError as error:
+        return [f"pull request #{pull['number']}: {error}"]
+    screen.say(f"{task.id}: {len(issues)} new comment(s) on pull request #{pull['number']}.")
+    return []
+
+
+def _new_task(repo: Repo, pull: Json, head: str) -> Task:
+    """Its scope is that of the pull request's tasks, which add up, or with none the files that it changes."""
+    name = registry.free_id(repo, f"pr-{pull['number']}", head)
+    goal = f"Address review comments on pull request #{pull['number']}"
+    task = registry.create(worktrees.add(repo, name, head), name, goal, "low")
+    task.journal.add(
+        "moved", start=git.run(repo.root, "merge-base", head, pull["baseRefOid"]), push_to=pull["headRefName"]
+    )
+    task.reload()
+    approved = [each for each in task.others() if not verdict.approval_fault(each, task.settings)]
+    approval.record_plan(task, goal, [] if approved else approval.entries_for(task.change.paths))
+    task.bind()
+    return task

@@ -7,9 +7,9 @@ import subprocess
 import time
 from collections.abc import Iterator
 
+from guard import git
 from guard.errors import GuardError
 from guard.repo import Repo
-from guard.util import gitcall
 from guard.util.json_objects import Json
 
 SECONDS = 60
@@ -38,7 +38,7 @@ COMMENTS = """query($id: ID!, $after: String) {
 class RateLimited(GuardError):
     def __init__(self, until: float) -> None:
         super().__init__("GitHub's rate limit is reached.")
-        self.until = until  # 0 where GitHub names no time
+        self.until = until
 
 
 class Refused(GuardError):
@@ -96,7 +96,7 @@ def _api(repo: Repo, *arguments: str) -> Json:
     if not shutil.which("gh"):
         raise GuardError("`review_comments` needs GitHub's `gh` on the worker's PATH. Install it.")
     argv = ["gh", "api", "--include", *arguments]
-    env = gitcall.environment() | PLAIN_OUTPUT
+    env = git.environment() | PLAIN_OUTPUT
     try:
         done = subprocess.run(
             argv, cwd=repo.root, env=env, input="", capture_output=True, encoding="utf-8", timeout=SECONDS
@@ -116,5 +116,5 @@ def _api(repo: Repo, *arguments: str) -> Json:
     if headers["x-ratelimit-remaining"] == "0":
         raise RateLimited(int(headers["x-ratelimit-reset"]))
     if status == "429" or "rate limit" in done.stderr.lower():
-        raise RateLimited(0)
+        raise RateLimited(time.time() + 900)
     raise (Refused if status in ("403", "404") else GuardError)(f"`gh api` failed: {done.stderr.strip()}")

@@ -8,9 +8,9 @@ import sys
 
 from guard.errors import GuardError
 from guard.repo import Repo
+from guard.tasks import registry
 from guard.util import documents, paths, screen
-from steps.commands import create
-from steps.unattended import preferences
+from steps.unattended import worker
 
 # KillMode: an agent that got the signal too would count as failed. Exit 2 is a setup that no restart fixes.
 UNIT = """\
@@ -34,9 +34,10 @@ WantedBy=default.target
 GIVE_UP_AT_2 = '"$@"; code=$?; [ $code = 2 ] || exit $code'
 
 
-def run(repo: Repo, jobs: int, install: bool) -> bool:
-    preferences.load(repo, jobs)
-    name = f"guard-{create.slug(os.path.basename(repo.root))}-{documents.digest(repo.root)[:6]}"
+def run(jobs: int, install: bool) -> int:
+    repo = Repo.here()
+    worker.preferences_of(repo, jobs)
+    name = f"guard-{registry.slug(os.path.basename(repo.root))}-{documents.digest(repo.root)[:6]}"
     command = ["/usr/bin/env", "guard-steps", "work", "--jobs", str(jobs)]
     path = _path()
     if not (repo.root + path).isprintable():
@@ -57,7 +58,7 @@ def run(repo: Repo, jobs: int, install: bool) -> bool:
         screen.say(f"Wrote {file}\nNext: {start}")
     else:
         print(text, end="")
-    return True
+    return 0
 
 
 def _path() -> str:

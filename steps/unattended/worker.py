@@ -1,104 +1,148 @@
 """`work`: gives queued tasks their turns, in threads, so that however it ends, its locks end with it."""
 
+import contextlib
+import os
+import shutil
 import time
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from typing import NamedTuple
 
-from guard import layout
-from guard.errors import describe
-from guard.evidence import registry
-from guard.evidence.task import Busy, Task
+from guard.errors import GuardError, describe
 from guard.repo import Repo
-from guard.util import paths, screen
-from guard.util.json_objects import load_object
-from steps.next_step import NextStep
-from steps.running import process
-from steps.unattended import comments, notify, preferences, turn
+from guard.sandbox import process
+from guard.tasks import branches, facts, history, registry, views
+from guard.tasks.due import Step
+from guard.tasks.history import Stop
+from guard.tasks.task import Busy, Task
+from guard.util import documents, paths, screen, yaml_files
+from guard.util.json_objects import Json
+from steps import commands, stage, worktrees
+from steps.unattended import comments, notify
 
-POLL_SECONDS = 1
+DEFAULTS: Json = {"notify": None, "reports": "", "retries": 5, "retry_seconds": 5}
+DEFAULTS |= {"review_comments": False, "commenters": [], "poll_seconds": 300}
 PATIENCE_SECONDS = 30  # the longest back-off that `--once` sits out
+MAX_WAIT_SECONDS = 3600
+NEVER = float("inf")
 
 
-def run(repo: Repo, jobs: int, once: bool) -> bool:
-    worker = Worker(repo, jobs)
+def preferences_of(repo: Repo, jobs: int) -> Json:
+    """The person's settings for the worker. They name a command, so they live where no agent may write."""
+    if jobs < 1:
+        raise GuardError(f"--jobs is {jobs}, so no task would run. Give 1 or more.")
+    path = f"{repo.store}/worker.yaml"
+    return DEFAULTS | yaml_files.parse(
+        documents.decode(paths.content(path), path), path, documents.schema("worker")
+    )
+
+
+def run(jobs: int, once: bool) -> int:
+    repo = Repo.here()
+    preferences = preferences_of(repo, jobs)
+    commands.begin(repo)
     with ThreadPoolExecutor(jobs + 1) as pool:
         try:
-            worker.loop(pool, once)
+            if preferences["review_comments"] and once:
+                comments.look(repo, preferences)
+            elif preferences["review_comments"]:
+                pool.submit(comments.watch, repo, preferences)
+            _loop(repo, preferences, pool, jobs, once)
         finally:
             process.interrupted.set()
-    screen.say("No queued task can move now.\nNext: guard-steps status")
-    return True
+    screen.say("No queued task can move now.\nNext: guard status")
+    return 0
 
 
-class Entry(NamedTuple):
-    id: str
-    root: str
-    when: float  # the end of its back-off
+def _loop(repo: Repo, preferences: Json, pool: ThreadPoolExecutor, jobs: int, once: bool) -> None:
+    """With `once`, it ends when each task waits for a person, a long back-off or another worker."""
+    running: dict[Future[None], str] = {}
+    tried: dict[str, float] = {}  # a task that is still due after its turn is another process's
+    while True:
+        names = {name for listed in branches.listed(repo).values() for name in listed} - set(running.values())
+        waiting = {
+            task: _due_at(task, preferences)
+            for name in sorted(names)
+            if (task := registry.lookup(repo, name))
+        }
+        for task, when in waiting.items():
+            if when <= time.time() and tried.get(task.name, 0) < time.time() - 1 and len(running) < jobs:
+                running[pool.submit(_try, task, preferences)] = task.name
+        if (
+            once
+            and not running
+            and not any(time.time() < when < time.time() + PATIENCE_SECONDS for when in waiting.values())
+        ):
+            return
+        time.sleep(0 if running else 1)
+        for future in wait(running, 1, FIRST_COMPLETED).done:
+            tried[running.pop(future)] = time.time()
+            future.result()
 
 
-class Worker:
-    def __init__(self, repo: Repo, jobs: int) -> None:
-        self._repo = repo
-        self._jobs = jobs
-        self._preferences = preferences.load(repo, jobs)
-        self._broken: dict[str, bytes | None] = {}  # each state that could not be read or saved, as it was
+def _due_at(task: Task, preferences: Json) -> float:
+    """When the task's next turn is. Once a person has been called, it has none until something happens."""
+    last = history.last_move(task)
+    if not task.is_queued or task.journal.last("notified", last):
+        return NEVER
+    outages = _outages(task)
+    if not last.get("outage") or outages > preferences["retries"]:
+        return 0
+    return float(last["time"] + min(preferences["retry_seconds"] * 4 ** (outages - 1), MAX_WAIT_SECONDS))
 
-    def loop(self, pool: ThreadPoolExecutor, once: bool) -> None:
-        """With `once`, it ends when each task waits for a person, a long back-off or another worker."""
-        if self._preferences.review_comments and once:
-            comments.look(self._repo, self._preferences)
-        elif self._preferences.review_comments:
-            pool.submit(comments.watch, self._repo, self._preferences)
-        running: dict[Future[bool], str] = {}
-        held: set[str] = set()  # by another process, when they were last tried
-        while True:
-            waiting = self._queue(leaving_out={*held, *running.values()})
-            due = [each for each in waiting if each.when <= time.time()]
-            for each in due[: self._jobs - len(running)]:
-                running[pool.submit(self._try, each)] = each.id
-            if not running:
-                if once and all(each.when > time.time() + PATIENCE_SECONDS for each in waiting):
-                    return
-                time.sleep(POLL_SECONDS)
-            ended = wait(running, POLL_SECONDS, FIRST_COMPLETED).done
-            if not ended:
-                held.clear()
-            for future in ended:
-                task_id = running.pop(future)
-                if not future.result():
-                    held.add(task_id)
 
-    def _queue(self, leaving_out: set[str]) -> list[Entry]:
-        """List the queued tasks. An idle worker repeats this, so it reads only small files."""
-        queue = []
-        for task_id, root in registry.worktrees(self._repo).items():
-            stored = _stored_state(root, task_id)
-            if task_id in leaving_out or stored in (None, self._broken.get(task_id)):
-                continue
-            state = load_object(stored or b"") or {"queued": True}  # its turn goes by the log
-            if state.get("queued") and not state.get("parked"):
-                when = state.get("retry_at")
-                queue.append(Entry(task_id, root, when if isinstance(when, float) else 0))
-        return queue
+def _outages(task: Task) -> int:
+    journal = task.journal
+    since = journal.latest(
+        journal.last("queued"), journal.last("notified"), journal.last("ran", outcome="answered")
+    )
+    return len(journal.all("failed", since, outage=True))
 
-    def _try(self, entry: Entry) -> bool:
-        """Whether the task could be claimed."""
+
+def _try(task: Task, preferences: Json) -> None:
+    """Advance a task as far as it goes, and then wait out an outage or call the person."""
+    with contextlib.suppress(Busy), task.locked():
+        if _due_at(task, preferences) > time.time():
+            return
         try:
-            task = Task(Repo(entry.root), entry.id)
-            with task.locked():
-                if task.state.queued and not task.state.parked and task.state.retry_at <= time.time():
-                    turn.take(task, self._preferences)
-        except Busy:
-            return False
+            step = views.settle(task, _go_on(task))
         except Exception as error:
-            self._broken[entry.id] = _stored_state(entry.root, entry.id)
-            found = NextStep("failed_agent", "", describe(error), [f"guard-steps queue {entry.id}"])
-            notify.call(self._preferences, entry.id, found)
-        return True
+            if process.interrupted.is_set():  # Ctrl-C reaches git too, and that is no fault of the task
+                return
+            stop = (
+                error
+                if isinstance(error, Stop)
+                else Stop("failed_agent", describe(error), task.command("queue"))
+            )
+            task.journal.add("failed", stage="run", **stop.entry)
+            step = Step(stop.entry["state"], "", str(stop), list(stop.entry["cure"]))
+        if _due_at(task, preferences) > time.time():
+            screen.say(
+                f"{task.id}: {step.reason}\nTrying again in {_due_at(task, preferences) - time.time():.0f} s.",
+                "note",
+            )
+            return
+        if preferences["reports"] and step.is_decision and os.path.exists(task.file("final-report.md")):
+            folder = os.path.expanduser(preferences["reports"])
+            try:
+                os.makedirs(folder, exist_ok=True)
+                shutil.copyfile(
+                    task.file("final-report.md"),
+                    f"{folder}/{os.path.basename(task.repo.main_root())}-{task.id}.md",
+                )
+            except OSError as error:
+                screen.say(f"The report was not copied: {error}", "note")
+        notify.call(preferences, task.id, step.state, step.reason, facts.commands(task, step)[0])
+        task.journal.add("notified")  # last, so that a kill may repeat a call, but loses none
 
 
-def _stored_state(root: str, task_id: str) -> bytes | None:
-    try:
-        return paths.read(f"{root}/{layout.TASKS}/{task_id}/state.json")
-    except OSError:
-        return b""
+def _go_on(task: Task) -> Step:
+    failure = history.failure(task)
+    if failure and not failure.get("outage"):
+        return facts.next_step(task)
+    step = stage.advance(task)
+    if ("push",) in step.ways:
+        worktrees.commit(task)
+        if (step := facts.next_step(task)).stage:
+            raise Stop(
+                "blocked_policy", "a commit hook changed files after their review.", task.command("queue")
+            )
+    return step

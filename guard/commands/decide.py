@@ -1,0 +1,159 @@
+"""`approve`, `allow` and `waive`: each shows a person what they decide on, asks, and writes the record."""
+
+from guard import person
+from guard.errors import Declined, GuardError
+from guard.evidence import base, records, trees, verdict
+from guard.evidence.change import Change
+from guard.evidence.trees import ABSENT
+from guard.gates.inspection import Inspection
+from guard.policy import Scope
+from guard.repo import Repo
+from guard.settings import Settings
+from guard.tasks import approval, history, registry, views
+from guard.tasks.task import Task
+from guard.util import paths, screen
+from guard.util.json_objects import Json
+from guard.util.text import some
+
+
+def approve(task: str | None, add: list[str]) -> int:
+    """A plan or a goal that the person has edited by hand is taken over."""
+    repo = Repo.here()
+    found = registry.find(repo, task)
+    person.require("`guard approve`")
+    with found.locked():
+        if found.has_landed:
+            raise Declined(f"task {found.id} has landed.\nNext: {found.command('done')}")
+        if found.records.is_only_for_review():
+            approval.plan_the_change(found)
+        is_in_force = not found.approval_fault()
+        edited = {
+            name: records.parse(paths.content(found.file(name)), found.records.path(name))
+            for name in found.edited
+        }
+        found.records.by_name |= edited
+        drafted = approval.draft(found, list(map(repo.name_of, add)))
+        untracked = approval.untracked(found)
+        granted = _show_plan(found, drafted, untracked, found.records["plan-approved"] if is_in_force else {})
+        person.confirm("Approve this plan?", granted, [drafted, untracked])
+        for name, record in edited.items():
+            found.record(name, record)
+        approval.approve(found, drafted, untracked)
+        found.write_records()
+        views.announce(found, views.settle(found))
+    return 0
+
+
+def _show_plan(task: Task, drafted: Json, untracked: dict[str, str], in_force: Json) -> list[str]:
+    """The scope comes last, so that no length of prose pushes it away from the question. Returns what is new."""
+    plan = task.records["plan.json"]
+    entries = drafted["files_to_edit"] + drafted["added"]
+    scopes = [Scope(task.id, drafted), *(each for each in task.scopes() if each.task != task.id)]
+    theirs = [name for name in untracked if not any(each.covers(name, task.policy) for each in scopes)]
+    review = task.records["plan-review.json"]
+    for title, items in {
+        "Task": [task.records["task.md"]["goal"]],
+        "Summary": [plan["summary"]],
+        "Steps": plan["steps"],
+        "Phases": [phase["summary"] for phase in plan.get("phases", [])],
+        "Tests": plan["tests"],
+        "The planner is uncertain of": plan["uncertain"],
+        "The plan's reviewer still objects": map(
+            verdict.describe, review.get("issues", []) if plan.get("contested") else []
+        ),
+        "Stopped because": filter(None, [history.failure(task).get("reason")]),
+        "Must not change": drafted["do_not_edit"],
+        "Untracked and outside the plan, so taken for yours and left out of the change": theirs,
+        "May change": entries or ["(nothing)"],
+        "PROTECTED: may be drafted; committing takes `guard allow`": drafted["drafts"],
+    }.items():
+        screen.section(title, items)
+    if scopes[0].covers_any_file(task.policy):
+        screen.say("This plan may change files anywhere in the project.", "note")
+    screen.say(
+        f"Task {task.id}, risk {drafted['risk']}, {len(entries)} path(s) or pattern(s), binding the branch {task.repo.branch()}."
+    )
+    new = [
+        entry
+        for entry in entries
+        if entry not in in_force.get("files_to_edit", []) + in_force.get("added", [])
+    ]
+    rows = {
+        f"Task {task.id} on {task.repo.branch()} may {'also ' if in_force else ''}change": ", ".join(new)
+        or "nothing new",
+        "PROTECTED": ", ".join(each for each in new if each in drafted["drafts"]),
+        "Yours, and left out": some(theirs),
+    }
+    return [f"{title}: {text}" for title, text in rows.items() if text] + [
+        "Its counts of rounds, size and cost start again."
+    ] * bool(in_force)
+
+
+def allow(typed: list[str], named_base: str | None) -> int:
+    repo = Repo.here()
+    names = list(map(repo.name_of, typed))
+    person.require("`guard allow`")
+    task = registry.current(repo)
+    start = task.start if task and not named_base else base.start_of_work(repo, base.find(repo, named_base))
+    change = Change(repo, start.commit, trees.of_work_tree(repo))
+    inspection = Inspection(change, start.policy, "the base")
+    # A record needs an allowance only for a value that is taken for a secret.
+    every = dict.fromkeys(change.edits + [edit for edit, _, _ in inspection.leaks(change.record_edits)])
+    edits = [edit for edit in every if "." in names or paths.is_within(edit.path, names)]
+    for name in names:
+        if not any(name == "." or paths.is_within(edit.path, [name]) for edit in edits):
+            raise GuardError(
+                f"{name} has not changed since the merge base, or git ignores it. Edit it first."
+            )
+    secrets = [edit for edit in edits if inspection.policy.secrets.matches(edit.path)]
+    if added := [edit.path for edit in secrets if edit.new != ABSENT]:
+        raise GuardError(
+            f'{added[0]} is a secret, which no allowance lets into a commit. If it is none, list it under `extend_secrets` with a leading "!".'
+        )
+    if shown := [f":(literal){edit.path}" for edit in edits if edit not in secrets]:
+        screen.say(inspection.masker.mask(trees.patch(repo.root, change.start, change.tree, "--", *shown)))
+    granted = [", ".join(f"{edit.path} (removed)" if edit.new == ABSENT else edit.path for edit in edits)]
+    granted += {
+        edit.path: f"SECRET VALUE in {edit.path}: {words}" for edit, _, words in inspection.leaks(edits)
+    }.values()
+    screen.section("Allowing", granted)
+    person.confirm("Allow exactly this change?", granted, edits)
+    name = approval.allow(repo, edits, Settings.of_base(repo, start.policy))
+    screen.say(f"Recorded and staged {name}. Stage the change too, and commit them together.", "good")
+    if task:
+        theirs = task.journal.last("theirs").get("files", {})
+        task.journal.add(
+            "theirs", files={path: theirs[path] for path in theirs.keys() - {edit.path for edit in edits}}
+        )
+        task.journal.add("allowed")
+        task.refresh()
+        views.announce(task, views.settle(task))
+    return 0
+
+
+def waive(kind: str, task: str | None, reason: str) -> int:
+    found = registry.find(Repo.here(), task)
+    person.require("`guard waive`")
+    if not reason.strip():
+        raise GuardError("a waiver needs a reason. Give one with --reason TEXT.")
+    with found.locked():
+        change = found.change
+        if fault := found.approval_fault():
+            raise Declined(f"task {found.id} {fault}.\nNext: {found.command('approve')}")
+        if not change.edits:
+            raise Declined(f"task {found.id} has changed nothing, so there is nothing to waive.")
+        if kind == "review" and found.records[history.review_name(found)]:
+            views.show_review(found)
+        screen.section("Tests", filter(None, [found.records["test-result.json"].get("summary")]))
+        screen.section("Changed", change.paths)
+        waiver = found.redact({"kind": kind, "reason": reason})
+        waiver |= {"plan": found.records.plan_hash(), "change": change.digest, "tree": change.tree_digest}
+        granted = [
+            f"Task {found.id} on {found.repo.branch()}: {change.size()}.",
+            f"Reason: {waiver['reason']}",
+        ]
+        person.confirm(f"Waive the {kind} for exactly this content?", granted, waiver)
+        found.record(f"{kind}-waived", waiver)
+        found.refresh()
+        views.announce(found, views.settle(found))
+    return 0

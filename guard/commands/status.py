@@ -1,0 +1,86 @@
+"""`guard status`: one task's stages at a glance, and a list of every task."""
+
+import os
+
+from guard.evidence import verdict
+from guard.repo import Repo
+from guard.tasks import facts, history, registry, views
+from guard.tasks.task import Task
+from guard.util import documents, screen
+from guard.util.json_objects import Json
+
+
+def run(task: str | None, form: str) -> int:
+    repo = Repo.here()
+    shown = registry.find(repo, task) if task else registry.current(repo)
+    whole: Json = {"task": None, "state": None}
+    if shown:
+        step = facts.next_step(shown)
+        is_open = shown.is_here and not (shown.closed or shown.has_landed)
+        whole = {
+            "task": shown.id,
+            "state": step.state,
+            "reason": step.reason,
+            "next": facts.commands(shown, step),
+        }
+        whole |= {
+            "branch": shown.branch,
+            "worktree": shown.repo.root,
+            "stages": _stages(shown) if is_open else {},
+        }
+        scopes = [*shown.scopes(), shown.records.scope()] if is_open else [shown.records.scope()]
+        whole["scope"] = list(
+            dict.fromkeys(entry for each in scopes for entry in (*each.files_to_edit, *each.added))
+        )
+        states = history.phase_states(
+            shown, step.is_decision and not history.phases_left(shown) and step.state != "plan_approval"
+        )
+        whole["phases"] = [
+            phase | {"state": state}
+            for phase, state in zip(shown.records["plan.json"].get("phases", []), states, strict=False)
+        ]
+    if not task:
+        whole["tasks"] = [
+            {"task": each.id, "state": _state(each, whole), "branch": each.branch}
+            for each in registry.every(repo)
+        ]
+    if form == "json":
+        screen.data(whole)
+        return 0
+    if repo.has_policy() and not repo.is_set_up():
+        screen.say("guard's gates are off in this clone. Run `guard init`.", "bad")
+    if whole.get("tasks"):
+        screen.table(
+            [("TASK", "STATE", "BRANCH"), *(tuple(row.values()) for row in whole["tasks"]), ("", "", "")]
+        )
+    if shown:
+        screen.table(list(whole["stages"].items()))
+        screen.section("Phases", (f"{phase['summary']}: {phase['state']}" for phase in whole["phases"]))
+        screen.section("May change", whole["scope"])
+        views.announce(shown, step)
+    else:
+        screen.say("This branch has no task.\nNext: guard plan 'what to do'")
+    return 0
+
+
+def _state(task: Task, shown: Json) -> str:
+    """Of any task but the one shown, the state that its last stage left."""
+    if task.id == shown["task"]:
+        return str(shown["state"])
+    return task.closed or (
+        "completed" if task.has_landed else documents.load(task.file("state.json")).get("state", "created")
+    )
+
+
+def _stages(task: Task) -> dict[str, str]:
+    records, change = task.records, task.change
+    approval = "approved" if records["plan-approved"] else "not needed"
+    return {
+        "plan": f"written, risk {records.risk()}" if records["plan.json"] else "missing",
+        "approve": "missing" if task.approval_fault() else approval,
+        "implement": f"{len(change.edits)} file(s) changed" if history.is_implemented(task) else "missing",
+        "review": verdict.review_status(records, change, history.review_name(task)),
+        "fix": f"{history.rounds(task)} of {task.settings.risk(records.risk())['max_fix_rounds']} round(s) used",
+        "test": verdict.tests_status(records, change, task.settings),
+        "report": "written" if os.path.exists(task.file("final-report.md")) else "missing",
+    }

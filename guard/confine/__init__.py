@@ -1,1 +1,0 @@
-"""Keeps what a stage starts inside the operating system's sandbox."""

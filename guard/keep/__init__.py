@@ -1,1 +1,0 @@
-"""Checkpoints of uncommitted work, taken before a command that may change it."""

@@ -1,1 +1,0 @@
-"""Programs that change, list or search files."""

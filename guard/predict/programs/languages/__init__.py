@@ -1,1 +1,0 @@
-"""Code in other languages that plainly runs a command or uses a file."""

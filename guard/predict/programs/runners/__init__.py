@@ -1,1 +1,0 @@
-"""Programs whose job is to run other commands."""

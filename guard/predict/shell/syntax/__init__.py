@@ -1,1 +1,0 @@
-"""Parses shell text. Each class extends the one before: `words`, `redirections`, `parser`, `zsh_parser`."""

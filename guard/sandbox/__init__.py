@@ -1,0 +1,1 @@
+"""Starts an agent or a check: inside the operating system's sandbox, with a time limit, and unable to push."""

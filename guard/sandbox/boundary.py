@@ -1,0 +1,121 @@
+"""Turns the policy into the lists of paths and variables that every sandbox is built from."""
+
+import contextlib
+import glob
+import os
+import shutil
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from guard import git, layout, state
+from guard.secrets import credentials, shapes
+from guard.snapshots import scratch
+from guard.tasks.task import Task
+from guard.util import paths
+from guard.util.patterns import name_matches
+
+# A client mounts each of them for every command. Beyond this, the hook and the diff guard the deepest ones.
+MAX_READ_ONLY = 300
+# The variables with which a program could push, publish or deploy.
+PUBLISHING = """
+SSH_AUTH_SOCK SSH_ASKPASS GIT_ASKPASS VSCODE_GIT_* GH_*TOKEN GITHUB_*TOKEN GITHUB_PAT GITLAB_*TOKEN GL_TOKEN
+GLAB_TOKEN GITEA_TOKEN BITBUCKET_*TOKEN BITBUCKET_*PASSWORD CI_JOB_TOKEN ACTIONS_ID_TOKEN_* NPM_*TOKEN
+NODE_AUTH_TOKEN YARN_NPM_AUTH_* NPM_CONFIG_*_AUTH* TWINE_PASSWORD PYPI_*TOKEN PYPI_PASSWORD UV_PUBLISH_*
+POETRY_PYPI_TOKEN_* FLIT_PASSWORD HATCH_INDEX_AUTH PDM_PUBLISH_* MATURIN_PYPI_TOKEN CARGO_REGISTR*_TOKEN
+GEM_HOST_API_KEY NUGET_API_KEY HEX_API_KEY COCOAPODS_TRUNK_TOKEN SONATYPE_PASSWORD OSSRH_PASSWORD VSCE_PAT
+OVSX_PAT DOCKER*_PASSWORD DOCKER*_TOKEN DOCKER_AUTH_CONFIG CI_REGISTRY_PASSWORD VERCEL_TOKEN
+NETLIFY_AUTH_TOKEN CLOUDFLARE_API_TOKEN FIREBASE_TOKEN FLY_API_TOKEN HEROKU_API_KEY
+"""
+
+
+class Boundary(NamedTuple):
+    """All paths are absolute and exist. What is in no list can be read and not written."""
+
+    writable: list[str]
+    hidden: list[str]  # can be neither read nor written
+    read_only: list[str]  # within what is writable
+    variables: list[str]  # are taken out of the environment
+
+    def opened(self, *places: str) -> "Boundary":
+        """The same, with these places free to be read and written."""
+        return Boundary(
+            _existing([*self.writable, *places]),
+            [path for path in self.hidden if not paths.is_within(path, _existing(places))],
+            [path for path in self.read_only if path not in _existing(places)],
+            self.variables,
+        )
+
+
+def of_check(task: Task) -> Boundary:
+    """The boundary of a test command. It keeps `.env`, and all variables but those that publish."""
+    return _boundary(task, [], [], filter(_publishes, os.environ))
+
+
+def of_agent(task: Task) -> Boundary:
+    """The boundary of an agent. What it reads goes to its vendor, so every secret is hidden."""
+    repo = task.repo
+    secrets = task.masker.known["files"]
+    # Hiding a tracked secret breaks git's commands, and git could print it anyway.
+    tracked = set(map(repo.path, git.names(repo.root, "ls-files")))
+    hidden = [path for path in secrets if path not in tracked]
+    for folder in (glob.escape(paths.home()), f"{glob.escape(os.path.dirname(repo.main_root()))}/*"):
+        nearby = filter(os.path.isfile, set(glob.glob(f"{folder}/.env*")) - tracked)
+        hidden += [path for path in nearby if task.policy.secrets.matches(os.path.basename(path))]
+    fixed = [".ai", layout.PACKAGE, *layout.CLIENT_SETTINGS, *secrets, *_protected(task)]
+    variables = [
+        name for name, value in os.environ.items() if _publishes(name) or shapes.is_credential(name, value)
+    ]
+    return _boundary(task, hidden, list(map(repo.path, fixed)), variables)
+
+
+def _publishes(name: str) -> bool:
+    return any(name_matches(pattern, name.upper()) for pattern in PUBLISHING.split())
+
+
+def _boundary(task: Task, hidden: list[str], fixed: list[str], variables: Iterable[str]) -> Boundary:
+    repo = task.repo
+    named = task.settings["sandbox"]
+    wanted = _named_paths(task, named["write"])
+    readable = _named_paths(task, named["read"])
+    in_use = " ".join(places for program, places in scratch.CACHES.items() if shutil.which(program))
+    for path in scratch.expand(in_use.split()) + wanted:  # a sandbox can only open what exists
+        with contextlib.suppress(OSError):
+            os.makedirs(path)
+    caches = scratch.expand(" ".join(scratch.CACHES.values()).split())
+    writable = _existing([repo.root, *scratch.expand(scratch.TEMPORARY.split()), *caches, *wanted])
+    # A program that is put on PATH would later run unconfined. A project's own environment is exempt.
+    own = [repo.root, *scratch.expand(["$VIRTUAL_ENV", "$UV_PROJECT_ENVIRONMENT"])]
+    programs = [path for path in _existing(os.get_exec_path()) if paths.is_within(path, caches + wanted)]
+    programs = [path for path in programs if not paths.is_within(path, own)]
+    hidden = _existing([*hidden, *credentials.existing(), state.folder()])
+    fixed = _existing([repo.path(".git"), repo.common_dir, *programs, *fixed])
+    fixed = [path for path in fixed if paths.is_within(path, writable) and path not in wanted + hidden]
+    return Boundary(
+        writable=writable,
+        hidden=[path for path in hidden if not paths.is_within(path, readable)],
+        read_only=fixed[:MAX_READ_ONLY],
+        variables=[name for name in variables if name not in named["variables"]],
+    )
+
+
+def _named_paths(task: Task, named: list[str]) -> list[str]:
+    """A path in sandbox.yaml starts at the root of the project, unless it starts with /, ~ or a variable."""
+    return scratch.expand(
+        [name if name[0] in "~$" else task.repo.path(name) for name in map(str.strip, named)]
+    )
+
+
+def _protected(task: Task) -> list[str]:
+    """The protected paths, the shallowest first. A folder is one entry, unless there may be drafts."""
+    scopes = task.scopes()
+    has_drafts = any(scope.drafts for scope in scopes)
+    found = set()
+    for name in filter(task.policy.protected.matches, git.project_files(task.repo.root)):
+        if not any(scope.may_draft(name, task.policy) for scope in scopes):
+            folders = [each for each in paths.with_parents(name) if task.policy.protected.matches(f"{each}/")]
+            found.add(folders[-1] if folders and not has_drafts else name)
+    return sorted(found, key=lambda name: (name.count("/"), name))
+
+
+def _existing(candidates: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(os.path.realpath(path) for path in candidates if os.path.exists(path)))

@@ -1,0 +1,84 @@
+"""The settings with which each client calls guard's hook, and the files that hold them."""
+
+import os
+import shlex
+import shutil
+
+from guard import layout
+from guard.hook.clients import AFTER, BEFORE, CLIENTS, SETTINGS_CHANGE, TURN_ENDS, Claude
+from guard.repo import Repo
+from guard.util.json_objects import Json
+
+SHARED = ".claude/settings.json"
+HOMES = {"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME", "copilot": "COPILOT_HOME"}
+USER_FILES = {
+    "claude": "settings.json",
+    "codex": "hooks.json",
+    "cursor": "hooks.json",
+    "gemini": "settings.json",
+    "copilot": "hooks/guard.json",
+}
+TRUST_CODEX = "Codex skips a new or changed hook in silence. Start `codex`, and trust the hook with /hooks."
+# Claude Code's tools that touch no file start no hook. A plan has a hook of its own, which waits for a review.
+HARMLESS = "Glob|TodoWrite|Task(Create|Update|List|Get|Output)|ToolSearch|Web(Search|Fetch)|AskUserQuestion|ExitPlanMode"
+# Committed text names no path of this machine: it runs the clone's launcher, or else the guard on PATH, if any.
+# Other programs are called `guard` too, so it looks for `guard-steps`.
+FIND = 'guard="$(git -C "${CLAUDE_PROJECT_DIR:-.}" rev-parse --path-format=absolute --git-common-dir 2>/dev/null)/guard/run"; '
+FIND += '[ -x "$guard" ] || guard=$(command -v guard-steps) || { cat >/dev/null; echo {}; exit 0; }; guard=${guard%-steps}; '
+# While the mod masks, Python starts after a call only if the session has a note of one.
+IF_NOTED = '[ "$GUARD_MASKED" = 1 ] && cd "${XDG_STATE_HOME:-$HOME/.local/state}/guard/calls" 2>/dev/null && '
+IF_NOTED += '[ -w . ] && set -- "$CLAUDE_CODE_SESSION_ID"* && [ ! -e "$1" ] && exec cat >/dev/null; '
+MISSING = (
+    "The call did not run. If guard or its Python is missing, a person installs it again and runs guard init."
+)
+
+
+def home(client: str) -> str:
+    return os.environ.get(HOMES.get(client, "")) or os.path.expanduser(f"~/.{client}")
+
+
+def is_installed(client: str) -> bool:
+    """Whether a client is on PATH, or has a folder in the home, as an editor's extension does."""
+    return bool(shutil.which(client) or shutil.which(f"{client}-agent")) or os.path.isdir(home(client))
+
+
+def is_used(repo: Repo, client: str) -> bool:
+    return client in ("claude", "codex") or is_installed(client) or os.path.isdir(repo.path(f".{client}"))
+
+
+def user_file(client: str) -> str:
+    return f"{home(client)}/{USER_FILES[client]}"
+
+
+def lines(client: str, form: str = "private") -> list[str]:
+    """The shell text for before a call, for after one, and for other events. The form is `private`, `user` or `shared`.
+
+    Clients run the tool after any failure but exit 2 with a reason.
+    """
+    start = shlex.join(layout.command("hook", client))
+    start = {"private": start, "user": f"GUARD_SIDE=user {start}", "shared": f'"$guard" hook {client}'}[form]
+    find = FIND if form == "shared" else ""
+    is_there = '[ -x "$guard" ]' if find else f"[ -f {shlex.quote(layout.command()[-1])} ]"
+    before = (
+        f"{find}GUARD_REPLY=json {start} || {{ [ $? = 2 ] && {is_there} || echo '{MISSING}' >&2; exit 2; }}"
+    )
+    return [before, f"{IF_NOTED if client == 'claude' else ''}{find}{start}", f"{find}{start} || true"]
+
+
+def hooks(client: str, form: str = "private") -> Json:
+    """The value of "hooks" in a client's settings."""
+    before, after, other = lines(client, form)
+    found: Json = {}
+    for event, kind in CLIENTS[client].events.items():
+        command = {BEFORE: before, SETTINGS_CHANGE: before, AFTER: after, TURN_ENDS: after}.get(kind, other)
+        handler = {"type": "command", "command": command, "timeout": 30_000 if client == "gemini" else 120}
+        if kind == BEFORE or (kind, client) == (AFTER, "codex"):
+            handler["onFailure"] = "block"
+        found[event] = [
+            {"command": command, "failClosed": kind == BEFORE} if client == "cursor" else {"hooks": [handler]}
+        ]
+    if client == Claude.name:
+        gate = found["PreToolUse"][0]
+        plans = {"matcher": "ExitPlanMode", "hooks": [gate["hooks"][0] | {"timeout": 3600}]}
+        found["PreToolUse"] = [{"matcher": f"^(?!({HARMLESS})$).*"} | gate, plans]
+    return found

@@ -1,0 +1,1 @@
+"""Snapshots of uncommitted work: taking one, keeping it, comparing two, and bringing one back."""

@@ -1,0 +1,172 @@
+"""`guard restore`: lists the snapshots, or brings back what one holds."""
+
+import os
+import stat
+import time
+
+from guard import git, migrations, state
+from guard.errors import GuardError
+from guard.repo import Repo
+from guard.snapshots import store
+from guard.snapshots.store import ABSENT, Snapshot
+from guard.snapshots.take import take
+from guard.util import paths, screen
+from guard.util.text import some
+
+MAX_LISTED = 15  # besides the losses
+
+
+def run(which: str | None, only: list[str]) -> int:
+    repo = Repo.holding(os.getcwd())
+    root = repo.root if repo else os.getcwd()
+    if os.path.isdir(state.folder()) and not os.access(f"{state.folder()}/.", os.R_OK | os.W_OK):
+        raise GuardError(f"{state.folder()} is out of reach here, as in a sandbox. Run this in a terminal.")
+    if which is None:
+        return _list(root)
+    snapshot = _find(root, which.lower())
+    if not os.path.isdir(snapshot.root):  # the project has moved
+        snapshot.root = root
+    names = [snapshot.name(paths.resolve(path, os.getcwd(), follow=False)[0]) for path in only]
+    return _restore(snapshot, names)
+
+
+def _find(root: str, which: str) -> Snapshot:
+    if which.isdecimal():
+        listed = [name for place, name in enumerate(store.times(root), 1) if place == int(which)]
+    else:
+        listed = [name for name in store.times() if name.startswith(f"{which}.")]
+    found = store.load(listed[0]) if listed else migrations.checkpoint(root, which)
+    if not found:
+        raise GuardError(
+            f"there is no snapshot {which}. `guard restore` lists them; each is kept for 14 days."
+        )
+    return found
+
+
+def _list(root: str) -> int:
+    rows = [["", "ID", "TAKEN", "BEFORE", "WOULD BRING BACK", "LEFT OUT"]]
+    now = take(root, "")
+    for place, (name, taken) in enumerate(store.times(root).items(), 1):
+        short = name.partition(".")[0]
+        is_shown = place <= MAX_LISTED or state.recall(f"pins/{short}")
+        if is_shown and (snapshot := store.load(name)):
+            files = [
+                each
+                for each, version in snapshot.files.items()
+                if version[1] and version != now.files.get(each)
+            ]
+            brings = some(files + _missing_refs(snapshot, now)) or "nothing"
+            when = time.strftime("%Y-%m-%d %H:%M", time.localtime(taken))
+            rows.append([str(place), short, when, snapshot.reason, brings, some(list(snapshot.left_out), 2)])
+    if rows[1:]:
+        screen.table(rows)
+        screen.say("To bring one back, whole or in part: guard restore ID [PATH...]")
+    else:
+        screen.say("There is no snapshot yet. One is taken before each call of an agent's that may write.")
+    return 0
+
+
+def _missing_refs(snapshot: Snapshot, now: Snapshot) -> list[str]:
+    """The stashes and branches that have gone, and the branches that no longer lead to their commit."""
+    gone = [ref for ref, tip in snapshot.refs.items() if now.refs.get(ref) != tip]
+    return [ref for ref in gone if ref not in now.refs or not _is_held(now.root, snapshot.refs[ref])]
+
+
+def _is_held(root: str, tip: str) -> bool:
+    return bool(git.commit(root, tip)) and not git.run(root, "rev-list", "-1", tip, "--not", "--all", "--")
+
+
+def _restore(snapshot: Snapshot, names: list[str]) -> int:
+    """With no names, bring back all that the snapshot holds, and delete nothing."""
+    is_all = not names or snapshot.root in names
+    held = [name for name, version in snapshot.files.items() if version != ABSENT]
+    wanted = sorted(
+        {*(name for name in held if is_all or paths.is_within(name, names)), *names} - {snapshot.root}
+    )
+    files = [
+        name
+        for name in wanted
+        if not os.path.isdir(snapshot.path(name)) or os.path.islink(snapshot.path(name))
+    ]
+    now = take(snapshot.root, "a restore", list(map(snapshot.path, files)), again=files)
+    acts = {name: _restore_file for name in wanted if snapshot.files.get(name) != now.files.get(name, 0)}
+    acts |= {
+        f"{name}, as it was staged": _restore_staged for name in snapshot.staged if is_all or name in names
+    }
+    acts |= {} if names else dict.fromkeys(reversed(_missing_refs(snapshot, now)), _restore_ref)
+    undo = store.save(now, pinned=True) if acts else ""
+    done, failures = [], []
+    for name, act in acts.items():
+        try:
+            done.append(act(snapshot, name.removesuffix(", as it was staged"), now) or name)
+        except (GuardError, OSError) as error:
+            failures.append(f"{name}: {error}")
+    for name in reversed(wanted):  # last, since a folder's own mode may forbid writing to it
+        if stat.S_ISDIR(snapshot.files.get(name, ABSENT)[0]) and name in now.files and name in done:
+            os.chmod(snapshot.path(name), snapshot.files[name][0])
+    screen.section("Restored", [name for name in done if not os.path.isdir(snapshot.path(name))])
+    screen.section("Left as it is", failures)
+    screen.say(
+        f"What was here before is in the snapshot {undo}." if undo else "There is nothing to bring back."
+    )
+    return 1 if failures else 0
+
+
+def _restore_file(snapshot: Snapshot, name: str, now: Snapshot) -> str:
+    path = snapshot.path(name)
+    mode, oid, _ = snapshot.files.get(name, ABSENT)
+    if os.path.realpath(os.path.dirname(path)) != os.path.dirname(path):
+        raise GuardError("a link has replaced its folder. Move that aside, and run this again.")
+    if stat.S_ISDIR(mode):
+        os.makedirs(path, exist_ok=True)
+    elif why := snapshot.why_not_kept(name):
+        raise GuardError(f"the snapshot left it out ({why}).")
+    elif name in now.left_out:
+        raise GuardError("what it holds now cannot be kept. Move it aside, and run this again.")
+    elif oid:
+        paths.write(path, _content(oid), mode=mode)
+    elif name not in snapshot.files:
+        _restore_committed(snapshot, name)
+    elif not mode:
+        paths.remove(path)
+    return ""
+
+
+def _restore_committed(snapshot: Snapshot, name: str) -> None:
+    """A path that a whole snapshot does not list was as in its commit, or was not there."""
+    if not snapshot.is_whole or os.path.isabs(name):
+        raise GuardError("the snapshot does not hold it.")
+    literal = f":(literal){name}"
+    if snapshot.head and git.names(snapshot.root, "ls-tree", snapshot.head, "--", name):
+        git.run(snapshot.root, "restore", "--overlay", f"--source={snapshot.head}", "-SW", "--", literal)
+    elif not os.path.isdir(snapshot.path(name)):
+        git.run(snapshot.root, "rm", "--cached", "--force", "--quiet", "--ignore-unmatch", "--", literal)
+        paths.remove(snapshot.path(name))
+
+
+def _restore_staged(snapshot: Snapshot, name: str, now: Snapshot) -> str:
+    mode, oid, _ = snapshot.staged[name]
+    git.output(snapshot.root, "hash-object", "-w", "--stdin", stdin=_content(oid))
+    git.run(snapshot.root, "update-index", "--add", "--replace", "--cacheinfo", f"{mode:o},{oid},{name}")
+    return ""
+
+
+def _restore_ref(snapshot: Snapshot, name: str, now: Snapshot) -> str:
+    """A stash goes back on the stack. A branch whose name is taken comes back under a longer one."""
+    tip = snapshot.refs[name]
+    if not git.commit(snapshot.root, tip):
+        git.output(snapshot.root, "unpack-objects", "-q", stdin=_content(snapshot.packs.get(tip, "")))
+    if name.startswith("stash "):
+        message = name.removeprefix(f"stash {tip} ")
+        git.run(snapshot.root, "stash", "store", f"--message={message}", tip)
+        return f"the stash {message}"
+    free = f"{name}-{tip[:7]}" if name in now.refs else name
+    git.run(snapshot.root, "update-ref", "-m", "guard restore", free, tip)
+    return f"the branch {free.removeprefix('refs/heads/')}"
+
+
+def _content(oid: str) -> bytes:
+    data = store.get(oid)
+    if data is None:
+        raise GuardError("its content is no longer in the store.")
+    return data

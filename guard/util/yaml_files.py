@@ -1,0 +1,69 @@
+"""Reads YAML against a schema, with errors that name the file, the line and the cure."""
+
+import yaml
+
+from guard.errors import GuardError
+from guard.util.documents import Place, check_version, fault
+from guard.util.json_objects import Json
+
+MAX_YAML_BYTES = 1_000_000
+MAX_YAML_VALUES = 50_000
+
+
+def parse(text: str, name: str, against: Json) -> Json:
+    """A YAML mapping that fits the schema. A file of comments alone is an empty one."""
+    if len(text) > MAX_YAML_BYTES:
+        raise GuardError(f"{name} is larger than {MAX_YAML_BYTES:,} bytes. Use patterns to shorten it.")
+    lines: dict[Place, int] = {}
+    try:
+        loader = yaml.SafeLoader("\n".join(line.rstrip() for line in text.split("\n")))
+        if (root := loader.get_single_node()) is None:
+            return {}
+        _locate(root, (), lines, name)
+        value: Json = loader.construct_document(root)
+    except yaml.MarkedYAMLError as error:
+        raise GuardError(_yaml_error(error, text, name)) from None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise GuardError(f"{name}: this is not usable YAML ({error}). Retype that part.") from None
+    check_version(value, name)
+    if found := fault(value, against):
+        raise GuardError(f"{name}:{lines.get(found[0], 1)}: {found[1]}")
+    return value
+
+
+def _locate(node: yaml.Node, place: Place, lines: dict[Place, int], name: str) -> None:
+    """Note each value's line, and refuse what YAML accepts but would silently drop or merge."""
+    lines.setdefault(place, node.start_mark.line + 1)
+    if len(lines) > MAX_YAML_VALUES:
+        raise GuardError(f"{name} holds more than {MAX_YAML_VALUES:,} values. Use patterns to shorten it.")
+    if isinstance(node, yaml.MappingNode):
+        for key, value in node.value:
+            inner, line = (*place, str(key.value)), key.start_mark.line + 1
+            if inner in lines:
+                raise GuardError(
+                    f"{name}:{line}: `{key.value}` is repeated from line {lines[inner]}. Merge them."
+                )
+            lines[inner] = line
+            _locate(value, inner, lines, name)
+    elif isinstance(node, yaml.SequenceNode):
+        for index, item in enumerate(node.value):
+            if (
+                isinstance(item, yaml.ScalarNode)
+                and not item.style
+                and item.start_mark.line != item.end_mark.line
+            ):
+                cure = "Line the entries up, each after its own `- ` or comma."
+                raise GuardError(f"{name}:{item.end_mark.line + 1}: this joins the entry above. {cure}")
+            _locate(item, (*place, index), lines, name)
+
+
+def _yaml_error(error: yaml.MarkedYAMLError, text: str, name: str) -> str:
+    number = error.problem_mark.line if error.problem_mark else 0
+    source = "".join(text.split("\n")[number : number + 1])
+    if "\t" in source:
+        cure = "Replace the tab by spaces."
+    elif "*" in source or "!" in source:
+        cure = 'Put a pattern that starts with * or ! in quotes, such as "*.pem".'
+    else:
+        cure = "Check the indentation, quotes and brackets here and on the line above."
+    return f"{name}:{number + 1}: {error.problem}. {cure}"

@@ -1,1 +1,0 @@
-"""The commands of `guard-steps` that are no stage: making, showing and closing tasks, and attempts."""

@@ -1,1 +1,0 @@
-"""The project's checks, and the test counts in their output."""
