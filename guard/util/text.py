@@ -53,7 +53,7 @@ def prose(text: str) -> str:
 
 
 def _escape(text: str) -> str:
-    escaped = text.translate(MARKDOWN)
+    escaped = re.sub(r"(?<=[^\W_])\\_(?=[^\W_])", "_", text.translate(MARKDOWN))  # within a word it is no markup
     for link, broken in BARE_LINKS.items():
         escaped = escaped.replace(link, broken)
     return escaped
