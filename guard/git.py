@@ -8,6 +8,7 @@ import os
 from collections.abc import Iterable
 
 from guard.errors import GuardError
+from guard.util.text import unique
 
 # Git sets these for its hooks. A child that inherits them works on the wrong repository or index.
 LEAKED = "GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_PREFIX GIT_COMMON_DIR GIT_OBJECT_DIRECTORY"
@@ -16,6 +17,8 @@ LEAKED += " GIT_LITERAL_PATHSPECS"
 OPTIONS = "--no-replace-objects --no-optional-locks -c core.fsmonitor=false -c core.quotePath=false"
 OPTIONS += " -c log.showSignature=false -c core.safecrlf=false"
 SECONDS = 600
+
+Folder = str | os.PathLike[str]  # such as a `Repo`
 
 
 def environment() -> dict[str, str]:
@@ -32,60 +35,60 @@ def settings_named(start: str, value: str | None = None) -> list[str]:
 
 
 def output(
-    root: str, *args: str, stdin: bytes = b"", seconds: float = SECONDS, no: int = 0, **env: str
+    root: Folder, *args: str, stdin: bytes = b"", seconds: float = SECONDS, no: int = 0, **env: str
 ) -> bytes:
     """What git prints. The exit status `no` is no failure."""
     import subprocess  # most calls of the agent's hook start no git
 
-    argv = ["git", "-C", root, *OPTIONS.split(), *args]
+    argv = ["git", "-C", os.fspath(root), *OPTIONS.split(), *args]
     try:
         done = subprocess.run(
             argv, input=stdin, capture_output=True, env=environment() | env, timeout=seconds
         )
     except subprocess.TimeoutExpired:
-        raise GuardError(f"`git {args[0]}` took over {seconds:g} seconds in {root}.") from None
+        raise GuardError(f"`git {args[0]}` took over {seconds:g} seconds in {argv[2]}.") from None
     if done.returncode not in (0, no):
         raise GuardError(f"`git {args[0]}` failed: {os.fsdecode(done.stderr or done.stdout).strip()}")
     return done.stdout
 
 
-def run(root: str, *args: str, stdin: str = "", seconds: float = SECONDS, **env: str) -> str:
+def run(root: Folder, *args: str, stdin: str = "", seconds: float = SECONDS, **env: str) -> str:
     printed = output(root, *args, stdin=os.fsencode(stdin), seconds=seconds, no=0, **env)
     return os.fsdecode(printed).removesuffix("\n")
 
 
-def ask(root: str, *args: str, stdin: str = "") -> str:
+def ask(root: Folder, *args: str, stdin: str = "") -> str:
     """As `run`, for a command that may find nothing."""
     return os.fsdecode(output(root, *args, stdin=os.fsencode(stdin), no=1)).removesuffix("\n")
 
 
-def names(root: str, command: str, *args: str) -> list[str]:
+def names(root: Folder, command: str, *args: str) -> list[str]:
     """What a command such as `ls-files` lists."""
     return run(root, command, "-z", *args).split("\0")[:-1]
 
 
-def commit(root: str, ref: str) -> str:
+def commit(root: Folder, ref: str) -> str:
     """The commit that a name leads to, or an empty string."""
     return ask(root, "rev-parse", "--quiet", "--verify", "--end-of-options", f"{ref}^{{commit}}")
 
 
-def config(root: str, key: str) -> str:
+def config(root: Folder, key: str) -> str:
     return ask(root, "config", "--get", key)
 
 
-def unset(root: str, key: str, value: str = "") -> None:
+def unset(root: Folder, key: str, value: str = "") -> None:
     """Remove a setting, or one of its values. One that is not set is no error."""
     which = ["--fixed-value", "--unset-all", key, value] if value else ["--unset-all", key]
     output(root, "config", "--local", *which, no=5)
 
 
-def is_ancestor(root: str, older: str, newer: str) -> bool:
+def is_ancestor(root: Folder, older: str, newer: str) -> bool:
     return bool(commit(root, older)) and not run(root, "rev-list", "-1", older, f"^{newer}", "--")
 
 
-def contents(root: str, objects: Iterable[str], *options: str) -> dict[str, bytes]:
+def contents(root: Folder, objects: Iterable[str], *options: str) -> dict[str, bytes]:
     """The content of each blob that exists among these ids, or names such as `HEAD:README.md`."""
-    wanted = list(dict.fromkeys(objects))
+    wanted = unique(objects)
     listed = os.fsencode("".join(f"{each}\n" for each in wanted))
     answers = io.BytesIO(output(root, "cat-file", "--batch", *options, stdin=listed) if wanted else b"")
     found = {}
@@ -98,19 +101,19 @@ def contents(root: str, objects: Iterable[str], *options: str) -> dict[str, byte
     return found
 
 
-def files_at(root: str, tree: str, paths: Iterable[str]) -> dict[str, bytes]:
+def files_at(root: Folder, tree: str, paths: Iterable[str]) -> dict[str, bytes]:
     """The content of those of these files that a tree has. A link within the tree is followed."""
     found = contents(root, [f"{tree}:{path}" for path in paths if "\n" not in path], "--follow-symlinks")
     return {name.removeprefix(f"{tree}:"): content for name, content in found.items()}
 
 
-def ignored(root: str, paths: list[str]) -> set[str]:
+def ignored(root: Folder, paths: list[str]) -> set[str]:
     """Those of these paths that are both untracked and ignored."""
     listed = "".join(f"./{path}\0" for path in paths)  # "./" keeps ":" from starting a pathspec
     found = ask(root, "check-ignore", "-z", "--stdin", stdin=listed) if paths else ""
     return {path.removeprefix("./") for path in found.split("\0")[:-1]}
 
 
-def project_files(root: str) -> list[str]:
+def project_files(root: Folder) -> list[str]:
     """What git tracks, and what `git add -A` would add."""
     return names(root, "ls-files", "--cached", "--others", "--exclude-standard")

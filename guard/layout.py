@@ -1,14 +1,14 @@
 """The names of guard's files in a repository, and the package's defaults that stand in for a missing one."""
 
-import os
 import sys
+from os.path import dirname, isdir, realpath
 
 from guard.util import paths
 from guard.util.patterns import name_matches
 
-PACKAGE = os.path.dirname(os.path.realpath(__file__))
+PACKAGE = dirname(realpath(__file__))
 # The wheel ships the kit inside the package; in a source checkout it is the checkout's own `.ai`.
-STARTER = f"{PACKAGE}/starter" if os.path.isdir(f"{PACKAGE}/starter") else f"{os.path.dirname(PACKAGE)}/.ai"
+STARTER = f"{PACKAGE}/starter" if isdir(f"{PACKAGE}/starter") else f"{dirname(PACKAGE)}/.ai"
 
 POLICIES = ".ai/policies"
 TASKS = ".ai/tasks"
@@ -71,7 +71,7 @@ def task_file(path: str) -> tuple[str, str]:
 
 
 def is_allowance(path: str) -> bool:
-    return os.path.dirname(path) == ALLOWANCES and path.endswith(".json")
+    return dirname(path) == ALLOWANCES and path.endswith(".json")
 
 
 def is_record(path: str) -> bool:
@@ -90,4 +90,4 @@ def is_own(path: str) -> bool:
     if path.startswith(".ai/"):
         return not (path.startswith(f"{TASKS}/") or is_allowance(path))
     # A link put in place of a settings folder would supply the settings.
-    return path == ".ai" or any(path.rstrip("/") in (own, os.path.dirname(own)) for own in CLIENT_SETTINGS)
+    return path == ".ai" or any(path.rstrip("/") in (own, dirname(own)) for own in CLIENT_SETTINGS)

@@ -20,21 +20,12 @@ def branches(repo: Repo) -> None:
     folder = f"{repo.store}/branches"
     for file in glob.glob("*.json", root_dir=folder):
         branch = unquote(file.removesuffix(".json"))
-        if not (branch.startswith("HEAD of ") or git.commit(repo.root, f"refs/heads/{branch}")):
-            branch = _renamed(repo, branch)
         for task, scope in (load_object(paths.read(f"{folder}/{file}")) or {}).get("tasks", {}).items():
             is_attempt = branch.startswith(f"guard/{task}-")
             name = f"{task}@{branch.removeprefix(f'guard/{task}-')}" if is_attempt else task
-            if branch:
-                git.run(
-                    repo.root,
-                    "config",
-                    "--local",
-                    "--replace-all",
-                    f"branch.{branch}.guardTask",
-                    name,
-                    f"^{name}$",
-                )
+            git.run(
+                repo, "config", "--local", "--replace-all", f"branch.{branch}.guardTask", name, f"^{name}$"
+            )
             if scope:
                 scopes = {
                     each: {"identity": ""} | entries
@@ -42,14 +33,6 @@ def branches(repo: Repo) -> None:
                 }
                 Journal(repo, name).add("bound", scopes=scopes, base=scope.get("base"))
     os.rename(folder, f"{folder}.{os.urandom(2).hex()}.old")
-
-
-def _renamed(repo: Repo, branch: str) -> str:
-    logs = f"{repo.common_dir}/logs/refs/heads"
-    renamed = [
-        log for log in paths.files_under(logs) if f"renamed refs/heads/{branch} to " in paths.text(log)
-    ]
-    return os.path.relpath(renamed[0], logs) if renamed else ""
 
 
 def journal(repo: Repo, task: str) -> list[Json]:

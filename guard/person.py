@@ -70,8 +70,10 @@ def confirm(question: str, granted: list[str], subject: object = None) -> None:
         leave(0)
     if questions := grant().get("questions"):
         if about not in questions:
-            cure = "Run the command again, as a call of its own."
-            raise Declined(f"something has changed since the person was asked, so nothing was done. {cure}")
+            raise Declined(
+                "something has changed since the person was asked, so nothing was done. "
+                "Run the command again, as a call of its own."
+            )
         questions.remove(about)
         save_grant(os.environ[TOKEN], grant() | {"questions": questions})
         return
@@ -91,7 +93,7 @@ def grant(token: str = "") -> Json:
 
 
 def save_grant(token: str, granted: Json) -> None:
-    paths.write(grant_file(token), json.dumps({"time": time.time()} | granted), durable=False)
+    paths.write(grant_file(token), json.dumps({"time": time.time()} | granted))
 
 
 def grant_file(token: str) -> str:
@@ -108,7 +110,7 @@ def remember_environment(repo: Repo) -> None:
     own = {name: value for name, value in os.environ.items() if not _is_of_the_call(name)}
     text = json.dumps({name: None if is_credential(name, value) else value for name, value in own.items()})
     if not agent_marker() and paths.text(f"{repo.store}/environment") != text:
-        paths.write(f"{repo.store}/environment", text, durable=False, mode=0o600)
+        paths.write(f"{repo.store}/environment", text, mode=0o600)
 
 
 def adopt_environment(repo: Repo) -> None:

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from guard import __version__, git, layout, state
 from guard.errors import GuardError
 from guard.repo import Repo
-from guard.util import paths
 from guard.util.json_objects import Json
 from guard.util.patterns import Patterns, composed, entry_covers, name_matches
 
@@ -47,15 +46,9 @@ class Policy:
         return found
 
     def _manifests(self, folder: str, source: str) -> list[str]:
-        """The manifests below a folder that have no nearer lock file."""
-        files = git.project_files(self._repo.root) if self._repo else []
-        locked = {
-            os.path.dirname(path) for path in files if self._generated.get(os.path.basename(path)) == source
-        }
-        manifests = [path for path in files if os.path.basename(path) == source.replace("go.work", "go.mod")]
-        below = [path for path in manifests if not folder or paths.is_within(path, [folder])]
-        nearer = [each for each in locked if len(each) > len(folder)]
-        return [path for path in below if not paths.is_within(path, nearer)]
+        files = git.project_files(self._repo) if self._repo else []
+        name = source.replace("go.work", "go.mod")
+        return [path for path in files if path.startswith(folder) and os.path.basename(path) == name]
 
     def wholly_protects(self, entry: str) -> bool:
         """Whether every file that a plan's entry could match is protected."""

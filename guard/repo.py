@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from os.path import basename, dirname, exists, isdir, isfile, lexists, normpath, realpath, relpath
 
 from guard import git
 from guard.errors import GuardError
@@ -18,19 +19,22 @@ class Repo:
     def __init__(self, root: str) -> None:
         self.root = root
         self.git_dir = os.path.join(root, ".git")
-        if os.path.isfile(self.git_dir):
+        if isfile(self.git_dir):
             link = _first_line(self.git_dir).removeprefix("gitdir: ")
-            self.git_dir = os.path.realpath(os.path.join(root, link))
+            self.git_dir = realpath(os.path.join(root, link))
         common = _first_line(f"{self.git_dir}/commondir")
-        self.common_dir = os.path.normpath(os.path.join(self.git_dir, common))
+        self.common_dir = normpath(os.path.join(self.git_dir, common))
         self.store = f"{self.common_dir}/guard"
+
+    def __fspath__(self) -> str:
+        return self.root
 
     @staticmethod
     def around(path: str) -> list[Repo]:
         """The repositories that hold an absolute path, innermost first."""
         found = []
         while True:
-            if os.path.isfile(f"{path}/.git") or os.path.isfile(f"{path}/.git/HEAD"):
+            if isfile(f"{path}/.git") or isfile(f"{path}/.git/HEAD"):
                 found.append(Repo(path))
             path, name = os.path.split(path)
             if not name:
@@ -50,10 +54,13 @@ class Repo:
 
     def main_root(self) -> str:
         """The root of the clone's main work tree. A bare clone and a submodule have only this one."""
-        return os.path.dirname(self.common_dir) if self.common_dir.endswith("/.git") else self.root
+        return dirname(self.common_dir) if self.common_dir.endswith("/.git") else self.root
 
     def path(self, name: str) -> str:
         return os.path.join(self.root, name)
+
+    def has(self, name: str) -> bool:
+        return lexists(self.path(name))
 
     def read(self, name: str) -> bytes | None:
         return paths.read(self.path(name))
@@ -62,7 +69,7 @@ class Repo:
         """As `read`, with HEAD's version of a file that a sparse checkout leaves out."""
         content = self.read(name)
         is_left_out = content is None and name.endswith(".yaml") and self.is_sparse()
-        return git.files_at(self.root, "HEAD", [name]).get(name) if is_left_out else content
+        return git.files_at(self, "HEAD", [name]).get(name) if is_left_out else content
 
     def text(self, name: str) -> str:
         return paths.text(self.path(name))
@@ -78,7 +85,7 @@ class Repo:
 
     def typed(self, name: str) -> str:
         """A path from the root as a person would type it here. It never starts with "-"."""
-        typed = os.path.relpath(self.path(name))
+        typed = relpath(self.path(name))
         return f"./{typed}" if typed.startswith("-") else typed
 
     def branch(self) -> str:
@@ -86,10 +93,10 @@ class Repo:
         for file in ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name"):
             ref = _first_line(f"{self.git_dir}/{file}").removeprefix("ref: ")
             if ref == "refs/heads/.invalid":  # reftable keeps the real HEAD in a binary file
-                ref = git.ask(self.root, "symbolic-ref", "--quiet", "HEAD")
+                ref = git.ask(self, "symbolic-ref", "--quiet", "HEAD")
             if ref.startswith("refs/heads/"):
                 return ref.removeprefix("refs/heads/")
-        return DETACHED + os.path.basename(self.git_dir)
+        return DETACHED + basename(self.git_dir)
 
     def setting(self, section: str, key: str) -> dict[str, list[str]]:
         """The values of one of guard's keys in the clone's own git settings, by subsection."""
@@ -112,27 +119,25 @@ class Repo:
 
     def is_set_up(self) -> bool:
         """Whether `guard init` has run in this clone."""
-        return os.path.exists(f"{self.store}/run")
+        return exists(f"{self.store}/run")
 
     def has_policy(self) -> bool:
         """A sparse checkout may leave it out of the work tree."""
-        if os.path.isdir(self.path(".ai/policies")):
+        if isdir(self.path(".ai/policies")):
             return True
-        return self.is_sparse() and bool(
-            git.ask(self.root, "rev-parse", "-q", "--verify", "HEAD:.ai/policies")
-        )
+        return self.is_sparse() and bool(git.ask(self, "rev-parse", "-q", "--verify", "HEAD:.ai/policies"))
 
     def is_sparse(self) -> bool:
-        return os.path.exists(f"{self.git_dir}/info/sparse-checkout")
+        return exists(f"{self.git_dir}/info/sparse-checkout")
 
     def is_merging(self) -> bool:
         """Whether git itself is bringing another branch's commits here."""
         marks = ("MERGE_HEAD", "SQUASH_MSG", "CHERRY_PICK_HEAD", "rebase-merge", "rebase-apply")
-        return any(os.path.exists(f"{self.git_dir}/{mark}") for mark in marks)
+        return any(exists(f"{self.git_dir}/{mark}") for mark in marks)
 
     def folds_case(self) -> bool:
         """Whether the file system takes `.ENV` for `.env`."""
-        return os.path.exists(f"{self.root}/.GIT")
+        return exists(f"{self.root}/.GIT")
 
 
 def _first_line(path: str) -> str:

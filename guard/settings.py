@@ -27,7 +27,7 @@ class Settings:
     @staticmethod
     def at(repo: Repo, tree: str, label: str) -> Settings:
         """The settings of a commit, which error messages call `label`."""
-        return Settings(git.files_at(repo.root, tree, FILES).get, label)
+        return Settings(git.files_at(repo, tree, FILES).get, label)
 
     @staticmethod
     def of_base(repo: Repo, commit: str) -> Settings:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from os.path import dirname, isabs, realpath
 from zlib import crc32
 
 from guard.util import paths
@@ -10,7 +11,7 @@ from guard.util.json_objects import Json, load_object
 
 def folder() -> str:
     named = os.environ.get("XDG_STATE_HOME", "")
-    return os.path.realpath(f"{named if os.path.isabs(named) else paths.home() + '/.local/state'}/guard")
+    return realpath(f"{named if isabs(named) else paths.home() + '/.local/state'}/guard")
 
 
 def key(text: str) -> str:
@@ -30,11 +31,11 @@ def make(inner: str) -> bool:
 
 def write(name: str, content: str | bytes) -> None:
     os.makedirs(folder(), 0o700, exist_ok=True)
-    paths.write(f"{folder()}/{name}", content, durable=False, mode=0o600)
+    paths.write(f"{folder()}/{name}", content, mode=0o600)
 
 
 def forget(name: str) -> None:
-    if os.access(f"{folder()}/{os.path.dirname(name)}", os.W_OK):
+    if os.access(f"{folder()}/{dirname(name)}", os.W_OK):
         paths.remove(f"{folder()}/{name}")
 
 

@@ -35,7 +35,7 @@ def run(task: Task, providers: list[str]) -> bool:
     for each in tried:
         screen.section(
             each.attempt,
-            [f"in {each.repo.root}", *map(verdict.describe, each.records["review.json"].get("issues", []))],
+            [f"in {each.root}", *map(verdict.describe, each.records["review.json"].get("issues", []))],
         )
     finished = list(filter(history.is_implemented, tried))
     if finished[1:]:
@@ -68,12 +68,8 @@ def _try(attempt: Task) -> Task:
 
 
 def _column(attempt: Task) -> list[str]:
-    records, change = attempt.records, attempt.change
-    results = [
-        verdict.review_status(records, change),
-        verdict.tests_status(records, change, attempt.settings),
-    ]
-    return [attempt.attempt, facts.next_step(attempt).state, *results, change.size()]
+    results = [history.review_status(attempt), history.tests_status(attempt)]
+    return [attempt.attempt, facts.next_step(attempt).state, *results, attempt.change.size()]
 
 
 def _compare(task: Task, finished: list[Task]) -> None:
@@ -101,12 +97,12 @@ def choose(task: Task, provider: str) -> None:
     with attempt.locked():
         if not history.is_implemented(attempt):
             raise Declined(f"the attempt {provider} was not finished. Choose another.")
-        fork = git.run(task.repo.root, "merge-base", "HEAD", f"refs/heads/{attempt.branch}")
+        fork = git.run(task.repo, "merge-base", "HEAD", f"refs/heads/{attempt.branch}")
         patch = git.output(
-            task.repo.root, *trees.DIFF, "--binary", fork, attempt.change.tree, "--", ".", ":!.ai/tasks"
+            task.repo, *trees.DIFF, "--binary", fork, attempt.change.tree, "--", ".", ":!.ai/tasks"
         )
         try:
-            git.output(task.repo.root, "apply", "--whitespace=nowarn", stdin=patch)
+            git.output(task.repo, "apply", "--whitespace=nowarn", stdin=patch)
         except GuardError as error:
             raise Declined(f"{error}\nThose files have changed here. Stash or undo that first.") from None
         since = attempt.journal.place(attempt.journal.last("moved"))

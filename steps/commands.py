@@ -7,8 +7,6 @@ import signal
 
 from guard import git, layout, person
 from guard.errors import Declined, GuardError, exit_code
-from guard.evidence import base, trees
-from guard.evidence.change import Change
 from guard.hook import watch
 from guard.repo import Repo
 from guard.sandbox import process
@@ -17,6 +15,7 @@ from guard.tasks import approval, branches, facts, history, registry, views
 from guard.tasks.task import Task
 from guard.util import screen
 from guard.util.json_objects import Json
+from guard.util.text import unique
 from steps import attempts, detach, stage, worktrees
 from steps.roles import routing
 
@@ -83,7 +82,7 @@ def _dispatch(repo: Repo, options: Json) -> bool:
 
 
 def _work_on(task: Task, command: str, options: Json) -> bool:
-    providers = list(dict.fromkeys((options.get("attempts") or "").replace(",", " ").split()))
+    providers = unique((options.get("attempts") or "").replace(",", " ").split())
     if command in ("done", "abandon"):
         _close(task, command)
     elif command != "task":
@@ -137,8 +136,10 @@ def _task(repo: Repo, options: Json) -> Task:
             given and given != was
             for given, was in zip((goal and goal.strip(), risk, files), made, strict=True)
         ):
-            cure = f"Choose another id, or change its plan with `guard plan {task.id} --feedback TEXT`."
-            raise GuardError(f"task {task.id} exists, with another goal, risk or list of files. {cure}")
+            raise GuardError(
+                f"task {task.id} exists, with another goal, risk or list of files. "
+                f"Choose another id, or change its plan with `guard plan {task.id} --feedback TEXT`."
+            )
         return task
     # One unknown word is more likely a mistyped id than a goal.
     if "goal" not in options or (
@@ -161,10 +162,10 @@ def _task(repo: Repo, options: Json) -> Task:
 
 def _of_the_change(repo: Repo) -> Task:
     """Make a task of what this branch has changed. Its goal is what the commits say."""
-    start = base.start_of_work(repo, base.find(repo)).commit
-    if not Change(repo, start, trees.of_work_tree(repo)).edits:
+    change = approval.inspect_work(repo, None).change
+    if not change.edits:
         raise Declined("this branch has no task and no change.\nNext: guard plan 'what to do'")
-    said = git.run(repo.root, "log", "--reverse", "--no-merges", "--format=%B", "HEAD", f"^{start}", "--")
+    said = git.run(repo, "log", "--reverse", "--no-merges", "--format=%B", "HEAD", f"^{change.start}", "--")
     goal = Masker(repo).mask(re.sub(r"(?m)^\w+(-\w+)+: .*\n?", "", said))[: registry.MAX_GOAL].strip()
     task = registry.create(
         repo, repo.branch(), goal or f"The change on the branch {repo.branch()}", "medium", is_fixed=False
@@ -185,11 +186,11 @@ def _close(task: Task, command: str) -> None:
     ]
     if removes:
         ignored = git.names(
-            task.repo.root, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory"
+            task.repo, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory"
         )
         ignored = [name for name in ignored if not name.startswith(layout.TASKS)]
         rows.append(
-            f"Unless it holds uncommitted work, {task.repo.root} is removed, with: {', '.join(ignored) or 'no ignored file'}."
+            f"Unless it holds uncommitted work, {task.root} is removed, with: {', '.join(ignored) or 'no ignored file'}."
         )
     screen.section("Closing", rows)
     person.confirm(f"{'Close' if command == 'done' else 'Abandon'} it, and lift its scope?", rows)
@@ -199,15 +200,7 @@ def _close(task: Task, command: str) -> None:
         for name in set(layout.COMMITTED).intersection(os.listdir(task.folder)):
             os.replace(task.file(name), task.file(f"abandoned/{name}"))
         git.run(
-            task.repo.root,
-            "rm",
-            "-r",
-            "--cached",
-            "--force",
-            "--quiet",
-            "--ignore-unmatch",
-            "--",
-            task.folder,
+            task.repo, "rm", "-r", "--cached", "--force", "--quiet", "--ignore-unmatch", "--", task.folder
         )
         screen.say(f"Its records are in {task.records.path('abandoned/')}, which git ignores.")
     task.journal.add("closed", outcome="completed" if command == "done" else "abandoned")

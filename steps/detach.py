@@ -13,7 +13,6 @@ from guard.repo import Repo
 from guard.util import paths
 
 POLL_SECONDS = 0.05
-HINT_AFTER_SECONDS = 20
 
 
 def run(repo: Repo, command: str, work: Callable[[], int]) -> int:
@@ -23,7 +22,7 @@ def run(repo: Repo, command: str, work: Callable[[], int]) -> int:
     with open(f"{folder}/lock", "a") as lock:
         if _can_lock(lock):
             for name in ("stdout", "stderr", "code"):
-                paths.write(f"{folder}/{name}", "", durable=False)
+                paths.write(f"{folder}/{name}", "")
             _start(folder, work)
     return _follow(folder)
 
@@ -44,17 +43,16 @@ def _start(folder: str, work: Callable[[], int]) -> None:
     os.setsid()
     if os.fork():
         os._exit(0)
-    paths.write(f"{folder}/pid", str(os.getpid()), durable=False)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(os.open(f"{folder}/stdout", os.O_WRONLY | os.O_APPEND), 1)
     os.dup2(os.open(f"{folder}/stderr", os.O_WRONLY | os.O_APPEND), 2)
     code = work()
-    paths.write(f"{folder}/code", str(code), durable=False)
+    paths.write(f"{folder}/code", str(code))
     leave(code)
 
 
 def _follow(folder: str) -> int:
-    hint_at = time.monotonic() + HINT_AFTER_SECONDS
+    print("If this call times out, the stage goes on. Run it again to follow it.", flush=True)
     with (
         open(f"{folder}/lock") as lock,
         open(f"{folder}/stdout", "rb") as out,
@@ -67,8 +65,4 @@ def _follow(folder: str) -> int:
             for source, target in ((err, sys.stderr), (out, sys.stdout)):
                 target.buffer.write(source.read())
                 target.flush()
-            if time.monotonic() > hint_at:
-                hint_at = float("inf")
-                stop = f"To stop it: kill {paths.text(f'{folder}/pid')}"
-                print(f"This goes on if the call times out. Run it again to follow it. {stop}", flush=True)
     return int(paths.text(f"{folder}/code") or 130)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -42,7 +43,7 @@ class Diff:
     def __init__(self, task: Task, change: Change) -> None:
         self.task = task
         self.change = change
-        root = task.repo.root
+        root = task.root
         rows = (
             row.split("\t", 2) for row in git.names(root, *trees.DIFF, "--numstat", change.start, change.tree)
         )
@@ -73,7 +74,7 @@ class Diff:
 
     def _patch(self, *options: str) -> str:
         return trees.patch(
-            self.task.repo.root,
+            self.task.root,
             self.change.start,
             self.change.tree,
             "-M",
@@ -89,7 +90,7 @@ class Diff:
     @cached_property
     def stat(self) -> str:
         options = ("-M", "--stat=100,70,50", "--summary", self.change.start, self.change.tree)
-        return git.run(self.task.repo.root, *trees.DIFF, *options, *self._counted)
+        return git.run(self.task.root, *trees.DIFF, *options, *self._counted)
 
     def numbered(self, whole_functions: bool = False) -> str:
         """With the new file's line numbers. Whole functions are shown unless that adds 80 lines a hunk."""
@@ -129,12 +130,7 @@ class Diff:
             if each.sign == "-"
             for name in re.findall(TEST_CASE, each.text)
         ]
-        implementation = self.task.records["implementation.json"]
-        found = {
-            "Changed, but not reported by the implementer": set(implementation.get("unreported", []))
-            & set(self.change.paths),
-            "Reported by the implementer, but not changed": set(implementation.get("unchanged", []))
-            - set(self.change.paths),
+        found: dict[str, Sequence[object]] = {
             "Manifest line added, perhaps a new dependency": [
                 each for each in added if re.search(MANIFEST, each.path)
             ],
@@ -153,10 +149,7 @@ class Diff:
     def holds(self, name: str) -> bool:
         """Whether a finding's file is in the project, before the change or after it."""
         name = re.sub(r":\d[\d:-]*$", "", name).removeprefix("./")
-        return any(
-            os.path.lexists(self.task.repo.path(each)) or each in self.change.paths
-            for each in (name, name[2:])
-        )
+        return any(self.task.repo.has(each) or each in self.change.paths for each in (name, name[2:]))
 
 
 def _lines(patch: str) -> list[Line]:

@@ -26,8 +26,11 @@ def require(task: Task, confinement: str, what: str) -> str:
         or not sys.stdin.isatty()
         or threading.current_thread() is not threading.main_thread()
     ):
-        cure = f"To run unconfined, a person runs this stage at a terminal, or sets {choice.VARIABLE}=1 for a container or CI."
-        raise Stop("blocked_policy", f"{problem} {cure}")
+        raise Stop(
+            "blocked_policy",
+            f"{problem} "
+            f"To run unconfined, a person runs this stage at a terminal, or sets {choice.VARIABLE}=1 for a container or CI.",
+        )
     screen.say(f"guard: {problem}", "note")
     person.confirm("Run the stages of this clone unconfined, wherever no sandbox starts?", [])
     paths.write(choice.file(task.repo), "A person chose to run unconfined where no sandbox starts.\n")
@@ -58,7 +61,8 @@ class Shell:
     def denial(self, failed: Finished) -> str:
         """What the output shows the wrapper to have kept from the command, with the cure."""
         line = denials.line_to_add(failed.stdout, self.boundary) if self.confinement == choice.WRAPPER else ""
-        cure = (
+        return (
+            line
+            and "The sandbox denied it something. "
             f"If it should have that, add `{line}` in {FILE}, and pass that change with `guard allow {FILE}`."
         )
-        return line and f"The sandbox denied it something. {cure}"

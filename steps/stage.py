@@ -5,7 +5,6 @@ import os
 
 from guard import git, person
 from guard.errors import Declined
-from guard.evidence import verdict
 from guard.sandbox import process
 from guard.tasks import approval, facts, history, views
 from guard.tasks.due import APPROVE, Step
@@ -31,8 +30,10 @@ MAX_STAGES_IN_A_RUN = 200
 def enter(task: Task, name: str) -> None:
     """Clear up after a kill, decline a stage that cannot run now, and see that the task binds this branch."""
     if not (task.is_here and task.records["task.md"]):
-        hint = f"Switch to it, or move the task here with `guard approve {task.id}`."
-        raise Declined(f"task {task.id} belongs to the branch {task.branch}. {hint}")
+        raise Declined(
+            f"task {task.id} belongs to the branch {task.branch}. "
+            f"Switch to it, or move the task here with `guard approve {task.id}`."
+        )
     process.end_leftovers(task)
     remove_reproduction(task)
     task.write_records()
@@ -40,10 +41,9 @@ def enter(task: Task, name: str) -> None:
         return
     if task.has_landed:
         raise Declined(f"task {task.id} has landed.\nNext: {task.command('done')}")
-    failure = history.failure(task)
-    if failure.get("for_a_person"):
+    if history.failure(task).get("for_a_person"):
         person.require("going on after this stop", terminal=False)
-    if task.repo.is_merging() and git.run(task.repo.root, "ls-files", "--unmerged"):
+    if task.repo.is_merging() and git.run(task.repo, "ls-files", "--unmerged"):
         raise Declined("a merge or a rebase has conflicts. Resolve them, and `git add` those files.")
     if task.records.is_only_for_review():
         approval.plan_the_change(task)
@@ -51,38 +51,23 @@ def enter(task: Task, name: str) -> None:
         name in ("plan", "run") or task.records.is_only_for_review()
     )
     if is_needed and (task.approval_fault() or history.plan_request(task)):
-        raise out_of_order(task, name, "no plan is in force")
-    if (
-        failure.get("stage") == "implement"
-        and failure["state"] != "waiting_human"
-        and name not in ("plan", "implement", "run")
-    ):
-        raise out_of_order(
-            task, name, "the implementer has not finished (`guard approve` takes its work over)"
+        way = (
+            task.command(*APPROVE)
+            if task.records.is_only_for_review()
+            else facts.commands(task, facts.next_step(task))[0]
         )
+        raise Declined(f"{name} is out of order: no plan is in force.\nNext: {way}")
     task.reopen()
     task.bind()
 
 
-def out_of_order(task: Task, name: str, reason: str) -> Declined:
-    way = (
-        task.command(*APPROVE)
-        if task.records.is_only_for_review()
-        else facts.commands(task, facts.next_step(task))[0]
-    )
-    return Declined(f"{name} is out of order: {reason}.\nNext: {way}")
-
-
 def remove_reproduction(task: Task) -> None:
-    """Take away the test that a review added, unless someone has changed it, with the folders made for it."""
+    """Take away the test that a review added, unless someone has changed it."""
     added = task.journal.last("reproducing", task.journal.last("reproduced"))
     if added:
         path = task.repo.path(added["path"])
         if paths.text(path) == added["content"]:
             os.unlink(path)
-        for folder in added["folders"]:
-            if os.path.isdir(folder) and not os.listdir(folder):
-                os.rmdir(folder)
         task.journal.add("reproduced")
         task.refresh()
 
@@ -122,7 +107,7 @@ def advance(task: Task, until: tuple[str, ...] = ()) -> Step:
 
 def _for_whoever_is_there(task: Task, step: Step) -> Step:
     """An agent in a session gets a failure itself, and no fixer starts. Nor does one without an approval."""
-    cap = task.settings.risk(task.records.risk())["max_fix_rounds"]
+    cap = task.risk_settings["max_fix_rounds"]
     is_failure = step.state == "max_retry_exceeded" or (step.stage == "fix" and not history.requests(task))
     if not person.agent_marker():
         if is_failure and task.records.is_only_for_review():
@@ -140,7 +125,7 @@ def _for_whoever_is_there(task: Task, step: Step) -> Step:
         )
     if not task.journal.last("handed back", history.count_start(task), change=task.change.digest):
         task.journal.add("handed back", change=task.change.digest)
-    if verdict.tests_status(task.records, task.change, task.settings) == "failed":
+    if history.tests_status(task) == "failed":
         screen.say(shorten(paths.text(task.file("test.log")), 6000))
     else:
         views.show_review(task)

@@ -3,11 +3,13 @@
 import os
 import shlex
 import shutil
+from os.path import basename, exists, isdir
 
-from guard import git, layout, person
+from guard import git, person
 from guard.errors import Declined, GuardError
 from guard.hook.clients import Cursor
 from guard.repo import DETACHED, Repo
+from guard.settings import Settings
 from guard.tasks import branches, history, registry
 from guard.tasks.history import Stop
 from guard.tasks.task import Task
@@ -21,12 +23,14 @@ COMMIT = 'git add -A && { git diff --cached --quiet || git commit --quiet --mess
 def add(repo: Repo, name: str, commit: str) -> Repo:
     """A worktree beside the main checkout, on the branch guard/NAME."""
     root = registry.worktree_for(repo, name)
-    branch = f"guard/{os.path.basename(root)}"
-    if os.path.exists(root) or git.commit(repo.root, f"refs/heads/{branch}"):
-        cure = f"Remove what is left: `git worktree remove {shlex.quote(root)}`, `git branch -d {branch}`."
-        raise GuardError(f"the worktree or the branch for {name} exists already. {cure}")
-    git.run(repo.root, "worktree", "add", "--quiet", "--no-track", "-b", branch, root, commit)
-    if "hook cursor" in repo.text(Cursor.settings) and not os.path.exists(f"{root}/{Cursor.settings}"):
+    branch = f"guard/{basename(root)}"
+    if exists(root) or git.commit(repo, f"refs/heads/{branch}"):
+        raise GuardError(
+            f"the worktree or the branch for {name} exists already. "
+            f"Remove what is left: `git worktree remove {shlex.quote(root)}`, `git branch -d {branch}`."
+        )
+    git.run(repo, "worktree", "add", "--quiet", "--no-track", "-b", branch, root, commit)
+    if "hook cursor" in repo.text(Cursor.settings) and not exists(f"{root}/{Cursor.settings}"):
         paths.write(
             f"{root}/{Cursor.settings}", repo.text(Cursor.settings)
         )  # no flag can give Cursor its hook
@@ -60,19 +64,18 @@ def isolate(task: Task) -> Task:
             )
         if task.journal.last("bound"):
             person.require("moving a task, and its scope, off this branch", terminal=False)
-        commits = [task.base.commit] if task.base and task.base.branch != repo.branch() else []
-        commits += [git.commit(repo.root, "HEAD")]
-        commits = [
-            each
-            for each in commits
-            if git.names(repo.root, "ls-tree", each, layout.POLICIES) or not repo.has_policy()
-        ]
-        if not commits:
+        is_from_base = (
+            task.base
+            and task.base.branch != repo.branch()
+            and Settings.at(repo, task.base.commit, "").exist()
+        )
+        start = task.base.commit if task.base and is_from_base else git.commit(repo, "HEAD")
+        if repo.has_policy() and not Settings.at(repo, start, "").exist():
             raise GuardError("a worktree holds only what is committed, and .ai/ is not. Commit it first.")
         task.journal.save()
-        moved = copy(task, task.name, commits[0], commits[0])
-        git.run(repo.root, "clean", "-fdxq", "--", task.folder)  # records that are committed here stay
-    screen.say(f"Task {task.id} now lives in {moved.repo.root}, on the branch {moved.branch}.")
+        moved = copy(task, task.name, start, start)
+        git.run(repo, "clean", "-fdxq", "--", task.folder)  # records that are committed here stay
+    screen.say(f"Task {task.id} now lives in {moved.root}, on the branch {moved.branch}.")
     return moved
 
 
@@ -85,7 +88,7 @@ def set_up(task: Task) -> None:
         shell.boundary = shell.boundary.opened(task.repo.common_dir)
         done = shell.run("worktree setup", command, SECONDS)
         if done.code != 0:
-            raise Stop("failed_agent", f"`{command}` failed in {task.repo.root}:\n{shell.explain(done)}")
+            raise Stop("failed_agent", f"`{command}` failed in {task.root}:\n{shell.explain(done)}")
         task.journal.add("set up")
         task.refresh()
 
@@ -102,7 +105,7 @@ def commit(task: Task) -> None:
     shell = Shell(task, "commit")
     shell.env["SUBJECT"] = task.records.title()
     shell.boundary = shell.boundary.opened(repo.common_dir)
-    if git.ask(repo.root, "config", "--bool", "commit.gpgSign") == "true":
+    if git.ask(repo, "config", "--bool", "commit.gpgSign") == "true":
         keys = [f"{paths.home()}/.ssh", os.environ.get("GNUPGHOME", f"{paths.home()}/.gnupg")]
         shell.boundary = shell.boundary.opened(*keys)._replace(
             variables=list({*shell.boundary.variables} - {"SSH_AUTH_SOCK"})
@@ -119,7 +122,7 @@ def commit(task: Task) -> None:
 
 def remove(root: str) -> None:
     """Remove a worktree, unless that would lose work or we stand in it. Its branch stays."""
-    if not os.path.isdir(root):
+    if not isdir(root):
         return
     if git.run(root, "status", "--porcelain", "-unormal") or Repo(root).branch().startswith(DETACHED):
         screen.say(f"Kept {root}: it holds work that is on no branch.", "note")

@@ -13,7 +13,7 @@ from guard.util.text import line
 
 def run(staged: bool, named_base: str | None, require_task: bool, form: str) -> int:
     repo = Repo.here()
-    first, last = (os.environ.get(f"PRE_COMMIT_{end}_REF", "") for end in ("FROM", "TO"))
+    first, last = os.environ.get("PRE_COMMIT_FROM_REF"), os.environ.get("PRE_COMMIT_TO_REF")
     if not staged:
         inspection = ci.check_range(repo, named_base, require_task)
     elif require_task or named_base:

@@ -26,7 +26,7 @@ def run(name: str | None) -> int:
     if len(found) != 1:
         raise GuardError(f"`{name}` does not name one default. Choose from: {', '.join(found or defaults)}.")
     repo, path = Repo.here(), found[0]
-    if os.path.lexists(repo.path(path)):
+    if repo.has(path):
         source = shell_word(defaults[path])
         raise GuardError(f"{path} exists already, and was left as it is. The default is in {source}.")
     paths.write(repo.path(path), paths.read(defaults[path]) or b"")

@@ -2,18 +2,15 @@
 
 from guard import person
 from guard.errors import Declined, GuardError
-from guard.evidence import base, records, trees, verdict
-from guard.evidence.change import Change
+from guard.evidence import records, trees, verdict
 from guard.evidence.trees import ABSENT
-from guard.gates.inspection import Inspection
 from guard.policy import Scope
 from guard.repo import Repo
-from guard.settings import Settings
 from guard.tasks import approval, history, registry, views
 from guard.tasks.task import Task
 from guard.util import paths, screen
 from guard.util.json_objects import Json
-from guard.util.text import some
+from guard.util.text import unique
 
 
 def approve(task: str | None, add: list[str]) -> int:
@@ -34,7 +31,7 @@ def approve(task: str | None, add: list[str]) -> int:
         found.records.by_name |= edited
         drafted = approval.draft(found, list(map(repo.name_of, add)))
         untracked = approval.untracked(found)
-        granted = _show_plan(found, drafted, untracked, found.records["plan-approved"] if is_in_force else {})
+        granted = _show_plan(found, drafted, found.records["plan-approved"] if is_in_force else {})
         person.confirm("Approve this plan?", granted, [drafted, untracked])
         for name, record in edited.items():
             found.record(name, record)
@@ -44,49 +41,37 @@ def approve(task: str | None, add: list[str]) -> int:
     return 0
 
 
-def _show_plan(task: Task, drafted: Json, untracked: dict[str, str], in_force: Json) -> list[str]:
+def _show_plan(task: Task, drafted: Json, in_force: Json) -> list[str]:
     """The scope comes last, so that no length of prose pushes it away from the question. Returns what is new."""
     plan = task.records["plan.json"]
     entries = drafted["files_to_edit"] + drafted["added"]
-    scopes = [Scope(task.id, drafted), *(each for each in task.scopes() if each.task != task.id)]
-    theirs = [name for name in untracked if not any(each.covers(name, task.policy) for each in scopes)]
-    review = task.records["plan-review.json"]
-    for title, items in {
-        "Task": [task.records["task.md"]["goal"]],
-        "Summary": [plan["summary"]],
-        "Steps": plan["steps"],
-        "Phases": [phase["summary"] for phase in plan.get("phases", [])],
-        "Tests": plan["tests"],
-        "The planner is uncertain of": plan["uncertain"],
-        "The plan's reviewer still objects": map(
-            verdict.describe, review.get("issues", []) if plan.get("contested") else []
-        ),
-        "Stopped because": filter(None, [history.failure(task).get("reason")]),
-        "Must not change": drafted["do_not_edit"],
-        "Untracked and outside the plan, so taken for yours and left out of the change": theirs,
-        "May change": entries or ["(nothing)"],
-        "PROTECTED: may be drafted; committing takes `guard allow`": drafted["drafts"],
-    }.items():
-        screen.section(title, items)
-    if scopes[0].covers_any_file(task.policy):
-        screen.say("This plan may change files anywhere in the project.", "note")
-    screen.say(
-        f"Task {task.id}, risk {drafted['risk']}, {len(entries)} path(s) or pattern(s), binding the branch {task.repo.branch()}."
-    )
+    screen.section("Task", unique([task.records["task.md"]["goal"], plan["summary"]]))
+    screen.section("Steps", plan["steps"])
+    screen.section("Phases", (phase["summary"] for phase in plan.get("phases", [])))
+    screen.section("Tests", plan["tests"])
+    screen.section("The planner is uncertain of", plan["uncertain"])
+    if plan.get("contested"):
+        screen.section(
+            "Its reviewer still objects",
+            map(verdict.describe, task.records["plan-review.json"].get("issues", [])),
+        )
+    screen.section("Must not change", drafted["do_not_edit"])
+    screen.section("May change", entries or ["(nothing)"])
     new = [
         entry
         for entry in entries
         if entry not in in_force.get("files_to_edit", []) + in_force.get("added", [])
     ]
-    rows = {
-        f"Task {task.id} on {task.repo.branch()} may {'also ' if in_force else ''}change": ", ".join(new)
-        or "nothing new",
-        "PROTECTED": ", ".join(each for each in new if each in drafted["drafts"]),
-        "Yours, and left out": some(theirs),
-    }
-    return [f"{title}: {text}" for title, text in rows.items() if text] + [
-        "Its counts of rounds, size and cost start again."
-    ] * bool(in_force)
+    rows = approval.summary(task.repo, task.policy, [Scope(task.id, drafted), *task.scopes()], new)
+    rows += ["Its counts of rounds, size and cost start again."] if in_force else []
+    screen.section("Note", rows)
+    screen.say(
+        f"Task {task.id}, risk {drafted['risk']}, {len(entries)} path(s) or pattern(s), binding the branch {task.repo.branch()}."
+    )
+    return [
+        f"Task {task.id} on {task.repo.branch()} may {'also ' if in_force else ''}change: {', '.join(new) or 'nothing new'}",
+        *rows,
+    ]
 
 
 def allow(typed: list[str], named_base: str | None) -> int:
@@ -94,9 +79,8 @@ def allow(typed: list[str], named_base: str | None) -> int:
     names = list(map(repo.name_of, typed))
     person.require("`guard allow`")
     task = registry.current(repo)
-    start = task.start if task and not named_base else base.start_of_work(repo, base.find(repo, named_base))
-    change = Change(repo, start.commit, trees.of_work_tree(repo))
-    inspection = Inspection(change, start.policy, "the base")
+    inspection = approval.inspect_work(repo, task, named_base)
+    change = inspection.change
     # A record needs an allowance only for a value that is taken for a secret.
     every = dict.fromkeys(change.edits + [edit for edit, _, _ in inspection.leaks(change.record_edits)])
     edits = [edit for edit in every if "." in names or paths.is_within(edit.path, names)]
@@ -111,14 +95,14 @@ def allow(typed: list[str], named_base: str | None) -> int:
             f'{added[0]} is a secret, which no allowance lets into a commit. If it is none, list it under `extend_secrets` with a leading "!".'
         )
     if shown := [f":(literal){edit.path}" for edit in edits if edit not in secrets]:
-        screen.say(inspection.masker.mask(trees.patch(repo.root, change.start, change.tree, "--", *shown)))
+        screen.say(inspection.masker.mask(trees.patch(repo, change.start, change.tree, "--", *shown)))
     granted = [", ".join(f"{edit.path} (removed)" if edit.new == ABSENT else edit.path for edit in edits)]
     granted += {
         edit.path: f"SECRET VALUE in {edit.path}: {words}" for edit, _, words in inspection.leaks(edits)
     }.values()
     screen.section("Allowing", granted)
     person.confirm("Allow exactly this change?", granted, edits)
-    name = approval.allow(repo, edits, Settings.of_base(repo, start.policy))
+    name = approval.allow(inspection, edits)
     screen.say(f"Recorded and staged {name}. Stage the change too, and commit them together.", "good")
     if task:
         theirs = task.journal.last("theirs").get("files", {})

@@ -29,24 +29,24 @@ def run(task: str | None, pr: bool) -> int:
     repo = found.repo if found else Repo.here()
     branch = found.branch if found else repo.branch()
     name = (found and found.push_to) or branch
-    if not (head := git.commit(repo.root, f"refs/heads/{branch}")):
+    if not (head := git.commit(repo, f"refs/heads/{branch}")):
         raise GuardError("there is no branch with commits to push. Run `git switch -c NAME` and commit.")
     remote = branches.remote_for(repo, name)
-    if git.commit(repo.root, f"refs/remotes/{remote}/{name}") == head and not pr:
+    if git.commit(repo, f"refs/remotes/{remote}/{name}") == head and not pr:
         screen.say(f"{remote} already has all of {branch}.")
         return 0
     if unfit := push.unfit(repo, head, remote):
         raise Declined("\n".join(["nothing was pushed.", *map(str, unfit)]))
-    commits = git.names(repo.root, "log", "--format=%h %s", head, "--not", f"--remotes={remote}", "--")
+    commits = git.names(repo, "log", "--format=%h %s", head, "--not", f"--remotes={remote}", "--")
     notes = ci.forecast(repo, head)
-    notes += ["Uncommitted changes stay behind."] if git.run(repo.root, "status", "--porcelain") else []
+    notes += ["Uncommitted changes stay behind."] if git.run(repo, "status", "--porcelain") else []
     draft = _draft(repo, name, head) if pr else None
     granted = [f"{len(commits)} new commit(s). {notes[0]}"]
     granted += [f"Then open or update its pull request into {draft[0]}: {draft[1]}"] if draft else []
     screen.section("Unpushed commits", commits)
     screen.say("\n".join(map(line, notes + granted[1:])))
-    person.confirm(line(f"Push {name} to {remote}?"), granted, [head, git.run(repo.root, "remote", "-v")])
-    if git.commit(repo.root, f"refs/heads/{branch}") != head:
+    person.confirm(line(f"Push {name} to {remote}?"), granted, [head, git.run(repo, "remote", "-v")])
+    if git.commit(repo, f"refs/heads/{branch}") != head:
         raise Declined(f"{branch} moved while you were asked. Run `guard push` again.")
     argv = ["git", "push", "--set-upstream", remote, f"refs/heads/{branch}:refs/heads/{name}"]
     if subprocess.run(argv, cwd=repo.root, env=git.environment()).returncode:  # it may ask for a password
@@ -63,18 +63,20 @@ def _draft(repo: Repo, branch: str, head: str) -> tuple[str, str, str]:
         raise GuardError("--pr needs GitHub's `gh`. Install it and run `gh auth login`, or leave --pr out.")
     target = base.require(repo)
     subjects = git.names(
-        repo.root, "log", "--reverse", "--no-merges", "--format=%s", head, f"^{target.commit}", "--"
+        repo, "log", "--reverse", "--no-merges", "--format=%s", head, f"^{target.commit}", "--"
     )
     forks = base.merge_bases(repo, target.commit, head)
     if target.branch == branch or not (subjects and forks):
-        cure = "Run `git switch -c NAME` if you are on the base, and commit."
-        raise GuardError(f"a pull request needs a branch with commits that {target.name} lacks. {cure}")
+        raise GuardError(
+            f"a pull request needs a branch with commits that {target.name} lacks. "
+            "Run `git switch -c NAME` if you are on the base, and commit."
+        )
     for each in sorted(
         Change(repo, forks[0], head).tasks(),
         key=lambda each: each["task.md"].get("created", ""),
         reverse=True,
     ):
-        for report in git.files_at(repo.root, head, [each.path("final-report.md")]).values():
+        for report in git.files_at(repo, head, [each.path("final-report.md")]).values():
             return target.branch, each.title(), os.fsdecode(report)
     return target.branch, subjects[0], "\n".join(f"- {markdown(each)}" for each in subjects)
 
@@ -82,7 +84,7 @@ def _draft(repo: Repo, branch: str, head: str) -> tuple[str, str, str]:
 def _publish(repo: Repo, remote: str, branch: str, target: str, title: str, body: str) -> str:
     """Open the pull request, or replace guard's part of an open one's description. Returns its address."""
     part = f"{BEGIN}\n{body[:MAX_BODY].strip()}\n{END}"
-    hosted = HOSTED.fullmatch(git.config(repo.root, f"remote.{remote}.url"))
+    hosted = HOSTED.fullmatch(git.config(repo, f"remote.{remote}.url"))
     owner = hosted[2].partition("/")[0] if hosted else ""
     for found in json.loads(
         _gh(
@@ -111,7 +113,7 @@ def _publish(repo: Repo, remote: str, branch: str, target: str, title: str, body
             )
             _gh(repo, new if count else f"{old}\n\n{part}".strip(), *update)
             return str(found.get("url", ""))
-    head = f"{owner}:{branch}" if owner and "\n" in git.run(repo.root, "remote") else branch
+    head = f"{owner}:{branch}" if owner and "\n" in git.run(repo, "remote") else branch
     return _gh(
         repo, part, "pr", "create", f"--base={target}", f"--head={head}", f"--title={title}", "--body-file=-"
     )

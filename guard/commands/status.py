@@ -1,13 +1,11 @@
 """`guard status`: one task's stages at a glance, and a list of every task."""
 
-import os
-
-from guard.evidence import verdict
 from guard.repo import Repo
 from guard.tasks import facts, history, registry, views
 from guard.tasks.task import Task
 from guard.util import documents, screen
 from guard.util.json_objects import Json
+from guard.util.text import unique
 
 
 def run(task: str | None, form: str) -> int:
@@ -23,15 +21,9 @@ def run(task: str | None, form: str) -> int:
             "reason": step.reason,
             "next": facts.commands(shown, step),
         }
-        whole |= {
-            "branch": shown.branch,
-            "worktree": shown.repo.root,
-            "stages": _stages(shown) if is_open else {},
-        }
+        whole |= {"branch": shown.branch, "worktree": shown.root, "stages": _stages(shown) if is_open else {}}
         scopes = [*shown.scopes(), shown.records.scope()] if is_open else [shown.records.scope()]
-        whole["scope"] = list(
-            dict.fromkeys(entry for each in scopes for entry in (*each.files_to_edit, *each.added))
-        )
+        whole["scope"] = unique(entry for each in scopes for entry in (*each.files_to_edit, *each.added))
         states = history.phase_states(
             shown, step.is_decision and not history.phases_left(shown) and step.state != "plan_approval"
         )
@@ -79,8 +71,8 @@ def _stages(task: Task) -> dict[str, str]:
         "plan": f"written, risk {records.risk()}" if records["plan.json"] else "missing",
         "approve": "missing" if task.approval_fault() else approval,
         "implement": f"{len(change.edits)} file(s) changed" if history.is_implemented(task) else "missing",
-        "review": verdict.review_status(records, change, history.review_name(task)),
-        "fix": f"{history.rounds(task)} of {task.settings.risk(records.risk())['max_fix_rounds']} round(s) used",
-        "test": verdict.tests_status(records, change, task.settings),
-        "report": "written" if os.path.exists(task.file("final-report.md")) else "missing",
+        "review": history.review_status(task),
+        "fix": f"{history.rounds(task)} of {task.risk_settings['max_fix_rounds']} round(s) used",
+        "test": history.tests_status(task),
+        "report": "written" if task.has("final-report.md") else "missing",
     }

@@ -37,7 +37,7 @@ def find(repo: Repo, named: str | None = None) -> Base | None:
     """
     if named:
         found = _first(repo, [f"refs/remotes/{named}", f"refs/heads/{named}"])
-        if commit := found.commit if found else git.commit(repo.root, named):
+        if commit := found.commit if found else git.commit(repo, named):
             return Base(named, commit)
         raise GuardError(f"the base {named} does not exist here. Fetch it, or name another with --base.")
     target = _ci_target()
@@ -63,7 +63,7 @@ def _ci_target() -> str:
 
 
 def _first(repo: Repo, refs: list[str]) -> Base | None:
-    listing = git.run(repo.root, "for-each-ref", "--format=%(refname) %(objectname) %(symref)", *refs)
+    listing = git.run(repo, "for-each-ref", "--format=%(refname) %(objectname) %(symref)", *refs)
     found = {
         ref: (target or ref, commit)
         for ref, commit, target in (row.split(" ") for row in listing.splitlines())
@@ -75,7 +75,7 @@ def _first(repo: Repo, refs: list[str]) -> Base | None:
 
 def merge_bases(repo: Repo, *commits: str) -> list[str]:
     """None without a shared history. Only crossed merges leave more than one."""
-    return git.ask(repo.root, "merge-base", "--all", *commits).split()
+    return git.ask(repo, "merge-base", "--all", *commits).split()
 
 
 def start_of_work(repo: Repo, base: Base | None, pinned: str = "") -> Start:
@@ -83,14 +83,14 @@ def start_of_work(repo: Repo, base: Base | None, pinned: str = "") -> Start:
 
     A first commit starts from nothing, and a branch that shares no history with the base from HEAD.
     """
-    head = git.commit(repo.root, "HEAD")
+    head = git.commit(repo, "HEAD")
     if not head:
-        nothing = git.run(repo.root, "mktree")
+        nothing = git.run(repo, "mktree")
         return Start(nothing, nothing)
     if pinned:  # it may have been amended or rebased since
-        pinned = "".join(merge_bases(repo, pinned, head)[:1]) if git.commit(repo.root, pinned) else ""
+        pinned = "".join(merge_bases(repo, pinned, head)[:1]) if git.commit(repo, pinned) else ""
     merging = ["MERGE_HEAD"] if os.path.exists(f"{repo.git_dir}/MERGE_HEAD") else []
     forks = merge_bases(repo, base.commit, head, *merging) if base and base.name != repo.branch() else []
-    if base and forks and (not pinned or git.is_ancestor(repo.root, pinned, forks[0])):
+    if base and forks and (not pinned or git.is_ancestor(repo, pinned, forks[0])):
         return Start(forks[0], base.commit)
     return Start(pinned or head, pinned or head)

@@ -23,7 +23,7 @@ class Change:
         self.repo = repo
         self.start = start
         self.tree = tree
-        every = trees.edits(repo.root, start, tree)
+        every = trees.edits(repo, start, tree)
         self.edits = [edit for edit in every if not is_record(edit.path, edit.new)]
         self.record_edits = [edit for edit in every if is_record(edit.path, edit.new)]
         self.paths = [edit.path for edit in self.edits]
@@ -36,9 +36,9 @@ class Change:
     @cached_property
     def tree_digest(self) -> str:
         """Hash the whole tree without its records, using git's own hash of each folder but `.ai`."""
-        top = trees.versions(self.repo.root, self.tree)
+        top = trees.versions(self.repo, self.tree)
         top.pop(".ai", None)
-        own = trees.versions(self.repo.root, "-r", self.tree, ".ai").items()
+        own = trees.versions(self.repo, "-r", self.tree, ".ai").items()
         return documents.digest(
             top | {path: version for path, version in own if not is_record(path, version)}
         )
@@ -48,7 +48,7 @@ class Change:
         ids = {layout.task_file(edit.path)[0] for edit in self.record_edits if edit.new != ABSENT}
         ids -= {"", leaving_out}
         wanted = [f"{layout.TASKS}/{task}/{name}" for task in ids for name in layout.COMMITTED]
-        files = git.files_at(self.repo.root, self.tree, wanted)
+        files = git.files_at(self.repo, self.tree, wanted)
         found = [Records.of_files(task, files.get) for task in sorted(ids)]
         return [each for each in found if not each.is_only_for_review()]
 
@@ -57,13 +57,13 @@ class Change:
         new = [
             edit.path for edit in self.record_edits if layout.is_allowance(edit.path) and edit.old == ABSENT
         ]
-        files = git.files_at(self.repo.root, self.tree, new)
+        files = git.files_at(self.repo, self.tree, new)
         return {path: records.parse(data, path, "allowance") for path, data in files.items()}
 
     def size(self) -> str:
         """Such as "2 files changed, 5 insertions(+)"."""
         return git.run(
-            self.repo.root, *trees.DIFF, "--shortstat", self.start, self.tree, "--", ".", ":!.ai/tasks"
+            self.repo, *trees.DIFF, "--shortstat", self.start, self.tree, "--", ".", ":!.ai/tasks"
         ).strip()
 
 

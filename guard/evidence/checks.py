@@ -74,7 +74,9 @@ def _complete(check: Check, blocks: list[str], plain: list[str]) -> Check:
     commands = re.sub(r"\\\n|(?<=&&)\n|(?<=\|)\n", "", "\n".join(rows)).split("\n")
     if len(commands) > 1 or not rows:
         problem = "more than one command, or prose beside it" if rows else "no command"
-        hint = "Put one in a ``` block; join steps with && or give each its own heading."
-        raise GuardError(f"{FILE}:{check.line}: the check `{check.name}` has {problem}. {hint}")
+        raise GuardError(
+            f"{FILE}:{check.line}: the check `{check.name}` has {problem}. "
+            "Put one in a ``` block; join steps with && or give each its own heading."
+        )
     check.command = re.sub(r"^`([^`]+)`$", r"\1", commands[0].strip()).removeprefix("$ ")
     return check

@@ -1,7 +1,7 @@
 """Which of a change's files decide what the checks run or collect, so that a pass proves less."""
 
-import os
 import re
+from os.path import basename, normpath
 
 from guard.evidence import trees
 from guard.evidence.change import Change
@@ -21,11 +21,11 @@ MESSAGE = "this changes what the checks run or collect."
 def changed(change: Change, commands: list[str]) -> list[str]:
     """The changed files that have a well-known name, or that one of the checks' commands names."""
     well_known = Patterns(WELL_KNOWN.split())
-    words = {f"/{os.path.normpath(word)}" for word in re.findall(r"[\w./-]+", " ".join(commands))}
+    words = {f"/{normpath(word)}" for word in re.findall(r"[\w./-]+", " ".join(commands))}
     found = []
     for edit in change.edits:
-        if os.path.basename(edit.path) in MANIFESTS:
-            texts = trees.blobs(change.repo.root, [edit.old, edit.new])
+        if basename(edit.path) in MANIFESTS:
+            texts = trees.blobs(change.repo, [edit.old, edit.new])
             if _about_tests(texts[edit.old]) != _about_tests(texts[edit.new]):
                 found.append(edit.path)
         elif well_known.matches(edit.path) or f"/{edit.path}".endswith(tuple(words)):

@@ -17,9 +17,9 @@ def landed(repo: Repo, tasks: Mapping[str, str], *history: str, with_tests: bool
     itself, every commit is in the base at once, so there a task lands only `with_tests`.
     """
     folders = [f"{layout.TASKS}/{task}" for task in tasks] if len(tasks) < MAX_FOLDERS else [layout.TASKS]
-    edits = trees.edits_by_commit(repo.root, "--ignore-missing", *history, within=folders) if tasks else []
+    edits = trees.edits_by_commit(repo, "--ignore-missing", *history, within=folders) if tasks else []
     edits = [edit for edit in edits if layout.task_file(edit.path)[0] in tasks]
-    contents = trees.blobs(repo.root, [edit.new for edit in edits])
+    contents = trees.blobs(repo, [edit.new for edit in edits])
     identified, reviewed, tested = set(), set(), set()
     for edit in edits:
         task, name = layout.task_file(edit.path)

@@ -4,6 +4,7 @@ import glob
 import os
 import subprocess
 import tempfile
+from os.path import expanduser, isfile
 
 from guard import git
 from guard.errors import GuardError
@@ -18,7 +19,7 @@ def sign(repo: Repo, record: Json, approvers: list[str]) -> Json:
     """The record as it is stored. `origin`, a first commit, keeps it from counting in another repository."""
     if not approvers:
         return record
-    first = git.run(repo.root, "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--")
+    first = git.run(repo, "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--")
     record = record | {"origin": first}
     with tempfile.TemporaryDirectory() as folder:
         for key in _keys(repo, approvers, folder):
@@ -26,22 +27,24 @@ def sign(repo: Repo, record: Json, approvers: list[str]) -> Json:
             signed = record | {"signature": made.stdout}
             if made.returncode == 0 and _verifies(signed, approvers):
                 return signed
-    hint = "Load one with `ssh-add`, or name its file in GUARD_SIGNING_KEY or git's `user.signingkey`."
-    raise GuardError(f"the policy lists approvers, and none of their keys could sign here. {hint}")
+    raise GuardError(
+        "the policy lists approvers, and none of their keys could sign here. "
+        "Load one with `ssh-add`, or name its file in GUARD_SIGNING_KEY or git's `user.signingkey`."
+    )
 
 
 def _keys(repo: Repo, approvers: list[str], folder: str) -> list[str]:
     """Key files to try. Given a public key alone, ssh-keygen asks the SSH agent for its other half."""
     if named := os.environ.get("GUARD_SIGNING_KEY"):
-        return [os.path.expanduser(named)]
+        return [expanduser(named)]
     listed = {key.split()[1].encode() for key in approvers}
-    at_home = glob.glob(os.path.expanduser("~/.ssh/*.pub"))
-    keys = [os.path.expanduser(git.config(repo.root, "user.signingkey"))]
+    at_home = glob.glob(expanduser("~/.ssh/*.pub"))
+    keys = [expanduser(git.config(repo, "user.signingkey"))]
     keys += [file for file in at_home if listed & set((paths.read(file) or b"").split())]
     for number, key in enumerate(approvers):
         paths.write(f"{folder}/{number}.pub", key + "\n")
         keys.append(f"{folder}/{number}.pub")
-    return list(filter(os.path.isfile, keys))
+    return list(filter(isfile, keys))
 
 
 def fault(repo: Repo, decision: Json, approvers: list[str], base: str) -> str:
@@ -56,9 +59,7 @@ def fault(repo: Repo, decision: Json, approvers: list[str], base: str) -> str:
     if not _verifies(decision, approvers):
         return "is not signed by an approver, or was altered after signing"
     return (
-        ""
-        if git.is_ancestor(repo.root, decision.get("origin", ""), base)
-        else "was signed for another repository"
+        "" if git.is_ancestor(repo, decision.get("origin", ""), base) else "was signed for another repository"
     )
 
 

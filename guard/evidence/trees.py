@@ -23,11 +23,11 @@ class Edit(NamedTuple):
     new: str
 
 
-def edits(root: str, old: str, new: str) -> list[Edit]:
+def edits(root: git.Folder, old: str, new: str) -> list[Edit]:
     return _parse(git.run(root, *DIFF, "-z", old, new))
 
 
-def edits_by_commit(root: str, *revisions: str, within: Sequence[str] = ()) -> list[Edit]:
+def edits_by_commit(root: git.Folder, *revisions: str, within: Sequence[str] = ()) -> list[Edit]:
     """What each commit of a range changed. For a merge, that is what differs from all of its parents."""
     commits = git.run(root, "rev-list", "--full-history", *revisions, "--", *within)
     options = ("-z", "-c", "--root", "--no-commit-id", "--stdin")
@@ -47,25 +47,25 @@ def _parse(output: str) -> list[Edit]:
     return found
 
 
-def versions(root: str, *listing: str) -> dict[str, str]:
+def versions(root: git.Folder, *listing: str) -> dict[str, str]:
     """Each entry that `git ls-tree` lists, with its version."""
     rows = (row.split("\t", 1) for row in git.names(root, "ls-tree", *listing))
     return {path: " ".join(header.split()[::2]) for header, path in rows}
 
 
-def blobs(root: str, wanted: Sequence[str]) -> dict[str, bytes]:
+def blobs(root: git.Folder, wanted: Sequence[str]) -> dict[str, bytes]:
     """The content of each version. An absent file and a submodule have none."""
     found = git.contents(root, [version.split()[1] for version in wanted if version.startswith(("10", "12"))])
     return {version: found.get(version.rpartition(" ")[2], b"") for version in wanted}
 
 
-def patch(root: str, old: str, new: str, *words: str) -> str:
+def patch(root: git.Folder, old: str, new: str, *words: str) -> str:
     """A diff that no attribute or diff driver can hide text from."""
     as_text = ("-p", "--text", "--no-ext-diff", "--no-textconv")
     return git.run(root, "-c", "diff.suppressBlankEmpty=false", *DIFF, *as_text, old, new, *words)
 
 
-def untracked(root: str) -> list[str]:
+def untracked(root: git.Folder) -> list[str]:
     return git.names(root, "ls-files", "--others", "--exclude-standard")
 
 
@@ -78,26 +78,17 @@ def of_work_tree(repo: Repo, leaving_out: Mapping[str, str] | None = None) -> st
 
         def on_copy(*args: str, stdin: str = "") -> str:
             return git.run(
-                repo.root,
-                "-c",
-                "core.sparseCheckout=false",
-                *args,
-                stdin=stdin,
-                GIT_INDEX_FILE=f"{folder}/index",
+                repo, "-c", "core.sparseCheckout=false", *args, stdin=stdin, GIT_INDEX_FILE=f"{folder}/index"
             )
 
         if os.path.exists(f"{repo.git_dir}/index"):
             shutil.copy2(f"{repo.git_dir}/index", folder)
         tags = {
             row[2:]: row[0]
-            for row in git.names(repo.root, "ls-files", "-v", "--cached", "--others", "--exclude-standard")
+            for row in git.names(repo, "ls-files", "-v", "--cached", "--others", "--exclude-standard")
         }
         # `assume-unchanged` (a small letter) and `skip-worktree` (S) would hide an edit.
-        hidden = [
-            name
-            for name, tag in tags.items()
-            if tag == "h" or (tag in "sS" and os.path.lexists(repo.path(name)))
-        ]
+        hidden = [name for name, tag in tags.items() if tag == "h" or (tag in "sS" and repo.has(name))]
         for flag in ("--no-assume-unchanged", "--no-skip-worktree") if hidden else ():
             on_copy("update-index", flag, "-z", "--stdin", stdin="\0".join(hidden))
         # Git cannot add a repository that has no commit.

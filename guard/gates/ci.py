@@ -18,7 +18,7 @@ PROBLEMS = {"missing": "is missing", "stale": "was made for other content", "fai
 
 
 def check_range(repo: Repo, named: str | None, require_task: bool, head: str = "") -> Inspection:
-    if git.run(repo.root, "rev-parse", "--is-shallow-repository") == "true":
+    if git.run(repo, "rev-parse", "--is-shallow-repository") == "true":
         raise GuardError(f"this clone is shallow, so the range cannot be seen. Run {base.FETCH_ALL}.")
     event = vouching.event()
     queue = event.get("merge_group", {}).get("base_ref", "").replace("refs/heads/", "origin/")
@@ -26,10 +26,9 @@ def check_range(repo: Repo, named: str | None, require_task: bool, head: str = "
     head = head or _own_head(repo, event)
     change = Change(repo, _fork(repo, target, head), head)
     inspection = Inspection(change, target.commit, target.name)
-    history = trees.edits_by_commit(repo.root, head, f"^{target.commit}")
     voucher, advice = vouching.find(inspection, event)
-    checked = _examine(inspection, history, require_task and not voucher)
-    inspection.judge_history(history)
+    checked = _examine(inspection, require_task and not voucher)
+    inspection.judge_history(trees.edits_by_commit(repo, head, f"^{target.commit}"))
     inspection.judge_messages(head, f"^{target.commit}")
     vouching.apply(inspection, voucher, advice)
     inspection.summary = f"Checked {len(change.edits)} changed path(s) against {target.name}."
@@ -40,12 +39,14 @@ def check_range(repo: Repo, named: str | None, require_task: bool, head: str = "
         return inspection
     inspection.require_usable_policy()
     if change.start == head or not (change.edits or change.record_edits or inspection.findings or voucher):
-        cure = "Commit the change on a branch of its own, or give the check another --base."
-        raise GuardError(f"nothing differs from {target.name}, so there is nothing to judge. {cure}")
+        raise GuardError(
+            f"nothing differs from {target.name}, so there is nothing to judge. "
+            "Commit the change on a branch of its own, or give the check another --base."
+        )
     inspection.summary += f" Vouched for by {voucher}." if voucher else ""
     inspection.summary += f" Task checked: {', '.join(checked)}." if checked else " No task was checked."
     if inspection.findings and git.run(
-        repo.root, "status", "--porcelain", "-uall", "--", layout.TASKS, layout.ALLOWANCES
+        repo, "status", "--porcelain", "-uall", "--", layout.TASKS, layout.ALLOWANCES
     ):
         inspection.summary += " Records that are not committed do not count: `git add -A`, and commit."
     return inspection
@@ -57,14 +58,16 @@ def _fork(repo: Repo, target: base.Base, head: str) -> str:
     if not forks:
         raise GuardError(f"this branch shares no history with {target.name}. Name another --base.")
     if forks[1:]:
-        cure = f"Run `git merge {shell_word(target.name)}`."
-        raise GuardError(f"this branch has several merge bases with {target.name}, so no one diff. {cure}")
+        raise GuardError(
+            f"this branch has several merge bases with {target.name}, so no one diff. "
+            f"Run `git merge {shell_word(target.name)}`."
+        )
     return forks[0]
 
 
 def _own_head(repo: Repo, event: Json) -> str:
     """A pull request's own head, where CI has checked out its trial merge."""
-    head, *parents = git.run(repo.root, "rev-list", "--parents", "-1", "HEAD", "--").split()
+    head, *parents = git.run(repo, "rev-list", "--parents", "-1", "HEAD", "--").split()
     named = event.get("pull_request", {}).get("head", {}).get("sha") or os.environ.get(
         "CI_MERGE_REQUEST_SOURCE_BRANCH_SHA"
     )
@@ -72,7 +75,7 @@ def _own_head(repo: Repo, event: Json) -> str:
     return parents[1] if is_trial and len(parents) == 2 else head
 
 
-def _examine(inspection: Inspection, history: list[trees.Edit], require_task: bool) -> list[str]:
+def _examine(inspection: Inspection, require_task: bool) -> list[str]:
     """Judge the change by the evidence and the scopes of its tasks. Returns those that were checked."""
     change = inspection.change
     tasks = change.tasks()
@@ -81,29 +84,15 @@ def _examine(inspection: Inspection, history: list[trees.Edit], require_task: bo
     )
     live = [each for each in tasks if each.task not in spent and change.edits]
     # After a squash, the branch still shows work and records that the base has by now.
-    unmerged = {edit.path for edit in trees.edits(change.repo.root, inspection.base, change.tree)}
-    past = (
-        trees.edits_by_commit(change.repo.root, inspection.base, within=[layout.ALLOWANCES])
-        if inspection.allowances
-        else []
-    )
-    for path in {edit.path for edit in past} & inspection.allowances.keys():
-        if unmerged & {path, *(edit.path for edit in inspection.allowances[path])}:
-            inspection.refuse(path, "was used before")
+    unmerged = {edit.path for edit in trees.edits(change.repo, inspection.base, change.tree)}
 
     def find(path: str, message: str) -> None:
         inspection.findings.append(Finding("evidence", path, message))
 
     for records in live:
-        path = records.path("plan-approved")
-        was_removed = not records["plan-approved"] and any(edit.path == path for edit in history)
-        if (
-            fault := "had an approval, which was removed"
-            if was_removed
-            else inspection.approval_fault(records)
-        ):
+        if fault := inspection.approval_fault(records):
             find(
-                path,
+                records.path("plan-approved"),
                 f"task {records.task} {fault}. A person runs `guard approve {shell_word(records.task)}`.",
             )
     if described := [records for records in live if records["task.md"]]:
@@ -114,8 +103,11 @@ def _examine(inspection: Inspection, history: list[trees.Edit], require_task: bo
             "this change has no task. Run `guard run` and `guard approve`, or give the pull request the label `no-task`.",
         )
     if spent and not live and unmerged.intersection(change.paths):
-        cure = "Bring the base in, and start a new task for new work."
-        find(tasks[0].path("task.md"), f"task {tasks[0].task} has landed in the base already. {cure}")
+        find(
+            tasks[0].path("task.md"),
+            f"task {tasks[0].task} has landed in the base already. "
+            "Bring the base in, and start a new task for new work.",
+        )
     scopes = [records.scope() for records in live if records["plan.json"] or records["plan-approved"]]
     inspection.judge([edit for edit in change.edits if spent and edit.path not in unmerged], [])
     inspection.judge([edit for edit in change.edits if not spent or edit.path in unmerged], scopes)
@@ -137,8 +129,10 @@ def _examine_passes(inspection: Inspection, tasks: list[Records]) -> None:
         waiver = records[f"{kind}-waived"] if status == "waived" else {}
         fault = inspection.signature_fault(waiver) if waiver else ""
         if problem := f"has a waiver that {fault}" if fault else PROBLEMS.get(status):
-            cure = f"Run `guard run {shell_word(records.task)}`; a person may `guard waive {kind} --reason TEXT` instead."
-            message = f"the {kind.removesuffix('s')} record of task {records.task} {problem}. {cure}"
+            message = (
+                f"the {kind.removesuffix('s')} record of task {records.task} {problem}. "
+                f"Run `guard run {shell_word(records.task)}`; a person may `guard waive {kind} --reason TEXT` instead."
+            )
             inspection.findings.append(Finding("evidence", records.path(name), message))
         elif waiver:
             notice(
@@ -161,8 +155,8 @@ def _examine_passes(inspection: Inspection, tasks: list[Records]) -> None:
 
 def forecast(repo: Repo, head: str) -> list[str]:
     """What this project's CI will say of a commit, and each finding and notice."""
-    names = [*trees.versions(repo.root, "-r", head, ".github/workflows"), ".gitlab-ci.yml"]
-    jobs = [text for text in git.files_at(repo.root, head, names).values() if b"guard check" in text]
+    names = [*trees.versions(repo, "-r", head, ".github/workflows"), ".gitlab-ci.yml"]
+    jobs = [text for text in git.files_at(repo, head, names).values() if b"guard check" in text]
     who = "CI" if jobs else "No CI job here runs guard. `guard check`"
     try:
         inspection = check_range(repo, None, any(b"--require-task" in text for text in jobs), head)

@@ -13,43 +13,32 @@ from guard.rules import Finding
 from guard.secrets.masker import Masker
 from guard.tasks import branches, registry
 from guard.tasks.journal import Journal
-from guard.tasks.task import Task, is_on_a_remote
+from guard.tasks.task import is_on_a_remote
 from guard.util import paths
+from guard.util.text import unique
 
 
 def check_staged(repo: Repo) -> Inspection:
     """Judge what is staged, by the policy of HEAD. `git commit -a` stages into an index of its own."""
     index = os.path.abspath(os.environ.get("GIT_INDEX_FILE") or f"{repo.git_dir}/index")
-    tree = git.run(repo.root, "write-tree", GIT_INDEX_FILE=index)
+    tree = git.run(repo, "write-tree", GIT_INDEX_FILE=index)
     task = registry.current(repo)
     start = task.start if task else base.start_of_work(repo, base.find(repo))
-    staged = Change(repo, git.commit(repo.root, "HEAD") or start.commit, tree)
+    staged = Change(repo, git.commit(repo, "HEAD") or start.commit, tree)
     whole = Change(repo, start.commit, tree)
     inspection = Inspection(whole, staged.start, "HEAD", start.policy)
     touched = {edit.path for edit in staged.edits + staged.record_edits}
     if os.path.exists(f"{repo.git_dir}/MERGE_HEAD"):  # what the other side brings was judged when committed
-        touched &= {edit.path for edit in trees.edits(repo.root, "MERGE_HEAD", tree)}
+        touched &= {edit.path for edit in trees.edits(repo, "MERGE_HEAD", tree)}
     on_branch = whole.tasks()
-    new = [edit.path for edit in staged.record_edits if edit.old == ABSENT and not repo.is_merging()]
-    brought = [Task(repo, each.task) for each in on_branch if each.path("task.md") in new]
-    brought = [each for each in brought if branches.holding(repo, each.id) and not each.has_landed]
     scopes = branches.scopes(repo)
-    if scopes or any(each.journal.last("bound") for each in brought):
-        scopes += [each.scope() for each in on_branch if not inspection.approval_fault(each)]
+    scopes += [each.scope() for each in on_branch if scopes and not inspection.approval_fault(each)]
     inspection.judge([edit for edit in whole.edits if edit.path in touched], scopes)
     records = [edit for edit in whole.record_edits if edit.path in touched]
     inspection.judge_values(records)
-    inspection.findings += [_wrong_branch(each) for each in brought if not each.is_here]
     inspection.findings += [] if repo.is_merging() else forged(repo, records)
     inspection.require_usable_policy()
-    reviewed = {
-        each[name].get("change") for each in on_branch for name in ("review.json", "review-waived")
-    } - {None}
-    if staged.edits and reviewed and whole.digest not in reviewed:
-        inspection.notices.append(
-            Finding("advice", "", "this commit makes the review stale. Run `guard run` again.")
-        )
-    names = ", ".join(dict.fromkeys(scope.task for scope in scopes))
+    names = ", ".join(unique(scope.task for scope in scopes))
     plans = f"Plan checked: {names}." if names else "No task was checked."
     inspection.summary = f"Checked {len(touched.intersection(staged.paths))} staged path(s). {plans}"
     return inspection
@@ -60,7 +49,7 @@ def forged(repo: Repo, edits: list[Edit]) -> list[Finding]:
     edits = [
         edit for edit in edits if layout.task_file(edit.path)[1] in layout.RECORDS and edit.new != ABSENT
     ]
-    contents = trees.blobs(repo.root, [edit.new for edit in edits])
+    contents = trees.blobs(repo, [edit.new for edit in edits])
     found = []
     for edit in edits:
         task, name = layout.task_file(edit.path)
@@ -73,15 +62,15 @@ def forged(repo: Repo, edits: list[Edit]) -> list[Finding]:
             and not is_known
             and not is_on_a_remote(repo, edit.path, edit.new.split()[1])
         ):
-            cure = f"`guard run {task}` writes it again; `guard approve {task}` takes over a plan that a person edited."
-            found.append(Finding("evidence", edit.path, f"no stage wrote this record as it is now. {cure}"))
+            found.append(
+                Finding(
+                    "evidence",
+                    edit.path,
+                    "no stage wrote this record as it is now. "
+                    f"`guard run {task}` writes it again; `guard approve {task}` takes over a plan that a person edited.",
+                )
+            )
     return found
-
-
-def _wrong_branch(task: Task) -> Finding:
-    folder = f"{layout.TASKS}/{task.id}"
-    cure = f"Unstage them with `git reset -- {folder}`, or move the task here with `guard approve {task.id}`."
-    return Finding("scope", folder, f"these records belong to the branch {task.branch}. {cure}")
 
 
 def check_message(repo: Repo, file: str) -> list[Finding]:

@@ -29,25 +29,33 @@ class Inspection:
         self.repo = change.repo
         self.base = base or trusted
         self.settings = Settings.at(self.repo, trusted, label)
-        self._is_unguarded = not self.settings.exist()
-        if self._is_unguarded:
+        is_unguarded = not self.settings.exist()
+        if is_unguarded:
             self.settings = Settings.at(self.repo, change.tree, "the change")
-        self.is_adoption = self._is_unguarded and self.settings.exist()
+        self.is_adoption = is_unguarded and self.settings.exist()
         self.policy = Policy(self.settings.rules(), self.repo)
         of_base = Settings.at(self.repo, base, "the base") if base else self.settings
         self.approvers = (of_base if of_base.exist() else self.settings)["protected-files"]["approvers"]
         self.findings: list[Finding] = []
         self.notices: list[Finding] = []
         self.summary = ""
-        self.allowances: dict[str, list[Edit]] = {}
+        self.allowed: list[Edit] = []
         for path, allowance in change.allowances().items():
-            self.allowances[path] = [
-                Edit(each["path"], each["old"], each["new"]) for each in allowance["changes"]
-            ]
-            if fault := self.signature_fault(allowance):
-                self.refuse(path, fault)
-            elif path != allowance_path(allowance):
-                self.refuse(path, "was copied or altered")
+            fault = (
+                self.signature_fault(allowance)
+                if path == allowance_path(allowance)
+                else "was copied or altered"
+            )
+            if fault:
+                self.findings.append(
+                    Finding(
+                        "evidence", path, f"this allowance {fault}. Delete it and run `guard allow` again."
+                    )
+                )
+            else:
+                self.allowed += [
+                    Edit(each["path"], each["old"], each["new"]) for each in allowance["changes"]
+                ]
 
     @cached_property
     def masker(self) -> Masker:
@@ -56,33 +64,25 @@ class Inspection:
     def signature_fault(self, decision: Json) -> str:
         return signing.fault(self.repo, decision, self.approvers, self.base)
 
-    def refuse(self, allowance: str, fault: str) -> None:
-        del self.allowances[allowance]
-        message = f"this allowance {fault}. Delete it and run `guard allow` again."
-        self.findings.append(Finding("evidence", allowance, message))
-
     def is_adopted(self, path: str) -> bool:
-        """Whether a path may change because this change adopts guard, or brings its kit ahead of a policy."""
-        if self.is_adoption:
-            return layout.is_own(path) or path in layout.ADOPTION
-        return self._is_unguarded and path.startswith(".ai/") and layout.is_own(path)
+        """Whether a path may change because this change adopts guard."""
+        return self.is_adoption and (layout.is_own(path) or path in layout.ADOPTION)
 
     def comes_with_guard(self, edit: Edit) -> bool:
-        """Whether an edit is the adoption's own. In a file of the project's, only guard's block is."""
-        if not self.is_adoption or (self.is_adopted(edit.path) and edit.path not in layout.MAKEFILES):
-            return self.is_adoption
-        texts = trees.blobs(self.repo.root, [edit.old, edit.new])
-        old, new = (
-            blocks.remove(os.fsdecode(texts[each])).removeprefix("#!/bin/sh").split() for each in edit[1:]
+        """Whether an edit is the adoption's own. In a Makefile, only guard's block is."""
+        if edit.path not in layout.MAKEFILES:
+            return self.is_adopted(edit.path)
+        texts = trees.blobs(self.repo, [edit.old, edit.new])
+        return (
+            self.is_adoption
+            and texts[edit.old].split() == blocks.remove(os.fsdecode(texts[edit.new])).encode().split()
         )
-        return texts[edit.old] != texts[edit.new] and old == new
 
     def judge(self, edits: Sequence[Edit], scopes: Sequence[Scope], drafting: bool = False) -> None:
         """Record the rules that these edits break."""
-        allowed = {edit for allowance in self.allowances.values() for edit in allowance}
         for edit in edits:
             finding = self._finding(edit, scopes, drafting)
-            if finding and edit in allowed and (finding.rule != "secret" or edit.new == ABSENT):
+            if finding and edit in self.allowed and (finding.rule != "secret" or edit.new == ABSENT):
                 self.notices.append(Finding("allowance", edit.path, "a person allowed this exact change."))
             elif finding:
                 self.findings.append(finding)
@@ -93,26 +93,21 @@ class Inspection:
         self.judge_values(self.change.record_edits)
         final = {(edit.path, edit.new) for edit in self.change.edits + self.change.record_edits}
         passing = [edit for edit in history if (edit.path, edit.new) not in final]
-        first = trees.versions(self.repo.root, "-r", self.change.start) if passing else {}
+        first = trees.versions(self.repo, "-r", self.change.start) if passing else {}
         passing = [edit for edit in passing if edit.new != first.get(edit.path, ABSENT)]
         # An earlier version may have been allowed against an earlier base, so only its content counts.
-        seen = {
-            (edit.path, version) for each in self.allowances.values() for edit in each for version in edit[1:]
-        }
-        reported = {finding.path: finding for finding in self.findings}
+        seen = {(edit.path, version) for edit in self.allowed for version in edit[1:]}
         for edit in passing:
             finding = self._finding(edit, [], drafting=False)
-            if not finding or (finding.rule != "secret" and (edit.path, edit.new) in seen):
-                continue
-            if edit.path not in reported:
+            if finding and (finding.rule == "secret" or (edit.path, edit.new) not in seen):
                 self.findings.append(
-                    Finding(finding.rule, edit.path, f"an earlier commit changed this path. {REWRITE}")
+                    Finding(
+                        finding.rule,
+                        edit.path,
+                        "an earlier commit changed this path. "
+                        f"Squash the branch with `git reset --soft {self.change.start[:12]}`, and commit what is to stay.",
+                    )
                 )
-            elif finding.rule == "protected":  # an allowance would pass only the last version
-                cure = f"Squash them with `git reset --soft {self.change.start[:12]}`; a person then runs"
-                reported[
-                    edit.path
-                ].message = f"several commits changed this protected path. {cure} `guard allow {shell_word(edit.path)}`."
         self.judge_values(passing, is_final=False)
 
     def _finding(self, edit: Edit, scopes: Sequence[Scope], drafting: bool) -> Finding | None:
@@ -137,7 +132,7 @@ class Inspection:
         edits = [edit for edit in edits if edit.new != ABSENT and not self.policy.secrets.matches(edit.path)]
         found = {}
         for batch in (edits[start : start + FILES_AT_ONCE] for start in range(0, len(edits), FILES_AT_ONCE)):
-            contents = trees.blobs(self.repo.root, [edit.new for edit in batch])
+            contents = trees.blobs(self.repo, [edit.new for edit in batch])
             for edit in batch:
                 text = os.fsdecode(contents[edit.new])
                 for start, end, origin in self.masker.certain(text):
@@ -150,7 +145,7 @@ class Inspection:
     def judge_values(self, edits: Sequence[Edit], is_final: bool = True) -> None:
         """Refuse secret values. One that a person allowed in a file also passes in its other versions."""
         leaks = self.leaks(edits)
-        allowed = self.leaks([edit for each in self.allowances.values() for edit in each]) if leaks else []
+        allowed = self.leaks(self.allowed) if leaks else []
         passing = {(edit.path, value) for edit, value, _ in allowed}
         found: dict[
             str, str
@@ -166,7 +161,7 @@ class Inspection:
         self.findings += [Finding("secret", path, message) for path, message in found.items()]
 
     def judge_messages(self, *revisions: str) -> None:
-        for row in git.names(self.repo.root, "log", "--format=%h %B", *revisions, "--"):
+        for row in git.names(self.repo, "log", "--format=%h %B", *revisions, "--"):
             if origin := self.masker.first_certain(row):
                 self.findings.append(
                     Finding("secret", "", f"the message of commit {row.split()[0]} holds {origin}. {REWRITE}")

@@ -1,8 +1,6 @@
 """One outcome in each of `guard check`'s formats."""
 
 import os
-from collections import Counter
-from hashlib import sha256
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -69,19 +67,13 @@ def as_sarif(outcome: Outcome) -> None:
     def result(finding: Finding) -> Json:  # code scanning drops a result that has no location
         place = {"artifactLocation": {"uri": quote(os.fsencode(finding.path or layout.TASKS))}}
         region = {"startLine": 1, "startColumn": 1, "endLine": 1, "endColumn": 1}
-        # Findings in one file are told apart by their order, since a message may change between runs.
-        key = f"{finding.rule} {finding.path}"
-        counts[key] += 1
-        fingerprint = f"{sha256(os.fsencode(key)).hexdigest()[:16]}:{counts[key]}"
         return {
             "ruleId": finding.rule,
             "level": "error",
             "message": message(finding.message),
             "locations": [{"physicalLocation": place | {"region": region}}],
-            "partialFingerprints": {"primaryLocationLineHash": fingerprint},
         }
 
-    counts: Counter[str] = Counter()
     texts = ("shortDescription", "fullDescription", "help")  # code scanning requires all three
     rules = [{"id": rule, **{key: {"text": text} for key in texts}} for rule, text in RULES.items()]
     notes = [{"level": "note", "message": message(str(each))} for each in [outcome.summary, *outcome.notices]]

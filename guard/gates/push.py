@@ -29,7 +29,7 @@ def check(repo: Repo, remote: list[str]) -> list[Finding]:
         return [Finding("push", "", f"{cause} {rules.RULES['push']} Do not look for another way.")]
     findings = []
     for _, new, ref, old in map(str.split, filter(str.strip, sys.stdin if remote else ())):
-        is_forced = bool(old.strip("0")) and not (new.strip("0") and git.is_ancestor(repo.root, old, new))
+        is_forced = bool(old.strip("0")) and not (new.strip("0") and git.is_ancestor(repo, old, new))
         if not any(_covers(each, remote, ref, is_forced) for each in granted):
             what = f"{'a forced push or a deletion of ' if is_forced else ''}{ref} on {remote[0]}"
             findings.append(
@@ -48,10 +48,10 @@ def _covers(push: Json, remote: list[str], ref: str, is_forced: bool) -> bool:
 def unfit(repo: Repo, tip: str, remote: str) -> list[Finding]:
     """The secrets and forged records in the commits that a remote lacks. A program may have skipped the commit hook."""
     unpushed = (tip, "--not", f"--remotes={remote}")
-    history = trees.edits_by_commit(repo.root, *unpushed)
+    history = trees.edits_by_commit(repo, *unpushed)
     target = base.find(repo)
     forks = base.merge_bases(repo, target.commit, tip) if target else []
-    change = Change(repo, forks[0] if forks else git.run(repo.root, "mktree"), tip)
+    change = Change(repo, forks[0] if forks else git.run(repo, "mktree"), tip)
     inspection = Inspection(change, target.commit if target else tip, "the base")
     inspection.judge([edit for edit in history if edit.new != trees.ABSENT], [])
     inspection.judge_messages(*unpushed)

@@ -66,14 +66,14 @@ def find(inspection: Inspection, event: Json) -> tuple[str, str]:
         seen.append(pull["head"]["sha"])
     form = "--format=%h%n%an <%ae>%n%cn <%ce>%n%B"
     for row in git.names(
-        inspection.repo.root, "log", form, "--ignore-missing", inspection.change.tree, "--not", *seen, "--"
+        inspection.repo, "log", form, "--ignore-missing", inspection.change.tree, "--not", *seen, "--"
     ):
         commit, *people, message = row.split("\n", 3)
         if agent := agent_in(people, message):
-            cure = f"Run it as a task, or a person reads it and puts the label `{LABEL}` on afresh."
             return (
                 "",
-                f"{voucher} does not cover commit {commit}, which names a coding agent ({agent}). {cure}",
+                f"{voucher} does not cover commit {commit}, which names a coding agent ({agent}). "
+                f"Run it as a task, or a person reads it and puts the label `{LABEL}` on afresh.",
             )
     return voucher, ""
 

@@ -4,9 +4,10 @@ import os
 
 from guard import state
 from guard.hook import main
-from guard.hook.clients import AFTER, SETTINGS_CHANGE, TURN_ENDS, TURN_STARTS, Client
+from guard.hook.clients import AFTER, TURN_ENDS, TURN_STARTS, Client
 from guard.hook.tools import SHELLS
 from guard.repo import Repo
+from guard.util.text import unique
 
 
 def reply(client: Client, repo: Repo | None) -> int:
@@ -19,8 +20,6 @@ def reply(client: Client, repo: Repo | None) -> int:
     if client.event not in (AFTER, TURN_ENDS) or client.tool == "ExitPlanMode":
         from guard.hook import session
 
-        if client.event == SETTINGS_CHANGE:
-            return session.check_settings(client, repo)
         briefing = session.news(client, repo)
     lines += _report(client, repo)
     output = None
@@ -28,33 +27,29 @@ def reply(client: Client, repo: Repo | None) -> int:
         output, leaked = _mask(client, repo)
         lines += leaked
     if lines or briefing or output is not None:
-        client.tell("\n".join(dict.fromkeys(lines)), briefing, output)
+        client.tell("\n".join(unique(lines)), briefing, output)
     return 0
 
 
 def _report(client: Client, repo: Repo | None) -> list[str]:
-    """End the watch of this call or, between turns, those of the commands whose end was not seen."""
+    """End the watch of this call or, at a turn's end, those of the commands whose end was not seen."""
     folder = f"{state.folder()}/calls"
     is_usable = state.make(folder)
-    own = [f"calls/{name}" for name in os.listdir(folder)] if is_usable else []
-    own = [name for name in own if name.startswith(f"{client.notes}.") and not name.endswith(".yes")]
-    background = [name for name in own if name.endswith(".background")]
+    notes = [f"calls/{name}" for name in os.listdir(folder)] if is_usable else []
+    notes = [name for name in notes if name.startswith(f"{client.notes}.") and not name.endswith(".yes")]
+    if client.event == TURN_STARTS:  # the person said no, or interrupted the call
+        for name in notes:
+            state.forget(name)
     if client.event == AFTER:
-        notes = [client.call] if client.call in own or (client.tool in SHELLS and not is_usable) else []
-    elif client.event == TURN_ENDS:
-        notes = own
-    else:
-        notes = background if client.event == TURN_STARTS else []
-        for name in set(own) - set(background) if client.event == TURN_STARTS else ():
-            state.forget(name)  # the person said no, or interrupted the call
-    if not notes:
+        is_watched = client.call in notes or (client.tool in SHELLS and not is_usable)
+        notes = [client.call] if is_watched and not client.goes_on() else []
+    if not notes or client.event not in (AFTER, TURN_ENDS):
         return []
     from guard.hook import watch
 
-    lines = [row for note in notes for row in watch.end(client, repo, note)]
     if repo:
         watch.keep_git_hooks(repo)
-    return lines
+    return [row for note in notes for row in watch.end(repo, note)]
 
 
 def _mask(client: Client, repo: Repo | None) -> tuple[object, list[str]]:
@@ -65,5 +60,7 @@ def _mask(client: Client, repo: Repo | None) -> tuple[object, list[str]]:
     output = masker.mask_all(client.output())
     if not masker.seen or client.masks:
         return output if masker.seen else None, []
-    cure = "Replace it if that matters; `guard doctor` says what this client can mask."
-    return None, [f"guard: this output showed a secret to the model: {', '.join(masker.seen)}. {cure}"]
+    return None, [
+        f"guard: this output showed a secret to the model: {', '.join(masker.seen)}. "
+        "Replace it if that matters; `guard doctor` says what this client can mask."
+    ]

@@ -13,16 +13,12 @@ import textwrap
 from guard import git, layout, person, rules, state
 from guard.effects import HUMAN_ONLY, PUSH, Effect
 from guard.errors import Declined, GuardError
-from guard.evidence import base, trees
-from guard.evidence.change import Change
-from guard.gates.inspection import Inspection
 from guard.hook import plans, pushing
 from guard.hook.clients import Client
 from guard.hook.judge import Judge
 from guard.repo import Repo
 from guard.rules import Finding
-from guard.settings import Settings
-from guard.tasks import approval, branches
+from guard.tasks import approval, branches, registry
 from guard.tasks.task import Task
 from guard.util import paths
 from guard.util.json_objects import Json
@@ -135,19 +131,12 @@ def _add_findings(dialog: Dialog, client: Client, repo: Repo | None, findings: l
         dialog.notes.append(f"Committing it will take `guard allow {some(protected)}`.")
 
 
-def _change(repo: Repo) -> Inspection:
-    start = branches.tasks_of(repo) and Task(repo, branches.tasks_of(repo)[-1]).start
-    start = start or base.start_of_work(repo, base.find(repo))
-    return Inspection(Change(repo, start.commit, trees.of_work_tree(repo)), start.policy, "the base")
-
-
 def _content_seen(client: Client, repo: Repo, name: str) -> str | None:
     """What a file will hold, if the dialog shows all of that: a file tool, on the base's or an allowed version."""
     if client.tool not in ("Write", "Edit") or os.path.realpath(client.input["file_path"]) != repo.path(name):
         return None
-    inspection = _change(repo)
-    allowed = {edit for allowance in inspection.allowances.values() for edit in allowance}
-    if any(edit.path == name and edit not in allowed for edit in inspection.change.edits):
+    inspection = approval.inspect_work(repo, registry.current(repo))
+    if any(edit.path == name and edit not in inspection.allowed for edit in inspection.change.edits):
         return None
     if client.tool == "Write":
         return str(client.input["content"])
@@ -196,7 +185,7 @@ def _carry_out(grant: Json) -> None:
             approval.widen(task, grant["widen"])
     name, content = grant.get("allow", ("", ""))
     if name and repo.text(name).replace("\r\n", "\n") == content.replace("\r\n", "\n"):
-        inspection = _change(repo)
+        inspection = approval.inspect_work(repo, registry.current(repo))
         edits = [edit for edit in inspection.change.edits if edit.path == name]
         if edits and not inspection.leaks(edits):
-            approval.allow(repo, edits, Settings.of_base(repo, inspection.base))
+            approval.allow(inspection, edits)

@@ -74,12 +74,12 @@ def _masks_written(client: Client, judge: Judge, effects: list[Effect]) -> list[
     for path in written:
         old = text_of(path)
         if masker.mask(old) != old or (is_value and MASK not in old):
-            cure = "Edit around that line and leave it as it is, or have the code read the value from a variable."
             found.append(
                 Finding(
                     "secret",
                     judge.shown(path),
-                    f"`{MASK}` stands for a value that you were not shown. {cure}",
+                    f"`{MASK}` stands for a value that you were not shown. "
+                    "Edit around that line and leave it as it is, or have the code read the value from a variable.",
                 )
             )
     return found
@@ -121,7 +121,7 @@ def _pass_tasks_on(repo: Repo, effects: list[Effect]) -> None:
         return
     for name in branches.tasks_of(repo):
         for branch in made:
-            if not git.commit(repo.root, f"refs/heads/{branch}"):
+            if not git.commit(repo, f"refs/heads/{branch}"):
                 branches.add(repo, branch, name)
 
 

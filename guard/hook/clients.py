@@ -9,7 +9,7 @@ from guard.errors import GuardError
 from guard.person import AGENT_SHELL
 from guard.util.json_objects import Json, load_object
 
-BEFORE, AFTER, TURN_STARTS, TURN_ENDS, SESSION_STARTS, SUBAGENT_STARTS, SETTINGS_CHANGE = range(7)
+BEFORE, AFTER, TURN_STARTS, TURN_ENDS, SESSION_STARTS, SUBAGENT_STARTS, OTHER = range(7)
 WITHHELD = "guard could not mask this output, so it is withheld. A person runs `guard doctor`."
 # Codex and Gemini CLI present a replaced result as a failure.
 RAN = "The call ran. This is its output, with secret values masked:\n"
@@ -34,7 +34,9 @@ class Client:
     def __init__(self, payload: Json) -> None:
         self.payload = payload
         self.event_name = str(payload.get("hook_event_name", "PreToolUse"))
-        self.event = (Claude.events | self.events).get(self.event_name, BEFORE)
+        self.event = (Claude.events | self.events).get(
+            self.event_name, BEFORE if "tool_name" in payload or not payload else OTHER
+        )
         self.cwd = os.path.realpath(payload.get("cwd") or (payload.get("workspace_roots") or ["."])[0])
         self.session = str(payload.get("session_id") or payload.get("conversation_id") or "")
         self.tool = str(payload.get("tool_name") or "")
@@ -56,10 +58,8 @@ class Client:
         return f"calls/{self.session.replace('/', '')[:100]}"
 
     def goes_on(self) -> bool:
-        """Whether the call, or at a turn's end any command, is still running."""
-        keys = ("run_in_background", "is_background", "isBackground", "detach")
-        is_async = self.tool == "Monitor" or self.input.get("mode") == "async"
-        return is_async or any(map(self.input.get, keys)) or bool(self.payload.get("background_tasks"))
+        """Whether the call is still running after its event. The turn's end then looks at what it did."""
+        return any(map(self.input.get, ("run_in_background", "is_background", "isBackground")))
 
     def is_attended(self) -> bool:
         """Whether a person is at it, who can take decisions in its dialog."""
@@ -101,11 +101,7 @@ class Client:
 class Claude(Client):
     name = "claude"
     settings = ".claude/settings.local.json"  # unlike the shared file, loaded in subfolders and worktrees
-    events = Client.events | {
-        "PostToolUseFailure": AFTER,
-        "SubagentStart": SUBAGENT_STARTS,
-        "ConfigChange": SETTINGS_CHANGE,
-    }
+    events = Client.events | {"PostToolUseFailure": AFTER, "SubagentStart": SUBAGENT_STARTS}
     names_calls = True
 
     def read(self) -> None:
@@ -119,7 +115,7 @@ class Claude(Client):
 
     def refuse(self, reason: str) -> int:
         """After exit 2, Claude Code would quote the hook's whole command line to the model and the person."""
-        if self.event != BEFORE or os.environ.get("GUARD_REPLY") != "json":
+        if os.environ.get("GUARD_REPLY") != "json":
             return super().refuse(reason)
         shown, _, rest = reason.partition("\n")
         return (
@@ -152,11 +148,6 @@ class Copilot(Client):
         if "-" in self.tool and not self.tool.startswith("mcp_"):  # the CLI's SERVER-TOOL
             self.tool = f"mcp__{self.tool}"
 
-    def goes_on(self) -> bool:
-        return super().goes_on() or (
-            self.tool == "Bash" and "completed with exit code" not in str(self.output())
-        )
-
     def refuse(self, reason: str) -> int:
         """After exit 2 the CLI would not tell the model why."""
         return self.decide("deny", reason)
@@ -186,16 +177,8 @@ class Gemini(Client):
     waits = False
 
     def read(self) -> None:
-        """It drops a path's leading `@` and decodes `%XX` after the hook has seen it."""
         if server := self.payload.get("mcp_context"):
             self.tool = f"mcp__{server.get('server_name')}__{server.get('tool_name')}"
-        path = self.input.get("file_path")
-        if isinstance(path, str) and not os.path.exists(os.path.join(self.cwd, path)):
-            from urllib.parse import unquote
-
-            self.input = self.input | {
-                "file_path": unquote(path[1:].lstrip("/") if path[:1] == "@" else path)
-            }
 
     def allow(self, rewritten: Json | None = None) -> int:
         return (
@@ -227,12 +210,10 @@ class Cursor(Client):
             self.input = load_object(self.input.encode()) or {}
         if self.event_name == "beforeShellExecution":
             self.tool, self.input = "Shell", self.payload
-        elif self.event_name in ("beforeReadFile", "beforeTabFileRead"):
+        elif self.event_name == "beforeReadFile":
             self.tool, self.input = "Read", self.payload
         elif self.event_name == "beforeMCPExecution":
             self.tool = f"mcp__{self.payload.get('mcp_server_name') or self.payload.get('url')}__{self.tool}"
-        elif not self.tool:  # one of Claude Code's events, which Cursor also loads
-            self.event = SESSION_STARTS
 
     def allow(self, rewritten: Json | None = None) -> int:
         return _print({})

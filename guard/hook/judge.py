@@ -2,27 +2,16 @@
 
 import os
 import re
+from os.path import basename, dirname, realpath
 
 from guard import git, layout, policy, rules, state
-from guard.effects import (
-    COPY,
-    DESTROY,
-    DISCARD,
-    LEAVE_BRANCH,
-    MOVE_BASE,
-    READ,
-    REMOVE,
-    SEARCH,
-    WRITE,
-    Effect,
-    targets,
-)
+from guard.effects import COPY, DESTROY, DISCARD, LEAVE_BRANCH, READ, REMOVE, SEARCH, WRITE, Effect, targets
 from guard.policy import Policy
 from guard.repo import Repo
 from guard.rules import Finding
 from guard.util import paths
 from guard.util.patterns import name_matches
-from guard.util.text import shell_word, some
+from guard.util.text import shell_word, some, unique
 
 # Settings in the home folder that can switch hooks off or redirect them.
 USER_SETTINGS = """.copilot/config.json .copilot/settings.json .gitconfig .config/git/config .config/husky/init.sh
@@ -44,7 +33,7 @@ class Judge:
 
     def owner(self, path: str) -> Repo | None:
         """The repository whose policy governs a path. A scratch one in a temporary folder has none."""
-        folder = os.path.dirname(path)
+        folder = dirname(path)
         if folder not in self._owners:
             around = Repo.around(folder)
             ours = [
@@ -73,7 +62,7 @@ class Judge:
             return self._judge_read(effect.target)
         if effect.kind == COPY or (effect.kind == SEARCH and not self._masks):
             return self._judge_folder(effect)
-        if effect.kind in (LEAVE_BRANCH, MOVE_BASE):
+        if effect.kind == LEAVE_BRANCH:
             return self._judge_branch(effect)
         if (
             effect.kind == DESTROY
@@ -89,9 +78,7 @@ class Judge:
         if repo:
             is_listed = self.policy_of(repo).secrets.matches(path[len(repo.root) + 1 :])
         else:
-            is_listed = policy.of_work_tree(None).secrets.matches(
-                os.path.basename(path)
-            ) and not _is_temporary(path)
+            is_listed = policy.of_work_tree(None).secrets.matches(basename(path)) and not _is_temporary(path)
         if (
             not is_listed
             and repo
@@ -114,9 +101,12 @@ class Judge:
         names = re.findall(
             r"(?m)^(?:export +)?([A-Za-z_][\w.]{0,39}) *=(?!=*\s*$)", credentials.text_of(path)
         )
-        keys = f" It sets: {some(list(dict.fromkeys(names)), 60)}." if names else ""
-        cure = "To use its variables unseen, `source` it or pass `--env-file`."
-        return Finding("secret", self.shown(path), f"a secret may not be read.{keys} {cure}")
+        keys = f" It sets: {some(unique(names), 60)}." if names else ""
+        return Finding(
+            "secret",
+            self.shown(path),
+            f"a secret may not be read.{keys} To use its variables unseen, `source` it or pass `--env-file`.",
+        )
 
     def _judge_folder(self, effect: Effect) -> Finding | None:
         """Refuse to copy or search a folder with a secret in it, unless that is left out by name."""
@@ -127,7 +117,9 @@ class Judge:
         for path in inside:
             name = paths.relative(path, effect.target)
             if name is not None and not _is_left_out(name, effect) and self.is_secret(path):
-                cure = f"Leave it out with `--exclude={shell_word(os.path.basename(path))}`, or name only what you need."
+                cure = (
+                    f"Leave it out with `--exclude={shell_word(basename(path))}`, or name only what you need."
+                )
                 cure += " `rg` skips what git ignores." if effect.kind == SEARCH else ""
                 return Finding("secret", self.shown(path), f"this would {effect.kind} a secret. {cure}")
         return None
@@ -138,7 +130,7 @@ class Judge:
 
         repo = Repo.holding(effect.target)
         scopes = branches.scopes(repo) if repo else []
-        if not (repo and scopes) or (effect.kind == LEAVE_BRANCH and branches.is_handed_in(repo)):
+        if not (repo and scopes) or branches.is_handed_in(repo):
             return None
         return rules.judge_branches(effect, scopes)
 
@@ -166,9 +158,7 @@ class Judge:
 
     def _gate_files(self) -> list[str]:
         """The files and folders that make the gates run: guard itself, git's folders and hook settings."""
-        places = [
-            os.path.realpath(f"{paths.home()}/{name}") for name in (*layout.CLIENT_SETTINGS, *USER_SETTINGS)
-        ]
+        places = [realpath(f"{paths.home()}/{name}") for name in (*layout.CLIENT_SETTINGS, *USER_SETTINGS)]
         if self.repo:
             places += [self.repo.path(name) for name in (".git", ".husky/_")] + [self.repo.common_dir]
         return [layout.PACKAGE, state.folder(), *places]
@@ -189,9 +179,7 @@ class Judge:
         from guard.snapshots.scratch import is_output
 
         spared = [each.path for each in found if each.rule == "scope" or is_output(each.path)]
-        ignored = git.ignored(
-            repo.root, spared + [f"{name}/" for name in spared if not os.path.lexists(repo.path(name))]
-        )
+        ignored = git.ignored(repo, spared + [f"{name}/" for name in spared if not repo.has(name)])
         found = [each for each in found if ignored.isdisjoint((each.path, f"{each.path}/"))]
         kept = {each.path for each in found}
         return [each for each in apply(merged_too=False) if each.path in kept] if found else []
@@ -210,7 +198,7 @@ def undone_strays(repo: Repo, effects: list[Effect]) -> list[str]:
 
 def _is_left_out(name: str, effect: Effect) -> bool:
     """`name` is a file within the effect's folder. A pattern after "!" is one of the only names that count."""
-    parts = [os.path.basename(effect.target), *name.split("/")]
+    parts = [basename(effect.target), *name.split("/")]
     wanted = [each[1:] for each in effect.excluded if each.startswith("!")]
     if wanted and not any(name_matches(each, parts[-1]) for each in wanted):
         return True

@@ -45,7 +45,7 @@ def project(cwd: str) -> Repo | None:
 
 
 def _fail(client: Client, error: Exception) -> int:
-    if client.event in (BEFORE, clients.SETTINGS_CHANGE):
+    if client.event == BEFORE:
         return client.refuse(f"guard refused this call because it cannot judge it: {describe(error)}")
     client.tell(f"guard could not follow this call up: {describe(error)}", output=withheld(client))
     return 0

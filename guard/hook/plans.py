@@ -8,14 +8,13 @@ from markdown_it import MarkdownIt
 
 from guard import layout, person, policy
 from guard.errors import Declined
-from guard.evidence import trees
 from guard.policy import Scope
 from guard.repo import Repo
 from guard.secrets.masker import Masker
 from guard.tasks import approval, branches, registry
 from guard.util import paths
 from guard.util.json_objects import Json
-from guard.util.text import some
+from guard.util.text import unique
 
 FILES_HEADING = r"(?i)\W*(\d+\W+)?((critical|key|affected|changed|modified|new|relevant) )?files"
 FILES_HEADING += (
@@ -48,7 +47,7 @@ def parse(repo: Repo, text: str) -> tuple[str, list[str], list[str]]:
             )
             if files_heading and is_item and (entry := re.match(ENTRY, token.content)):
                 files.append(_path(repo, entry[1] or entry[entry.lastindex or 0].rstrip(":,;")))
-    return title or " ".join("".join(paragraphs[:1]).split())[:72], paragraphs, list(dict.fromkeys(files))
+    return title or " ".join("".join(paragraphs[:1]).split())[:72], paragraphs, unique(files)
 
 
 def _path(repo: Repo, entry: str) -> str:
@@ -73,20 +72,13 @@ def question(repo: Repo, text: str) -> tuple[list[str], list[str]]:
     ]
     if done.returncode == 1 and done.stdout:
         raise Declined("\n".join(review))
-    rulebook = policy.of_work_tree(repo)
     listing = ", ".join(files) if len(", ".join(files)) < 200 else f"the plan's {len(files)} entries"
     verb = "may also change" if branches.scopes(repo) else "may then change, and no others"
     rows = [f"guard: accepting approves this plan. On {repo.branch()}, these files {verb}: {listing}"]
-    if drafts := list(filter(rulebook.wholly_protects, files)):
-        rows.append(f"PROTECTED, and may be drafted: {', '.join(drafts)}")
-    scope = Scope("", {"files_to_edit": files, "do_not_edit": []})
-    if scope.covers_any_file(rulebook):
-        rows.append("That is any file in the project.")
-    scopes = [scope, *branches.scopes(repo)]
-    untracked = [name for name in trees.untracked(repo.root) if not layout.is_record(name)]
-    if theirs := [name for name in untracked if not any(each.covers(name, rulebook) for each in scopes)]:
-        rows.append(f"Yours, and left out: {some(theirs, 2)}")
-    return rows, review
+    scopes = [Scope("", {"files_to_edit": files, "do_not_edit": []}), *branches.scopes(repo)]
+    return rows + [
+        row[:140] for row in approval.summary(repo, policy.of_work_tree(repo), scopes, files)
+    ], review
 
 
 def accept(repo: Repo, shown: str, payload: Json) -> list[str]:

@@ -29,12 +29,11 @@ def describe(effect: Effect, effects: list[Effect]) -> tuple[Json, list[str], li
     remote = args.first if UNKNOWN not in args.first and args.first else branches.remote_for(repo, branch)
     specs = [branch if UNKNOWN in spec else spec for spec in args.operands[1:]]
     if not (specs or args.has("tags", "all", "mirror")):
-        is_upstream = git.config(repo.root, "push.default") in ("upstream", "tracking")
-        specs = [f"{branch}:{git.config(repo.root, f'branch.{branch}.merge')}" if is_upstream else branch]
+        specs = [branch]
     names = [spec.lstrip("+").rpartition(":")[2].removeprefix("refs/heads/") for spec in specs]
     names = [branch if name in ("HEAD", "@", "") else name for name in names]
     refs = [prefix + name for name in names for prefix in ("", "refs/heads/", "refs/tags/")]
-    has_tags = args.has("tags", "follow-tags", "mirror") or git.config(repo.root, "push.followTags") == "true"
+    has_tags = args.has("tags", "follow-tags", "mirror") or git.config(repo, "push.followTags") == "true"
     for name, pattern, is_sent in (
         ("all branches", "refs/heads/*", args.has("all", "mirror")),
         ("tags", "refs/tags/*", has_tags),
@@ -53,7 +52,7 @@ def describe(effect: Effect, effects: list[Effect]) -> tuple[Json, list[str], li
     granted = {"remote": remote, "refs": refs, "force": deletes or is_forced}
     rows = [f"guard [push]: {how.format(', '.join(names), remote)}"]
     source = "".join(specs[:1]).lstrip("+").partition(":")[0]
-    tip = git.commit(repo.root, source) or git.commit(repo.root, "HEAD")
+    tip = git.commit(repo, source) or git.commit(repo, "HEAD")
     return granted, rows, [] if deletes or not tip else _notes(repo, tip, remote, earlier)
 
 
@@ -61,7 +60,7 @@ def _notes(repo: Repo, tip: str, remote: str, earlier: list[Effect]) -> list[str
     commands = {
         each.via[-1][1] for each in earlier if each.kind == RUN and each.target == "git" and each.via[-1][1:]
     }
-    subjects = git.names(repo.root, "log", "--format=%s", tip, "--not", f"--remotes={remote}", "--")
+    subjects = git.names(repo, "log", "--format=%s", tip, "--not", f"--remotes={remote}", "--")
     commits = f"{len(subjects)} commit(s){': ' if subjects else ''}{some(subjects)}."
     if commands.isdisjoint(MAKE_COMMITS):
         if unfit := push.unfit(repo, tip, remote):
@@ -73,6 +72,6 @@ def _notes(repo: Repo, tip: str, remote: str, earlier: list[Effect]) -> list[str
     task = registry.current(repo)
     tree = task.change.tree if task else trees.of_work_tree(repo)
     identity = ["-c", "user.name=guard", "-c", "user.email=guard"]
-    trial = git.run(repo.root, *identity, "commit-tree", "--no-gpg-sign", "-p", tip, "-m", "Trial", tree)
+    trial = git.run(repo, *identity, "commit-tree", "--no-gpg-sign", "-p", tip, "-m", "Trial", tree)
     first, *others = ci.forecast(repo, trial)
     return [*notes, f"If that holds all changes: {first}", *others]

@@ -12,8 +12,6 @@ from guard.repo import Repo
 from guard.sandbox import pushes
 from guard.secrets import mod, values
 from guard.tasks import branches
-from guard.util import paths
-from guard.util.json_objects import load_object
 from guard.util.text import line, some
 
 PLANS = "End a plan with `## Files`, a list with one path or pattern an item; accepted, that is your scope."
@@ -60,16 +58,3 @@ def _mark_shell(client: Client, repo: Repo | None) -> None:
             variables |= pushes.dead_end(repo.root, os.environ, must_fetch=True)
     with open(file, "a", errors="surrogateescape") as lines:
         lines.writelines(f"export {name}={shlex.quote(value)}\n" for name, value in variables.items())
-
-
-def check_settings(client: Client, repo: Repo | None) -> int:
-    """Hold back an edit of Claude Code's settings that would unload the hook, since it would apply at once."""
-    path = str(client.payload.get("file_path"))
-    is_off = (load_object(paths.read(path)) or {}).get("disableAllHooks") if path.endswith(".json") else False
-    if repo and repo.is_set_up() and path.endswith(client.settings):
-        is_off = is_off or "hook claude" not in paths.text(path) + repo.text(".claude/settings.json")
-    return (
-        client.refuse(f"{path} now leaves guard's hook out. A person restarts Claude Code to apply that.")
-        if is_off
-        else 0
-    )

@@ -1,10 +1,10 @@
 """Takes a snapshot before a call that may write, and afterwards tells what was lost or written out of place."""
 
 import os
-import re
+from os.path import isabs, isdir, lexists, normpath
 
 from guard import git, layout, policy, rules, state
-from guard.effects import BACKGROUND, DISCARD, EDIT, MAY_WRITE, REMOVE, WRITE, Effect, targets
+from guard.effects import DISCARD, EDIT, MAY_WRITE, REMOVE, WRITE, Effect, targets
 from guard.errors import GuardError
 from guard.hook import tools
 from guard.hook.clients import Client
@@ -16,7 +16,7 @@ from guard.snapshots.store import Snapshot
 from guard.snapshots.take import take
 from guard.util import paths
 from guard.util.json_objects import Json
-from guard.util.text import line, shell_word
+from guard.util.text import line, shell_word, unique
 
 MAX_TOLD = 10
 CHANGED = {
@@ -42,22 +42,16 @@ def begin(client: Client, judge: Judge, effects: list[Effect], asked: list[str])
     watch: Json = {"edited": [] if targets(effects, DISCARD, REMOVE) else targets(effects, EDIT), "trees": []}
     findings = []
     for root, files in named.items():
-        snapshot = take(
-            root, "a command" if is_shell else "an edit", list(dict.fromkeys(files)), whole=is_shell
-        )
+        snapshot = take(root, "a command" if is_shell else "an edit", unique(files), whole=is_shell)
         failure = store.keep(snapshot)
         findings += _destroyed(snapshot, failure, unvouched, judge, home)
         excused = (
             [*asked, *undone_strays(Repo(root), effects)] if targets(unvouched, WRITE, MAY_WRITE) else [""]
         )
-        watch["trees"].append(
-            {"before": vars(snapshot), "excused": excused, "moves": len(_moves(root)), "failure": failure}
-        )
-    replaced = [
-        path for path in targets(effects, WRITE) if path not in watch["edited"] and os.path.lexists(path)
-    ]
+        watch["trees"].append({"before": vars(snapshot), "excused": excused, "failure": failure})
+    replaced = [path for path in targets(effects, WRITE) if path not in watch["edited"] and lexists(path)]
     if is_shell or replaced:
-        state.note(client.call, watch | {"goes_on": bool(targets(effects, BACKGROUND))})
+        state.note(client.call, watch)
     return findings
 
 
@@ -74,9 +68,7 @@ def _destroyed(
 ) -> list[Finding]:
     """What the call deletes outside the project, and what it deletes or discards that was not kept."""
     removed = [
-        path
-        for path in targets(effects, REMOVE)
-        if os.path.lexists(path) and not _is_spared(path, judge, home)
+        path for path in targets(effects, REMOVE) if lexists(path) and not _is_spared(path, judge, home)
     ]
     findings = [
         rules.destroys(path, "it is outside the project")
@@ -93,7 +85,7 @@ def _destroyed(
     replaced = set(targets(effects, WRITE)) - set(targets(effects, EDIT))
     discarded = targets(effects, DISCARD)
     for name, why in unkept.items():
-        path = os.path.normpath(snapshot.path(name))
+        path = normpath(snapshot.path(name))
         is_removed = (
             paths.is_within(path, removed) or path in replaced or (name == "." and (removed or discarded))
         )
@@ -114,11 +106,7 @@ def _is_outside(path: str, judge: Judge, home: str) -> bool:
     )
 
 
-def _moves(root: str) -> list[str]:
-    return paths.text(f"{Repo(root).git_dir}/logs/HEAD").splitlines()
-
-
-def end(client: Client, repo: Repo | None, note: str) -> list[str]:
+def end(repo: Repo | None, note: str) -> list[str]:
     """The lines for the agent and the person, or none if all is well.
 
     A note that is damaged, or could not be written, counts as a work tree with nothing uncommitted.
@@ -127,27 +115,18 @@ def end(client: Client, repo: Repo | None, note: str) -> list[str]:
     state.forget(note)
     if not watch and repo:
         nothing = vars(Snapshot(repo.root, "")) | {"is_whole": True}
-        watch = {"edited": [], "trees": [{"before": nothing, "excused": [], "moves": len(_moves(repo.root))}]}
+        watch = {"edited": [], "trees": [{"before": nothing, "excused": []}]}
     lines = []
     for tree in watch.get("trees", []):
         before = Snapshot.of(tree["before"])
-        if not os.path.isdir(before.root):
+        if not isdir(before.root):
             continue
         after = take(before.root, "a command", whole=before.is_whole, again=before.files)
         lines += compare.announce(before, after, list(map(before.name, watch["edited"])))
         if before.is_whole and after.is_whole and "" not in tree["excused"]:
-            lines += _strays(before, after, tree)
+            lines += _strays(before, after, tree["excused"])
         lines += _failures(before, tree.get("failure", ""))
-        tree |= {"before": vars(after), "moves": len(_moves(before.root)), "failure": ""}
-    if client.goes_on() or watch.get("goes_on"):
-        _follow(client, watch)
     return lines
-
-
-def _follow(client: Client, watch: Json) -> None:
-    """While a command goes on, what changes between calls may be its work. The turn's end looks at that."""
-    if not state.recall(f"{client.notes}.background"):
-        state.note(f"{client.notes}.background", watch | {"goes_on": False})
 
 
 def _failures(snapshot: Snapshot, failure: str) -> list[str]:
@@ -162,24 +141,13 @@ def _failures(snapshot: Snapshot, failure: str) -> list[str]:
     return list(map(line, lines))
 
 
-def _strays(before: Snapshot, after: Snapshot, tree: Json) -> list[str]:
-    """The files that the call has changed against the rules, committed or not."""
+def _strays(before: Snapshot, after: Snapshot, excused: list[str]) -> list[str]:
+    """The files that the call has changed against the rules. What it has committed has passed the commit hook."""
     from guard.tasks import branches
 
     repo = Repo(before.root)
-    names = set(compare.changed(before, after))
-    for old, new, action in re.findall(
-        r"(?m)^(\w+) (\w+) .*?\t(.*)", "\n".join(_moves(repo.root)[tree["moves"] :])
-    ):
-        if old.strip("0") and re.match(r"commit(?! \(merge)|cherry-pick|revert|am|reset", action):
-            names |= (
-                set(git.names(repo.root, "diff-tree", "-r", "--name-only", old, new)) - before.files.keys()
-            )
-    names = {
-        name
-        for name in names - set(tree["excused"])
-        if not os.path.isabs(name) and not name.startswith(layout.TASKS)
-    }
+    names = set(compare.changed(before, after)) - set(excused)
+    names = {name for name in names if not isabs(name) and not name.startswith(layout.TASKS)}
     rulebook = policy.usable(repo)
 
     def judge(merged_too: bool) -> list[Finding]:
@@ -217,28 +185,23 @@ def _counts(finding: Finding, before: Snapshot, after: Snapshot) -> bool:
 
 def _from_git_or_allowed(repo: Repo, before: Snapshot, after: Snapshot, names: list[str]) -> set[str]:
     """Those files that now are as in the base, in the commit or a stash of before, or as a person allowed."""
-    from guard.evidence import base
+    from guard.evidence import base, trees
 
     target = base.find(repo)
-    commits = [before.head or "HEAD", *([target.commit] if target else [])]
+    commits = [before.head or git.run(repo, "mktree"), *([target.commit] if target else [])]
     stashes = [
-        tip + part for ref, tip in before.refs.items() if ref.startswith("stash") for part in ("", "^3")
+        git.commit(repo, tip + part)
+        for ref, tip in before.refs.items()
+        if ref.startswith("stash")
+        for part in ("", "^3")
     ]
-    held = [git.files_at(repo.root, commit, names) for commit in commits + stashes[:20]]
-    allowances = "".join(map(paths.text, paths.files_under(repo.path(layout.ALLOWANCES))))
-    found = set()
-    for name in names:
-        if os.path.isfile(repo.path(name)):
-            oid = after.files.get(name, store.ABSENT)[1]
-            is_innocent = (oid and oid in allowances) or paths.read(repo.path(name)) in (
-                each.get(name) for each in held
-            )
-        else:
-            is_innocent = any(name not in each for each in held[: len(commits)]) and not compare.is_ignored(
-                before, name
-            )
-        found |= {name} if is_innocent and not os.path.islink(repo.path(name)) else set()
-    return found
+    held = [
+        trees.versions(repo, "-r", commit, "--", *names[:1000]) for commit in commits + stashes[:20] if commit
+    ]
+    known = "".join(map(paths.text, paths.files_under(repo.path(layout.ALLOWANCES)))) + str(held)
+    oids = {name: after.files[name][1] for name in names}
+    gone = {name for name in names if not (oids[name] or name in held[0] or compare.is_ignored(before, name))}
+    return gone | {name for name in names if oids[name] and oids[name] in known}
 
 
 def keep_git_hooks(repo: Repo) -> None:

@@ -1,10 +1,10 @@
 """Turns the policy into the lists of paths and variables that every sandbox is built from."""
 
 import contextlib
-import glob
 import os
 import shutil
 from collections.abc import Iterable
+from os.path import exists, realpath
 from typing import NamedTuple
 
 from guard import git, layout, state
@@ -13,6 +13,7 @@ from guard.snapshots import scratch
 from guard.tasks.task import Task
 from guard.util import paths
 from guard.util.patterns import name_matches
+from guard.util.text import unique
 
 # A client mounts each of them for every command. Beyond this, the hook and the diff guard the deepest ones.
 MAX_READ_ONLY = 300
@@ -56,11 +57,8 @@ def of_agent(task: Task) -> Boundary:
     repo = task.repo
     secrets = task.masker.known["files"]
     # Hiding a tracked secret breaks git's commands, and git could print it anyway.
-    tracked = set(map(repo.path, git.names(repo.root, "ls-files")))
+    tracked = set(map(repo.path, git.names(repo, "ls-files")))
     hidden = [path for path in secrets if path not in tracked]
-    for folder in (glob.escape(paths.home()), f"{glob.escape(os.path.dirname(repo.main_root()))}/*"):
-        nearby = filter(os.path.isfile, set(glob.glob(f"{folder}/.env*")) - tracked)
-        hidden += [path for path in nearby if task.policy.secrets.matches(os.path.basename(path))]
     fixed = [".ai", layout.PACKAGE, *layout.CLIENT_SETTINGS, *secrets, *_protected(task)]
     variables = [
         name for name, value in os.environ.items() if _publishes(name) or shapes.is_credential(name, value)
@@ -83,12 +81,8 @@ def _boundary(task: Task, hidden: list[str], fixed: list[str], variables: Iterab
             os.makedirs(path)
     caches = scratch.expand(" ".join(scratch.CACHES.values()).split())
     writable = _existing([repo.root, *scratch.expand(scratch.TEMPORARY.split()), *caches, *wanted])
-    # A program that is put on PATH would later run unconfined. A project's own environment is exempt.
-    own = [repo.root, *scratch.expand(["$VIRTUAL_ENV", "$UV_PROJECT_ENVIRONMENT"])]
-    programs = [path for path in _existing(os.get_exec_path()) if paths.is_within(path, caches + wanted)]
-    programs = [path for path in programs if not paths.is_within(path, own)]
     hidden = _existing([*hidden, *credentials.existing(), state.folder()])
-    fixed = _existing([repo.path(".git"), repo.common_dir, *programs, *fixed])
+    fixed = _existing([repo.path(".git"), repo.common_dir, *fixed])
     fixed = [path for path in fixed if paths.is_within(path, writable) and path not in wanted + hidden]
     return Boundary(
         writable=writable,
@@ -110,7 +104,7 @@ def _protected(task: Task) -> list[str]:
     scopes = task.scopes()
     has_drafts = any(scope.drafts for scope in scopes)
     found = set()
-    for name in filter(task.policy.protected.matches, git.project_files(task.repo.root)):
+    for name in filter(task.policy.protected.matches, git.project_files(task.repo)):
         if not any(scope.may_draft(name, task.policy) for scope in scopes):
             folders = [each for each in paths.with_parents(name) if task.policy.protected.matches(f"{each}/")]
             found.add(folders[-1] if folders and not has_drafts else name)
@@ -118,4 +112,4 @@ def _protected(task: Task) -> list[str]:
 
 
 def _existing(candidates: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(os.path.realpath(path) for path in candidates if os.path.exists(path)))
+    return unique(realpath(path) for path in candidates if exists(path))

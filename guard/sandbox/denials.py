@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from os.path import dirname, exists, isdir, isfile, realpath
 
 from guard.sandbox.boundary import Boundary
 from guard.util import paths
@@ -12,20 +13,15 @@ DENIED = re.compile(
 )
 # In quotes a path may be relative, and may hold spaces.
 PATH = re.compile(r"""['"`\u2018]([^'"`\u2019\n]+)['"`\u2019]|(?<!\S)([\w.~-]*/[^\s'"`:,()]+)""")
-LINES_BEFORE = 3  # Cargo, for one, names the path some lines above the cause
 
 
 def line_to_add(output: str, boundary: Boundary) -> str:
     """The line for sandbox.yaml that gives the command what it lacked, if its output shows what that is."""
-    lines = [line[:2000] for line in output.splitlines()]
-    for number in (number for number, line in enumerate(lines) if DENIED.search(line)):
-        before = [
-            each for each in lines[max(number - LINES_BEFORE, 0) : number] if re.search("(?i)failed to", each)
-        ]
-        for name in reversed(PATH.findall(lines[number]) or PATH.findall(" ".join(before))):
-            if found := _line_for(
-                os.path.realpath(os.path.join(boundary.writable[0], "".join(name))), boundary
-            ):
+    for line in filter(
+        DENIED.search, re.sub(r"\s+Caused by:\s+", " ", output).splitlines()
+    ):  # Cargo splits it
+        for name in reversed(PATH.findall(line[:2000])):
+            if found := _line_for(realpath(os.path.join(boundary.writable[0], "".join(name))), boundary):
                 return found
     withheld = [name for name in boundary.variables if name in output]
     return f"variables: [{', '.join(withheld)}]" if withheld else ""
@@ -35,13 +31,13 @@ def _line_for(path: str, boundary: Boundary) -> str:
     for key, places in (("read", boundary.hidden), ("write", boundary.read_only)):
         for place in set(places).intersection(paths.with_parents(path)):
             return _line(key, place, boundary)
-    existing = next(filter(os.path.exists, paths.with_parents(path)), "/")
-    is_program = os.path.isfile(path) and os.access(path, os.X_OK)  # it names itself, as in `/bin/sh: 1: ...`
+    existing = next(filter(exists, paths.with_parents(path)), "/")
+    is_program = isfile(path) and os.access(path, os.X_OK)  # it names itself, as in `/bin/sh: 1: ...`
     if is_program or paths.is_within(path, boundary.writable) or not os.access(existing, os.W_OK):
         return ""
-    parent = os.path.dirname(path)
+    parent = dirname(path)
     return _line(
-        "write", path if os.path.isdir(path) or paths.is_within(paths.home(), [parent]) else parent, boundary
+        "write", path if isdir(path) or paths.is_within(paths.home(), [parent]) else parent, boundary
     )
 
 

@@ -32,9 +32,9 @@ class Finished(NamedTuple):
 
 def environment(task: Task, role: str) -> dict[str, str]:
     env = {name: value for name, value in git.environment().items() if not name.startswith(NOT_INHERITED)}
-    env |= pushes.dead_end(task.repo.root, env)
+    env |= pushes.dead_end(task.root, env)
     env.setdefault("PYTHONDONTWRITEBYTECODE", "1")  # where git does not ignore it, it would join the change
-    place = {"GUARD_WORK_TREE": task.repo.root, "GUARD_BRANCH": task.repo.branch()}
+    place = {"GUARD_WORK_TREE": task.root, "GUARD_BRANCH": task.repo.branch()}
     return env | place | {"GUARD_ROLE": role, "GUARD_TASK": task.id}
 
 
@@ -61,7 +61,7 @@ def run(
         prompt.seek(0)
         env = env | {reaper.MARKER: token}
         child = subprocess.Popen(
-            argv, stdin=prompt, stdout=out, stderr=err, cwd=task.repo.root, env=env, start_new_session=True
+            argv, stdin=prompt, stdout=out, stderr=err, cwd=task.root, env=env, start_new_session=True
         )
         try:
             assert watcher.stdin

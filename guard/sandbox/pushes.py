@@ -3,9 +3,11 @@
 import os
 import re
 from collections.abc import Mapping
+from os.path import isdir, realpath
 
 from guard import git
 from guard.person import DEAD_END
+from guard.util.text import unique
 
 HOSTED = re.compile(r"(?:\w+://)?(?:[^@/]+@)?([\w.-]+\.\w+)(?::\d+/|[:/])/?(.+?)(?:\.git)?/?")
 
@@ -35,12 +37,12 @@ def _spellings(root: str, urls: list[str]) -> list[str]:
     found = list(urls)
     for url in urls:
         folder = os.path.join(root, url.removeprefix("file://"))
-        if os.path.isdir(folder):
-            found += [os.path.realpath(folder), f"file://{os.path.realpath(folder)}"]
+        if isdir(folder):
+            found += [realpath(folder), f"file://{realpath(folder)}"]
         elif hosted := HOSTED.fullmatch(url):
             host, path = hosted.groups()
             found += [f"https://{host}/{path}", f"git@{host}:{path}", f"ssh://git@{host}/{path}"]
-    return list(dict.fromkeys(found))
+    return unique(found)
 
 
 def _without_token(url: str) -> str:

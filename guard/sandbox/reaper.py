@@ -20,18 +20,13 @@ def end(token: str, group: int = 0) -> None:
     They are asked first, since a client that is killed leaves its sandbox's placeholder files behind.
     """
     entry = f"{MARKER}={token}".encode()
-    if not (marked := _marked(entry)):
-        _send(signal.SIGKILL, group, marked)
-        return
-    _send(signal.SIGTERM, group, marked)
     deadline = time.monotonic() + GRACE_SECONDS
-    while _marked(entry) and time.monotonic() < deadline:
+    marked = _marked(entry)
+    _send(signal.SIGTERM, group, marked)
+    while marked and time.monotonic() < deadline:
         time.sleep(0.05)
-    _send(signal.SIGKILL, group, set())
-    killed: set[int] = set()
-    while marked := _marked(entry) - killed:  # one may have forked meanwhile
-        _send(signal.SIGKILL, 0, marked)
-        killed |= marked
+        marked = _marked(entry)
+    _send(signal.SIGKILL, group, marked)
 
 
 def _send(number: int, group: int, pids: set[int]) -> None:

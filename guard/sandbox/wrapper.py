@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 from collections.abc import Iterator
+from os.path import isdir, islink
 
 from guard.errors import GuardError
 from guard.util import paths
@@ -66,7 +67,7 @@ def _enter_landlock(writable: list[str], hidden: list[str], read_only: list[str]
     handled = FSAccess.all() & ~(FSAccess.EXECUTE | FSAccess.READ_DIR | FSAccess.IOCTL_DEV)
     ruleset = Ruleset(handled)
     grants = [(path, FSAccess.READ_FILE) for path in _all_but("/", hidden)]
-    grants += [(path, handled if os.path.isdir(path) else handled & FSAccess.all_file()) for path in writable]
+    grants += [(path, handled if isdir(path) else handled & FSAccess.all_file()) for path in writable]
     for path, rights in grants:
         try:
             ruleset.allow(path, rules=rights)
@@ -84,5 +85,5 @@ def _all_but(path: str, hidden: list[str]) -> Iterator[str]:
         names = {(paths.relative(each, path) or "").partition("/")[0] for each in within}
         names.update(os.listdir(path) if os.access(path, os.R_OK) else ())  # /home may not be listed
         for inner in (os.path.join(path, name) for name in names):
-            if not os.path.islink(inner):  # a grant would go to where it leads, which may hold a hidden file
+            if not islink(inner):  # a grant would go to where it leads, which may hold a hidden file
                 yield from _all_but(inner, within)

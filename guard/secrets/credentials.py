@@ -2,6 +2,7 @@
 
 import os
 from fnmatch import fnmatch
+from os.path import basename, exists, isfile
 
 from guard import state
 from guard.secrets import shapes
@@ -56,14 +57,14 @@ def is_credential(path: str) -> bool:
     if path in stores or paths.is_within(path, [state.folder()]):
         return True
     is_stored = paths.is_within(path, stores)
-    if is_stored and not any(fnmatch(os.path.basename(path), name) for name in BESIDE_KEYS.split()):
+    if is_stored and not any(fnmatch(basename(path), name) for name in BESIDE_KEYS.split()):
         return True
     return (is_stored or path in places(SETTINGS)) and _holds_one(path)
 
 
 def existing() -> list[str]:
     """The credential files and folders that exist. In `.ssh`, the keys are listed one by one."""
-    stores = [path for path in places(STORES) if os.path.exists(path) and not path.endswith("/.ssh")]
+    stores = [path for path in places(STORES) if exists(path) and not path.endswith("/.ssh")]
     keys = filter(is_credential, paths.files_under(f"{paths.home()}/.ssh"))
     return [*stores, *keys, *filter(_holds_one, places(SETTINGS))]
 
@@ -81,7 +82,7 @@ def is_public_key(path: str) -> bool:
 
 def text_of(path: str) -> str:
     """The start of a text file. A pipe, a binary file and one that a sandbox hides are empty."""
-    if not os.path.isfile(path):
+    if not isfile(path):
         return ""
     try:
         with open(path, encoding="utf-8-sig", errors="surrogateescape") as file:

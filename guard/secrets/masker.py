@@ -100,7 +100,7 @@ class Masker:
         new = sorted(found - is_tracked.keys())[:MAX_SEARCHED]
         if new:
             search = ["-zFI", "--no-color", "--no-line-number", "--no-column", "--no-recurse-submodules"]
-            listed = git.ask(self._repo.root, "grep", *search, "-f", "-", self._base, stdin="\n".join(new))
+            listed = git.ask(self._repo, "grep", *search, "-f", "-", self._base, stdin="\n".join(new))
             secrets = policy.usable(self._repo).secrets
             rows = re.findall(r"\w+:([^\0]*)\0(.*)", listed)
             tracked = "\n".join(row for path, row in rows if not secrets.matches(path))

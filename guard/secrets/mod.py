@@ -19,7 +19,7 @@ LIVE = "GUARD_MASKED"  # the mod sets this, and the hooks then leave masking to 
 def write(folder: str) -> None:
     for path in paths.files_under(SOURCE):
         text = paths.text(path).replace("__COMMAND__", json.dumps(layout.command("hook", "mod")))
-        paths.write(folder + path.removeprefix(SOURCE), text, durable=False)
+        paths.write(folder + path.removeprefix(SOURCE), text)
 
 
 def offer(repo: Repo) -> Json:
@@ -28,7 +28,7 @@ def offer(repo: Repo) -> Json:
     name = f"guard-{state.key(folder)}"
     write(f"{folder}/{NAME}")
     listing = {"name": name, "owner": {"name": "guard"}, "plugins": [{"name": NAME, "source": f"./{NAME}"}]}
-    paths.write(f"{folder}/.claude-plugin/marketplace.json", json.dumps(listing), durable=False)
+    paths.write(f"{folder}/.claude-plugin/marketplace.json", json.dumps(listing))
     source = {"source": {"source": "directory", "path": folder}}
     return {"extraKnownMarketplaces": {name: source}, "enabledPlugins": {f"{NAME}@{name}": True}}
 

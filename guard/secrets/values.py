@@ -3,12 +3,14 @@
 import itertools
 import os
 import re
+from os.path import dirname, isdir, isfile
 
 from guard import git, layout, policy, state
 from guard.repo import Repo
 from guard.secrets import credentials, shapes
 from guard.util import paths
 from guard.util.json_objects import Json
+from guard.util.text import unique
 
 MAX_IN_A_STORE = 50  # a cloud tool keeps its logs and extensions beside its credentials
 MAX_IGNORED = 200
@@ -33,16 +35,16 @@ def load(repo: Repo | None, afresh: bool = False) -> Json:
 
 
 def _stamp(sources: list[str]) -> list[object]:
-    return [sorted(os.listdir(each)) if os.path.isdir(each) else paths.stamp([each]) for each in sources]
+    return [sorted(os.listdir(each)) if isdir(each) else paths.stamp([each]) for each in sources]
 
 
 def _collect(repo: Repo | None) -> Json:
-    roots = list(dict.fromkeys([repo.root, repo.main_root()])) if repo else []
+    roots = unique([repo.root, repo.main_root()]) if repo else []
     files = [path for root in roots for path in secret_files(root)]
     settings = [path for root in roots for path in _ignored_settings(root)]
     for store in credentials.existing():
         settings += itertools.islice(paths.files_under(store), MAX_IN_A_STORE)
-        settings += [store] if os.path.isfile(store) else []
+        settings += [store] if isfile(store) else []
     origins: dict[str, str] = {}
     for path in dict.fromkeys(files + settings):
         text = credentials.text_of(path)
@@ -52,7 +54,7 @@ def _collect(repo: Repo | None) -> Json:
             if not (value in template and shapes.is_words(value)):
                 origins.setdefault(value, f"{name or 'a value'} in {shown or paths.from_home(path)}")
     policies = [f"{root}/{layout.POLICIES}/protected-files.yaml" for root in roots]
-    sources = {*roots, *policies, *files, *map(os.path.dirname, files), *settings}
+    sources = {*roots, *policies, *files, *map(dirname, files), *settings}
     return {"origins": origins, "files": files, "sources": sorted(sources)}
 
 
@@ -70,7 +72,7 @@ def _ignored_settings(root: str) -> list[str]:
     ignored.sort(key=lambda name: name.count("/"))
     found = []
     for path in [f"{root}/{name}" for name in ignored][:MAX_IGNORED]:
-        is_small = os.path.isfile(path) and os.path.getsize(path) < MAX_SETTINGS_BYTES
+        is_small = isfile(path) and os.path.getsize(path) < MAX_SETTINGS_BYTES
         rows = re.findall(r"(?m)^\s*[^\s#;\[].*", credentials.text_of(path) if is_small else "")
         if 2 * sum(bool(re.match(r"\s*(export )?[\w.-]+ *=", row)) for row in rows) > len(rows):
             found.append(path)

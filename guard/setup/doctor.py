@@ -13,14 +13,12 @@ from guard import git, layout, state
 from guard.errors import GuardError
 from guard.evidence import checks
 from guard.hook.clients import BEFORE, CLIENTS
-from guard.policy import Policy
 from guard.repo import Repo
 from guard.sandbox import choice
-from guard.settings import Settings, starter
+from guard.settings import Settings
 from guard.setup import githooks, json_files, wiring
 from guard.util import paths, screen
 from guard.util.json_objects import Json
-from guard.util.patterns import Patterns
 
 LIVE, UNPROVEN, DEAD, ABSENT = "live", "unproven", "dead", "absent"
 PROBE_FILE = ".codex/hooks.json"  # protected even before the first policy is committed
@@ -109,15 +107,10 @@ def _git_hook(repo: Repo, hook: str) -> Gate:
             "GUARD_ROLE": "doctor",
             "GUARD_PROBE_TOKEN": os.urandom(16).hex(),
         }
+        git.run(repo, "read-tree", git.commit(repo, "HEAD") or "--empty", GIT_INDEX_FILE=f"{folder}/index")
+        blob = git.run(repo, "hash-object", "-w", "--stdin")
         git.run(
-            repo.root,
-            "read-tree",
-            git.commit(repo.root, "HEAD") or "--empty",
-            GIT_INDEX_FILE=f"{folder}/index",
-        )
-        blob = git.run(repo.root, "hash-object", "-w", "--stdin")
-        git.run(
-            repo.root,
+            repo,
             "update-index",
             "--add",
             "--replace",
@@ -125,7 +118,7 @@ def _git_hook(repo: Repo, hook: str) -> Gate:
             f"100644,{blob},{PROBE_FILE}",
             GIT_INDEX_FILE=f"{folder}/index",
         )
-        paths.write(f"{folder}/message", index["GUARD_PROBE_TOKEN"], durable=False)
+        paths.write(f"{folder}/message", index["GUARD_PROBE_TOKEN"])
         words, sign, probe = {
             "pre-commit": ("", PROBE_FILE, "a protected file"),
             "commit-msg": (f"{folder}/message", "[secret]", "a secret"),
@@ -200,18 +193,10 @@ def _advice(repo: Repo) -> Iterator[str]:
     if not repo.has_policy():
         yield "This project has no policy. `guard init` adds one, with git's hooks and the stages."
         return
-    routing = settings["routing"]
-    for provider in sorted(
-        {role["provider"] for role in routing["roles"].values()} - {"local", "human", *routing["providers"]}
-    ):
-        if not wiring.is_installed(provider):
+    named = {role["provider"] for role in settings["routing"]["roles"].values()}
+    for provider in filter(named.__contains__, ("claude", "codex")):
+        if not shutil.which(provider):
             yield f"The provider {provider} is missing. Install it, or name another in routing.yaml."
-    names = git.project_files(repo.root)
-    for pattern in Policy(settings.rules()).protected.patterns:
-        if pattern not in starter("protected-files")["protected"] and not any(
-            map(Patterns([pattern.lstrip("!")]).matches, names)
-        ):
-            yield f"`{pattern}` under `protected` matches nothing. Check it in protected-files.yaml."
     if not checks.load(repo):
         yield f"No task can pass without a test command. Write one in {layout.CHECKS}."
     for file in (wiring.user_file("claude"), *map(repo.path, layout.CLIENT_SETTINGS[:2])):

@@ -8,6 +8,7 @@ import os
 import re
 import shlex
 import shutil
+from os.path import isdir, islink, normpath, realpath
 
 from guard import git
 from guard.repo import Repo
@@ -48,7 +49,7 @@ def lines(hook: str) -> list[str]:
 
 
 def folder(repo: Repo) -> str:
-    return os.path.normpath(repo.path(git.run(repo.root, "rev-parse", "--git-path", "hooks")))
+    return normpath(repo.path(git.run(repo, "rev-parse", "--git-path", "hooks")))
 
 
 def script(hooks: str, hook: str) -> str:
@@ -68,25 +69,25 @@ def command(repo: Repo, hook: str) -> str:
     path = script(hooks, hook)
     if blocks.find(paths.text(path)) == lines(hook) and os.access(f"{hooks}/{hook}", os.X_OK):
         return shlex.quote(f"{hooks}/{hook}" if hooks.endswith("/_") else path)
-    return git.config(repo.root, f"hook.guard-{hook}.command") if _has_config_hooks(repo) else ""
+    return git.config(repo, f"hook.guard-{hook}.command") if _has_config_hooks(repo) else ""
 
 
 def _has_config_hooks(repo: Repo) -> bool:
-    return [*map(int, re.findall(r"\d+", git.run(repo.root, "version")))] >= CONFIG_HOOKS
+    return [*map(int, re.findall(r"\d+", git.run(repo, "version")))] >= CONFIG_HOOKS
 
 
 def install(repo: Repo, in_work_tree: bool = False) -> list[str]:
     """Returns the files that this rests on. Without `in_work_tree`, only the git directory is written to."""
     hooks = folder(repo)
-    may_write = [os.path.realpath(repo.common_dir), *([repo.root] if in_work_tree else [])]
+    may_write = [realpath(repo.common_dir), *([repo.root] if in_work_tree else [])]
     for hook in HOOKS:
         path = script(hooks, hook)
         is_there = hooks.endswith("/guard/hooks") or blocks.find(paths.text(path))  # it may send LFS content
         if not is_there and _has_config_hooks(repo):
             start = f'guard="$(git rev-parse --git-common-dir)/guard/run"; [ ! -x "$guard" ] || "$guard" {HOOKS[hook]}'
-            git.run(repo.root, "config", f"hook.guard-{hook}.event", hook)
-            git.run(repo.root, "config", f"hook.guard-{hook}.command", start)
-        elif paths.is_within(os.path.realpath(path), may_write) and _can_edit(path):
+            git.run(repo, "config", f"hook.guard-{hook}.event", hook)
+            git.run(repo, "config", f"hook.guard-{hook}.command", start)
+        elif paths.is_within(realpath(path), may_write) and _can_edit(path):
             _put_lines(path, hook)
     if not all(command(repo, hook) for hook in HOOKS):
         hooks = _forward(repo)
@@ -99,7 +100,7 @@ def install(repo: Repo, in_work_tree: bool = False) -> list[str]:
 def _can_edit(path: str) -> bool:
     """Whether a hook is missing, or a shell script that runs and is no link. Husky runs any text with `sh`."""
     text = paths.text(path)
-    if os.path.islink(path):
+    if islink(path):
         return False
     return (
         not text
@@ -121,33 +122,28 @@ def _put_lines(path: str, hook: str) -> None:
 def _forward(repo: Repo) -> str:
     """Point core.hooksPath at a folder of scripts that run guard, and then the hooks that it cannot edit."""
     own = f"{repo.store}/hooks"
-    local = git.ask(repo.root, "config", "--local", "core.hooksPath")
+    local = git.ask(repo, "config", "--local", "core.hooksPath")
     if local and not local.endswith("/guard/hooks"):
-        git.run(repo.root, "config", PREVIOUS, local)
-    named = git.ask(repo.root, "config", "--path", "--get-all", "core.hooksPath").splitlines()
-    named += git.ask(repo.root, "config", "--path", PREVIOUS).splitlines()
+        git.run(repo, "config", PREVIOUS, local)
+    named = git.ask(repo, "config", "--path", "--get-all", "core.hooksPath").splitlines()
+    named += git.ask(repo, "config", "--path", PREVIOUS).splitlines()
     theirs = [f"{repo.common_dir}/hooks", *(each for each in named if not each.endswith("/guard/hooks"))][-1]
-    for hook in {
-        *FORWARDED.split(),
-        *(os.listdir(repo.path(theirs)) if os.path.isdir(repo.path(theirs)) else ()),
-    }:
+    for hook in {*FORWARDED.split(), *(os.listdir(repo.path(theirs)) if isdir(repo.path(theirs)) else ())}:
         target = shlex.quote(f"{theirs}/{hook}")
-        paths.write(
-            f"{own}/{hook}", f'{SHEBANG}[ ! -x {target} ] || exec {target} "$@"\n', durable=False, mode=0o755
-        )
+        paths.write(f"{own}/{hook}", f'{SHEBANG}[ ! -x {target} ] || exec {target} "$@"\n', mode=0o755)
         if hook in HOOKS:
             _put_lines(f"{own}/{hook}", hook)
-    git.run(repo.root, "config", "core.hooksPath", own)
+    git.run(repo, "config", "core.hooksPath", own)
     return own
 
 
 def uninstall(repo: Repo) -> None:
     """Undo what `install` did to git's settings. The scripts' blocks are taken out like any other."""
     if folder(repo).endswith("/guard/hooks"):
-        previous = git.config(repo.root, PREVIOUS)
-        git.unset(repo.root, "core.hooksPath")
+        previous = git.config(repo, PREVIOUS)
+        git.unset(repo, "core.hooksPath")
         if previous:
-            git.run(repo.root, "config", "core.hooksPath", previous)
+            git.run(repo, "config", "core.hooksPath", previous)
     for key in (PREVIOUS, *(f"hook.guard-{hook}.{key}" for hook in HOOKS for key in ("event", "command"))):
-        git.unset(repo.root, key)
+        git.unset(repo, key)
     shutil.rmtree(f"{repo.store}/hooks", ignore_errors=True)

@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 from collections.abc import Iterator
+from os.path import basename, dirname
 
 from guard import git, layout, settings
 from guard.repo import Repo
@@ -49,7 +50,7 @@ PYTHON = {"uv.lock": "uv run --frozen python", "poetry.lock": "poetry run python
 
 
 def files(repo: Repo) -> dict[str, str]:
-    names = git.project_files(repo.root)
+    names = git.project_files(repo)
     found = {
         name: text
         for name, text in FIXED.items()
@@ -57,7 +58,7 @@ def files(repo: Repo) -> dict[str, str]:
     }
     for name, values in (("protected-files", _protected_files(repo, names)), ("routing", _routing())):
         if values:
-            header = f"# yaml-language-server: $schema=../schemas/{name}.schema.json\n# A key that is left out has guard's default.\n"
+            header = "# A key that is left out has guard's default.\n"
             found[f"{layout.POLICIES}/{name}.yaml"] = (
                 f"{header}version: 1\n{''.join(map(_yaml, values.items()))}"
             )
@@ -77,17 +78,10 @@ def makefile(repo: Repo) -> str:
     return next((name for name in layout.MAKEFILES if name in os.listdir(repo.root)), "Makefile")
 
 
-def uncommitted(repo: Repo) -> list[str]:
-    return [row[3:] for row in git.names(repo.root, "status", "--porcelain", "--no-renames", "-uall")]
-
-
 def _protected_files(repo: Repo, names: list[str]) -> Json:
-    """A pattern that matches an uncommitted file is left out, since it would refuse the commit that adopts guard."""
     default = settings.starter("protected-files")
-    pending = [name for name in uncommitted(repo) if name not in layout.ADOPTION]
     known = list(filter(Patterns(PROTECTED.split()).matches, names))
     protected = [pattern for pattern in PROTECTED.split() if any(map(Patterns([pattern]).matches, known))]
-    protected = [pattern for pattern in protected if not any(map(Patterns([pattern]).matches, pending))]
     harmless = [
         name for name in filter(Patterns(default["secrets"]).matches, names) if _is_harmless(repo, name)
     ]
@@ -107,7 +101,7 @@ def _is_harmless(repo: Repo, name: str) -> bool:
     is_plain = (
         text
         and not any(shapes.in_file(text))
-        and not re.fullmatch(r"\.env(.*\.local|\.prod.*)?", os.path.basename(name))
+        and not re.fullmatch(r"\.env(.*\.local|\.prod.*)?", basename(name))
     )
     return bool(re.search(FOR_SHOW, name) or is_plain) and name.isprintable()
 
@@ -135,10 +129,10 @@ def _checks(repo: Repo, names: list[str]) -> Iterator[str]:
         marked = [
             name
             for name in own
-            if re.fullmatch(marker, os.path.basename(name)) and re.search(holding, repo.text(name))
+            if re.fullmatch(marker, basename(name)) and re.search(holding, repo.text(name))
         ]
         needs_no_marker = "{runner}" in command and not (marked or covered)
-        for folder in [""] if needs_no_marker else sorted(set(map(os.path.dirname, marked))):
+        for folder in [""] if needs_no_marker else sorted(set(map(dirname, marked))):
             outer = covered.setdefault(language, [])
             # `go test ./...` stops at the edge of a module; the others reach a workspace's members.
             if language != "Go" and ("" in outer or paths.is_within(folder, outer)):
@@ -176,7 +170,7 @@ def _runner(folder: str, inside: list[str]) -> str:
     tests = [name for name in inside if re.search(r"(^|/)(test_\w*|\w+_test|tests)\.py$", name)]
     if not tests or any("TestCase" not in paths.text(f"{folder}/{name}") for name in tests):
         return "pytest -q" if tests else ""
-    start = os.path.commonpath(list(map(os.path.dirname, tests)))
+    start = os.path.commonpath(list(map(dirname, tests)))
     return "unittest discover" + (
         f" -s {shlex.quote(start)}" if start and f"{start}/__init__.py" not in inside else ""
     )
@@ -186,10 +180,6 @@ def _python(repo: Repo, folder: str, inside: list[str]) -> str:
     """A new worktree has no environment, so the main one's serves. The path makes it test the worktree's code."""
     found = [python for lock, python in PYTHON.items() if lock in inside and shutil.which(python.split()[0])]
     for name in (os.path.join(folder, venv, "bin/python") for venv in (".venv", "venv")):
-        found += (
-            [f'"$(git rev-parse --git-common-dir)"/../{shlex.quote(name)}']
-            if os.path.exists(repo.path(name))
-            else []
-        )
+        found += [f'"$(git rev-parse --git-common-dir)"/../{shlex.quote(name)}'] if repo.has(name) else []
     has_sources = any(name.startswith("src/") and name.endswith(".py") for name in inside)
     return ("PYTHONPATH=src " if has_sources else "") + [*found, "python3"][0]

@@ -4,6 +4,7 @@ import contextlib
 import glob
 import os
 import shutil
+from os.path import dirname, isdir, isfile
 
 from guard import git, layout, person, state
 from guard.errors import Declined
@@ -22,14 +23,15 @@ def run(user: bool) -> int:
     person.confirm("Uninstall guard?", [])
     for path, text in changes.items():
         if text:
-            paths.write(os.path.realpath(path), text, mode=os.stat(path).st_mode)
+            paths.rewrite(path, text)
         else:
             paths.remove(path)
             with contextlib.suppress(OSError):
-                os.removedirs(os.path.dirname(path))
+                os.removedirs(dirname(path))
     if repo:
         githooks.uninstall(repo)
-        git.unset(repo.root, "guard.adopted")
+        git.unset(repo, "guard.adopted")
+        paths.remove(f"{repo.store}/run")
     else:
         state.forget("user")
     shutil.rmtree(
@@ -38,7 +40,7 @@ def run(user: bool) -> int:
     screen.say("guard is uninstalled.", "good")
     if repo and _of_project(repo):
         screen.say("What the project has committed stays. To remove that too, run `guard uninstall` again.")
-    if os.path.isdir(f"{state.folder()}/kept"):
+    if isdir(f"{state.folder()}/kept"):
         with contextlib.suppress(Declined):
             person.confirm(
                 f"Also delete the snapshots of all your projects, in {state.folder()}? They hold secrets.", []
@@ -51,9 +53,7 @@ def run(user: bool) -> int:
 def _of_project(repo: Repo) -> dict[str, str]:
     """Each file's new text. What a project had committed before this clone was set up goes in a second run."""
     roots = [
-        row[9:]
-        for row in git.names(repo.root, "worktree", "list", "--porcelain")
-        if row.startswith("worktree ")
+        row[9:] for row in git.names(repo, "worktree", "list", "--porcelain") if row.startswith("worktree ")
     ]
     files = [f"{root}/{name}" for root in roots for name in layout.CLIENT_SETTINGS if name.endswith(".json")]
     files += [*map(repo.path, layout.ADOPTION), *glob.glob(f"{glob.escape(repo.common_dir)}/hooks/*")]
@@ -61,21 +61,19 @@ def _of_project(repo: Repo) -> dict[str, str]:
     changes = _without_guard([*files, f"{repo.common_dir}/info/exclude"])
     given = proposals.FIXED | {layout.WORKFLOW: init.workflow()} | proposals.files(repo)
     changes |= {repo.path(name): "" for name, text in given.items() if repo.text(name) == text}
-    if repo.is_set_up() and not git.config(repo.root, "guard.adopted"):
-        tracked = set(map(repo.path, git.names(repo.root, "ls-files")))
+    if repo.is_set_up() and not git.config(repo, "guard.adopted"):
+        tracked = set(map(repo.path, git.names(repo, "ls-files")))
         changes = {path: text for path, text in changes.items() if path not in tracked}
-    for name in git.ignored(
-        repo.root, [name for name in layout.CLIENT_SETTINGS if changes.get(repo.path(name))]
-    ):
-        if f"{repo.common_dir}/info/exclude" in changes:  # what the person has added may hold a token
-            changes[f"{repo.common_dir}/info/exclude"] += f"/{name}\n"
-    own = [f"{repo.store}/run", *map(repo.path, git.ignored(repo.root, list(init.UNCOMMITTED)))]
-    return changes | dict.fromkeys(filter(os.path.exists, own), "")
+    if any(
+        map(changes.get, map(repo.path, layout.CLIENT_SETTINGS))
+    ):  # what the person has added may hold a token
+        changes.pop(f"{repo.common_dir}/info/exclude", None)
+    return changes
 
 
 def _without_guard(files: list[str]) -> dict[str, str]:
     changes = {}
-    for path in filter(os.path.isfile, files):
+    for path in filter(isfile, files):
         text = paths.text(path)
         if path.endswith(".json"):
             json_files.load(text, path)

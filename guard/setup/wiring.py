@@ -3,9 +3,10 @@
 import os
 import shlex
 import shutil
+from os.path import expanduser, isdir
 
 from guard import layout
-from guard.hook.clients import AFTER, BEFORE, CLIENTS, SETTINGS_CHANGE, TURN_ENDS, Claude
+from guard.hook.clients import AFTER, BEFORE, CLIENTS, TURN_ENDS, Claude
 from guard.repo import Repo
 from guard.util.json_objects import Json
 
@@ -34,16 +35,16 @@ MISSING = (
 
 
 def home(client: str) -> str:
-    return os.environ.get(HOMES.get(client, "")) or os.path.expanduser(f"~/.{client}")
+    return os.environ.get(HOMES.get(client, "")) or expanduser(f"~/.{client}")
 
 
 def is_installed(client: str) -> bool:
     """Whether a client is on PATH, or has a folder in the home, as an editor's extension does."""
-    return bool(shutil.which(client) or shutil.which(f"{client}-agent")) or os.path.isdir(home(client))
+    return bool(shutil.which(client) or shutil.which(f"{client}-agent")) or isdir(home(client))
 
 
 def is_used(repo: Repo, client: str) -> bool:
-    return client in ("claude", "codex") or is_installed(client) or os.path.isdir(repo.path(f".{client}"))
+    return client in ("claude", "codex") or is_installed(client) or isdir(repo.path(f".{client}"))
 
 
 def user_file(client: str) -> str:
@@ -70,7 +71,7 @@ def hooks(client: str, form: str = "private") -> Json:
     before, after, other = lines(client, form)
     found: Json = {}
     for event, kind in CLIENTS[client].events.items():
-        command = {BEFORE: before, SETTINGS_CHANGE: before, AFTER: after, TURN_ENDS: after}.get(kind, other)
+        command = {BEFORE: before, AFTER: after, TURN_ENDS: after}.get(kind, other)
         handler = {"type": "command", "command": command, "timeout": 30_000 if client == "gemini" else 120}
         if kind == BEFORE or (kind, client) == (AFTER, "codex"):
             handler["onFailure"] = "block"

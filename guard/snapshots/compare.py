@@ -5,6 +5,7 @@ import re
 import stat
 from collections import Counter
 from collections.abc import Collection
+from os.path import dirname, exists, isabs, isfile, islink, lexists
 
 from guard import git
 from guard.snapshots import scratch, store
@@ -13,6 +14,7 @@ from guard.util import paths
 from guard.util.text import line, some
 
 TOKEN = rb"""[\w\x80-\xff]+|[^\s"'`,;()\\]"""  # leaves out what formatters change
+PROGRAM_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"\0asm")  # Linux, macOS, WebAssembly
 MAX_HEIRS = 20  # of the new files, those that a file which has gone may have become
 MAX_COMPARED = 50  # of the files of a branch or stash
 
@@ -36,12 +38,7 @@ def is_ignored(snapshot: Snapshot, name: str) -> bool:
 def is_output(snapshot: Snapshot, name: str) -> bool:
     """Whether a tool is likely to have made a file, so that its loss is neither refused nor announced."""
     is_built = scratch.is_output(name) and is_ignored(snapshot, name)
-    return (
-        is_built
-        or scratch.is_editors(name)
-        or name.startswith(".ai/tasks/")
-        or scratch.is_compiled(snapshot.path(name))
-    )
+    return is_built or scratch.is_editors(name) or name.startswith(".ai/tasks/")
 
 
 def announce(before: Snapshot, after: Snapshot, edited: Collection[str] = ()) -> list[str]:
@@ -61,17 +58,19 @@ def announce(before: Snapshot, after: Snapshot, edited: Collection[str] = ()) ->
     ]
     names = [*dict.fromkeys([*loss.files, *loss.staged]), *refs]
     if names:
-        folders = {parent for name in loss.files for parent in paths.with_parents(os.path.dirname(name))}
+        folders = {parent for name in loss.files for parent in paths.with_parents(dirname(name))}
         gone = {name for name in folders & before.files.keys() if after.files[name] == ABSENT}
         loss.files |= {name: before.files[name] for name in gone}
-        cure = f"To get it back: guard restore {store.save(loss, pinned=True)}"
-        lines.append(f"guard: uncommitted work is gone ({some(names)}). {cure}")
+        lines.append(
+            f"guard: uncommitted work is gone ({some(names)}). "
+            f"To get it back: guard restore {store.save(loss, pinned=True)}"
+        )
     return list(map(line, lines))
 
 
 def _is_gone(before: Snapshot, name: str) -> bool:
-    place = os.path.dirname(name) if "*." in name else name
-    return not os.path.lexists(before.path(place)) and not is_output(before, name) and name != ".git"
+    place = dirname(name) if "*." in name else name
+    return not lexists(before.path(place)) and not is_output(before, name) and name != ".git"
 
 
 def _lost(before: Snapshot, after: Snapshot, edited: Collection[str]) -> Snapshot:
@@ -90,7 +89,7 @@ def _lost(before: Snapshot, after: Snapshot, edited: Collection[str]) -> Snapsho
             if size > LARGE or name in before.left_out:
                 if 2 * after.files.get(name, ABSENT)[2] < size:
                     lost[name] = (mode, oid, size)
-            elif (data := store.get(oid)) and not data.startswith(scratch.PROGRAM_STARTS):
+            elif (data := store.get(oid)) and not data.startswith(PROGRAM_STARTS):
                 suspects[name] = data
         lost |= {name: own[name] for name in heirs.destroyed(suspects, before.head or "HEAD")}
     for ref, tip in before.refs.items():
@@ -109,14 +108,12 @@ class _Heirs:
         self.new = [name for name, version in after.files.items() if version[1] and name not in before.files]
 
     def committed(self, tree: str, names: Collection[str]) -> dict[str, bytes]:
-        has_git = os.path.exists(f"{self.after.root}/.git")
-        return git.files_at(
-            self.after.root, tree, [name for name in names if has_git and not os.path.isabs(name)]
-        )
+        has_git = exists(f"{self.after.root}/.git")
+        return git.files_at(self.after.root, tree, [name for name in names if has_git and not isabs(name)])
 
     def on_disk(self, name: str) -> bytes:
         path = self.after.path(name)
-        is_readable = os.path.islink(path) or (os.path.isfile(path) and os.access(path, os.R_OK))
+        is_readable = islink(path) or (isfile(path) and os.access(path, os.R_OK))
         return paths.content(path) if is_readable and os.lstat(path).st_size < 10 * LARGE else b""
 
     def destroyed(self, work: dict[str, bytes], base: str) -> list[str]:
@@ -125,7 +122,7 @@ class _Heirs:
         found = []
         for name, mine in work.items():
             heirs = [tree[name] for tree in elsewhere if name in tree]
-            heirs += [self.on_disk(name)] if os.path.lexists(self.after.path(name)) else moved
+            heirs += [self.on_disk(name)] if lexists(self.after.path(name)) else moved
             first = bases.get(name, b"")
             if mine != first and not any(survives(first, mine, later) for later in heirs):
                 found.append(name)

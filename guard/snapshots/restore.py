@@ -3,6 +3,7 @@
 import os
 import stat
 import time
+from os.path import dirname, isabs, isdir, islink, realpath
 
 from guard import git, migrations, state
 from guard.errors import GuardError
@@ -19,12 +20,12 @@ MAX_LISTED = 15  # besides the losses
 def run(which: str | None, only: list[str]) -> int:
     repo = Repo.holding(os.getcwd())
     root = repo.root if repo else os.getcwd()
-    if os.path.isdir(state.folder()) and not os.access(f"{state.folder()}/.", os.R_OK | os.W_OK):
+    if isdir(state.folder()) and not os.access(f"{state.folder()}/.", os.R_OK | os.W_OK):
         raise GuardError(f"{state.folder()} is out of reach here, as in a sandbox. Run this in a terminal.")
     if which is None:
         return _list(root)
     snapshot = _find(root, which.lower())
-    if not os.path.isdir(snapshot.root):  # the project has moved
+    if not isdir(snapshot.root):  # the project has moved
         snapshot.root = root
     names = [snapshot.name(paths.resolve(path, os.getcwd(), follow=False)[0]) for path in only]
     return _restore(snapshot, names)
@@ -83,11 +84,7 @@ def _restore(snapshot: Snapshot, names: list[str]) -> int:
     wanted = sorted(
         {*(name for name in held if is_all or paths.is_within(name, names)), *names} - {snapshot.root}
     )
-    files = [
-        name
-        for name in wanted
-        if not os.path.isdir(snapshot.path(name)) or os.path.islink(snapshot.path(name))
-    ]
+    files = [name for name in wanted if not isdir(snapshot.path(name)) or islink(snapshot.path(name))]
     now = take(snapshot.root, "a restore", list(map(snapshot.path, files)), again=files)
     acts = {name: _restore_file for name in wanted if snapshot.files.get(name) != now.files.get(name, 0)}
     acts |= {
@@ -104,7 +101,7 @@ def _restore(snapshot: Snapshot, names: list[str]) -> int:
     for name in reversed(wanted):  # last, since a folder's own mode may forbid writing to it
         if stat.S_ISDIR(snapshot.files.get(name, ABSENT)[0]) and name in now.files and name in done:
             os.chmod(snapshot.path(name), snapshot.files[name][0])
-    screen.section("Restored", [name for name in done if not os.path.isdir(snapshot.path(name))])
+    screen.section("Restored", [name for name in done if not isdir(snapshot.path(name))])
     screen.section("Left as it is", failures)
     screen.say(
         f"What was here before is in the snapshot {undo}." if undo else "There is nothing to bring back."
@@ -115,7 +112,7 @@ def _restore(snapshot: Snapshot, names: list[str]) -> int:
 def _restore_file(snapshot: Snapshot, name: str, now: Snapshot) -> str:
     path = snapshot.path(name)
     mode, oid, _ = snapshot.files.get(name, ABSENT)
-    if os.path.realpath(os.path.dirname(path)) != os.path.dirname(path):
+    if realpath(dirname(path)) != dirname(path):
         raise GuardError("a link has replaced its folder. Move that aside, and run this again.")
     if stat.S_ISDIR(mode):
         os.makedirs(path, exist_ok=True)
@@ -134,12 +131,12 @@ def _restore_file(snapshot: Snapshot, name: str, now: Snapshot) -> str:
 
 def _restore_committed(snapshot: Snapshot, name: str) -> None:
     """A path that a whole snapshot does not list was as in its commit, or was not there."""
-    if not snapshot.is_whole or os.path.isabs(name):
+    if not snapshot.is_whole or isabs(name):
         raise GuardError("the snapshot does not hold it.")
     literal = f":(literal){name}"
     if snapshot.head and git.names(snapshot.root, "ls-tree", snapshot.head, "--", name):
         git.run(snapshot.root, "restore", "--overlay", f"--source={snapshot.head}", "-SW", "--", literal)
-    elif not os.path.isdir(snapshot.path(name)):
+    elif not isdir(snapshot.path(name)):
         git.run(snapshot.root, "rm", "--cached", "--force", "--quiet", "--ignore-unmatch", "--", literal)
         paths.remove(snapshot.path(name))
 

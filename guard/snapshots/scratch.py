@@ -1,9 +1,11 @@
 """What holds nobody's work: temporary folders, the caches of tools, installed packages and build output."""
 
 import os
+from os.path import basename, exists, expanduser, isabs, isdir, realpath
 
 from guard.util import paths
 from guard.util.patterns import name_matches
+from guard.util.text import unique
 
 TEMPORARY = "/tmp /var/tmp /dev /var/folders $TMPDIR $TEMP $TMP $XDG_RUNTIME_DIR $CLAUDE_CODE_TMPDIR"
 # The folders that these variables name when they are not set.
@@ -54,14 +56,13 @@ OUTPUT_ENDINGS: tuple[str, ...] = (
     ".tsbuildinfo",
 )
 OUTPUT_ENDINGS += ("-wal", "-shm", "-journal", ".swp", ".swo", ".out")
-PROGRAM_STARTS = (b"\x7fELF", b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe", b"\0asm")  # Linux, macOS, WebAssembly
 REBUILT_NAMES = paths.INSTALLED | set(REBUILT.split())
 
 
 def is_rebuilt(path: str) -> bool:
-    if os.path.basename(path) in REBUILT_NAMES:
+    if basename(path) in REBUILT_NAMES:
         return True
-    return os.path.isdir(path) and any(os.path.exists(f"{path}/{mark}") for mark in MARKS)
+    return isdir(path) and any(exists(f"{path}/{mark}") for mark in MARKS)
 
 
 def is_output(name: str) -> bool:
@@ -69,14 +70,7 @@ def is_output(name: str) -> bool:
 
 
 def is_editors(name: str) -> bool:
-    return any(name_matches(pattern, os.path.basename(name)) for pattern in paths.EDITOR_FILES)
-
-
-def is_compiled(path: str) -> bool:
-    if not os.path.isfile(path) or not os.access(path, os.R_OK):
-        return False
-    with open(path, "rb") as file:
-        return file.read(4) in PROGRAM_STARTS
+    return any(name_matches(pattern, basename(name)) for pattern in paths.EDITOR_FILES)
 
 
 def is_temporary(path: str) -> bool:
@@ -103,6 +97,6 @@ def expand(places: list[str]) -> list[str]:
             name, slash, rest = place[1:].partition("/")
             value = os.environ.get(name) or DEFAULTS.get(name, "")
             place = value and value.partition(os.pathsep)[0] + slash + rest
-        if os.path.isabs(path := os.path.expanduser(place)):
-            found.append(os.path.realpath(path))
-    return list(dict.fromkeys(found))
+        if isabs(path := expanduser(place)):
+            found.append(realpath(path))
+    return unique(found)

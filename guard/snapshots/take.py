@@ -8,6 +8,7 @@ import stat
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from os.path import exists, isabs, isfile, lexists
 
 from guard import git, state
 from guard.errors import GuardError
@@ -37,7 +38,7 @@ def take(
 
     After a call, give the files of the snapshot from before it as `again`, to learn what became of each.
     """
-    taker = _Taker(Snapshot(root, reason), named, whole and os.path.exists(f"{root}/.git"))
+    taker = _Taker(Snapshot(root, reason), named, whole and exists(f"{root}/.git"))
     taker.keep_all()
     for name in set(again) - taker.snapshot.files.keys():
         taker.keep(name, NAMED)
@@ -49,7 +50,8 @@ def take(
 class _Taker:
     def __init__(self, snapshot: Snapshot, named: Sequence[str], whole: bool) -> None:
         self.snapshot = snapshot
-        self.named = list(map(snapshot.name, named))
+        self.named = set(map(snapshot.name, named))
+        self.entries: set[str] = set()  # what `git status` has listed
         self.earlier = state.recall(state.note_of(snapshot.root, "files")) if whole else {}
         self.notes: Json = {
             "files": {},
@@ -65,9 +67,12 @@ class _Taker:
                 self.survey()
             except (GuardError, OSError) as error:
                 snapshot.left_out[".git" if snapshot.is_whole else "."] = str(error)
-        for name in self.named:
-            if not snapshot.is_whole or os.path.isabs(name):
-                self.add([name], NAMED)
+        self.add([name for name in self.named if not snapshot.is_whole or self.is_beyond_git(name)], NAMED)
+
+    def is_beyond_git(self, name: str) -> bool:
+        """Whether `git status` says nothing of a path itself: it lies outside, or in a folder that is listed whole."""
+        is_listed = not self.entries.isdisjoint(paths.with_parents(name))
+        return isabs(name) or (is_listed and not scratch.is_output(name))
 
     def git(self, *args: str, stdin: str = "") -> str:
         return git.run(self.snapshot.root, *args, stdin=stdin, seconds=SECONDS)
@@ -82,7 +87,7 @@ class _Taker:
                 index,
                 *re.findall(r"\0[a-zS] ([^\0]*)", "\0" + self.git("ls-files", "-vz")),
             ]
-        self.add([name for name in self.notes["hidden"][1:] if os.path.lexists(snapshot.path(name))], TRACKED)
+        self.add([name for name in self.notes["hidden"][1:] if lexists(snapshot.path(name))], TRACKED)
         snapshot.is_whole = True
         for row in self.git(
             "for-each-ref", "--format=%(refname) %(objectname)", "refs/heads", "refs/stash"
@@ -150,23 +155,18 @@ class _Taker:
     def add(self, names: list[str], rank: int, entry: str = "") -> None:
         """Queue some files and folders. What the call names comes first, and likely output last."""
         names = [name.removesuffix("/") for name in names]
-        if self.named and rank != NAMED:
-            wanted = {self.snapshot.root, *self.named}.intersection
-            near = {parent for name in self.named for parent in paths.with_parents(name)}
-            for name in near.intersection(names):
-                self.add([each for each in self.named if each.startswith(f"{name}/")], NAMED)
-            is_all = self.snapshot.root in self.named
-            chosen = {name for name in names if is_all or wanted(paths.with_parents(name))}
-            chosen -= {name for name in chosen if rank >= IGNORED and scratch.is_output(name)}
-            self.add(sorted(chosen), NAMED)
-            names = [name for name in names if name not in chosen]
+        self.entries.update(() if entry else names)
         crowds = list(map(store.crowd_of, names))
         sizes = Counter(crowds if rank >= UNTRACKED else ())
         self.snapshot.left_out |= {crowd: TOO_MANY for crowd, size in sizes.items() if size > MAX_CROWD}
         for name, crowd in zip(names, crowds, strict=True):
             if sizes[crowd] <= MAX_CROWD:
-                own = OUTPUT if rank == IGNORED and scratch.is_output(name) else rank
+                own = NAMED if rank != NAMED and self.is_named(name) else rank
+                own = OUTPUT if rank == IGNORED and scratch.is_output(name) else own
                 heapq.heappush(self.queue, (own, name.count("/"), name, entry or name))
+
+    def is_named(self, name: str) -> bool:
+        return not self.named.isdisjoint([self.snapshot.root, *paths.with_parents(name)])
 
     def keep_all(self) -> None:
         while self.queue:
@@ -189,7 +189,7 @@ class _Taker:
     def enter(self, name: str, rank: int, entry: str) -> None:
         """Queue what a folder holds. Of a repository that is not to be deleted, only what is uncommitted."""
         path = self.snapshot.path(name)
-        if os.path.exists(f"{path}/.git") and (rank != NAMED or os.path.isfile(f"{path}/.git")):
+        if exists(f"{path}/.git") and (rank != NAMED or isfile(f"{path}/.git")):
             self.status(name)
             return
         room = self.files_left[rank] if rank == NAMED else MAX_IN_AN_ENTRY - self.listed[entry]

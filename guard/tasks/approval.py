@@ -4,14 +4,16 @@ import re
 
 from guard import git, layout, person
 from guard.errors import Declined
-from guard.evidence import records, signing, trees
+from guard.evidence import base, records, signing, trees
 from guard.evidence.change import Change, allowance_path
 from guard.evidence.trees import ABSENT, Edit
+from guard.gates.inspection import Inspection
+from guard.policy import Policy, Scope
 from guard.repo import Repo
-from guard.settings import Settings
 from guard.tasks.task import Task
 from guard.util import documents, paths
 from guard.util.json_objects import Json
+from guard.util.text import some, unique
 
 
 def record_plan(task: Task, summary: str, files: list[str], **more: object) -> None:
@@ -47,19 +49,32 @@ def draft(task: Task, add: list[str]) -> Json:
         "risk": task.records.risk(),
         "files_to_edit": plan["files_to_edit"],
         "do_not_edit": plan["do_not_edit"],
-        "added": list(dict.fromkeys(add)),
+        "added": unique(add),
         "drafts": list(filter(task.policy.wholly_protects, plan["files_to_edit"] + add)),
     }
 
 
 def untracked(task: Task) -> dict[str, str]:
     """The untracked files that no record or allowance accounts for, with their versions."""
-    names = {name.removesuffix("/") for name in trees.untracked(task.repo.root) if not layout.is_record(name)}
+    names = {name.removesuffix("/") for name in trees.untracked(task.repo) if not layout.is_record(name)}
     if not names:
         return {}
     change = Change(task.repo, task.start.commit, trees.of_work_tree(task.repo))
     names -= {edit["path"] for each in change.allowances().values() for edit in each["changes"]}
     return {edit.path: edit.new for edit in change.edits if edit.path in names and edit.old == ABSENT}
+
+
+def summary(repo: Repo, policy: Policy, scopes: list[Scope], new: list[str]) -> list[str]:
+    """What a person must know of an approval, besides the `new` entries of the first scope."""
+    untracked = [name for name in trees.untracked(repo) if not layout.is_record(name)]
+    rows = {
+        "PROTECTED, and may be drafted": ", ".join(filter(policy.wholly_protects, new)),
+        "Untracked and outside the plan, so taken for yours and left out": some(
+            [name for name in untracked if not any(each.covers(name, policy) for each in scopes)], 40
+        ),
+        "That reaches": "any file in the project" if scopes[0].covers_any_file(policy) else "",
+    }
+    return [f"{title}: {text}" for title, text in rows.items() if text]
 
 
 def approve(task: Task, approval: Json, theirs: dict[str, str]) -> None:
@@ -77,18 +92,22 @@ def widen(task: Task, names: list[str]) -> None:
     """Add paths to the approval that is in force, and change nothing else."""
     earlier = task.records["plan-approved"] or draft(task, [])
     unsigned = {key: value for key, value in earlier.items() if key not in ("signature", "origin")}
-    task.record("plan-approved", unsigned | {"added": list(dict.fromkeys(earlier["added"] + names))})
+    task.record("plan-approved", unsigned | {"added": unique(earlier["added"] + names)})
     task.bind()
 
 
-def allow(repo: Repo, edits: list[Edit], settings: Settings) -> str:
+def inspect_work(repo: Repo, task: Task | None, named_base: str | None = None) -> Inspection:
+    """All that the work tree holds beyond the base, as an allowance is measured."""
+    start = task.start if task and not named_base else base.start_of_work(repo, base.find(repo, named_base))
+    return Inspection(Change(repo, start.commit, trees.of_work_tree(repo)), start.policy, "the base")
+
+
+def allow(inspection: Inspection, edits: list[Edit]) -> str:
     """Write and stage the record that lets exactly these edits pass. Returns its path."""
-    allowance = {"version": documents.FORMAT_VERSION, "kind": "allowance", "time": records.now()}
+    repo = inspection.repo
+    allowance: Json = {"version": documents.FORMAT_VERSION, "kind": "allowance", "time": records.now()}
     allowance["changes"] = [edit._asdict() for edit in edits]
     name = allowance_path(allowance)
-    paths.write(
-        repo.path(name),
-        documents.dump(signing.sign(repo, allowance, settings["protected-files"]["approvers"])),
-    )
-    git.run(repo.root, "add", "--force", "--", name)
+    paths.write(repo.path(name), documents.dump(signing.sign(repo, allowance, inspection.approvers)))
+    git.run(repo, "add", "--force", "--", name)
     return name

@@ -31,12 +31,12 @@ def holding(repo: Repo, name: str) -> list[str]:
 
 def add(repo: Repo, branch: str, name: str) -> None:
     if name not in repo.setting("branch", KEY).get(branch, []):
-        git.run(repo.root, "config", "--local", "--add", f"branch.{branch}.{KEY}", name)
+        git.run(repo, "config", "--local", "--add", f"branch.{branch}.{KEY}", name)
 
 
 def drop(repo: Repo, name: str, keeping: str = "") -> None:
     for branch in set(holding(repo, name)) - {keeping}:
-        git.unset(repo.root, f"branch.{branch}.{KEY}", name)
+        git.unset(repo, f"branch.{branch}.{KEY}", name)
 
 
 def scopes(repo: Repo, merged_too: bool = False) -> list[Scope]:
@@ -67,19 +67,19 @@ def is_handed_in(repo: Repo) -> bool:
     reviews = [
         f".ai/tasks/{each.task}/{name}" for each in in_force[-1:] for name in ("review.json", "review-waived")
     ]
-    is_reviewed = bool(git.files_at(repo.root, "HEAD", reviews))
+    is_reviewed = bool(git.files_at(repo, "HEAD", reviews))
     return not in_force or (is_reviewed and is_pushed(repo))
 
 
 def is_pushed(repo: Repo) -> bool:
-    return not git.run(repo.root, "rev-list", "-1", "HEAD", "--not", "--remotes", "--")
+    return not git.run(repo, "rev-list", "-1", "HEAD", "--not", "--remotes", "--")
 
 
 def remote_for(repo: Repo, branch: str) -> str:
     """Where git would push a branch."""
-    known = git.run(repo.root, "remote").split()
+    known = git.run(repo, "remote").split()
     keys = (f"branch.{branch}.pushRemote", "remote.pushDefault", f"branch.{branch}.remote")
-    for name in [*(git.config(repo.root, key) for key in keys), "origin", *known[: len(known) == 1]]:
+    for name in [*(git.config(repo, key) for key in keys), "origin", *known[: len(known) == 1]]:
         if name in known:
             return name
     raise Declined("there is no remote to push to. Run `git remote add origin URL`.")

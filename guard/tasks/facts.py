@@ -4,7 +4,6 @@ import dataclasses
 import functools
 import os
 import shlex
-import shutil
 
 from guard import git, layout
 from guard.evidence import trees, verdict
@@ -17,7 +16,7 @@ from guard.tasks.due import APPROVE, REPLAN, Facts, Step, Way, due
 from guard.tasks.task import Task
 from guard.util import documents
 from guard.util.json_objects import Json
-from guard.util.text import line
+from guard.util.text import line, unique
 
 STAGE_OF = {"implementer": "implement", "fixer": "fix"}
 
@@ -50,32 +49,29 @@ def _gather(task: Task, retrying: bool) -> Facts:
     change = task.change
     result = records["test-result.json"]
     review = records[history.review_name(task)]
-    risk = task.settings.risk(records.risk())
     facts.breach = breach(task)
     facts.has_requests = bool(history.requests(task))
     facts.is_captured = task.journal.last("captured").get("change") == change.digest
-    facts.tests = verdict.tests_status(records, change, task.settings)
+    facts.tests = history.tests_status(task)
     facts.test_summary = result.get("summary", "")
     facts.is_fixable = result.get("fixable", False)
     facts.is_tested_by_hand = task.settings["routing"]["roles"].get("tester", {}).get("provider") == "human"
-    facts.review = verdict.review_status(records, change, history.review_name(task))
+    facts.review = history.review_status(task)
     facts.dispute = dispute(review) if review else ""
     facts.awaits_rebuttal = bool(history.rejections(task))
     facts.rounds = history.rounds(task)
-    facts.cap = risk["max_fix_rounds"]
+    facts.cap = task.risk_settings["max_fix_rounds"]
     facts.phases_left = history.phases_left(task)
     report = task.journal.last("reported")
-    facts.is_reported = report.get("evidence") == evidence(task) and os.path.exists(
-        task.file("final-report.md")
-    )
+    facts.is_reported = report.get("evidence") == evidence(task) and task.has("final-report.md")
     doubts = verdict.flaky_checks(records) or report.get("opinion", {}).get("verdict", "pass") != "pass"
-    facts.needs_person = bool(risk["require_human_approval"] or doubts)
+    facts.needs_person = bool(task.risk_settings["require_human_approval"] or doubts)
     return facts
 
 
 def attempts(task: Task) -> list[str]:
     made = task.journal.all("attempt", history.plan_entry(task))
-    return [] if task.attempt else list(dict.fromkeys(each["provider"] for each in made))
+    return [] if task.attempt else unique(each["provider"] for each in made)
 
 
 def _obstacle(task: Task, retrying: bool) -> Step | None:
@@ -153,7 +149,7 @@ def breach(task: Task) -> Step | None:
     new = seen if seen and task.has_tree(seen) else task.start.commit
     rows = [
         row.split("\t", 2)
-        for row in git.names(task.repo.root, "diff-tree", "-r", "--numstat", "-M", new, task.change.tree)
+        for row in git.names(task.repo, "diff-tree", "-r", "--numstat", "-M", new, task.change.tree)
     ]
     paths = set(task.change.paths)
     counted = [row for row in rows if len(row) == 3 and (row[2] in paths or not row[2])]
@@ -187,7 +183,7 @@ def evidence(task: Task) -> str:
 
 def _final(task: Task, step: Step) -> Step:
     """The commands from a finished task to its merge."""
-    root = task.repo.root
+    root = task.root
     if drafts := inspect(task, task.change, drafting=False).findings:
         return Step(
             "waiting_human", "", "a person reads the drafts, and allows them.", _passing(task, drafts), True
@@ -198,9 +194,6 @@ def _final(task: Task, step: Step) -> Step:
             "waiting_human", "", "it is pushed, and waits to be merged.", [("done",)], is_decision=True
         )
     ways: list[Way] = [("push",), ("done",)]
-    is_on_base = not task.base or task.base.branch == task.branch
-    if not (is_on_base or task.push_to) and shutil.which("gh") and "github" in git.run(root, "remote", "-v"):
-        ways.insert(1, ("push", "--pr"))
     if not is_committed and not task.is_queued:
         theirs = [f":!{name}" for name in task.present()]
         add = task.in_folder("git", "add", "-A", *(["--", ".", *theirs] if theirs else []))

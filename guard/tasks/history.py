@@ -1,6 +1,7 @@
 """What a task's journal says: how far the work is, and what has been spent since a person last decided."""
 
 from guard import person
+from guard.evidence import verdict
 from guard.evidence.change import Change
 from guard.tasks.task import Task
 from guard.util.json_objects import Json
@@ -68,6 +69,14 @@ def phase_change(task: Task) -> Change:
 def review_name(task: Task) -> str:
     """Only the last review, which sees the whole change, is the record that counts in CI."""
     return "phase-review.json" if phases_left(task) else "review.json"
+
+
+def review_status(task: Task) -> str:
+    return verdict.review_status(task.records, task.change, review_name(task))
+
+
+def tests_status(task: Task) -> str:
+    return verdict.tests_status(task.records, task.change, task.settings)
 
 
 def count_start(task: Task) -> Json:
@@ -144,27 +153,23 @@ def unfinished_answer(task: Task) -> Json:
 def is_implemented(task: Task) -> bool:
     """Whether the implementer has finished or, if none has begun, someone has edited a planned file."""
     journal = task.journal
-    since = phase_entry(task)
-    outages = {
-        run["started"] for run in journal.all("ran", since, outcome="outage", wrote=False) if "started" in run
-    }
-    begun = [
-        each for each in journal.all("started", since, role="implementer") if each["time"] not in outages
+    begun = journal.last("started", phase_entry(task), role="implementer")
+    since = begun or phase_entry(task)
+    ends = [
+        journal.last("ran", since, role="implementer", is_complete=True),
+        journal.last("asked", since, stage="fix"),
     ]
-    since = begun[-1] if begun else since
-    taken_over = [journal.last(kind, since) for kind in ("captured", "chosen")] + [
-        journal.last("asked", since, stage="fix")
-    ]
-    if (
-        journal.last("ran", since, role="implementer", is_complete=True)
-        or any(taken_over)
-        or task.records["plan.json"].get("unplanned")
-    ):
+    ends += [journal.last("captured", since), journal.last("chosen", since)]
+    if any(ends) or task.records["plan.json"].get("unplanned"):
         return bool(task.change.edits)
+    is_cut_off = begun and not journal.last("ran", begun)
+    if is_cut_off or journal.last("ran", phase_entry(task), role="implementer", wrote=True):
+        return False
     is_agents_own = person.agent_marker() and not journal.last("started", role="implementer")
     earlier = (
         [] if is_agents_own else [(path, new) for path, _, new in journal.last("present").get("edits", [])]
     )
-    new = [edit.path for edit in task.change.edits if (edit.path, edit.new) not in earlier]
     scope = task.records.scope()
-    return not begun and any(scope.covers(path, task.policy) for path in new)
+    return any(
+        scope.covers(path, task.policy) for path, _, new in task.change.edits if (path, new) not in earlier
+    )

@@ -6,6 +6,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterator
+from os.path import dirname, exists, realpath
 
 from guard import git, layout, person, state
 from guard.errors import GuardError
@@ -41,11 +42,11 @@ def ids_for(text: str) -> Iterator[str]:
 
 
 def worktree_for(repo: Repo, name: str) -> str:
-    return os.path.realpath(f"{repo.main_root()}.tasks/{name.replace('@', '-')}")
+    return realpath(f"{repo.main_root()}.tasks/{name.replace('@', '-')}")
 
 
 def has_own_worktree(task: Task) -> bool:
-    return worktree_for(task.repo, task.name) == task.repo.root
+    return worktree_for(task.repo, task.name) == task.root
 
 
 def lookup(repo: Repo, name: str) -> Task | None:
@@ -55,7 +56,7 @@ def lookup(repo: Repo, name: str) -> Task | None:
     root = worktree_for(repo, name)
     if (
         name not in branches.tasks_of(repo)
-        and os.path.exists(f"{root}/.git")
+        and exists(f"{root}/.git")
         and name in branches.tasks_of(Repo(root))
     ):
         repo = Repo(root)
@@ -79,7 +80,7 @@ def free_id(repo: Repo, text: str, commit: str) -> str:
 
 
 def _is_in(repo: Repo, name: str, commit: str) -> bool:
-    return bool(git.files_at(repo.root, commit, [f"{layout.TASKS}/{name}/task.md"]))
+    return bool(git.files_at(repo, commit, [f"{layout.TASKS}/{name}/task.md"]))
 
 
 def find(repo: Repo, name: str | None) -> Task:
@@ -98,8 +99,8 @@ def current(repo: Repo) -> Task | None:
     if not target:
         return None
     found = [Task(repo, name) for name in branches.tasks_of(repo, target.branch)]
-    found = [task for task in found if os.path.exists(task.file("task.md")) and not task.has_landed]
-    if not found and git.commit(repo.root, "HEAD"):
+    found = [task for task in found if task.has("task.md") and not task.has_landed]
+    if not found and git.commit(repo, "HEAD"):
         change = Change(repo, base.start_of_work(repo, target).commit, "HEAD")
         found = [Task(repo, each.task) for each in change.tasks()]
     still_open = [task for task in found if task.records["task.md"] and not task.closed]
@@ -109,7 +110,7 @@ def current(repo: Repo) -> Task | None:
 def every(repo: Repo) -> list[Task]:
     """Each task that this clone has worked on."""
     names = {name.removesuffix(".jsonl") for name in glob.glob("*.jsonl", root_dir=f"{repo.store}/journal")}
-    names.update(map(os.path.dirname, glob.glob("*/state.json", root_dir=repo.path(layout.TASKS))))
+    names.update(map(dirname, glob.glob("*/state.json", root_dir=repo.path(layout.TASKS))))
     return [task for name in sorted(names) if "@" not in name and (task := lookup(repo, name))]
 
 
@@ -117,7 +118,7 @@ def create(repo: Repo, name: str, goal: str, risk: str, is_fixed: bool = True) -
     """Make a task on the current branch. With `is_fixed`, a `name` that is a valid id must be its id."""
     if not goal.strip() or len(goal) > MAX_GOAL:
         raise GuardError(f'a task needs a goal of at most {MAX_GOAL:,} characters: guard plan "what to do".')
-    if not (head := git.commit(repo.root, "HEAD")):
+    if not (head := git.commit(repo, "HEAD")):
         raise GuardError("this repository has no commit yet. Make one first.")
     target = base.find(repo)
 

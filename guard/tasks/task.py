@@ -39,6 +39,7 @@ class Task:
 
     def __init__(self, repo: Repo, name: str) -> None:
         self.repo = repo
+        self.root = repo.root
         self.name = name
         self.id, _, self.attempt = name.partition("@")
         self.folder = repo.path(f"{layout.TASKS}/{self.id}")
@@ -50,7 +51,7 @@ class Task:
         self.edited: list[str] = []
         for name in ("records", "start", "change"):
             vars(self).pop(name, None)
-        if not self.journal.last("made") and os.path.exists(self.file("task.md")):
+        if not self.journal.last("made") and self.has("task.md"):
             self.journal.entries += migrations.journal(self.repo, self.id)
 
     @cached_property
@@ -59,27 +60,17 @@ class Task:
         since = self.journal.last("made")
         found = Records(self.id, {each["name"]: each["record"] for each in self.journal.all("record", since)})
         for name in layout.RECORDS if self.is_here else ():
-            data = paths.read(self.file(name))
-            if data is None or data == self._text_of(name, found[name]) or self._has_held(name, data):
+            on_disk = self._on_disk(name)
+            if on_disk in ({}, found[name]) or self.journal.last("record", name=name, record=on_disk):
                 continue
-            if is_on_a_remote(
-                self.repo, found.path(name), git.run(self.repo.root, "hash-object", self.file(name))
+            if on_disk and is_on_a_remote(
+                self.repo, found.path(name), git.run(self.root, "hash-object", self.file(name))
             ):
-                found.by_name[name] = records.parse(data, found.path(name))
+                found.by_name[name] = on_disk
                 self.journal.entries.append({"kind": "record", "name": name, "record": found[name]})
             elif name in EDITABLE:
                 self.edited.append(name)
         return found
-
-    def _text_of(self, name: str, record: Json) -> bytes:
-        return records.dump(name, record).encode(errors="replace") if record else b""
-
-    def _has_held(self, name: str, data: bytes) -> bool:
-        """Whether a stage has ever made this record, whatever a formatter has done to it since."""
-        try:
-            return bool(self.journal.last("record", name=name, record=records.parse(data, name)))
-        except GuardError:
-            return False
 
     def record(self, name: str, fields: Json) -> None:
         """Make a record or, with no fields, withdraw it."""
@@ -97,22 +88,30 @@ class Task:
     def write_records(self, *names: str) -> None:
         """Whatever else has written a record, the journal's version replaces it."""
         for name in names or {*layout.RECORDS, *self.records.by_name} - set(self.edited):
-            text = self._text_of(name, self.records[name])
-            if not text:
+            if not self.records[name]:
                 paths.remove(self.file(name))
-            elif (data := paths.read(self.file(name))) != text and not _says(data, name, self.records[name]):
-                self.write(name, text)
+            elif self._on_disk(name) != self.records[name]:
+                self.write(name, records.dump(name, self.records[name]))
+
+    def _on_disk(self, name: str) -> Json | None:
+        """What a record's file says, whatever a formatter has done to it. None if it is broken."""
+        data = paths.read(self.file(name))
+        try:
+            return {} if data is None else records.parse(data, name)
+        except GuardError:
+            return None
 
     def file(self, name: str) -> str:
         return f"{self.folder}/{name}"
 
+    def has(self, name: str) -> bool:
+        return os.path.exists(self.file(name))
+
     def write(self, name: str, content: str | bytes) -> None:
         if paths.text(self.file(".gitignore")) != GITIGNORE:
-            paths.write(self.file(".gitignore"), GITIGNORE, durable=False)
+            paths.write(self.file(".gitignore"), GITIGNORE)
         paths.write(
-            self.file(name),
-            content.encode(errors="replace") if isinstance(content, str) else content,
-            durable=False,
+            self.file(name), content.encode(errors="replace") if isinstance(content, str) else content
         )
 
     @contextmanager
@@ -147,26 +146,24 @@ class Task:
             path: files[path] for path in files if not any(each.covers(path, self.policy) for each in scopes)
         }
 
+    @property
+    def risk_settings(self) -> Json:
+        return self.settings.risk(self.records.risk())
+
     def present(self) -> list[str]:
         """The person's files that are in the work tree, and no part of the change."""
-        return [
-            path
-            for path in self.theirs()
-            if path not in self.change.paths and os.path.lexists(self.repo.path(path))
-        ]
+        return [path for path in self.theirs() if path not in self.change.paths and self.repo.has(path)]
 
     def has_tree(self, tree: str) -> bool:
         """`git gc` may have taken a tree that the journal names."""
-        return bool(git.ask(self.repo.root, "rev-parse", "--quiet", "--verify", f"{tree}^{{tree}}"))
+        return bool(git.ask(self.root, "rev-parse", "--quiet", "--verify", f"{tree}^{{tree}}"))
 
     @cached_property
     def trusted(self) -> dict[str, bytes]:
         """The base's instructions, context and schemas under `.ai/`."""
         folders = [f".ai/{name}" for name in ("agents", "context", "evals", "schemas")]
         return git.files_at(
-            self.repo.root,
-            self.start.policy,
-            trees.versions(self.repo.root, "-r", self.start.policy, *folders),
+            self.root, self.start.policy, trees.versions(self.root, "-r", self.start.policy, *folders)
         )
 
     @cached_property
@@ -188,7 +185,7 @@ class Task:
                 return [clean(inner, key) for inner in part]
             if not isinstance(part, str):
                 return part
-            text = (part if key in PATH_FIELDS else self.masker.mask(part)).replace(f"{self.repo.root}/", "")
+            text = (part if key in PATH_FIELDS else self.masker.mask(part)).replace(f"{self.root}/", "")
             return re.sub(rf"(?<![\w.-]){re.escape(paths.home())}/", "~/", text)
 
         return {key: clean(part, key) for key, part in value.items()}
@@ -221,7 +218,7 @@ class Task:
         """Whether no other branch has it open. A task that was made on the base branch goes where it is taken."""
         holders = branches.holding(self.repo, self.name)
         if not holders:
-            return os.path.exists(self.file("task.md"))
+            return self.has("task.md")
         return self.repo.branch() in holders or bool(self.base and holders == [self.base.branch])
 
     @cached_property
@@ -240,7 +237,7 @@ class Task:
     def others(self) -> list[Records]:
         """The change's other tasks, except those that a switch of branch has left behind, uncommitted."""
         found = self.change.tasks(leaving_out=self.id)
-        committed = git.files_at(self.repo.root, "HEAD", [each.path("task.md") for each in found])
+        committed = git.files_at(self.root, "HEAD", [each.path("task.md") for each in found])
         return [
             each for each in found if each.path("task.md") in committed or Task(self.repo, each.task).is_here
         ]
@@ -278,28 +275,19 @@ class Task:
     def command(self, *words: str) -> str:
         """A command of guard's to paste. It names the task only where that is needed."""
         here = Repo.holding(os.getcwd())
-        is_implied = here and here.root == self.repo.root and branches.tasks_of(here)[-1:] == [self.name]
+        is_implied = here and here.root == self.root and branches.tasks_of(here)[-1:] == [self.name]
         at = 2 if words[0] == "waive" else 1
         return shlex.join(["guard", *words[:at], *([] if is_implied else [self.id]), *words[at:]])
 
     def in_folder(self, *words: str) -> str:
         """Any other command to paste, with a `cd` to the task's work tree if we are elsewhere."""
         command = shlex.join(words)
-        return command if os.getcwd() == self.repo.root else f"cd {shlex.quote(self.repo.root)} && {command}"
-
-
-def _says(data: bytes | None, name: str, record: Json) -> bool:
-    try:
-        return data is not None and records.parse(data, name) == record
-    except GuardError:
-        return False
+        return command if os.getcwd() == self.root else f"cd {shlex.quote(self.root)} && {command}"
 
 
 def is_on_a_remote(repo: Repo, path: str, blob: str) -> bool:
     """Whether a version of a record has come from another clone."""
-    return bool(
-        git.run(repo.root, "log", "--remotes", "--format=%h", "-1", f"--find-object={blob}", "--", path)
-    )
+    return bool(git.run(repo, "log", "--remotes", "--format=%h", "-1", f"--find-object={blob}", "--", path))
 
 
 @contextmanager

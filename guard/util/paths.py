@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Iterable, Iterator
+from os.path import basename, dirname, exists, expanduser, islink, lexists, normpath, realpath
 
 from guard.errors import GuardError
 
@@ -17,7 +18,7 @@ EDITOR_FILES = (".*.sw[a-p]", ".*.swx", "*~", ".#*", "#*#", ".DS_Store", "*___jb
 
 
 def home() -> str:
-    return os.path.realpath(os.path.expanduser("~"))
+    return realpath(expanduser("~"))
 
 
 def from_home(path: str) -> str:
@@ -31,13 +32,13 @@ def resolve(path: str, cwd: str, follow: bool = True) -> list[str]:
     if "\0" in path or len(path) > MAX_PATH:
         raise GuardError(f"a path holds a NUL or more than {MAX_PATH:,} characters. Fix it.")
     folder, name = os.path.split(os.path.join(cwd, path))
-    entry = os.path.normpath(os.path.join(os.path.realpath(folder), name))
-    return [entry, os.path.realpath(entry)] if follow and os.path.islink(entry) else [entry]
+    entry = normpath(os.path.join(realpath(folder), name))
+    return [entry, realpath(entry)] if follow and islink(entry) else [entry]
 
 
 def files_under(folder: str) -> Iterator[str]:
     """The project's files and links below `folder`. A `.git` counts as one file; links are not followed."""
-    pending = [] if os.path.basename(folder) in INSTALLED else [folder]
+    pending = [] if basename(folder) in INSTALLED else [folder]
     while pending:
         try:
             entries = list(os.scandir(pending.pop()))
@@ -65,12 +66,12 @@ def with_parents(path: str) -> Iterator[str]:
     """A path, and each folder above it, short of the root."""
     while path.strip("/"):
         yield path
-        path = os.path.dirname(path)
+        path = dirname(path)
 
 
 def stamp(files: list[str]) -> str:
     """Text that changes when one of these files is edited or replaced."""
-    found = [os.stat(file) for file in files if os.path.exists(file)]
+    found = [os.stat(file) for file in files if exists(file)]
     return str([(each.st_ino, each.st_size, each.st_mode, each.st_mtime_ns) for each in found])
 
 
@@ -90,16 +91,13 @@ def text(path: str) -> str:
 
 def content(path: str) -> bytes:
     """What a file holds, or where a link leads."""
-    return os.readlink(os.fsencode(path)) if os.path.islink(path) else read(path) or b""
+    return os.readlink(os.fsencode(path)) if islink(path) else read(path) or b""
 
 
-def write(path: str, data: str | bytes, durable: bool = True, mode: int = 0) -> None:
-    """Replace a file or a link in one step, so that a kill or a full disk leaves the old content or the new.
-
-    A `durable` write also outlasts a power cut, and takes milliseconds for that.
-    """
-    os.makedirs(os.path.dirname(path), exist_ok=True)
-    partial = f"{os.path.dirname(path)}/.{os.urandom(4).hex()}.partial"
+def write(path: str, data: str | bytes, mode: int = 0) -> None:
+    """Replace a file or a link in one step, so that a kill or a full disk leaves the old content or the new."""
+    os.makedirs(dirname(path), exist_ok=True)
+    partial = f"{dirname(path)}/.{os.urandom(4).hex()}.partial"
     try:
         if stat.S_ISLNK(mode):
             os.symlink(data, partial)
@@ -108,15 +106,17 @@ def write(path: str, data: str | bytes, durable: bool = True, mode: int = 0) -> 
                 if mode:
                     os.chmod(partial, stat.S_IMODE(mode))
                 file.write(os.fsencode(data))
-                file.flush()
-                if durable:
-                    os.fsync(file.fileno())
         os.replace(partial, path)
     finally:
         remove(partial)
 
 
+def rewrite(path: str, data: str) -> None:
+    """Write a file of the person's: through a link, and with the mode that it has."""
+    write(realpath(path), data, mode=os.stat(path).st_mode if exists(path) else 0)
+
+
 def remove(path: str) -> None:
     """Delete a file if it is there."""
-    if os.path.lexists(path):
+    if lexists(path):
         os.unlink(path)

@@ -1,6 +1,7 @@
 """Keeps text from people and models as text, wherever it is shown."""
 
 import re
+from collections.abc import Iterable
 
 MARKDOWN = {ord(char): f"\\{char}" for char in "\\`*_[]|~#!$"} | {
     ord("&"): "&amp;",
@@ -53,7 +54,9 @@ def prose(text: str) -> str:
 
 
 def _escape(text: str) -> str:
-    escaped = re.sub(r"(?<=[^\W_])\\_(?=[^\W_])", "_", text.translate(MARKDOWN))  # within a word it is no markup
+    escaped = re.sub(
+        r"(?<=[^\W_])\\_(?=[^\W_])", "_", text.translate(MARKDOWN)
+    )  # within a word it is no markup
     for link, broken in BARE_LINKS.items():
         escaped = escaped.replace(link, broken)
     return escaped
@@ -72,6 +75,10 @@ def some(items: list[str], most: int = 3) -> str:
     """The first few items, and a count of the rest."""
     rest = f" and {len(items) - most} more" if len(items) > most else ""
     return ", ".join(items[:most]) + rest
+
+
+def unique(items: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(items))
 
 
 def shell_word(text: str) -> str:

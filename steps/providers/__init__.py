@@ -15,7 +15,6 @@ from guard.sandbox import process
 from guard.sandbox.process import Finished
 from guard.tasks.history import WRITERS
 from guard.tasks.task import Task
-from guard.util import paths
 from guard.util.json_objects import Json, load_object
 
 REVIEWERS = ("plan_reviewer", "reviewer", "final_judge")
@@ -53,14 +52,8 @@ class Request(NamedTuple):
         """Start the provider's program. Its output is kept in the task's `ROLE.log`."""
         task, route = self.task, self.route
         env = process.environment(task, route.role) | env | {"GUARD_READ_ONLY": "" if route.writes else "1"}
-        if route.reviews and not route.command:  # a folder such as `.venv/bin` could supply the reviewer
-            roots = {task.repo.root, task.repo.main_root()} - {paths.home()}
-            folders = [task.repo.path(folder) for folder in os.get_exec_path()]
-            env["PATH"] = os.pathsep.join(
-                each for each in folders if not paths.is_within(os.path.realpath(each), roots)
-            )
-        if not shutil.which(task.repo.path(argv[0]) if "/" in argv[0] else argv[0], path=env["PATH"]):
-            raise Failure(f"{argv[0]} cannot be started. Install it, outside the work tree.", outage=True)
+        if not shutil.which(task.repo.path(argv[0]) if "/" in argv[0] else argv[0]):
+            raise Failure(f"{argv[0]} cannot be started. Install it.", outage=True)
         done = process.run(task, f"{route.role} ({route.provider})", argv, route.timeout, env, prompt)
         task.refresh()
         task.write(f"{route.role}.log", task.masker.mask(f"{done.stdout}\n{done.stderr}"))

@@ -84,7 +84,7 @@ def _keep_of_project(task: Task, settings: Json) -> dict[str, str]:
     """Add what a reviewer needs of the project's settings: how to connect, and what not to read."""
     settings |= {"permissions": {"deny": []}, "outputStyle": "default"}
     variables: dict[str, str] = {}
-    shared = git.files_at(task.repo.root, task.start.policy, [".claude/settings.json"])
+    shared = git.files_at(task.repo, task.start.policy, [".claude/settings.json"])
     for own in filter(None, map(load_object, [*shared.values(), task.repo.read(Claude.settings)])):
         settings |= {key: own[key] for key in SIGN_IN if key in own}
         settings["permissions"]["deny"] += own.get("permissions", {}).get("deny", [])

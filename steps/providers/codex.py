@@ -26,9 +26,7 @@ OUTAGE = (
     r"|stream disconnected|usage limit|rate limit|quota|sign in|log ?in again|missing environment variable"
     r"|out of credits|spend cap|with your ChatGPT plan, upgrade"
 )
-KEYRING = r"(?m)^\s*cli_auth_credentials_store\s*=\s*.(keyring|auto)"
 NOT_LINKED = r"tmp|\.tmp|log|guard-.*|.*\.sqlite.*|.*\.lock|installation_id|models_cache.json"
-INSTRUCTIONS = ("AGENTS.md", "AGENTS.override.md", "skills", "memories")
 SETTINGS = {
     "approval_policy": "never",  # so that no automatic reviewer lets a command out of the sandbox
     "features.unified_exec_tty": False,  # no hook sees what is typed into an open shell
@@ -58,7 +56,7 @@ def ask(request: Request) -> Reply:
     limits = boundary.of_agent(request.task)
     real = wiring.home("codex")
     os.makedirs(f"{real}/sessions", exist_ok=True)
-    prohibited = _prohibitions([real, f"{request.task.repo.root}/.codex"])
+    prohibited = _prohibitions([real, f"{request.task.root}/.codex"])
     # Without the trust flag Codex skips the hook and says nothing.
     argv = [
         "codex",
@@ -75,32 +73,23 @@ def ask(request: Request) -> Reply:
     for key, value in _settings(request, limits).items():
         argv += ["-c", f"{key}={_toml(value)}"]
     with tempfile.TemporaryDirectory(prefix="guard-", dir=real) as own:
-        paths.write(f"{own}/schema.json", json.dumps(_strict(request.schema)), durable=False)
+        paths.write(f"{own}/schema.json", json.dumps(_strict(request.schema)))
         argv += ["--output-schema", f"{own}/schema.json", *option("resume", request.session), "-"]
-        env = {"CODEX_HOME": _home(request, real, own), "GUARD_DENY": prohibited or ""}
+        env = {"GUARD_DENY": prohibited or ""}
         if request.confinement.startswith(choice.WRAPPER):
+            for name in os.listdir(real):  # in a home of links, its settings, hooks and rules stay unwritable
+                if not re.fullmatch(NOT_LINKED, name):
+                    os.symlink(f"{real}/{name}", f"{own}/{name}")
             if not route.writes:
                 limits = limits._replace(writable=["/dev"])
             limits = limits.opened(own, f"{real}/sessions", f"{real}/auth.json")._replace(variables=[])
             env |= wrapper.variable(limits._asdict()) | {
+                "CODEX_HOME": own,
                 "XDG_STATE_HOME": own,
                 "TMPDIR": tempfile.mkdtemp(dir=own),
             }
             argv = layout.command("confine", shlex.join(["exec", *argv]))
         return read(request.run(argv, request.prompt, **env), real, model)
-
-
-def _home(request: Request, real: str, own: str) -> str:
-    """CODEX_HOME. In a folder of links, a reviewer finds no instructions, and the settings stay unwritable."""
-    names = os.listdir(real)
-    uses_keyring = "auth.json" not in names and re.search(KEYRING, paths.text(f"{real}/config.toml"))
-    is_steered = request.route.reviews and not uses_keyring and {*INSTRUCTIONS[:2]}.intersection(names)
-    if not (is_steered or request.confinement.startswith(choice.WRAPPER)):
-        return real  # a sign-in in the keyring is filed under this path
-    for name in names:
-        if not (re.fullmatch(NOT_LINKED, name) or (request.route.reviews and name in INSTRUCTIONS)):
-            os.symlink(f"{real}/{name}", f"{own}/{name}")
-    return own
 
 
 def _prohibitions(folders: list[str]) -> str | None:

@@ -58,5 +58,5 @@ def accept(task: Task, role: str, answer: Json) -> None:
 
 
 def _set_aside(task: Task, role: str) -> None:
-    if os.path.exists(task.file(f"{role}.answer.json")):
+    if task.has(f"{role}.answer.json"):
         os.replace(task.file(f"{role}.answer.json"), task.file(f"{role}.earlier.answer.json"))

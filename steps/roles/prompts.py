@@ -2,6 +2,7 @@
 
 import os
 import re
+from os.path import dirname, isfile, normpath, realpath
 
 import jinja2
 
@@ -18,7 +19,7 @@ from steps.providers import REVIEWERS, Route
 INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")
 MAX_IMPORT_DEPTH = 4
 TEMPLATES = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(f"{os.path.dirname(os.path.dirname(__file__))}/templates"),
+    loader=jinja2.FileSystemLoader(f"{dirname(dirname(__file__))}/templates"),
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
@@ -65,12 +66,12 @@ def for_role(task: Task, route: Route, values: Json) -> str:
 def _read(task: Task, role: str, names: list[str]) -> dict[str, bytes]:
     """A change must not instruct its own reviewer, so a reviewing role gets the base's files."""
     if role in REVIEWERS:
-        return git.files_at(task.repo.root, task.start.policy, names)
-    inside = [name for name in names if os.path.isfile(task.repo.path(name))]
+        return git.files_at(task.repo, task.start.policy, names)
+    inside = [name for name in names if isfile(task.repo.path(name))]
     return {
         name: task.repo.read(name) or b""
         for name in inside
-        if paths.is_within(os.path.realpath(task.repo.path(name)), [task.repo.root])
+        if paths.is_within(realpath(task.repo.path(name)), [task.root])
     }
 
 
@@ -84,11 +85,11 @@ def _instructions(task: Task, route: Route) -> dict[str, str]:
     """The project's instruction files and what they import, except those that the client loads itself."""
     names = list(INSTRUCTIONS)
     if route.reviews:
-        folders = {
-            os.path.dirname(parent) for path in task.change.paths for parent in paths.with_parents(path)
-        } - {""}
+        folders = {dirname(parent) for path in task.change.paths for parent in paths.with_parents(path)} - {
+            ""
+        }
         names += [f"{folder}/{name}" for folder in sorted(folders) for name in ("CLAUDE.md", "AGENTS.md")]
-        names += trees.versions(task.repo.root, "-r", task.start.policy, ".claude/rules")
+        names += trees.versions(task.repo, "-r", task.start.policy, ".claude/rules")
     loaded = [] if route.reviews else providers.load(route).reads(task.repo)
     found: dict[str, str] = {}
     for _ in range(MAX_IMPORT_DEPTH):
@@ -105,6 +106,6 @@ def _instructions(task: Task, route: Route) -> dict[str, str]:
             for name, text in texts.items()
             for path in re.findall(r"(?<!\S)@([\w./-]+\.md)\b", text)
         ]
-        names = [os.path.normpath(os.path.join(os.path.dirname(name), path)) for name, path in imported]
+        names = [normpath(os.path.join(dirname(name), path)) for name, path in imported]
         names = [name for name in names if name not in found and not name.startswith(("/", ".."))]
     return {name: text for name, text in found.items() if name not in loaded}

@@ -45,22 +45,17 @@ def stand_in(task: Task, role: str, provider: str) -> Route:
 
 
 def _independent(task: Task, routes: list[Route]) -> list[Route]:
-    """Order the reviewer's routes so that no vendor reviews its own work if another can.
-
-    A vendor that wrote in a stage is barred, unless the routing makes it the first choice for both roles.
-    One that wrote in a session only goes last: it may be the person's only agent.
-    """
-    in_session = _in_sessions(task)
-    writes = task.journal.all("ran", wrote=True)
-    as_routed = {run["vendor"] for run in writes if run["provider"] == _named(task, run["role"])["provider"]}
-    barred = {run["vendor"] for run in writes} - in_session - {"human"}
-    kept = [
-        route
-        for route in routes
-        if route.vendor not in barred or (route is routes[0] and route.vendor in as_routed)
-    ]
-    if any(route.vendor not in (*in_session, "human") for route in kept):
-        kept.sort(key=lambda route: route.vendor in in_session)
+    """No vendor reviews its own work if another can. One that wrote in a stage does so only as the routing's choice."""
+    in_stages = {run["vendor"] for run in task.journal.all("ran", wrote=True)} - {"human"}
+    is_chosen = routes[0].provider == _named(task, "implementer")["provider"]
+    kept = [route for route in routes if route.vendor not in in_stages or (route is routes[0] and is_chosen)]
+    vendors = authors(task)
+    kept.sort(
+        key=lambda route: (
+            route.vendor == "human" and route is not routes[0],
+            route.vendor in vendors - {"human"},
+        )
+    )
     return kept if len(kept) == len(routes) else [*kept, Route("reviewer", "human", "human")]
 
 
@@ -71,10 +66,10 @@ def authors(task: Task) -> set[str]:
 
 def _in_sessions(task: Task) -> set[str]:
     """As the hook saw it, or a commit's trailer says. With no sign of an author, it is whoever started the stage."""
-    writers = state.recall(state.note_of(task.repo.root, "writers"))
+    writers = state.recall(state.note_of(task.root, "writers"))
     clients = {writers[path][0] for path in task.change.paths if path in writers} - {""}
     trailers = git.run(
-        task.repo.root, "log", "--format=%(trailers:key=Co-authored-by)", f"{task.start.commit}..HEAD", "--"
+        task.repo, "log", "--format=%(trailers:key=Co-authored-by)", f"{task.start.commit}..HEAD", "--"
     )
     clients.update(re.findall(r"(claude|codex|gemini)\b.*(?:noreply|codex)@", trailers.lower()))
     if not clients and not task.journal.last("ran", role="implementer", wrote=True):
@@ -110,8 +105,10 @@ def _route(task: Task, role: str, named: Json) -> Route:
     if name not in known:
         raise GuardError(f"{FILE}: the {role} cannot be `{name}`. Choose from: {', '.join(known)}.")
     if "mode" in named and (named["mode"] == "workspace_write") != (role in WRITERS):
-        hint = "Only the implementer and the fixer have workspace_write; leave `mode` out."
-        raise GuardError(f"{FILE}: the {role} cannot work in mode {named['mode']}. {hint}")
+        raise GuardError(
+            f"{FILE}: the {role} cannot work in mode {named['mode']}. "
+            "Only the implementer and the fixer have workspace_write; leave `mode` out."
+        )
     route = Route(
         role,
         name,

@@ -59,7 +59,9 @@ def ask(
     for route in routing.routes(task, role) if routes is None else routes:
         prompt = prompts.for_role(task, route, values)
         try:
-            return _ask_twice(Request(task, route, prompt, schema, _session(task, route)), check)
+            return _ask(
+                Request(task, route, prompt, schema, _session(task, route)), check, route.provider == "human"
+            )
         except Failure as failure:
             reasons.append(f"the {role} ({route.provider}) failed: {shorten(str(failure).strip(), 600)}")
             if not failure.outage or task.journal.last("ran").get("wrote"):
@@ -79,28 +81,8 @@ def _session(task: Task, route: Route) -> str:
     return str(runs[-1].get("session", "")) if is_resumed else ""
 
 
-def _ask_twice(request: Request, check: Check | None) -> Json:
-    is_by_hand = request.route.provider == "human"
-    try:
-        return _ask(request, check, is_last=is_by_hand)
-    except _Slip as slip:
-        if is_by_hand:
-            raise
-        screen.say(f"The {request.route.role} is asked once more: {slip}", "note")
-        again = AGAIN.format(slip=slip, answer=fenced(shorten(slip.answer, 20_000)))
-    return _ask(
-        request._replace(prompt=request.prompt + request.task.masker.mask(again)), check, is_last=True
-    )
-
-
-class _Slip(Failure):
-    def __init__(self, reason: str, answer: str) -> None:
-        super().__init__(reason)
-        self.answer = answer
-
-
 def _ask(request: Request, check: Check | None, is_last: bool) -> Json:
-    """One call, which the journal gets however it ends."""
+    """One call, which the journal gets however it ends, and after a slip one more."""
     task, route = request.task, request.route
     provider = providers.load(route)
     confinement = shell.require(task, provider.confinement(task.repo, route), f"the {route.role}")
@@ -108,41 +90,36 @@ def _ask(request: Request, check: Check | None, is_last: bool) -> Json:
     reply = provider.ask(request) if route.provider == "human" else None
     watch = Watch(task, f"the {route.role}")
     task.journal.add("started", **who)
-    run: Json = who | {"started": task.journal.entries[-1]["time"], "outcome": "failed", "wrote": False}
+    started = time.time()
+    run: Json = {"outcome": "failed"}
     try:
-        try:
-            reply = reply or provider.ask(request._replace(confinement=confinement))
-        finally:
-            edits = watch.end()
-            run["files"] = [edit.path for edit in edits if route.writes]
-            run["wrote"] = bool(run["files"]) or (route.writes and route.provider == "human")
+        reply = reply or provider.ask(request._replace(confinement=confinement))
         run |= {"model": reply.model, "session": reply.session, "cost_usd": reply.cost_usd}
-        answer = _parse(reply.text, request, check, is_last)
+        answer, slip = _parse(reply.text, request, check, is_last)
+        if slip and is_last:
+            raise Failure(slip, cost_usd=reply.cost_usd)
         if route.provider == "human":
             human.accept(task, route.role, answer)
-        is_complete = not (answer.get("question") or answer.get("needs_files"))
-        run |= {"outcome": "answered", "answer": answer, "is_complete": is_complete, "tree": watch.tree}
+        if not slip:
+            is_complete = not (answer.get("question") or answer.get("needs_files"))
+            run |= {"outcome": "answered", "answer": answer, "is_complete": is_complete, "tree": watch.tree}
     except Failure as failure:
-        run |= {
-            "outcome": "outage" if failure.outage else "failed",
-            "cost_usd": failure.cost_usd or run.get("cost_usd"),
-        }
+        run |= {"outcome": "outage" if failure.outage else "failed", "cost_usd": failure.cost_usd}
         raise
     finally:
-        task.journal.add("ran", seconds=round(time.time() - run["started"]), **run)
+        files = [edit.path for edit in watch.end() if route.writes]
+        wrote = bool(files) or (route.writes and route.provider == "human")
+        task.journal.add("ran", seconds=round(time.time() - started), files=files, wrote=wrote, **who, **run)
         watch.require_no_incident(may_write=route.writes or not confinement.startswith("nothing"))
-    return answer_of(run)
+    if not slip:
+        return answer | who | {"model": reply.model, "cost_usd": reply.cost_usd}
+    screen.say(f"The {route.role} is asked once more: {task.masker.mask(slip)}", "note")
+    again = task.masker.mask(AGAIN.format(slip=slip, answer=fenced(shorten(reply.text, 20_000))))
+    return _ask(request._replace(prompt=request.prompt + again), check, is_last=True)
 
 
-def answer_of(run: Json) -> Json:
-    """A run's answer, with who gave it."""
-    return dict(run["answer"]) | {
-        key: run[key] for key in ("role", "provider", "vendor", "model", "confinement", "cost_usd")
-    }
-
-
-def _parse(text: str, request: Request, check: Check | None, is_last: bool) -> Json:
-    """Hold an answer to guard's schema and to the project's, and drop the fields that neither names."""
+def _parse(text: str, request: Request, check: Check | None, is_last: bool) -> tuple[Json, str]:
+    """An answer with the fields that guard's schema or the project's names, and what is wrong with it."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n")
     block = re.fullmatch(
         r"(?is)[^{]*?```(?:json)? *\n(.*)\n *```[^{]*", text
@@ -151,17 +128,14 @@ def _parse(text: str, request: Request, check: Check | None, is_last: bool) -> J
     try:
         value = documents.parse_json(block[1] if block else text, "its answer")
     except GuardError as error:
-        raise _Slip(str(error), text) from None
-    for schema in (own, request.schema):
-        if found := documents.fault(value, schema):
-            raise _Slip(f"its answer does not fit the schema: {found[1]}", text)
-    for key in value.keys() - own["properties"].keys() - request.schema.get("properties", {}).keys():
-        if meant := difflib.get_close_matches(key.lower(), own["properties"], 1, cutoff=0.85):
-            raise _Slip(f"its answer has `{key}`, which would be dropped. Did it mean `{meant[0]}`?", text)
+        return {}, str(error)
+    if found := documents.fault(value, own) or documents.fault(value, request.schema):
+        return {}, f"its answer does not fit the schema: {found[1]}"
+    for key in value.keys() - own["properties"].keys():
+        for meant in difflib.get_close_matches(key.lower(), own["properties"], 1, cutoff=0.85):
+            return {}, f"its answer has `{key}`, which would be dropped. Did it mean `{meant}`?"
     answer = request.task.redact(_shape(value, request.schema) | _shape(value, own))
-    if check and (slip := check(answer, is_last)):
-        raise _Slip(slip, text)
-    return answer
+    return answer, check(answer, is_last) if check else ""
 
 
 def _shape(value: Any, against: Json) -> Any:

@@ -1,6 +1,6 @@
 """Compares the project before and after an agent or a check has run. It reverts nothing."""
 
-import os
+from os.path import isfile, relpath
 
 from guard import git, layout
 from guard.evidence import trees
@@ -10,7 +10,7 @@ from guard.snapshots.take import take
 from guard.tasks.history import Stop
 from guard.tasks.task import Task
 from guard.util import paths, screen
-from guard.util.text import some
+from guard.util.text import some, unique
 
 HARMLESS_SETTINGS = ("branch.", "user.", "gui.", "lfs.", "submodule.")
 
@@ -20,9 +20,9 @@ class Watch:
         self._task = task
         self._who = who
         self._branch = task.repo.branch()
-        self._hooks = task.repo.path(git.run(task.repo.root, "rev-parse", "--git-path", "hooks"))
+        self._hooks = task.repo.path(git.run(task.repo, "rev-parse", "--git-path", "hooks"))
         self._controls = self._read_controls()
-        self._before = take(task.repo.root, who)
+        self._before = take(task.root, who)
         self._edits: list[Edit] | None = None
         self._incidents: list[str] = []
         self.tree = task.change.tree
@@ -38,9 +38,9 @@ class Watch:
         ]
         files += [f"{repo.common_dir}/info/attributes", *map(repo.path, layout.CLIENT_SETTINGS)]
         found: dict[str, object] = {
-            os.path.relpath(path, repo.root): paths.read(path) for path in files if os.path.isfile(path)
+            relpath(path, repo.root): paths.read(path) for path in files if isfile(path)
         }
-        for key, _, value in (row.partition("\n") for row in git.names(repo.root, "config", "--list")):
+        for key, _, value in (row.partition("\n") for row in git.names(repo, "config", "--list")):
             if not key.startswith(HARMLESS_SETTINGS):
                 found[f"git's setting {key}"] = (found.get(f"git's setting {key}"), value)
         return {name: value for name, value in found.items() if value}
@@ -51,7 +51,7 @@ class Watch:
             return self._edits
         task, before = self._task, self._before
         task.refresh()
-        after = take(task.repo.root, self._who, again=before.files)
+        after = take(task.root, self._who, again=before.files)
         stages_own = [name for run in task.journal.all("ran") for name in run.get("files", [])]
         is_moved = task.repo.branch() != self._branch
         for row in [] if is_moved else compare.announce(before, after, stages_own):
@@ -70,7 +70,7 @@ class Watch:
                 self._incidents.append(name)
         self._edits = [
             edit
-            for edit in trees.edits(task.repo.root, self.tree, task.change.tree)
+            for edit in trees.edits(task.repo, self.tree, task.change.tree)
             if not layout.is_record(edit.path)
         ]
         if not is_moved and task.records["task.md"]:
@@ -88,7 +88,9 @@ class Watch:
             )
         names = self._incidents + [edit.path for edit in edits if not may_write]
         if names:
-            reason = f"this changed while {self._who} ran: {some(list(dict.fromkeys(names)), 8)}. guard has reverted nothing."
+            reason = (
+                f"this changed while {self._who} ran: {some(unique(names), 8)}. guard has reverted nothing."
+            )
             raise Stop(
                 "blocked_policy",
                 f"{reason} Undo it unless you did it.",

@@ -1,7 +1,5 @@
 """`capture-diff`: formats the change, writes it down, and holds it to the policy, the plan and the limits."""
 
-import os
-
 from guard import git
 from guard.errors import Declined
 from guard.evidence import checks, verdict
@@ -35,15 +33,11 @@ def capture(task: Task) -> Diff | None:
         )
     if task.journal.last("captured", history.phase_entry(task)).get("change") != task.change.digest:
         # Only a change that has passed is formatted: it could have altered the formatter's command.
-        is_left_alone = (
-            task.records.is_only_for_review()
-            or verdict.review_status(task.records, task.change) in verdict.GOOD
-        )
+        is_left_alone = task.records.is_only_for_review() or history.review_status(task) in verdict.GOOD
         has_findings = bool(facts.inspect(task, task.change).findings)
-        failed = [] if is_left_alone or has_findings else _format(task)
-        task.journal.add(
-            "captured", change="" if has_findings else task.change.digest, failed_formatters=failed
-        )
+        if not (is_left_alone or has_findings):
+            _format(task)
+        task.journal.add("captured", change="" if has_findings else task.change.digest)
     diff = Diff(task, task.change)
     task.write("diff.patch", task.masker.mask(diff.text) + "\n")
     task.write("diff-stat.txt", diff.stat + "\n")
@@ -53,34 +47,30 @@ def capture(task: Task) -> Diff | None:
 
 def dirty_submodules(task: Task) -> list[str]:
     """Those whose files were changed, which no tree shows."""
-    if not os.path.exists(task.repo.path(".gitmodules")):
+    if not task.repo.has(".gitmodules"):
         return []
     rows = [
         row.split(" ", 8)
         for row in git.names(
-            task.repo.root, "status", "--porcelain=v2", "--no-renames", "--ignore-submodules=none"
+            task.repo, "status", "--porcelain=v2", "--no-renames", "--ignore-submodules=none"
         )
     ]
     # The third field is S, then a letter or a dot each for a new commit, changed files and untracked ones.
     return [row[8] for row in rows if row[0] == "1" and row[2][0] == "S" and row[2][2:] != ".."]
 
 
-def _format(task: Task) -> list[str]:
-    """Run each formatter that the change calls for. Returns the names of those that failed, for `test`."""
+def _format(task: Task) -> None:
     formatters = [
         check
         for check in checks.load(task.repo)
         if check.is_format and any(map(check.covers, task.change.paths))
     ]
     if not formatters:
-        return []
-    failed = []
+        return
     watch = Watch(task, "a formatter")
     for check in formatters:
         shell = Shell(task, "tester", check.is_confined)
         done = shell.run(check.name, check.command, FORMAT_SECONDS)
         if done.code != 0:
             screen.say(f"`{check.command}` failed:\n{shell.explain(done)}", "note")
-            failed.append(check.name)
     watch.require_no_incident(may_write=True)
-    return failed

@@ -17,7 +17,7 @@ def run(task: Task) -> bool:
         )
     name = history.review_name(task)
     issues = []
-    if verdict.review_status(task.records, task.change, name) == "failed":
+    if history.review_status(task) == "failed":
         review = task.records[name]
         issues = [each for each in verdict.blocking_issues(review) if not each.get("misplaced")]
         issues += (
@@ -25,7 +25,7 @@ def run(task: Task) -> bool:
             if issues
             else [*review["policy_violations"], *review["missing_tests"], *review["issues"]]
         )
-    tests_fail = verdict.tests_status(task.records, task.change, task.settings) == "failed"
+    tests_fail = history.tests_status(task) == "failed"
     values = {"diff": Diff(task, task.change), "issues": issues + history.requests(task)}
     values["failure"] = (
         paths.text(task.file("test.log")) or task.records["test-result.json"]["summary"] if tests_fail else ""

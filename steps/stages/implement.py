@@ -5,7 +5,6 @@ from guard.tasks import facts, history
 from guard.tasks.history import Stop
 from guard.tasks.task import Task
 from guard.util import screen
-from guard.util.patterns import entry_covers
 from steps.roles import runner
 
 
@@ -14,21 +13,10 @@ def run(task: Task) -> bool:
         task.journal.add("phase", index=history.phase(task) + 1, tree=task.change.tree)
         task.journal.add("present", edits=task.change.edits)
         task.record("phase-review.json", {})
-    outside = [finding.path for finding in facts.inspect(task, task.change).findings]
-    screen.section("Already changed outside the plan; these stay, but will stop the review", outside)
     answer = runner.ask(
         task, "implementer", {"commands": [check.command for check in checks.load(task.repo)]}
     )
-    claimed = answer["changed_files"]
-    unreported = [
-        path
-        for path in task.journal.last("ran")["files"]
-        if not any(entry_covers(entry, path) for entry in claimed)
-    ]
-    unchanged = [
-        entry for entry in claimed if not any(entry_covers(entry, path) for path in task.change.paths)
-    ]
-    task.record("implementation.json", answer | {"unreported": unreported, "unchanged": unchanged})
+    task.record("implementation.json", answer)
     screen.section("The implementer says", [answer["summary"]])
     screen.section("It is uncertain of", answer["uncertain"])
     if history.unfinished_answer(task):

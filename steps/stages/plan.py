@@ -14,6 +14,7 @@ from guard.tasks.task import Task
 from guard.util import screen
 from guard.util.json_objects import Json
 from guard.util.patterns import entry_covers
+from guard.util.text import unique
 from steps.roles import routing, runner
 from steps.stages.review import check_confidence
 
@@ -30,7 +31,7 @@ def run(task: Task) -> bool:
     plan, review = _reviewed_draft(task, request)
     plan["risk"] = max(plan["risk"], task.records.risk(), key=RISKS.index)
     planned = [*plan["files_to_edit"], *(name for phase in plan["phases"] for name in phase["files_to_edit"])]
-    plan["files_to_edit"] = list(dict.fromkeys(planned))
+    plan["files_to_edit"] = unique(planned)
     is_new_scope = (
         last.get("rescoped")
         or last.get("unplanned")
@@ -49,7 +50,7 @@ def run(task: Task) -> bool:
 
 
 def _reviewed_draft(task: Task, request: Json) -> tuple[Json, Json]:
-    """Go back and forth between the planner and its reviewer, from where the journal says that they were."""
+    """Go back and forth between the planner and its reviewer."""
 
     def names_lanes(answer: Json, is_last: bool) -> str:
         unknown = {phase.get("lane") for phase in answer["phases"]} - {
@@ -59,21 +60,16 @@ def _reviewed_draft(task: Task, request: Json) -> tuple[Json, Json]:
         }
         return f"there is no lane {unknown.pop()}." if unknown else ""
 
-    since = task.journal.latest(history.plan_entry(task), request)
-    while True:
-        drafts = task.journal.all("ran", since, role="planner", outcome="answered")
-        draft = runner.answer_of(drafts[-1]) if drafts else task.records["plan.json"]
-        reviewed = (
-            task.journal.last("ran", drafts[-1], role="plan_reviewer", outcome="answered") if drafts else {}
-        )
-        review = runner.answer_of(reviewed) if reviewed else {}
-        values = {"draft": draft, "feedback": request.get("feedback"), "objections": objections(review)}
-        if not drafts or (objections(review) and not facts.dispute(review) and len(drafts) <= MAX_REVISIONS):
-            runner.ask(task, "planner", values, names_lanes)
-        elif routing.has_role(task, "plan_reviewer") and not review:
-            runner.ask(task, "plan_reviewer", values, check_confidence)
-        else:
-            return draft, review
+    values: Json = {"draft": task.records["plan.json"], "feedback": request.get("feedback"), "objections": []}
+    review: Json = {}
+    for _ in range(1 + MAX_REVISIONS):
+        values["draft"] = runner.ask(task, "planner", values, names_lanes)
+        if routing.has_role(task, "plan_reviewer"):
+            review = runner.ask(task, "plan_reviewer", values, check_confidence)
+        values["objections"] = objections(review)
+        if not values["objections"] or facts.dispute(review):
+            break
+    return values["draft"], review
 
 
 def objections(review: Json) -> list[str]:
@@ -86,7 +82,7 @@ def objections(review: Json) -> list[str]:
 
 def _claims_most(task: Task, entries: list[str]) -> bool:
     """Whether a plan covers more than half of the project's files. A short list of names never does."""
-    files = {name for name in git.names(task.repo.root, "ls-files") if not name.startswith(".ai/")}
+    files = {name for name in git.names(task.repo, "ls-files") if not name.startswith(".ai/")}
     named = files.intersection(entries)
     patterns = [entry for entry in entries if entry not in named]
     covered = {name for name in files if any(entry_covers(entry, name) for entry in patterns)}

@@ -1,12 +1,12 @@
 """`review`: a fresh, read-only session from another vendor judges the change. guard softens nothing."""
 
-import os
 import re
+from os.path import lexists, normpath, realpath
 
 from guard import git, person, rules
 from guard.evidence import checks, trees, verdict
 from guard.sandbox import choice
-from guard.tasks import branches, facts, history, views
+from guard.tasks import branches, history, views
 from guard.tasks.due import APPROVE, WAIVE_REVIEW
 from guard.tasks.history import Stop
 from guard.tasks.task import Task
@@ -73,11 +73,11 @@ def _ask(task: Task, diff: Diff, earlier: Json, rejections: dict[str, str]) -> J
 
     seen = task.journal.last("ran", role="reviewer", outcome="answered").get("tree", "") if earlier else ""
     since = (
-        trees.patch(task.repo.root, seen, diff.change.tree, "--", ".", ":!.ai/tasks")
+        trees.patch(task.repo, seen, diff.change.tree, "--", ".", ":!.ai/tasks")
         if seen and task.has_tree(seen)
         else ""
     )
-    is_tested = verdict.tests_status(task.records, task.change, task.settings) in ("passed", "failed")
+    is_tested = history.tests_status(task) in ("passed", "failed")
     result = task.records["test-result.json"]
     added = {"flags": diff.flags(), "authors": sorted(routing.authors(task))}
     values = {
@@ -126,16 +126,16 @@ def _disputes(task: Task, review: Json, earlier: Json, rejections: dict[str, str
 
 def _reproduce(task: Task, proof: Json) -> tuple[str, str]:
     """Run the checks with a finding's test. Returns the result in words and, if they fail only with it, their output."""
-    name = os.path.normpath(proof["path"].replace("\0", ""))
+    name = normpath(proof["path"].replace("\0", ""))
     path = task.repo.path(name)
-    is_inside = paths.relative(os.path.realpath(path), task.repo.root) == name and not {".git", ".ai"} & set(
+    is_inside = paths.relative(realpath(path), task.root) == name and not {".git", ".ai"} & set(
         name.lower().split("/")
     )
     if (
         not is_inside
-        or os.path.lexists(path)
+        or lexists(path)
         or rules.judge_change(name, task.policy, [], False)
-        or git.ignored(task.repo.root, [name])
+        or git.ignored(task.repo, [name])
     ):
         return f"Its test {name} was not run: that is no new, ordinary file of the project.", ""
     applying = [check for check in checks.load(task.repo) if not check.is_format]
@@ -152,10 +152,9 @@ def _reproduce(task: Task, proof: Json) -> tuple[str, str]:
 
     log = paths.text(task.file("test.log"))
     watch = Watch(task, "a finding's test")
-    folders = [folder for folder in paths.with_parents(os.path.dirname(path)) if not os.path.lexists(folder)]
-    task.journal.add("reproducing", path=name, content=proof["content"], folders=folders)
+    task.journal.add("reproducing", path=name, content=proof["content"])
     try:
-        paths.write(path, proof["content"], durable=False)
+        paths.write(path, proof["content"])
         output = failures()
     except OSError as error:
         return f"Its test {name} could not be written: {error.strerror}.", ""
@@ -171,25 +170,12 @@ def _reproduce(task: Task, proof: Json) -> tuple[str, str]:
 
 def _limit_retries(task: Task) -> None:
     """Stop an agent from repeating a failed review in the hope of a pass, under any of the branch's tasks."""
-
-    def failed(each: Task) -> list[Json]:
-        reviews = [entry["record"] for entry in history.reviews(each, history.count_start(each))]
-        return [review for review in reviews if not verdict.review_passes(review)]
-
-    own = failed(task)
-    every = [review for name in branches.tasks_of(task.repo) for review in failed(Task(task.repo, name))]
-    state = "rejected_review"
-    if own and own[-1]["verdict"] != "needs_changes" and facts.dispute(own[-1]):
-        reason = "the reviewer left this to a person"
-    elif task.change.digest in [review["change"] for review in every] and not history.rejections(task):
-        reason = "this very change has failed a review. Fix it, or a person decides"
-    elif len(own) > task.settings.risk(task.records.risk())["max_fix_rounds"]:
-        state, reason = "max_retry_exceeded", f"{len(own)} reviews have failed, so a person decides"
-    else:
-        return
-    raise Stop(
-        state,
-        f"an agent may not just ask again: {reason}.",
-        task.command(*WAIVE_REVIEW),
-        task.command(*APPROVE),
-    )
+    tasks = [Task(task.repo, name) for name in branches.tasks_of(task.repo)]
+    reviews = [
+        entry["record"] for each in tasks for entry in history.reviews(each, history.count_start(each))
+    ]
+    failed = [review for review in reviews if not verdict.review_passes(review)]
+    is_repeat = task.change.digest in [review["change"] for review in failed] and not history.rejections(task)
+    if is_repeat or len(failed) > task.risk_settings["max_fix_rounds"]:
+        reason = "an agent may not just ask again: this change has failed its review, so a person decides."
+        raise Stop("rejected_review", reason, task.command(*WAIVE_REVIEW), task.command(*APPROVE))

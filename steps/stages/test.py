@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from os.path import isfile, normpath
 
 from guard import git, layout, person, state
 from guard.errors import GuardError
@@ -34,21 +35,19 @@ def run(task: Task) -> bool:
         raise Stop("blocked_policy", "\n".join(map(str, findings)))
     task.record("test-result.json", {})
     subject = {"change": task.change.digest, "tree": task.change.tree_digest, "present": task.present()}
-    every = checks.load(task.repo)
-    configured = [check for check in every if not check.is_format]
+    configured = [check for check in checks.load(task.repo) if not check.is_format]
     route = routing.routes(task, "tester")[0]
     if route.provider == "human":
         values = {"diff": Diff(task, task.change), "commands": [check.command for check in configured]}
         result: Json = runner.ask(task, "tester", values) | {"checks": [], "fixable": True}
         task.write("test.log", result["summary"])
     elif configured:
-        failed = task.journal.last("captured").get("failed_formatters", [])
-        result = _run_checks(
-            task, configured + [check for check in every if check.name in failed], route.timeout
-        )
+        result = _run_checks(task, configured, route.timeout)
     else:
-        hint = f"Add one, or set this change's tests aside with `{task.command('waive', 'tests', '--reason', 'TEXT')}`."
-        raise GuardError(f"{layout.CHECKS} has no check: a `##` heading with a command under it. {hint}")
+        raise GuardError(
+            f"{layout.CHECKS} has no check: a `##` heading with a command under it. "
+            f"Add one, or set this change's tests aside with `{task.command('waive', 'tests', '--reason', 'TEXT')}`."
+        )
     if result["status"] == "passed" and (doubt := _doubt(task, result["checks"])):
         result |= {"status": "failed", "summary": doubt, "fixable": False}
     task.record("test-result.json", task.redact(result) | subject)
@@ -58,7 +57,7 @@ def run(task: Task) -> bool:
 
 def _run_checks(task: Task, configured: list[Check], timeout: float) -> Json:
     changed = task.change.paths
-    limited = [check for check in configured if check.paths and not check.is_format]
+    limited = [check for check in configured if check.paths]
     uncovered = [path for path in changed if limited and not any(check.covers(path) for check in limited)]
     applying = [check for check in configured if uncovered or not changed or any(map(check.covers, changed))]
     task.write("test.log", "")
@@ -129,8 +128,10 @@ def run_check(task: Task, check: Check, timeout: float) -> Json:
 def _doubt(task: Task, results: list[Json]) -> str:
     """Why passing checks would prove nothing, if there is a reason."""
     if ignored := _ignored_work(task):
-        hint = f"Run `git add -f -- {shlex.join(ignored)}`, or delete what is not needed."
-        return f"the change has files that git ignores, so no other clone would have them. {hint}"
+        return (
+            "the change has files that git ignores, so no other clone would have them. "
+            f"Run `git add -f -- {shlex.join(ignored)}`, or delete what is not needed."
+        )
     counted = [result["tests"] for result in results if result["tests"]]
     return counts.NO_TEST if counted and not any(each["ran"] for each in counted) else ""
 
@@ -142,15 +143,13 @@ def _ignored_work(task: Task) -> list[str]:
     reported = [
         name for run in task.journal.all("ran") for name in run.get("answer", {}).get("changed_files", [])
     ]
-    writers = state.recall(state.note_of(task.repo.root, "writers"))
+    writers = state.recall(state.note_of(task.root, "writers"))
     made = task.journal.last("made").get("time", 0)
     edited = [name for name, (_, by_shell) in writers.items() if not by_shell]
     files = []
-    for name in {
-        os.path.normpath(name) for name in planned + reported + edited if not name.startswith(("/", "../"))
-    }:
+    for name in {normpath(name) for name in planned + reported + edited if not name.startswith(("/", "../"))}:
         path = task.repo.path(name)
-        is_new = os.path.isfile(path) and (
+        is_new = isfile(path) and (
             name in planned or (os.path.getmtime(path) > made and not re.search(NO_CODE, name))
         )
         is_built = scratch.is_output(name.partition("/")[0]) or any(
@@ -158,4 +157,4 @@ def _ignored_work(task: Task) -> list[str]:
         )
         if is_new and not is_built and not task.policy.secrets.matches(name):
             files.append(name)
-    return sorted(git.ignored(task.repo.root, files))
+    return sorted(git.ignored(task.repo, files))

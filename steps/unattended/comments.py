@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import json
-import time
 from collections.abc import Callable
 
 from guard import git
@@ -35,8 +34,6 @@ def look(repo: Repo, preferences: Json) -> None:
     counts = functools.cache(lambda name: name.lower() in listed or github.can_write(repo, name))
     with contextlib.suppress(Busy), lock(repo, ".comments"):
         memory = documents.load(file)
-        if time.time() < memory.get("not_before", 0):
-            return
         asked = [entry for task in registry.every(repo) for entry in task.journal.all("asked")]
         handled = {*memory.get("handled", []), *(key for entry in asked for key in entry.get("comments", []))}
         troubles = []
@@ -44,9 +41,6 @@ def look(repo: Repo, preferences: Json) -> None:
             for pull in github.own_pull_requests(repo):
                 if issues := _issues(list(github.open_comments(repo, pull)), handled, counts):
                     troubles += _hand_over(repo, pull, issues)
-        except github.RateLimited as limit:
-            memory["not_before"] = limit.until
-            screen.say(f"{limit} Looking again after {time.ctime(limit.until)}.", "note")
         except Exception as error:
             troubles.append(describe(error))
         for trouble in set(troubles) - set(memory.get("told", [])):
@@ -86,7 +80,7 @@ def _hand_over(repo: Repo, pull: Json, issues: list[Json]) -> list[str]:
         head = f"refs/guard/pull/{pull['number']}"
         remote = branches.remote_for(repo, branch)
         git.run(
-            repo.root,
+            repo,
             "fetch",
             "--quiet",
             remote,
@@ -94,11 +88,11 @@ def _hand_over(repo: Repo, pull: Json, issues: list[Json]) -> list[str]:
             pull["baseRefOid"],
             GIT_TERMINAL_PROMPT="0",
         )
-        if not git.is_ancestor(repo.root, pull["headRefOid"], head):
+        if not git.is_ancestor(repo, pull["headRefOid"], head):
             raise GuardError(f"{remote} has another {branch}. Set `remote.pushDefault` to the right remote.")
         task = task or _new_task(repo, pull, head)
         with task.locked():
-            git.run(task.repo.root, "merge", "--quiet", "--ff-only", head)
+            git.run(task.repo, "merge", "--quiet", "--ff-only", head)
             task.reload()
             keys = [each["id"] for each in issues]
             task.journal.add(
@@ -119,7 +113,7 @@ def _new_task(repo: Repo, pull: Json, head: str) -> Task:
     goal = f"Address review comments on pull request #{pull['number']}"
     task = registry.create(worktrees.add(repo, name, head), name, goal, "low")
     task.journal.add(
-        "moved", start=git.run(repo.root, "merge-base", head, pull["baseRefOid"]), push_to=pull["headRefName"]
+        "moved", start=git.run(repo, "merge-base", head, pull["baseRefOid"]), push_to=pull["headRefName"]
     )
     task.reload()
     approved = [each for each in task.others() if not verdict.approval_fault(each, task.settings)]

@@ -5,11 +5,13 @@ import plistlib
 import shlex
 import shutil
 import sys
+from os.path import basename, dirname, expanduser, isabs
 
 from guard.errors import GuardError
 from guard.repo import Repo
 from guard.tasks import registry
 from guard.util import documents, paths, screen
+from guard.util.text import unique
 from steps.unattended import worker
 
 # KillMode: an agent that got the signal too would count as failed. Exit 2 is a setup that no restart fixes.
@@ -37,7 +39,7 @@ GIVE_UP_AT_2 = '"$@"; code=$?; [ $code = 2 ] || exit $code'
 def run(jobs: int, install: bool) -> int:
     repo = Repo.here()
     worker.preferences_of(repo, jobs)
-    name = f"guard-{registry.slug(os.path.basename(repo.root))}-{documents.digest(repo.root)[:6]}"
+    name = f"guard-{registry.slug(basename(repo.root))}-{documents.digest(repo.root)[:6]}"
     command = ["/usr/bin/env", "guard-steps", "work", "--jobs", str(jobs)]
     path = _path()
     if not (repo.root + path).isprintable():
@@ -46,10 +48,10 @@ def run(jobs: int, install: bool) -> int:
         )
     if sys.platform == "darwin":
         text = plist(name, repo, command, path)
-        file = os.path.expanduser(f"~/Library/LaunchAgents/{name}.plist")
+        file = expanduser(f"~/Library/LaunchAgents/{name}.plist")
         start = shlex.join(["launchctl", "bootstrap", f"gui/{os.getuid()}", file])
     else:
-        config = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+        config = os.environ.get("XDG_CONFIG_HOME") or expanduser("~/.config")
         text = unit(name, repo, command, path)
         file = f"{config}/systemd/user/{name}.service"
         start = f"systemctl --user daemon-reload && systemctl --user enable --now {name}"
@@ -63,8 +65,8 @@ def run(jobs: int, install: bool) -> int:
 
 def _path() -> str:
     """Return the PATH for the service: this installation's folder, then the present PATH."""
-    folders = [os.path.dirname(os.path.abspath(sys.argv[0])), *os.get_exec_path()]
-    path = os.pathsep.join(dict.fromkeys(filter(os.path.isabs, folders)))
+    folders = [dirname(os.path.abspath(sys.argv[0])), *os.get_exec_path()]
+    path = os.pathsep.join(unique(filter(isabs, folders)))
     if not shutil.which("guard-steps", path=path):
         raise GuardError("the service would not find `guard-steps`. Put its folder on PATH.")
     return path

@@ -5,6 +5,7 @@ import os
 import shutil
 import time
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from os.path import basename, expanduser
 
 from guard.errors import GuardError, describe
 from guard.repo import Repo
@@ -120,13 +121,12 @@ def _try(task: Task, preferences: Json) -> None:
                 "note",
             )
             return
-        if preferences["reports"] and step.is_decision and os.path.exists(task.file("final-report.md")):
-            folder = os.path.expanduser(preferences["reports"])
+        if preferences["reports"] and step.is_decision and task.has("final-report.md"):
+            folder = expanduser(preferences["reports"])
             try:
                 os.makedirs(folder, exist_ok=True)
                 shutil.copyfile(
-                    task.file("final-report.md"),
-                    f"{folder}/{os.path.basename(task.repo.main_root())}-{task.id}.md",
+                    task.file("final-report.md"), f"{folder}/{basename(task.repo.main_root())}-{task.id}.md"
                 )
             except OSError as error:
                 screen.say(f"The report was not copied: {error}", "note")

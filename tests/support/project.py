@@ -15,9 +15,7 @@ from types import SimpleNamespace
 from unittest import mock
 
 import guard.cli
-import steps.cli
 
-ENTRY_POINTS = {"guard": guard.cli.main, "guard-steps": steps.cli.main}
 SOURCE = Path(__file__).parents[2]
 BIN = Path(sys.executable).parent
 CART = "def total(prices):\n    return sum(prices)\n"
@@ -169,7 +167,7 @@ class Project:
         streams["stdin"] = source(io.BytesIO((typing or stdin).encode()))
         argv = [program, *args]
         with self.entered(cwd, env), mock.patch.multiple(sys, argv=argv, **streams):
-            returncode = ENTRY_POINTS[program]()
+            returncode = guard.cli.main()
         stdout, stderr = streams["stdout"].getvalue(), streams["stderr"].getvalue()
         assert code in (None, returncode), f"{argv} ended with {returncode}:\n{stdout}{stderr}"
         assert "internal error" not in stderr, stderr
