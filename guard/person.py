@@ -71,8 +71,7 @@ def confirm(question: str, granted: list[str], subject: object = None) -> None:
     if questions := grant().get("questions"):
         if about not in questions:
             raise Declined(
-                "something has changed since the person was asked, so nothing was done. "
-                "Run the command again, as a call of its own."
+                "something has changed since the person was asked, so nothing was done. Run the command again, as a call of its own."
             )
         questions.remove(about)
         save_grant(os.environ[TOKEN], grant() | {"questions": questions})

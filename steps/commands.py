@@ -137,8 +137,7 @@ def _task(repo: Repo, options: Json) -> Task:
             for given, was in zip((goal and goal.strip(), risk, files), made, strict=True)
         ):
             raise GuardError(
-                f"task {task.id} exists, with another goal, risk or list of files. "
-                f"Choose another id, or change its plan with `guard plan {task.id} --feedback TEXT`."
+                f"task {task.id} exists, with another goal, risk or list of files. Choose another id, or change its plan with `guard plan {task.id} --feedback TEXT`."
             )
         return task
     # One unknown word is more likely a mistyped id than a goal.

@@ -28,8 +28,7 @@ def require(task: Task, confinement: str, what: str) -> str:
     ):
         raise Stop(
             "blocked_policy",
-            f"{problem} "
-            f"To run unconfined, a person runs this stage at a terminal, or sets {choice.VARIABLE}=1 for a container or CI.",
+            f"{problem} To run unconfined, a person runs this stage at a terminal, or sets {choice.VARIABLE}=1 for a container or CI.",
         )
     screen.say(f"guard: {problem}", "note")
     person.confirm("Run the stages of this clone unconfined, wherever no sandbox starts?", [])
@@ -63,6 +62,5 @@ class Shell:
         line = denials.line_to_add(failed.stdout, self.boundary) if self.confinement == choice.WRAPPER else ""
         return (
             line
-            and "The sandbox denied it something. "
-            f"If it should have that, add `{line}` in {FILE}, and pass that change with `guard allow {FILE}`."
+            and f"The sandbox denied it something. If it should have that, add `{line}` in {FILE}, and pass that change with `guard allow {FILE}`."
         )

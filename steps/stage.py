@@ -31,8 +31,7 @@ def enter(task: Task, name: str) -> None:
     """Clear up after a kill, decline a stage that cannot run now, and see that the task binds this branch."""
     if not (task.is_here and task.records["task.md"]):
         raise Declined(
-            f"task {task.id} belongs to the branch {task.branch}. "
-            f"Switch to it, or move the task here with `guard approve {task.id}`."
+            f"task {task.id} belongs to the branch {task.branch}. Switch to it, or move the task here with `guard approve {task.id}`."
         )
     process.end_leftovers(task)
     remove_reproduction(task)

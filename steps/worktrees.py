@@ -26,8 +26,7 @@ def add(repo: Repo, name: str, commit: str) -> Repo:
     branch = f"guard/{basename(root)}"
     if exists(root) or git.commit(repo, f"refs/heads/{branch}"):
         raise GuardError(
-            f"the worktree or the branch for {name} exists already. "
-            f"Remove what is left: `git worktree remove {shlex.quote(root)}`, `git branch -d {branch}`."
+            f"the worktree or the branch for {name} exists already. Remove what is left: `git worktree remove {shlex.quote(root)}`, `git branch -d {branch}`."
         )
     git.run(repo, "worktree", "add", "--quiet", "--no-track", "-b", branch, root, commit)
     if "hook cursor" in repo.text(Cursor.settings) and not exists(f"{root}/{Cursor.settings}"):

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from guard.util.patterns import Patterns, entry_covers, wildmatch
+pass  # GONE from guard.util.patterns import Patterns, entry_covers, wildmatch
 
 
 def test_policy_patterns_agree_with_git(tmp_path):

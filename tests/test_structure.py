@@ -25,7 +25,7 @@ LAYERS = [
     "guard.commands",
     "guard.gates guard.setup",
     "guard.ask",
-    "guard.confine",
+    "guard.sandbox",
     "guard.clients",
     "guard.observe",
     "guard.keep",

@@ -68,8 +68,7 @@ def _draft(repo: Repo, branch: str, head: str) -> tuple[str, str, str]:
     forks = base.merge_bases(repo, target.commit, head)
     if target.branch == branch or not (subjects and forks):
         raise GuardError(
-            f"a pull request needs a branch with commits that {target.name} lacks. "
-            "Run `git switch -c NAME` if you are on the base, and commit."
+            f"a pull request needs a branch with commits that {target.name} lacks. Run `git switch -c NAME` if you are on the base, and commit."
         )
     for each in sorted(
         Change(repo, forks[0], head).tasks(),

@@ -28,8 +28,7 @@ def sign(repo: Repo, record: Json, approvers: list[str]) -> Json:
             if made.returncode == 0 and _verifies(signed, approvers):
                 return signed
     raise GuardError(
-        "the policy lists approvers, and none of their keys could sign here. "
-        "Load one with `ssh-add`, or name its file in GUARD_SIGNING_KEY or git's `user.signingkey`."
+        "the policy lists approvers, and none of their keys could sign here. Load one with `ssh-add`, or name its file in GUARD_SIGNING_KEY or git's `user.signingkey`."
     )
 
 

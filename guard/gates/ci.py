@@ -40,8 +40,7 @@ def check_range(repo: Repo, named: str | None, require_task: bool, head: str = "
     inspection.require_usable_policy()
     if change.start == head or not (change.edits or change.record_edits or inspection.findings or voucher):
         raise GuardError(
-            f"nothing differs from {target.name}, so there is nothing to judge. "
-            "Commit the change on a branch of its own, or give the check another --base."
+            f"nothing differs from {target.name}, so there is nothing to judge. Commit the change on a branch of its own, or give the check another --base."
         )
     inspection.summary += f" Vouched for by {voucher}." if voucher else ""
     inspection.summary += f" Task checked: {', '.join(checked)}." if checked else " No task was checked."
@@ -59,8 +58,7 @@ def _fork(repo: Repo, target: base.Base, head: str) -> str:
         raise GuardError(f"this branch shares no history with {target.name}. Name another --base.")
     if forks[1:]:
         raise GuardError(
-            f"this branch has several merge bases with {target.name}, so no one diff. "
-            f"Run `git merge {shell_word(target.name)}`."
+            f"this branch has several merge bases with {target.name}, so no one diff. Run `git merge {shell_word(target.name)}`."
         )
     return forks[0]
 
@@ -83,8 +81,6 @@ def _examine(inspection: Inspection, require_task: bool) -> list[str]:
         change.repo, {each.task: each.identity() for each in tasks if each["task.md"]}, inspection.base
     )
     live = [each for each in tasks if each.task not in spent and change.edits]
-    # After a squash, the branch still shows work and records that the base has by now.
-    unmerged = {edit.path for edit in trees.edits(change.repo, inspection.base, change.tree)}
 
     def find(path: str, message: str) -> None:
         inspection.findings.append(Finding("evidence", path, message))
@@ -102,15 +98,13 @@ def _examine(inspection: Inspection, require_task: bool) -> list[str]:
             "",
             "this change has no task. Run `guard run` and `guard approve`, or give the pull request the label `no-task`.",
         )
-    if spent and not live and unmerged.intersection(change.paths):
+    if spent and not live and inspection.unmerged.intersection(change.paths):
         find(
             tasks[0].path("task.md"),
-            f"task {tasks[0].task} has landed in the base already. "
-            "Bring the base in, and start a new task for new work.",
+            f"task {tasks[0].task} has landed in the base already. Bring the base in, and start a new task for new work.",
         )
     scopes = [records.scope() for records in live if records["plan.json"] or records["plan-approved"]]
-    inspection.judge([edit for edit in change.edits if spent and edit.path not in unmerged], [])
-    inspection.judge([edit for edit in change.edits if not spent or edit.path in unmerged], scopes)
+    inspection.judge(change.edits, scopes)
     return [records.task for records in live]
 
 
@@ -129,10 +123,7 @@ def _examine_passes(inspection: Inspection, tasks: list[Records]) -> None:
         waiver = records[f"{kind}-waived"] if status == "waived" else {}
         fault = inspection.signature_fault(waiver) if waiver else ""
         if problem := f"has a waiver that {fault}" if fault else PROBLEMS.get(status):
-            message = (
-                f"the {kind.removesuffix('s')} record of task {records.task} {problem}. "
-                f"Run `guard run {shell_word(records.task)}`; a person may `guard waive {kind} --reason TEXT` instead."
-            )
+            message = f"the {kind.removesuffix('s')} record of task {records.task} {problem}. Run `guard run {shell_word(records.task)}`; a person may `guard waive {kind} --reason TEXT` instead."
             inspection.findings.append(Finding("evidence", records.path(name), message))
         elif waiver:
             notice(

@@ -32,7 +32,10 @@ def check_staged(repo: Repo) -> Inspection:
         touched &= {edit.path for edit in trees.edits(repo, "MERGE_HEAD", tree)}
     on_branch = whole.tasks()
     scopes = branches.scopes(repo)
-    scopes += [each.scope() for each in on_branch if scopes and not inspection.approval_fault(each)]
+    if scopes or (
+        task and task.journal.last("bound")
+    ):  # a task that was made on the base branch has come along
+        scopes += [each.scope() for each in on_branch if not inspection.approval_fault(each)]
     inspection.judge([edit for edit in whole.edits if edit.path in touched], scopes)
     records = [edit for edit in whole.record_edits if edit.path in touched]
     inspection.judge_values(records)
@@ -66,8 +69,7 @@ def forged(repo: Repo, edits: list[Edit]) -> list[Finding]:
                 Finding(
                     "evidence",
                     edit.path,
-                    "no stage wrote this record as it is now. "
-                    f"`guard run {task}` writes it again; `guard approve {task}` takes over a plan that a person edited.",
+                    f"no stage wrote this record as it is now. `guard run {task}` writes it again; `guard approve {task}` takes over a plan that a person edited.",
                 )
             )
     return found

@@ -61,6 +61,11 @@ class Inspection:
     def masker(self) -> Masker:
         return Masker(self.repo, afresh=True, base_commit=self.base)
 
+    @cached_property
+    def unmerged(self) -> set[str]:
+        """The paths that differ from the base's tip. After a squash, a branch still shows work that the base has."""
+        return {edit.path for edit in trees.edits(self.repo, self.base, self.change.tree)}
+
     def signature_fault(self, decision: Json) -> str:
         return signing.fault(self.repo, decision, self.approvers, self.base)
 
@@ -104,14 +109,15 @@ class Inspection:
                     Finding(
                         finding.rule,
                         edit.path,
-                        "an earlier commit changed this path. "
-                        f"Squash the branch with `git reset --soft {self.change.start[:12]}`, and commit what is to stay.",
+                        f"an earlier commit changed this path. Squash the branch with `git reset --soft {self.change.start[:12]}`, and commit what is to stay.",
                     )
                 )
         self.judge_values(passing, is_final=False)
 
     def _finding(self, edit: Edit, scopes: Sequence[Scope], drafting: bool) -> Finding | None:
         finding = rules.judge_change(edit.path, self.policy, scopes, drafting)
+        if finding and finding.rule == "scope" and edit.path not in self.unmerged:
+            return None
         if finding and finding.rule == "secret":
             if edit.new == ABSENT:
                 finding.message = "removing a secret from git takes a person's `guard allow` for this path."

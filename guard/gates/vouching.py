@@ -72,8 +72,7 @@ def find(inspection: Inspection, event: Json) -> tuple[str, str]:
         if agent := agent_in(people, message):
             return (
                 "",
-                f"{voucher} does not cover commit {commit}, which names a coding agent ({agent}). "
-                f"Run it as a task, or a person reads it and puts the label `{LABEL}` on afresh.",
+                f"{voucher} does not cover commit {commit}, which names a coding agent ({agent}). Run it as a task, or a person reads it and puts the label `{LABEL}` on afresh.",
             )
     return voucher, ""
 

@@ -61,6 +61,5 @@ def _mask(client: Client, repo: Repo | None) -> tuple[object, list[str]]:
     if not masker.seen or client.masks:
         return output if masker.seen else None, []
     return None, [
-        f"guard: this output showed a secret to the model: {', '.join(masker.seen)}. "
-        "Replace it if that matters; `guard doctor` says what this client can mask."
+        f"guard: this output showed a secret to the model: {', '.join(masker.seen)}. Replace it if that matters; `guard doctor` says what this client can mask."
     ]

@@ -46,7 +46,7 @@ def reply(client: Client, repo: Repo | None) -> int:
     findings.sort(key=lambda each: _may_ask(client, each))  # the person sees only the first line
     more = [f"... and {len(findings) - MAX_SHOWN} more."] if findings[MAX_SHOWN:] else []
     shown = "\n".join([*(line(str(each)) for each in findings[:MAX_SHOWN]), *more, STAND_DOWN])
-    return client.refuse(f"guard refused this call. {shown}")
+    return client.refuse(f"guard refused this call.\n{shown}")
 
 
 def _may_ask(client: Client, finding: Finding) -> bool:
@@ -78,8 +78,7 @@ def _masks_written(client: Client, judge: Judge, effects: list[Effect]) -> list[
                 Finding(
                     "secret",
                     judge.shown(path),
-                    f"`{MASK}` stands for a value that you were not shown. "
-                    "Edit around that line and leave it as it is, or have the code read the value from a variable.",
+                    f"`{MASK}` stands for a value that you were not shown. Edit around that line and leave it as it is, or have the code read the value from a variable.",
                 )
             )
     return found

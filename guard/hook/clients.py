@@ -117,7 +117,7 @@ class Claude(Client):
         """After exit 2, Claude Code would quote the hook's whole command line to the model and the person."""
         if os.environ.get("GUARD_REPLY") != "json":
             return super().refuse(reason)
-        shown, _, rest = reason.partition("\n")
+        shown, _, rest = reason.replace(".\n[", ". [", 1).partition("\n")
         return (
             self.decide("deny", shown, additionalContext=rest)
             if self.is_attended()

@@ -18,7 +18,7 @@ FILE_TOOLS = {
     "delete": "Delete",
 }
 KINDS = {"read": [READ], "write": [WRITE], "edit": [WRITE, EDIT], "delete": [WRITE, REMOVE]}
-PATH_KEYS = """file_path notebook_path path paths absolute_path target_file filePath include file filename source
+PATH_KEYS = """file_path notebook_path path paths absolute_path relative_path target_file filePath include file filename source
 destination""".split()
 FOLDER_KEYS = ("dir_path", "directory", "working_directory", "cwd")
 # An MCP tool is judged by the words of its name.
@@ -37,7 +37,7 @@ def effects_of(tool: str, fields: Json, cwd: str) -> list[Effect]:
         from guard.predict import shell
 
         folder = os.path.join(cwd, *_texts(fields, *FOLDER_KEYS)[:1])
-        return shell.effects_of(_required(tool, fields, "command")[0], folder, os.environ)
+        return shell.effects_of(" ".join(_required(tool, fields, "command")), folder, os.environ)
     for role, tools in FILE_TOOLS.items():
         if tool in tools.split():
             parts = fields.get("replacements") or [fields]

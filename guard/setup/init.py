@@ -31,8 +31,7 @@ PUBLIC_URL = r"git\+https://(?!127\.)[\w-]+(\.[\w-]+)+(:\d+)?/[\w./~-]+@\w+"
 def run(user: bool, shared: bool, ci: bool) -> int:
     if any(exists(f"{folder}/CACHEDIR.TAG") for folder in paths.with_parents(dirname(sys.prefix))):
         raise GuardError(
-            "this guard runs from a cache, as under `uvx`. Once that is cleaned, its hooks would stop everything. "
-            "Install guard with `uv tool install` or `pipx install`, then run `guard init`."
+            "this guard runs from a cache, as under `uvx`. Once that is cleaned, its hooks would stop everything. Install guard with `uv tool install` or `pipx install`, then run `guard init`."
         )
     writer = Writer()
     if user:

@@ -62,8 +62,7 @@ def announce(before: Snapshot, after: Snapshot, edited: Collection[str] = ()) ->
         gone = {name for name in folders & before.files.keys() if after.files[name] == ABSENT}
         loss.files |= {name: before.files[name] for name in gone}
         lines.append(
-            f"guard: uncommitted work is gone ({some(names)}). "
-            f"To get it back: guard restore {store.save(loss, pinned=True)}"
+            f"guard: uncommitted work is gone ({some(names)}). To get it back: guard restore {store.save(loss, pinned=True)}"
         )
     return list(map(line, lines))
 

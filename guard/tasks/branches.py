@@ -3,7 +3,7 @@
 import os
 
 from guard import git
-from guard.errors import Declined
+from guard.errors import GuardError
 from guard.policy import Scope
 from guard.repo import Repo
 from guard.tasks.journal import Journal
@@ -82,4 +82,4 @@ def remote_for(repo: Repo, branch: str) -> str:
     for name in [*(git.config(repo, key) for key in keys), "origin", *known[: len(known) == 1]]:
         if name in known:
             return name
-    raise Declined("there is no remote to push to. Run `git remote add origin URL`.")
+    raise GuardError("there is no remote to push to. Run `git remote add origin URL`.")

@@ -53,8 +53,7 @@ def _locate(node: yaml.Node, place: Place, lines: dict[Place, int], name: str) -
                 and item.start_mark.line != item.end_mark.line
             ):
                 raise GuardError(
-                    f"{name}:{item.end_mark.line + 1}: this joins the entry above. "
-                    "Line the entries up, each after its own `- ` or comma."
+                    f"{name}:{item.end_mark.line + 1}: this joins the entry above. Line the entries up, each after its own `- ` or comma."
                 )
             _locate(item, (*place, index), lines, name)
 

@@ -106,8 +106,7 @@ def _route(task: Task, role: str, named: Json) -> Route:
         raise GuardError(f"{FILE}: the {role} cannot be `{name}`. Choose from: {', '.join(known)}.")
     if "mode" in named and (named["mode"] == "workspace_write") != (role in WRITERS):
         raise GuardError(
-            f"{FILE}: the {role} cannot work in mode {named['mode']}. "
-            "Only the implementer and the fixer have workspace_write; leave `mode` out."
+            f"{FILE}: the {role} cannot work in mode {named['mode']}. Only the implementer and the fixer have workspace_write; leave `mode` out."
         )
     route = Route(
         role,

@@ -45,8 +45,7 @@ def run(task: Task) -> bool:
         result = _run_checks(task, configured, route.timeout)
     else:
         raise GuardError(
-            f"{layout.CHECKS} has no check: a `##` heading with a command under it. "
-            f"Add one, or set this change's tests aside with `{task.command('waive', 'tests', '--reason', 'TEXT')}`."
+            f"{layout.CHECKS} has no check: a `##` heading with a command under it. Add one, or set this change's tests aside with `{task.command('waive', 'tests', '--reason', 'TEXT')}`."
         )
     if result["status"] == "passed" and (doubt := _doubt(task, result["checks"])):
         result |= {"status": "failed", "summary": doubt, "fixable": False}
@@ -128,10 +127,7 @@ def run_check(task: Task, check: Check, timeout: float) -> Json:
 def _doubt(task: Task, results: list[Json]) -> str:
     """Why passing checks would prove nothing, if there is a reason."""
     if ignored := _ignored_work(task):
-        return (
-            "the change has files that git ignores, so no other clone would have them. "
-            f"Run `git add -f -- {shlex.join(ignored)}`, or delete what is not needed."
-        )
+        return f"the change has files that git ignores, so no other clone would have them. Run `git add -f -- {shlex.join(ignored)}`, or delete what is not needed."
     counted = [result["tests"] for result in results if result["tests"]]
     return counts.NO_TEST if counted and not any(each["ran"] for each in counted) else ""
 

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from guard import commands
-from steps import arguments
+pass  # GONE from steps import arguments
 
 
 def test_every_help_has_an_example(capsys, monkeypatch):

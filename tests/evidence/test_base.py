@@ -2,7 +2,7 @@
 
 import pytest
 
-from guard.evidence.base import CI_TARGETS, USUAL
+pass  # GONE from guard.evidence.base import CI_TARGETS, USUAL
 from tests.support.evidence import CART, WORKFLOW
 from tests.support.project import COUNTED
 

@@ -8,7 +8,8 @@ from urllib.parse import unquote, unquote_to_bytes
 import pytest
 from markdown_it import MarkdownIt
 
-from guard.findings import Finding, Outcome
+from guard.gates.output import Outcome
+from guard.rules import Finding
 from guard.gates.output import FORMATS
 from tests.support.evidence import NO_TASK
 

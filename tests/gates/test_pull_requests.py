@@ -7,7 +7,7 @@ import shutil
 import pytest
 import yaml
 
-from guard.gates.authorship import agent_in
+from guard.gates.vouching import agent_in
 from tests.support.evidence import CART, POLICY, WORKFLOW
 from tests.support.project import BIN, SOURCE
 

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from guard import layout
-from guard.setup import kit
+pass  # GONE from guard.setup import kit
 from tests.support.project import BIN, FILES, SOURCE
 
 CLAUDE, CODEX = ".claude/settings.local.json", ".codex/hooks.json"

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from guard.repo import Repo
-from guard.setup import health
+pass  # GONE from guard.setup import health
 from tests.setup.conftest import PRE_COMMIT_CONFIG
 from tests.support.project import BIN
 

@@ -4,9 +4,9 @@ import pytest
 
 from guard.repo import Repo
 from guard.settings import Settings
-from guard.setup import proposals, suites
-from guard.util import git
-from steps.testing import checks
+pass  # GONE from guard.setup import proposals, suites
+pass  # GONE from guard.util import git
+from guard.evidence import checks
 
 PRIVATE_KEY = "-----BEGIN PRIVATE KEY-----\nnot one\n"
 UNITTEST = "import unittest, shop\nclass T(unittest.TestCase):\n    def test_a(self): pass\n"

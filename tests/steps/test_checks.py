@@ -4,7 +4,7 @@ import pytest
 
 from guard.errors import GuardError
 from guard.repo import Repo
-from steps.testing import checks
+from guard.evidence import checks
 from tests.support.project import NEEDS_CHANGES, next_command
 
 FILE = ".ai/context/test-commands.md"

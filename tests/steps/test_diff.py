@@ -5,7 +5,7 @@ import hashlib
 from guard.evidence.change import Change
 from guard.gates.inspection import Inspection
 from guard.repo import Repo
-from steps.review.diff import Diff
+from steps.diff import Diff
 
 LONG = "".join(f"V{n} = {n}\n" for n in range(300))
 

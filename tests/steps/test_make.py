@@ -2,7 +2,7 @@
 
 import pytest
 
-from steps.arguments import COMMANDS
+pass  # GONE from steps.arguments import COMMANDS
 from tests.support.project import SOURCE, next_command
 
 HOSTILE = 'it\'s "$(shell touch one)" `touch two` $(touch three); 100% #1 ../한글 \\'

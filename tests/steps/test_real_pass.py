@@ -5,10 +5,10 @@ import sys
 
 import pytest
 
-from guard.evidence import harness, recipes
+pass  # GONE from guard.evidence import harness, recipes
 from guard.evidence.change import Change
 from guard.repo import Repo
-from steps.testing import counts
+from steps import counts
 from tests.support.evidence import CART as RECORDS
 from tests.support.project import COUNTED, NEEDS_CHANGES, next_command
 

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from steps.commands.create import is_id, slug
+from guard.tasks.registry import is_id, slug
 
 AGENT = {"CLAUDE_CODE_CHILD_SESSION": "1"}
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from steps.providers import Failure, load
-from steps.running.process import Finished
+from guard.sandbox.process import Finished
 from tests.support.clis import PAYLOADS
 
 OUTAGES = {"auth-failure", "overloaded", "rate-limit", "server-error", "unreachable"}

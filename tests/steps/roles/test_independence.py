@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from guard.evidence import edited
+pass  # GONE from guard.evidence import edited
 from guard.repo import Repo
 from tests.support import clis
 from tests.support.clis import client, model

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from guard.evidence import history
+pass  # GONE from guard.evidence import history
 from tests.support.project import COUNTED, next_command
 
 OUTAGE = {"exit": os.EX_TEMPFAIL}

@@ -3,7 +3,7 @@ import re
 
 from markdown_it import MarkdownIt
 
-from guard.util.text import code, prose
+pass  # GONE from guard.util.text import code, prose
 from tests.support.project import COUNTED, NEEDS_CHANGES
 
 PIECES = [*"`\\*_[]()<>|~#!$&@/-+=:.1 a\n\t\x1b", "``", "```", "http://a.b", "www.a.b", "<b>", "1. ", "&#64;"]

@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from steps.next_step import NextStep
+pass  # GONE from steps.next_step import NextStep
 from steps.unattended import notify
-from steps.unattended.preferences import Preferences
+pass  # GONE from steps.unattended.preferences import Preferences
 
 AWKWARD = '$(touch ran) `touch ran` " <b>\\n'
 

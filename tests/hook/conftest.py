@@ -1,3 +1,6 @@
+from tests.support.clis import client, model
+
+__all__ = ["client", "model"]
 import pytest
 
 from tests.support.clis import model  # noqa: F401

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from guard.clients import ToolCall, tools
+pass  # GONE from guard.clients import ToolCall, tools
 from guard.effects import GITHUB, PUSH
 from tests.support.project import Project
 

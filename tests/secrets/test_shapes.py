@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from guard.evidence import secret_text
+pass  # GONE from guard.evidence import secret_text
 
 TOKEN = "9fK2mQ7xLp4Rt8Zw1Bn6Vc3H"
 HEX = "3b7e151628aed2a6abf7158809cf4f3c"

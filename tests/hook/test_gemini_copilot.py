@@ -5,9 +5,9 @@ import re
 
 import pytest
 
-from guard.clients import Commands
-from guard.clients.gemini import Gemini
-from guard.setup import hookfile
+pass  # GONE from guard.clients import Commands
+pass  # GONE from guard.clients.gemini import Gemini
+pass  # GONE from guard.setup import hookfile
 from tests.support import clis
 from tests.support.project import SECRET, Project
 from tests.support.scripted_model import Call, Say

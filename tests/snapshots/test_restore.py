@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from guard.keep import checkpoints, store, worktree
+pass  # GONE from guard.keep import checkpoints, store, worktree
 from guard.policy import Policy
 from guard.repo import Repo
 from tests.support.project import CART, SECRET

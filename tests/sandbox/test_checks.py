@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from guard.confine import wrapper
-from tests.confine.conftest import project_with_a_home
+from guard.sandbox import wrapper
+from tests.sandbox.conftest import project_with_a_home
 from tests.support.project import COUNTED
 
 POLICY = ".ai/policies/sandbox.yaml"

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from tests.confine.conftest import add_bubblewrap, break_bubblewrap, can_mount, project_with_a_home
+from tests.sandbox.conftest import add_bubblewrap, break_bubblewrap, can_mount, project_with_a_home
 from tests.support import clis
 from tests.support.project import COUNTED, SECRET
 from tests.support.scripted_model import Answer, ScriptedModel

@@ -2,8 +2,8 @@
 
 import pytest
 
-from guard.confine import boundary
-from guard.machine import credentials
+from guard.sandbox import boundary
+from guard.secrets import credentials
 
 
 @pytest.mark.parametrize(

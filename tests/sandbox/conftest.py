@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from guard.confine import canary
+pass  # GONE from guard.sandbox import canary
 from tests.support.clis import client, model  # noqa: F401
 from tests.support.project import Project
 

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from guard.ask import plans
+from guard.hook import plans
 from guard.repo import Repo
 from tests.support.project import COUNTED
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.confine.conftest import can_mount, project_with_a_home
-from tests.confine.test_checks import python, ready
+from tests.sandbox.conftest import can_mount, project_with_a_home
+from tests.sandbox.test_checks import python, ready
 from tests.support.project import SECRET
 
 FILES = {

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from guard.clients import command_lines
+pass  # GONE from guard.clients import command_lines
 from tests.support import clis
 from tests.support.project import SECRET
 from tests.support.scripted_model import Call, Say

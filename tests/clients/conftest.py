@@ -1,3 +1,0 @@
-from tests.support.clis import client, model
-
-__all__ = ["client", "model"]
