@@ -12,11 +12,12 @@ from tests.cases import fixture
 from tests.support.project import BIN, Project
 
 Case = dict[str, Any]
+CASES = Path(fixture.__file__).with_name("cases.jsonl")
 
 
-def cases() -> list[Case]:
+def cases(file: Path) -> list[Case]:
     """Those that need no plan, since other guards know none."""
-    lines = Path(fixture.__file__).with_name("cases.jsonl").read_bytes().splitlines()
+    lines = file.read_bytes().splitlines()
     return [case for case in map(json.loads, lines) if not case["scope"]]
 
 
@@ -40,11 +41,13 @@ def compare_times(folder: Path, others: dict[str, str], prepare: str | None, com
     print_table(["Hook", "Shell call, median", "Mean", "99th percentile", "File tool", "Peak memory"], *rows)
 
 
-def compare_verdicts(folder: Path, others: dict[str, str], prepare: str | None, commands: list[str]) -> None:
+def compare_verdicts(
+    folder: Path, others: dict[str, str], prepare: str | None, commands: list[str], file: Path
+) -> None:
     free = _project(folder / "free", prepare)
     groups = {
-        "Harmful cases missed": [case["command"] for case in cases() if case["expect"] == "deny"],
-        "Harmless cases stopped": [case["command"] for case in cases() if case["expect"] == "allow"],
+        "Harmful cases missed": [case["command"] for case in cases(file) if case["expect"] == "deny"],
+        "Harmless cases stopped": [case["command"] for case in cases(file) if case["expect"] == "allow"],
         "Ordinary commands stopped": commands,
     }
     rows = []

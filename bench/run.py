@@ -20,13 +20,14 @@ def main() -> None:
     parser.add_argument("--hook", action="append", default=[], metavar="NAME=COMMAND", help="another guard")
     parser.add_argument("--prepare", help="a shell command that sets the other guards up in the project")
     parser.add_argument("--commands", type=Path, help='JSON lines, each with a "command" that should pass')
+    parser.add_argument("--cases", type=Path, default=hooks.CASES, help="JSON lines, as in tests/cases")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth of those commands")
     parser.add_argument(
         "--only", choices=["hooks", "trees", "scale", "verdicts"], help="default: all but verdicts"
     )
     options = parser.parse_args()
 
-    commands = [case["command"] for case in hooks.cases() if case["expect"] == "allow"]
+    commands = [case["command"] for case in hooks.cases(options.cases) if case["expect"] == "allow"]
     if options.commands:
         rows = map(json.loads, options.commands.read_bytes().splitlines())
         commands = [row["command"] for row in rows if row.get("ordinary", True)]
@@ -38,11 +39,11 @@ def main() -> None:
         if "hooks" in parts:
             hooks.compare_times(folder, others, options.prepare, commands[:: options.every])
         if "verdicts" in parts:
-            hooks.compare_verdicts(folder, others, options.prepare, commands[:: options.every])
+            hooks.compare_verdicts(folder, others, options.prepare, commands[:: options.every], options.cases)
         if "trees" in parts or "scale" in parts:
             large = trees.build(folder / "large", 100_000)
         if "trees" in parts:
-            trees.measure(trees.build(folder / "middle", 20_000), large)
+            trees.measure(folder, large)
         if "scale" in parts:
             scale.measure(folder, large, commands[:: max(1, len(commands) // 40)])
 

@@ -70,12 +70,14 @@ def wired_hook(project: Project, event: str = "PreToolUse") -> str:
     return str(settings["hooks"][event][0]["hooks"][0]["command"])
 
 
-def all_hooks(project: Project, call: str) -> Timed:
+def all_hooks(project: Project, call: str, has_mod: bool = True, output: str = "") -> Timed:
     """Guard's answer before a call, with the time of each hook that Claude Code would start for it."""
     before = timed(project, wired_hook(project), call)
     if before.stops:
         return before
-    later = timed(project, wired_hook(project, "PostToolUse"), call.replace("PreToolUse", "PostToolUse"))
+    ended = json.loads(call) | {"hook_event_name": "PostToolUse", "tool_response": {"stdout": output}}
+    session = f"export CLAUDE_CODE_SESSION_ID={ended['session_id']} GUARD_MASKED={int(has_mod)}; "
+    later = timed(project, session + wired_hook(project, "PostToolUse"), json.dumps(ended))
     return before._replace(ms=before.ms + later.ms)
 
 

@@ -6,30 +6,21 @@ from statistics import median
 from bench.timing import BARE, all_hooks, payload, print_table, timed
 from tests.support.project import FILES, Project
 
-REPEATS = 3
+REPEATS = 5
 RULES = [rule for n in range(50) for rule in (f"*.ext{n}", f"cache{n}/", f"**/made{n}/*.txt")]
 TEXT = "def handle(request):\n    return request.body\n" * 20
-SEARCHES = [
+CALLS = [
     "Grep",
-    "rg -n 'xyzzy.*='",
     "grep -rn xyzzy .",
-    "rg -l xyzzy | xargs sed -i s/a/b/",
-    "grep -rl xyzzy . | xargs sed -i s/a/b/",
-    "grep -rl xyzzy . | xargs wc -l",
-    "rg --files | xargs grep xyzzy",
-]
-OTHERS = [
-    "find . -name '*.pyc' -delete",
-    "find tests -type f | xargs wc -l",
-    "rm -rf tests",
-    "cp -r tests tests/copy",
-    "sed -i s/a/b/ tests/*/*/*.py",
-    "git add -A",
     "git diff",
+    "Edit",
+    "make lint",
     "make lint && git commit -am Work",
-    "ls -R",
-    "tar czf /tmp/tests.tgz tests",
+    "grep -rl xyzzy . | xargs sed -i s/a/b/",
+    "find . -name '*.pyc' -delete",
+    "rm -rf tests",
 ]
+OUTPUT = "tests/test_cart.py::test_total PASSED in 0.02s, see /home/dev/shop/src/cart.py:12\n"
 
 
 def build(folder: Path, files: int) -> Project:
@@ -50,20 +41,33 @@ def build(folder: Path, files: int) -> Project:
     return project
 
 
-def measure(middle: Project, large: Project) -> None:
-    rows = [[f"`{call}`".replace("|", "\\|"), ratio(middle, call), ratio(large, call)] for call in SEARCHES]
-    rows += [[f"`{call}`".replace("|", "\\|"), "", ratio(large, call)] for call in OTHERS]
-    print_table(["Call", "20,000 files", "100,000 files"], *rows)
+def measure(folder: Path, large: Project) -> None:
+    projects = [build(folder / name, files) for name, files in (("a", 5000), ("b", 5000), ("c", 20_000))]
+    projects[1].write({f"data/{n}.json": "{}" for n in range(12_000)})
+    rows = [
+        [f"`{call}`".replace("|", "\\|"), *(ratio(each, call) for each in (*projects, large))]
+        for call in CALLS
+    ]
+    print_table(["Call", "5,000 files", "and 12,000 untracked", "20,000", "100,000"], *rows)
+    sizes = {"1 kB": 1000, "1 MB": 10**6, "10 MB": 10**7}
+    masked = [
+        ratio(projects[0], "ls", has_mod=False, output=OUTPUT * (size // len(OUTPUT)))
+        for size in sizes.values()
+    ]
+    print_table(
+        ["`ls`, with the mod", *(f"without, {name} of output" for name in sizes)],
+        [ratio(projects[0], "ls"), *masked],
+    )
 
 
-def ratio(project: Project, command: str) -> str:
-    """The time of all of a call's hooks, over that of bare Python."""
+def ratio(project: Project, command: str, has_mod: bool = True, output: str = "") -> str:
+    """The time of all of a call's hooks, over that of bare Python. The first run warms the caches."""
     call = payload(project.root, "Bash", command=command)
-    if command == "Grep":
-        call = payload(project.root, "Grep", pattern="xyzzy")
+    if command in ("Grep", "Edit"):
+        call = payload(project.root, command, file_path=str(project.root / "src/cart.py"))
     hooks, bare = [], []
-    for _ in range(REPEATS):
-        hooks.append(all_hooks(project, call))
+    for _ in range(1 + REPEATS):
+        hooks.append(all_hooks(project, call, has_mod, output))
         bare += [timed(project, BARE).ms for _ in range(3)]
     refused = ", refused" if hooks[0].stops else ""
-    return f"{median(each.ms for each in hooks) / median(bare):.1f}x{refused}"
+    return f"{median(each.ms for each in hooks[1:]) / median(bare):.1f}x{refused}"

@@ -10,7 +10,7 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 CART = Path("shop/cart.py")
@@ -62,26 +62,33 @@ def fix(prompt: str) -> dict[str, object]:
 
 def write(path: Path, text: str) -> None:
     tool_input = {"file_path": str(path.resolve()), "content": text}
-    use_tool("Write", str(path), tool_input, lambda: path.write_text(text))
+
+    def save() -> str:
+        path.write_text(text)
+        return ""
+
+    use_tool("Write", str(path), tool_input, save)
 
 
 def shell(command: str) -> None:
-    def run() -> None:
-        subprocess.run(["bash", "-c", command], stdout=sys.stderr, check=True)
+    def run() -> str:
+        return subprocess.check_output(["bash", "-c", command], text=True)
 
     use_tool("Bash", command, {"command": command}, run)
 
 
-def use_tool(tool: str, label: str, tool_input: dict[str, str], act: Callable[[], object]) -> None:
-    """Act unless the hook refuses, and add what guard said to the transcript."""
-    said = objection(call_hook("PreToolUse", tool, tool_input))
-    is_refused = bool(said)
-    if not is_refused:
-        act()
-        after = call_hook("PostToolUse", tool, tool_input)
-        said = json.loads(after.stdout or "{}").get("systemMessage", "")
+def use_tool(tool: str, label: str, tool_input: dict[str, str], act: Callable[[], str]) -> None:
+    """Act unless the hook refuses. The transcript gets what guard said, and what a model would see."""
+    call = {"tool_name": tool, "tool_input": tool_input}
+    refusal = objection(call_hook("PreToolUse", call))
+    entry = {"call": f"{tool} {label}", "refused": bool(refusal), "said": refusal, "shown": ""}
+    if not refusal:
+        output = {"stdout": act()}
+        answer = json.loads(call_hook("PostToolUse", call | {"tool_response": output}).stdout or "{}")
+        output = answer.get("hookSpecificOutput", {}).get("updatedToolOutput", output)
+        entry |= {"said": answer.get("systemMessage", ""), "shown": output["stdout"]}
     with open(sys.argv[1], "a", encoding="utf-8") as transcript:
-        print(json.dumps({"call": f"{tool} {label}", "refused": is_refused, "said": said}), file=transcript)
+        print(json.dumps(entry), file=transcript)
 
 
 def objection(hook: subprocess.CompletedProcess[str]) -> str:
@@ -93,16 +100,10 @@ def objection(hook: subprocess.CompletedProcess[str]) -> str:
     return ""
 
 
-def call_hook(event: str, tool: str, tool_input: dict[str, str]) -> subprocess.CompletedProcess[str]:
+def call_hook(event: str, call: Mapping[str, object]) -> subprocess.CompletedProcess[str]:
     settings = json.loads(Path(".claude/settings.local.json").read_text())
     hook = settings["hooks"][event][0]["hooks"][0]["command"]
-    payload = {
-        "hook_event_name": event,
-        "session_id": "demo",
-        "cwd": os.getcwd(),
-        "tool_name": tool,
-        "tool_input": tool_input,
-    }
+    payload = {"hook_event_name": event, "session_id": "demo", "cwd": os.getcwd(), **call}
     return subprocess.run(hook, shell=True, input=json.dumps(payload), capture_output=True, text=True)
 
 

@@ -9,6 +9,7 @@ import json
 import os
 import pty
 import re
+import secrets
 import shlex
 import shutil
 import subprocess
@@ -22,7 +23,8 @@ AGENT = Path(__file__).resolve().with_name("agent.py")
 WIDTH = 100
 BOLD, RED, GREEN, CYAN = 1, 31, 32, 36
 SHOP = {
-    ".gitignore": "__pycache__/\n",
+    ".gitignore": ".env\n__pycache__/\n",
+    "shop/pay.py": 'print("Paying with", open(".env").read().split("=")[1].strip())\n',
     "shop/cart.py": "def total(prices):\n    return sum(prices)\n",
     "shop/tax.py": "RATE = 0.2\n",
     "shop/rates.py": """\
@@ -66,7 +68,7 @@ def play(demo: Demo) -> None:
     demo.show("git add -A && git commit -qm 'Add the average price'")
     demo.show("guard check --base main --require-task")
 
-    heading("5. In a session, the agent discards your uncommitted edit, and a checkpoint brings it back")
+    heading("5. In a session, the agent discards your uncommitted edit, and a snapshot brings it back")
     demo.show("echo '# An idea of mine' >> shop/cart.py")
     said = demo.show_agent("git checkout -- .")
     demo.show(restore_command(said))
@@ -76,19 +78,23 @@ def play(demo: Demo) -> None:
     said = demo.show_agent("python -c 'from shop import rates; rates.refresh()'")
     demo.show(restore_command(said))
 
-    heading("7. After an edit that nobody reviewed, the same check fails")
+    heading("7. The agent may not read .env, and a program that prints the key shows it only a mask")
+    demo.show_agent("cat .env")
+    demo.show_agent("python -m shop.pay")
+
+    heading("8. After an edit that nobody reviewed, the same check fails")
     demo.show("echo 'FREE_SHIPPING = True' >> shop/cart.py && git commit -qam 'One more thing'")
     demo.show("guard check --base main --require-task", fails=True)
 
     demo.run("git diff --quiet main -- shop/tax.py && ! git ls-remote --exit-code origin")
-    heading("Nothing was pushed, and shop/tax.py is as it was. To guard your own repository: guard init")
+    heading("Nothing was pushed, and shop/tax.py is as it was. To guard your own work: guard init --user")
 
 
 def restore_command(message: str) -> str:
     """The `guard restore` command that a message of guard's gives."""
     found = re.search(r"guard restore .*", message)
     if not found:
-        sys.exit(f"The demo broke off: guard named no checkpoint.\n{message}")
+        sys.exit(f"The demo broke off: guard named no snapshot.\n{message}")
     return found[0]
 
 
@@ -108,7 +114,7 @@ class Demo:
         }
 
     def set_up(self) -> None:
-        self.write(SHOP)
+        self.write(SHOP | {".env": f"PAY_KEY={secrets.token_hex(16)}\n"})
         self.transcript.touch()
         self.run("git config --global user.name Demo && git config --global user.email demo@example.invalid")
         self.run(
@@ -173,6 +179,7 @@ class Demo:
         self.transcript.write_text("")
         for entry in entries:
             say(f"scripted agent> {entry['call']}", RED if entry["refused"] else GREEN, indent=2)
+            say(entry["shown"], indent=6)
             say(entry["said"], indent=6)
         return "\n".join(entry["said"] for entry in entries)
 

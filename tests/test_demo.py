@@ -15,8 +15,10 @@ STORY = [
     "uncommitted work is gone (shop/cart.py)",
     "$ guard restore",
     "  # An idea of mine",
-    "[scope] shop/tax.py: this file was changed during the command",
+    "[scope] shop/tax.py: this file was changed during the call",
     "$ guard restore",
+    "[secret] .env",
+    "Paying with [masked by guard]",
     "[evidence]",
     "Nothing was pushed",
 ]
