@@ -21,10 +21,8 @@ from steps.roles import routing
 
 LONG = ("plan", "implement", "review", "fix", "test", "report", "run")  # these wait for an agent or a check
 IN_A_SANDBOX = (
-    "a stage cannot run inside an agent's sandbox, so have it run outside: ask to leave the sandbox"
-)
-IN_A_SANDBOX += (
-    " for this command, or the person runs it in a terminal or lists `guard *` in `sandbox.excludedCommands`."
+    "a stage cannot run inside an agent's sandbox, so have it run outside: ask to leave the sandbox for this "
+    "command, or the person runs it in a terminal or lists `guard *` in `sandbox.excludedCommands`."
 )
 
 
@@ -49,10 +47,8 @@ def begin(repo: Repo) -> None:
     """Set this process up to run stages, and put git's hooks back."""
     if person.agent_marker() and not os.access(repo.common_dir, os.W_OK):
         raise GuardError(IN_A_SANDBOX)
-    if repo.has_policy() and not os.path.isdir(repo.path(layout.POLICIES)):  # git would commit no record
-        raise GuardError(
-            f"{layout.POLICIES} is missing from this checkout. Run `git sparse-checkout add .ai`."
-        )
+    if repo.has_policy() and not repo.has(layout.POLICIES):  # git would commit no record
+        raise GuardError("this checkout leaves .ai out. Run `git sparse-checkout add .ai`.")
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, signal.default_int_handler)
@@ -66,26 +62,29 @@ def _dispatch(repo: Repo, options: Json) -> bool:
     command = options["command"]
     for name in ("task", "goal", "feedback"):  # before an id, a record or a prompt is made of it
         if options.get(name) and not registry.is_id(options[name]):
-            options[name] = Masker(repo).mask(options[name])
+            options[name] = Masker(repo).mask(options[name]).strip()
+    options["worktree"] = options.get("worktree") or command == "queue"
     task = _task(repo, options)
-    if options.get("worktree") or command == "queue":
+    if options["worktree"]:
         task = worktrees.isolate(task)
     with task.locked():
+        if command in ("done", "abandon"):
+            _close(task, command)
+            views.announce(task, facts.next_step(task))
+            return True
         if command == "run":
             _note_options(task, options)
             step = views.settle(task, stage.advance(task))
             views.announce(task, step)
             return step.is_decision
         passed = _work_on(task, command, options)
-        views.announce(task, views.settle(task))
+        views.announce(task, views.settle(task, stage.next_step(task)))
     return passed
 
 
 def _work_on(task: Task, command: str, options: Json) -> bool:
     providers = unique((options.get("attempts") or "").replace(",", " ").split())
-    if command in ("done", "abandon"):
-        _close(task, command)
-    elif command != "task":
+    if command != "task":
         stage.enter(task, "run" if command == "queue" else command)
         _note_options(task, options)
     if command == "queue":
@@ -105,56 +104,43 @@ def _note_options(task: Task, options: Json) -> None:
         question = history.unfinished_answer(task).get("answer", {}).get("question")
         request = {"id": f"F{len(task.journal.all('asked')) + 1}", "severity": "medium", "problem": feedback}
         issues = [request] if options["command"] == "fix" and not question else []
-        by_agent = bool(person.agent_marker())
-        task.journal.add(
-            "asked",
-            stage=options["command"],
-            feedback=feedback,
-            question=question,
-            issues=issues,
-            by_agent=by_agent,
-        )
+        asked = {"stage": options["command"], "feedback": feedback, "question": question, "issues": issues}
+        task.journal.add("asked", by_agent=bool(person.agent_marker()), **asked)
 
 
 def _task(repo: Repo, options: Json) -> Task:
     """The task that the call names, made now if the call describes a new one."""
-    goal, risk = options.get("goal"), options.get("risk")
+    command, goal, risk = options["command"], options.get("goal"), options.get("risk")
     text = options["task"] or goal
     files = list(map(repo.name_of, options.get("files") or ()))
-    if not text and (options["command"] == "task" or files or risk):
+    if not text and (command == "task" or files or risk):
         raise GuardError('name the task: TASK="what to do", or TASK=id GOAL="what to do".')
-    if not text:
-        return (
-            (registry.current(repo) or _of_the_change(repo))
-            if options["command"] in ("review", "run")
-            else registry.find(repo, None)
-        )
-    if task := registry.known(repo, text):
-        header = task.records["task.md"]
-        made = (header.get("goal"), header.get("risk"), task.records["plan.json"].get("files_to_edit"))
-        if any(
-            given and given != was
-            for given, was in zip((goal and goal.strip(), risk, files), made, strict=True)
-        ):
-            raise GuardError(
-                f"task {task.id} exists, with another goal, risk or list of files. Choose another id, or change its plan with `guard plan {task.id} --feedback TEXT`."
-            )
-        return task
+    if not text and command in ("review", "run"):
+        return registry.current(repo) or _of_the_change(repo)
     # One unknown word is more likely a mistyped id than a goal.
-    if "goal" not in options or (
-        registry.is_id(text) and not (goal or files or options["command"] == "task")
-    ):
-        return registry.find(repo, text)
-    task = registry.create(repo, text, goal or text, risk or "medium")
+    is_described = goal or files or command == "task" or not registry.is_id(text or "")
+    if not (text and is_described and "goal" in options):
+        task = registry.find(repo, text)
+    else:
+        task = registry.known(repo, text) or _create(repo, text, files, options)
+    header = task.records["task.md"]
+    made = [header.get("goal"), header.get("risk"), task.records["plan.json"].get("files_to_edit")]
+    if any(given and given != was for given, was in zip([goal, risk, files], made, strict=True)):
+        raise GuardError(
+            f"task {task.id} exists, with another goal, risk or list of files. Choose another id, "
+            f"or change its plan with `guard plan {task.id} --feedback TEXT`."
+        )
+    return task
+
+
+def _create(repo: Repo, text: str, files: list[str], options: Json) -> Task:
+    goal = options["goal"] or text
+    task = registry.create(repo, text, goal, options["risk"] or "medium")
     if files:
-        approval.record_plan(task, goal or text, files)
+        approval.record_plan(task, goal, files)
         task.bind()
     screen.say(f"Made task {task.id} on the branch {repo.branch()}.")
-    if (
-        task.base
-        and task.base.branch == repo.branch()
-        and not (options["worktree"] or options["command"] == "queue")
-    ):
+    if task.base and task.base.branch == repo.branch() and not options["worktree"]:
         screen.say("That is the base branch. For a pull request, run `git switch -c NAME` first.", "note")
     return task
 
@@ -165,10 +151,9 @@ def _of_the_change(repo: Repo) -> Task:
     if not change.edits:
         raise Declined("this branch has no task and no change.\nNext: guard plan 'what to do'")
     said = git.run(repo, "log", "--reverse", "--no-merges", "--format=%B", "HEAD", f"^{change.start}", "--")
-    goal = Masker(repo).mask(re.sub(r"(?m)^\w+(-\w+)+: .*\n?", "", said))[: registry.MAX_GOAL].strip()
-    task = registry.create(
-        repo, repo.branch(), goal or f"The change on the branch {repo.branch()}", "medium", is_fixed=False
-    )
+    said = re.sub(r"(?m)^\w+(-\w+)+: .*\n?", "", said)  # trailers such as Signed-off-by
+    goal = Masker(repo).mask(said)[: registry.MAX_GOAL].strip() or f"The change on the branch {repo.branch()}"
+    task = registry.create(repo, repo.branch(), goal, "medium", is_fixed=False)
     task.journal.add("theirs", files={})
     task.refresh()
     approval.plan_the_change(task)
@@ -180,17 +165,12 @@ def _close(task: Task, command: str) -> None:
     """Neither `done` nor `abandon` deletes any work."""
     person.require(f"`guard {command}`")
     removes = command == "done" and registry.has_own_worktree(task)
-    rows = [
-        f"Task {task.id} on {task.branch}, at {facts.next_step(task).state}. Its changes stay as they are."
-    ]
+    state = facts.next_step(task).state
+    rows = [f"Task {task.id} on {task.branch}, at {state}. Its changes stay as they are."]
     if removes:
-        ignored = git.names(
-            task.repo, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory"
-        )
-        ignored = [name for name in ignored if not name.startswith(layout.TASKS)]
-        rows.append(
-            f"Unless it holds uncommitted work, {task.root} is removed, with: {', '.join(ignored) or 'no ignored file'}."
-        )
+        listing = ("--others", "--ignored", "--exclude-standard", "--directory", "--", ".", ":!.ai/tasks")
+        ignored = ", ".join(git.names(task.repo, "ls-files", *listing)) or "no ignored file"
+        rows.append(f"Unless it holds uncommitted work, {task.root} is removed, with: {ignored}.")
     screen.section("Closing", rows)
     person.confirm(f"{'Close' if command == 'done' else 'Abandon'} it, and lift its scope?", rows)
     process.end_leftovers(task)
@@ -198,13 +178,13 @@ def _close(task: Task, command: str) -> None:
         task.write("abandoned/.gitignore", "*\n")
         for name in set(layout.COMMITTED).intersection(os.listdir(task.folder)):
             os.replace(task.file(name), task.file(f"abandoned/{name}"))
-        git.run(
-            task.repo, "rm", "-r", "--cached", "--force", "--quiet", "--ignore-unmatch", "--", task.folder
-        )
+        git.run(task.repo, "rm", "-rfq", "--cached", "--ignore-unmatch", "--", task.folder)
         screen.say(f"Its records are in {task.records.path('abandoned/')}, which git ignores.")
     task.journal.add("closed", outcome="completed" if command == "done" else "abandoned")
-    others = [f"{task.id}@{each['provider']}" for each in task.journal.all("attempt")]
-    for name in [*others, task.name]:
+    if task.has("state.json"):
+        views.settle(task)
+    listed = [name for names in branches.listed(task.repo).values() for name in names]
+    for name in [task.name, *(name for name in listed if name.startswith(f"{task.id}@"))]:
         branches.drop(task.repo, name)
-    for name in others + [task.name] * removes:
-        worktrees.remove(registry.worktree_for(task.repo, name))
+        if removes or "@" in name:
+            worktrees.remove(registry.worktree_for(task.repo, name))

@@ -32,13 +32,22 @@ NONE_FOUND = re.compile(
 )
 GO_TEST = re.compile(r"(?m)^--- (PASS|FAIL|SKIP): ")
 GO_PACKAGE = re.compile(r"(?m)^ok  \t(?!.*\[no tests to run\])")
-# A summary that counts a failure: of pytest, Jest and Vitest, unittest, Node, Mocha, Cargo, Go, and so on.
+# A summary that counts a failed test. It shows even where `| tail` hides the exit status.
 FAILURE = re.compile(
-    r"""(?mx)^=*\ ?(?:\d+\ \w+,\ )*[1-9]\d*\ (?:failed|errors?)\b.*\ in\ [\d.]+s | ^\ *(?:Tests:?|Test\ (?:Suites:|Files))\ +[1-9]\d*\ failed
-    | ^FAILED\ (?:\((?:failures|errors)=|\|\ \d+\ passed) | ^[#\u2139]\ fail\ [1-9] | ^\ +[1-9]\d*\ fail(?:ing)?$ | ^test\ result:\ FAILED
-    | ^FAIL\t | ^(?:\[\w+\]\ )?Tests(?:\ run)?:\ \d+,.*(?:Failures|Errors):\ [1-9] | ^Failed!\ +-\ Failed:
-    | ^\d+\ (?:examples?|runs|tests?),.*\ [1-9]\d*\ (?:failures?|errors?) | ^\d+%\ tests\ passed,\ [1-9]
-    | ^\ +Summary\ \[.*\ [1-9]\d*\ failed | ^\d+\ tests?\ completed,\ [1-9]\d*\ failed"""
+    r"""(?mx)^=*\ ?(?:\d+\ \w+,\ )*[1-9]\d*\ (?:failed|errors?)\b.*\ in\ [\d.]+s  # pytest
+    | ^\ *(?:Tests:?|Test\ (?:Suites:|Files))\ +[1-9]\d*\ failed  # Jest, Vitest
+    | ^FAILED\ (?:\((?:failures|errors)=|\|\ \d+\ passed)  # unittest, Deno
+    | ^[#\u2139]\ fail\ [1-9]  # node --test
+    | ^\ +[1-9]\d*\ fail(?:ing)?$  # Bun, Mocha
+    | ^test\ result:\ FAILED  # Cargo
+    | ^FAIL\t  # Go
+    | ^(?:\[\w+\]\ )?Tests(?:\ run)?:\ \d+,.*(?:Failures|Errors):\ [1-9]  # Maven, PHPUnit
+    | ^Failed!\ +-\ Failed:  # dotnet
+    | ^\d+\ (?:examples?|runs|tests?),.*\ [1-9]\d*\ (?:failures?|errors?)  # RSpec, Minitest, ExUnit
+    | ^\d+%\ tests\ passed,\ [1-9]  # CTest
+    | ^\ +Summary\ \[.*\ [1-9]\d*\ failed  # nextest
+    | ^\d+\ tests?\ completed,\ [1-9]\d*\ failed  # Gradle
+    """
 )
 
 
@@ -62,8 +71,3 @@ def read(output: str) -> Counts | None:
         ran = sum(outcomes.get(word, 0) for word in ("passed", "failed", "xpassed", "xfailed"))
         found.append(Counts(ran, sum(outcomes.get(word, 0) for word in ("skipped", "deselected", "todo"))))
     return Counts(*map(sum, zip(*found, strict=True))) if found else None
-
-
-def has_failure(output: str) -> bool:
-    """Whether a runner's summary counts a failed test, as it does behind a `| tail` that hides the exit status."""
-    return bool(FAILURE.search(output))

@@ -1,6 +1,5 @@
 """A change as the roles are shown it, and what Python can see in it so that a reviewer need not count."""
 
-import os
 import re
 from collections.abc import Sequence
 from functools import cached_property
@@ -11,19 +10,19 @@ from guard.evidence import checks, harness, trees
 from guard.evidence.change import Change
 from guard.tasks.task import Task
 
-MANIFEST = r"""(?x)(^|/)(pyproject\.toml|setup\.(py|cfg)|requirements[^/]*\.(txt|in)|Pipfile|package\.json|go\.mod
-    |Cargo\.toml|Gemfile|Package\.swift|composer\.json|pom\.xml|build\.gradle(\.kts)?)$"""
+MANIFEST = r"""(?x)(^|/)(pyproject\.toml|setup\.(py|cfg)|requirements[^/]*\.(txt|in)|Pipfile|package\.json
+    |go\.mod|Cargo\.toml|Gemfile|Package\.swift|composer\.json|pom\.xml|build\.gradle(\.kts)?)$"""
 TEST_CASE = r"""\b(?:def|func|fn) ([tT]est\w*)|\b(?:it|test)\(\s*["'`]([^"'`]+)"""
-SKIP = r"""(?x)pytest\.(mark\.)?(skip|xfail|importorskip)|@(unittest\.)?(skip|expectedFailure)|\.skipTest\(|XCTSkip
-    |\b(it|test|describe)\.(skip|only|todo)\b|\bx(it|describe)\(|\bt\.Skip|\#\[ignore|@Disabled|@Ignore"""
-INSTRUCTIONS = (
-    r"(^|/)(CLAUDE|AGENTS|GEMINI)(\.\w+)?\.md$|^\.(claude|agents|cursor|codex)/|^\.ai/(agents|context|evals)/"
-)
-# What starts a comment, and the endings of the files in which it does.
+SKIP = r"""(?x)pytest\.(mark\.)?(skip|xfail|importorskip)|@(unittest\.)?(skip|expectedFailure)|\.skipTest\(
+    |\b(it|test|describe)\.(skip|only|todo)\b|\bx(it|describe)\(|\bt\.Skip|\#\[ignore|@Disabled|@Ignore
+    |XCTSkip"""
+INSTRUCTIONS = r"""(?x)(^|/)(CLAUDE|AGENTS|GEMINI)(\.\w+)?\.md$
+    |^\.(claude|agents|cursor|codex)/|^\.ai/(agents|context|evals)/"""
+# The endings of files, and a line in them that holds nothing but a comment.
 COMMENTS = {
-    "#": "py pyi sh bash zsh rb pl r yaml yml toml tf mk ex exs ps1 php Makefile Dockerfile",
-    "// /* {/*": "js jsx mjs cjs ts tsx go rs c h cc cpp hpp java kt kts swift cs php scala dart css scss vue svelte",
-    "--": "sql lua hs",
+    "py|pyi|sh|bash|zsh|rb|pl|r|yaml|yml|toml|tf|mk|ex|exs|ps1|php|Makefile|Dockerfile": r"#(?!!)",
+    "[cm]?jsx?|tsx?|go|rs|c|h|cc|cpp|hpp|java|kts?|swift|cs|php|scala|dart|s?css|vue|svelte": r"//|{?/\*|\* ",
+    "sql|lua|hs": "--",
 }
 
 
@@ -43,45 +42,20 @@ class Diff:
     def __init__(self, task: Task, change: Change) -> None:
         self.task = task
         self.change = change
-        root = task.root
-        rows = (
-            row.split("\t", 2) for row in git.names(root, *trees.DIFF, "--numstat", change.start, change.tree)
-        )
-        suspects = {path for added, _, path in rows if added == "-"}  # an attribute can make text look binary
-        contents = trees.blobs(
-            root, [version for edit in change.edits if edit.path in suspects for version in edit[1:]]
-        )
-        hidden = [
-            edit.path for edit in change.edits if any(b"\0" in contents.get(each, b"") for each in edit[1:])
-        ]
-        filters = git.run(root, "check-attr", "-z", "--stdin", "filter", stdin="\0".join(change.paths)).split(
-            "\0"
-        )
-        hidden += [
-            path
-            for path, value in zip(filters[::3], filters[2::3], strict=False)
-            if value not in ("unspecified", "unset")
-        ]
-        hidden += filter(task.policy.secrets.matches, change.paths)
+        hidden = _binary(change) + _filtered(change) + list(filter(task.policy.secrets.matches, change.paths))
         submodules = [edit.path for edit in change.edits if edit.new.startswith("16")]
         self.not_reviewed = sorted({*hidden, *submodules})
-        generated = [
-            path for path in change.paths if not set(task.policy.sources(path)).isdisjoint(change.paths)
-        ]
-        records = [edit.path for edit in change.record_edits]
-        self._shown = ["--", ".", *(f":(exclude,literal){path}" for path in hidden + generated + records)]
-        self._counted = ["--", ".", *(f":(exclude,literal){path}" for path in records)]
+        generated = [path for path in change.paths if set(task.policy.sources(path)) & set(change.paths)]
+        self._left_out = hidden + generated
+
+    def _without(self, names: list[str]) -> list[str]:
+        """A pathspec for all but the records and these files."""
+        records = [edit.path for edit in self.change.record_edits]
+        return ["--", ".", *(f":(exclude,literal){path}" for path in records + names)]
 
     def _patch(self, *options: str) -> str:
-        return trees.patch(
-            self.task.root,
-            self.change.start,
-            self.change.tree,
-            "-M",
-            "--submodule=log",
-            *options,
-            *self._shown,
-        )
+        words = ["-M", "--submodule=log", *options, *self._without(self._left_out)]
+        return trees.patch(self.task.repo, self.change.start, self.change.tree, *words)
 
     @cached_property
     def text(self) -> str:
@@ -90,66 +64,72 @@ class Diff:
     @cached_property
     def stat(self) -> str:
         options = ("-M", "--stat=100,70,50", "--summary", self.change.start, self.change.tree)
-        return git.run(self.task.root, *trees.DIFF, *options, *self._counted)
+        return git.run(self.task.root, *trees.DIFF, *options, *self._without([]))
 
     def numbered(self, whole_functions: bool = False) -> str:
         """With the new file's line numbers. Whole functions are shown unless that adds 80 lines a hunk."""
         text = self._patch("--function-context") if whole_functions else self.text
         if text.count("\n") > self.text.count("\n") + 80 * self.text.count("\n@@ "):
             text = self.text
-        return "\n".join(
-            f"{each.number if each.sign in ('+', ' ') else '':>5} {each.sign}{each.text}"
-            for each in _lines(text)
-        )
+        rows = [(each.number if each.sign in ("+", " ") else "", each) for each in _lines(text)]
+        return "\n".join(f"{number:>5} {each.sign}{each.text}" for number, each in rows)
 
     def comments(self) -> list[Line]:
         """The added lines that hold nothing but a comment."""
-        found = []
-        for each in _lines(self.text):
-            ending = os.path.basename(each.path).rpartition(".")[2]
-            starts = tuple(
-                start
-                for marks, endings in COMMENTS.items()
-                if ending in endings.split()
-                for start in marks.split()
-            )
-            text = each.text.strip()
-            is_comment = text.startswith(starts) or ("/*" in starts and text.startswith("* "))
-            if each.sign == "+" and is_comment and not text.startswith("#!") and not layout.is_own(each.path):
-                found += [each] if any(map(str.isalnum, text)) else []
-        return found
+        added = [each for each in _lines(self.text) if each.sign == "+" and not layout.is_own(each.path)]
+        return list(filter(_is_comment, added))
 
     def flags(self) -> list[str]:
         """What deserves a closer look, such as a deleted test or a new dependency."""
         lines = _lines(self.text)
         added = [each for each in lines if each.sign == "+"]
         still_there = {name for each in added for name in re.findall(TEST_CASE, each.text)}
-        removed = [
-            (each.path, name)
-            for each in lines
-            if each.sign == "-"
-            for name in re.findall(TEST_CASE, each.text)
-        ]
+        gone = [each for each in lines if each.sign == "-"]
+        removed = [(each.path, name) for each in gone for name in re.findall(TEST_CASE, each.text)]
+        dependencies = [each for each in added if re.search(MANIFEST, each.path)]
+        instructions = [path for path in self.change.paths if re.search(INSTRUCTIONS, path)]
+        commands = [check.command for check in checks.load(self.task.repo)]
         found: dict[str, Sequence[object]] = {
-            "Manifest line added, perhaps a new dependency": [
-                each for each in added if re.search(MANIFEST, each.path)
-            ],
+            "Manifest line added, perhaps a new dependency": dependencies,
             "Not shown, so no reviewer has read it": self.not_reviewed,
             "Deleted test": [f"{path}: {''.join(name)}" for path, name in removed if name not in still_there],
             "Added skip": [each for each in added if re.search(SKIP, each.text)],
-            "Changes the instructions that agents load": [
-                path for path in self.change.paths if re.search(INSTRUCTIONS, path)
-            ],
-            "Changes what the checks run or collect": harness.changed(
-                self.change, [each.command for each in checks.load(self.task.repo)]
-            ),
+            "Changes the instructions that agents load": instructions,
+            "Changes what the checks run or collect": harness.changed(self.change, commands),
         }
-        return [f"{title}: {item}" for title, items in found.items() for item in sorted(map(str, items))]
+        return [f"{title}: {item}" for title, items in found.items() for item in items]
 
     def holds(self, name: str) -> bool:
-        """Whether a finding's file is in the project, before the change or after it."""
-        name = re.sub(r":\d[\d:-]*$", "", name).removeprefix("./")
-        return any(self.task.repo.has(each) or each in self.change.paths for each in (name, name[2:]))
+        """Whether a finding's file is in the project, before the change or after it, or in the plan."""
+        bare = re.sub(r"^[.ab]/|:\d[\d:-]*$", "", name)
+        named = self.change.paths + self.task.records["plan.json"]["files_to_edit"]
+        return any(self.task.repo.has(each) or each in named for each in (name, bare))
+
+
+def _binary(change: Change) -> list[str]:
+    """An attribute can make git take text for binary, so the content decides."""
+    rows = git.names(change.repo, *trees.DIFF, "--numstat", change.start, change.tree)
+    suspects = [edit for edit in change.edits if f"-\t-\t{edit.path}" in rows]
+    contents = trees.blobs(change.repo, [version for edit in suspects for version in (edit.old, edit.new)])
+    return [edit.path for edit in suspects if b"\0" in contents[edit.old] + contents[edit.new]]
+
+
+def _filtered(change: Change) -> list[str]:
+    """The files behind a filter, such as Git LFS or git-crypt."""
+    fields = git.run(change.repo, "check-attr", "-z", "--stdin", "filter", stdin="\0".join(change.paths))
+    values = fields.split("\0")[2::3]
+    return [
+        path
+        for path, value in zip(change.paths, values, strict=True)
+        if value not in ("unspecified", "unset")
+    ]
+
+
+def _is_comment(line: Line) -> bool:
+    return any(
+        re.search(rf"(^|[./])({endings})$", line.path) and re.match(rf"\s*({start}).*[^\W_]", line.text)
+        for endings, start in COMMENTS.items()
+    )
 
 
 def _lines(patch: str) -> list[Line]:

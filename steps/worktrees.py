@@ -10,14 +10,13 @@ from guard.errors import Declined, GuardError
 from guard.hook.clients import Cursor
 from guard.repo import DETACHED, Repo
 from guard.settings import Settings
-from guard.tasks import branches, history, registry
+from guard.tasks import branches, facts, history, registry
 from guard.tasks.history import Stop
 from guard.tasks.task import Task
 from guard.util import paths, screen
 from steps.shell import Shell
 
 SECONDS = 1800
-COMMIT = 'git add -A && { git diff --cached --quiet || git commit --quiet --message "$SUBJECT"; }'
 
 
 def add(repo: Repo, name: str, commit: str) -> Repo:
@@ -26,13 +25,13 @@ def add(repo: Repo, name: str, commit: str) -> Repo:
     branch = f"guard/{basename(root)}"
     if exists(root) or git.commit(repo, f"refs/heads/{branch}"):
         raise GuardError(
-            f"the worktree or the branch for {name} exists already. Remove what is left: `git worktree remove {shlex.quote(root)}`, `git branch -d {branch}`."
+            f"the worktree or the branch for {name} exists already. Remove what is left: "
+            f"`git worktree remove {shlex.quote(root)}`, `git branch -d {branch}`."
         )
     git.run(repo, "worktree", "add", "--quiet", "--no-track", "-b", branch, root, commit)
-    if "hook cursor" in repo.text(Cursor.settings) and not exists(f"{root}/{Cursor.settings}"):
-        paths.write(
-            f"{root}/{Cursor.settings}", repo.text(Cursor.settings)
-        )  # no flag can give Cursor its hook
+    cursors = repo.text(Cursor.settings)  # no flag can give Cursor its hook
+    if "hook cursor" in cursors and not exists(f"{root}/{Cursor.settings}"):
+        paths.write(f"{root}/{Cursor.settings}", cursors)
     return Repo(root)
 
 
@@ -41,7 +40,9 @@ def copy(task: Task, name: str, commit: str, start: str) -> Task:
     home = add(task.repo, name, commit)
     made = Task(home, name)
     if name != task.name:
-        made.journal.entries += [each for each in task.journal.entries if each["kind"] != "queued"]
+        made.journal.entries += [
+            each for each in task.journal.entries if each["kind"] not in ("queued", "attempt")
+        ]
     shutil.copytree(task.folder, made.folder, dirs_exist_ok=True)
     made.journal.add("moved", start=start)
     made.journal.add("present", edits=[])
@@ -51,24 +52,23 @@ def copy(task: Task, name: str, commit: str, start: str) -> Task:
 
 
 def isolate(task: Task) -> Task:
-    """Move a task into a worktree of its own, from the base branch or, if that has no policy yet, from HEAD."""
+    """Move a task into a worktree of its own, from the base or, if that has no policy yet, from HEAD."""
     repo = task.repo
     if registry.has_own_worktree(task):
         return task
     with task.locked():
         task.reopen()
         if history.is_implemented(task) or task.journal.last("ran", wrote=True):
-            raise Declined(
-                f"task {task.id} has already changed files in this checkout.\nNext: {task.command('run')}"
-            )
+            raise Declined(f"task {task.id} has already changed files here.\nNext: {task.command('run')}")
         if task.journal.last("bound"):
             person.require("moving a task, and its scope, off this branch", terminal=False)
-        is_from_base = (
+        start = git.commit(repo, "HEAD")
+        if (
             task.base
             and task.base.branch != repo.branch()
             and Settings.at(repo, task.base.commit, "").exist()
-        )
-        start = task.base.commit if task.base and is_from_base else git.commit(repo, "HEAD")
+        ):
+            start = task.base.commit
         if repo.has_policy() and not Settings.at(repo, start, "").exist():
             raise GuardError("a worktree holds only what is committed, and .ai/ is not. Commit it first.")
         task.journal.save()
@@ -93,30 +93,17 @@ def set_up(task: Task) -> None:
 
 
 def commit(task: Task) -> None:
-    """Commit all on the task's own branch. The project's hooks may run code that an agent wrote, so they are confined."""
-    repo = task.repo
-    for left_by_a_kill in (
-        f"{repo.git_dir}/index",
-        f"{repo.git_dir}/HEAD",
-        f"{repo.common_dir}/refs/heads/{repo.branch()}",
-    ):
-        paths.remove(f"{left_by_a_kill}.lock")
+    """Commit the finished work. The project's hooks may run what an agent wrote, so they are confined."""
     shell = Shell(task, "commit")
-    shell.env["SUBJECT"] = task.records.title()
-    shell.boundary = shell.boundary.opened(repo.common_dir)
-    if git.ask(repo, "config", "--bool", "commit.gpgSign") == "true":
+    shell.boundary = shell.boundary.opened(task.repo.common_dir)
+    if git.ask(task.repo, "config", "--bool", "commit.gpgSign") == "true":
         keys = [f"{paths.home()}/.ssh", os.environ.get("GNUPGHOME", f"{paths.home()}/.gnupg")]
-        shell.boundary = shell.boundary.opened(*keys)._replace(
-            variables=list({*shell.boundary.variables} - {"SSH_AUTH_SOCK"})
-        )
-    done = shell.run("commit", COMMIT, SECONDS)
+        hidden = [name for name in shell.boundary.variables if name != "SSH_AUTH_SOCK"]
+        shell.boundary = shell.boundary.opened(*keys)._replace(variables=hidden)
+    done = shell.run("commit", facts.committing(task), SECONDS)
     task.refresh()
     if done.code != 0:
-        raise Stop(
-            "blocked_policy",
-            f"the finished work could not be committed:\n{shell.explain(done)}",
-            task.command("queue"),
-        )
+        raise Stop("blocked_policy", f"the finished work could not be committed:\n{shell.explain(done)}")
 
 
 def remove(root: str) -> None:

@@ -18,8 +18,10 @@ roles:
 lanes:
   fast:
     implementer: {provider: claude, model: sonnet, effort: high}
+    fixer: {provider: claude, model: sonnet, effort: high}
   bulk:
     implementer: {provider: codex, effort: high}
+    fixer: {provider: codex, effort: high}
 
 risk_overrides:
   low: {require_plan_approval: false, require_human_approval: false, max_fix_rounds: 2}

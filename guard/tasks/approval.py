@@ -19,9 +19,8 @@ from guard.util.text import some, unique
 def record_plan(task: Task, summary: str, files: list[str], **more: object) -> None:
     """Write a plan that is only a scope, without asking a planner."""
     empty: Json = {"do_not_edit": [], "steps": [], "tests": [], "uncertain": []}
-    task.record(
-        "plan.json", {"summary": summary, "risk": task.records.risk(), "files_to_edit": files} | empty | more
-    )
+    plan = {"summary": summary, "risk": task.records.risk(), "files_to_edit": files}
+    task.record("plan.json", plan | empty | more)
 
 
 def entries_for(names: list[str]) -> list[str]:
@@ -67,11 +66,10 @@ def untracked(task: Task) -> dict[str, str]:
 def summary(repo: Repo, policy: Policy, scopes: list[Scope], new: list[str]) -> list[str]:
     """What a person must know of an approval, besides the `new` entries of the first scope."""
     untracked = [name for name in trees.untracked(repo) if not layout.is_record(name)]
+    theirs = [name for name in untracked if not any(each.covers(name, policy) for each in scopes)]
     rows = {
         "PROTECTED, and may be drafted": ", ".join(filter(policy.wholly_protects, new)),
-        "Untracked and outside the plan, so taken for yours and left out": some(
-            [name for name in untracked if not any(each.covers(name, policy) for each in scopes)], 40
-        ),
+        "Untracked and outside the plan, so taken for yours and left out": some(theirs, 40),
         "That reaches": "any file in the project" if scopes[0].covers_any_file(policy) else "",
     }
     return [f"{title}: {text}" for title, text in rows.items() if text]

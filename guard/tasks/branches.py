@@ -64,11 +64,10 @@ def _landed(repo: Repo, bound: list[Json]) -> set[str]:
 def is_handed_in(repo: Repo) -> bool:
     """Whether the branch's tasks have landed, or are reviewed and pushed, so that an agent may leave it."""
     in_force = scopes(repo)
-    reviews = [
-        f".ai/tasks/{each.task}/{name}" for each in in_force[-1:] for name in ("review.json", "review-waived")
-    ]
-    is_reviewed = bool(git.files_at(repo, "HEAD", reviews))
-    return not in_force or (is_reviewed and is_pushed(repo))
+    if not in_force:
+        return True
+    reviews = [f".ai/tasks/{in_force[-1].task}/{name}" for name in ("review.json", "review-waived")]
+    return bool(git.files_at(repo, "HEAD", reviews)) and is_pushed(repo)
 
 
 def is_pushed(repo: Repo) -> bool:

@@ -28,9 +28,7 @@ class Step:
 class Facts:
     """`facts.py` gathers these. The defaults are those of a task that has passed and has its report."""
 
-    obstacle: Step | None = (
-        None  # it is closed, has landed or is elsewhere; or its last stage could not finish
-    )
+    obstacle: Step | None = None  # it is closed, landed or elsewhere, or its last stage did not finish
     has_plan: bool = True
     has_run: bool = True
     approval_fault: str = ""
@@ -44,7 +42,6 @@ class Facts:
     tests: str = "passed"
     test_summary: str = ""
     is_fixable: bool = True
-    is_tested_by_hand: bool = False
     review: str = "passed"
     dispute: str = ""  # why a failed review is for a person
     awaits_rebuttal: bool = False
@@ -61,9 +58,10 @@ def due(facts: Facts) -> Step:
     if not facts.has_plan:
         return Step("planning" if facts.has_run else "created", "plan")
     if facts.approval_fault and not facts.is_unplanned:
-        return Step(
-            "plan_approval", "", f"the task {facts.approval_fault}.", [APPROVE, REPLAN], is_decision=True
-        )
+        reason = f"the task {facts.approval_fault}."
+        return Step("plan_approval", "", reason, [APPROVE, REPLAN], is_decision=True)
+    if facts.is_unplanned and not facts.is_implemented:
+        return Step("plan_approval", "", "the change is gone.", [("abandon",)], is_decision=True)
     if facts.attempts and not facts.is_implemented:
         choices: list[Way] = [("choose", "--attempts", name) for name in facts.attempts]
         return Step("waiting_human", "", "choose an attempt.", choices, is_decision=True)
@@ -81,14 +79,14 @@ def due(facts: Facts) -> Step:
         reason = "the tests and the review passed. They count in CI once a person approves the files."
         return Step("plan_approval", "", reason, [APPROVE, ("abandon",)], is_decision=True)
     if facts.phases_left:
-        return Step("implementing", "implement")
+        return Step("implementing", "implement", "this phase has passed.")
     if not facts.is_reported:
         return Step("final_review", "report")
     return Step("waiting_human" if facts.needs_person else "completed", is_decision=True)
 
 
 def _before_the_report(facts: Facts) -> Step | None:
-    """A review of this very content counts first. Otherwise the cheapest comes first, and a test by hand last."""
+    """A review of this very content counts first. Otherwise the cheapest comes first."""
     if facts.review == "failed" and not facts.awaits_rebuttal:
         if facts.dispute:
             return Step("rejected_review", "", facts.dispute, [WAIVE_REVIEW, REPLAN])
@@ -96,7 +94,7 @@ def _before_the_report(facts: Facts) -> Step | None:
     is_reviewed = facts.review in GOOD
     if not (is_reviewed or facts.is_captured):
         return Step("reviewing", "capture-diff")
-    if facts.tests in STALE and (is_reviewed or not facts.is_tested_by_hand):
+    if facts.tests in STALE:
         return Step("testing", "test")
     if facts.tests == "failed" and not facts.is_fixable:
         return Step("failed_test", "", facts.test_summary, [("test",), WAIVE_TESTS])

@@ -1,22 +1,22 @@
 """Gathers what `due` goes by, and words its answer as commands to paste."""
 
-import dataclasses
 import functools
 import os
 import shlex
 
 from guard import git, layout
+from guard.errors import Declined
 from guard.evidence import trees, verdict
 from guard.evidence.change import Change
 from guard.gates.inspection import Inspection
 from guard.repo import Repo
 from guard.rules import Finding
-from guard.tasks import branches, history
+from guard.tasks import approval, branches, history
 from guard.tasks.due import APPROVE, REPLAN, Facts, Step, Way, due
 from guard.tasks.task import Task
 from guard.util import documents
 from guard.util.json_objects import Json
-from guard.util.text import line, unique
+from guard.util.text import line, shell_word, unique
 
 STAGE_OF = {"implementer": "implement", "fixer": "fix"}
 
@@ -25,8 +25,15 @@ def next_step(task: Task, retrying: bool = False) -> Step:
     """With `retrying`, a stage that could not finish is due again."""
     step = due(_gather(task, retrying))
     if step.stage:
-        return dataclasses.replace(step, ways=step.ways or [(step.stage,)])
+        step.ways = [(step.stage,)]
     return step if step.ways else _final(task, step)
+
+
+def declined(task: Task, what: str) -> Declined:
+    """The error for a command that is out of order, with the command that is due."""
+    step = next_step(task)
+    where = f"task {task.id} is at {step.state}: {step.reason}".rstrip(": .")
+    return Declined(f"{what} is out of order, since {where}.\nNext: {commands(task, step)[0]}")
 
 
 def commands(task: Task, step: Step) -> list[str]:
@@ -46,16 +53,14 @@ def _gather(task: Task, retrying: bool) -> Facts:
     facts.is_implemented = history.is_implemented(task)
     if not facts.is_implemented:
         return facts
-    change = task.change
     result = records["test-result.json"]
     review = records[history.review_name(task)]
     facts.breach = breach(task)
     facts.has_requests = bool(history.requests(task))
-    facts.is_captured = task.journal.last("captured").get("change") == change.digest
+    facts.is_captured = task.journal.last("captured").get("change") == task.change.digest
     facts.tests = history.tests_status(task)
     facts.test_summary = result.get("summary", "")
     facts.is_fixable = result.get("fixable", False)
-    facts.is_tested_by_hand = task.settings["routing"]["roles"].get("tester", {}).get("provider") == "human"
     facts.review = history.review_status(task)
     facts.dispute = dispute(review) if review else ""
     facts.awaits_rebuttal = bool(history.rejections(task))
@@ -71,7 +76,7 @@ def _gather(task: Task, retrying: bool) -> Facts:
 
 def attempts(task: Task) -> list[str]:
     made = task.journal.all("attempt", history.plan_entry(task))
-    return [] if task.attempt else unique(each["provider"] for each in made)
+    return unique(each["provider"] for each in made)
 
 
 def _obstacle(task: Task, retrying: bool) -> Step | None:
@@ -81,16 +86,13 @@ def _obstacle(task: Task, retrying: bool) -> Step | None:
         return Step("completed", "", f"it has reached {task.base.name}.", [("done",)], is_decision=True)
     if not task.is_here or not task.records["task.md"]:
         state = documents.load(task.file("state.json")).get("state", "created")
-        return Step(
-            state,
-            "",
-            f"its records are on the branch {task.branch}.",
-            [shlex.join(["git", "switch", task.branch]), ("abandon",)],
-        )
+        ways: list[Way] = [shlex.join(["git", "switch", task.branch]), ("abandon",)]
+        return Step(state, "", f"its records are on the branch {task.branch}.", ways)
+    if task.reproduction():
+        return Step("reviewing", "review", "a finding's test has yet to be removed.")
     failure = {} if retrying else history.failure(task)
     if failure:
-        ways = failure["cure"] or [(failure["stage"],)]
-        return Step(failure["state"], "", failure["reason"], ways, failure.get("is_gate", False))
+        return Step(failure["state"], "", failure["reason"], failure["cure"] or [(failure["stage"],)])
     return None
 
 
@@ -107,25 +109,31 @@ def _request(task: Task) -> Step | None:
     reason = f"the {run['role']} needs files outside the plan: {', '.join(needed)}."
     if any(name.startswith(("/", "~", "../")) or task.policy.secrets.matches(name) for name in needed):
         return Step(
-            "blocked_context", "", f"{reason} No plan reaches a secret or leaves the repository.", [REPLAN]
+            "blocked_context", "", f"{reason} No plan reaches a secret or leaves the project.", [REPLAN]
         )
-    return Step("blocked_context", "", reason, [(*APPROVE, "--add", *map(Repo.here().typed, needed))])
+    return Step("blocked_context", "", reason, [_adding(needed)])
+
+
+def _adding(names: list[str]) -> Way:
+    return (*APPROVE, "--add", *map(Repo.here().typed, names))
+
+
+def to_fix(review: Json) -> list[object]:
+    """A review's medium and high issues or, if it has none, whatever else it holds against the change."""
+    if blocking := verdict.blocking_issues(review):
+        return [*(each for each in blocking if not each.get("misplaced")), *review["policy_violations"]]
+    return [*review["policy_violations"], *review["missing_tests"], *review["issues"]]
 
 
 def dispute(review: Json) -> str:
     """Why a failed review is for a person, and not for the fixer."""
-    blocking = verdict.blocking_issues(review)
     if review.get("disputed"):
-        return f"DISPUTED between the reviewer and the fixer: {', '.join(each['id'] for each in review['disputed'])}."
+        return "a finding is DISPUTED between the reviewer and the fixer."
     if review["verdict"] == "blocked":
         return "the reviewer leaves this to a person."
     if verdict.finds_nothing(review):
         return "the reviewer passes the change, but with little confidence."
-    return (
-        "each finding names a file that does not exist."
-        if blocking and all(each.get("misplaced") for each in blocking)
-        else ""
-    )
+    return "" if to_fix(review) else "the review fails, but names nothing to fix in a file that exists."
 
 
 @functools.lru_cache(maxsize=8)
@@ -140,39 +148,41 @@ def inspect(task: Task, change: Change, drafting: bool = True) -> Inspection:
 def breach(task: Task) -> Step | None:
     """The rules that the change breaks, or the limit on size that it has passed since a person saw it."""
     if findings := inspect(task, task.change).findings:
-        reason = "\n".join(
-            ["undo these changes, or pass them as a person.", *(line(str(each)) for each in findings)]
-        )
-        return Step("blocked_policy", "", reason, [*_passing(task, findings), ("run",)])
-    seen = task.journal.latest(task.journal.last("approved"), history.phase_entry(task)).get("tree")
-    limits = task.settings["stop-conditions"]
-    new = seen if seen and task.has_tree(seen) else task.start.commit
-    rows = [
-        row.split("\t", 2)
-        for row in git.names(task.repo, "diff-tree", "-r", "--numstat", "-M", new, task.change.tree)
-    ]
-    paths = set(task.change.paths)
-    counted = [row for row in rows if len(row) == 3 and (row[2] in paths or not row[2])]
-    lines = sum(
-        int(added) + int(gone)
-        for added, gone, path in counted
-        if added != "-" and not task.policy.is_generated(path)
-    )
-    for key, size in (("max_changed_files", len(counted)), ("max_diff_lines", lines)):
-        if size > limits[key] and not task.records.is_only_for_review():
-            reason = f"the change is too large: {size}, and stop-conditions.yaml has {key}: {limits[key]}."
+        rows = ["undo these changes, or pass them as a person.", *map(line, map(str, findings))]
+        ways = _passing(task, findings)
+        if {each.path for each in findings} <= approval.untracked(task).keys() - history.reported(task):
+            rows.append(
+                "No agent says that it wrote them. If they are yours, `guard approve` leaves them out."
+            )
+            ways.insert(0, APPROVE)
+        return Step("blocked_policy", "", "\n".join(rows), [*ways, ("run",)])
+    for key, size in _size(task).items():
+        limit = task.settings["stop-conditions"][key]
+        if size > limit and not task.records.is_only_for_review():
+            reason = f"the change is too large: {size}, and stop-conditions.yaml has {key}: {limit}."
             return Step("blocked_policy", "", reason, [APPROVE])
     return None
+
+
+def _size(task: Task) -> dict[str, int]:
+    """The files and lines that have changed since the last approval, or since this phase began."""
+    seen = task.journal.last_of("approved", "phase").get("tree", "")
+    start = seen if task.has_tree(seen) else task.start.commit
+    fields = git.names(task.repo, "diff-tree", "-r", "--numstat", "-M", start, task.change.tree)
+    rows = [field.split("\t", 2) for field in fields if "\t" in field]
+    paths = {"", *task.change.paths}  # a rename's row has no path
+    counted = [row for row in rows if row[2] in paths]
+    texts = [row for row in counted if row[0] != "-" and not task.policy.is_generated(row[2])]
+    lines = sum(int(added) + int(removed) for added, removed, _ in texts)
+    return {"max_changed_files": len(counted), "max_diff_lines": lines}
 
 
 def _passing(task: Task, findings: list[Finding]) -> list[Way]:
     """The command with which a person lets these changes pass. A secret cannot be allowed."""
     names = [each.path for each in findings if each.rule in ("scope", "protected")]
     if any(each.rule == "protected" for each in findings):
-        return [
-            task.in_folder("guard", "allow", *(f"./{name}" if name[0] == "-" else name for name in names))
-        ]
-    return [(*APPROVE, "--add", *map(Repo.here().typed, names))] if names else []
+        return [task.in_folder(f"guard allow {' '.join(map(shell_word, names))}")]
+    return [_adding(names)] if names else []
 
 
 def evidence(task: Task) -> str:
@@ -183,21 +193,26 @@ def evidence(task: Task) -> str:
 
 def _final(task: Task, step: Step) -> Step:
     """The commands from a finished task to its merge."""
-    root = task.root
     if drafts := inspect(task, task.change, drafting=False).findings:
-        return Step(
-            "waiting_human", "", "a person reads the drafts, and allows them.", _passing(task, drafts), True
-        )
-    is_committed = not trees.edits(root, "HEAD", task.change.tree)
-    if is_committed and branches.is_pushed(task.repo):
+        reason = "a person reads the drafts, and allows them."
+        return Step("waiting_human", "", reason, _passing(task, drafts), is_decision=True)
+    if is_committed(task) and branches.is_pushed(task.repo):
         return Step(
             "waiting_human", "", "it is pushed, and waits to be merged.", [("done",)], is_decision=True
         )
-    ways: list[Way] = [("push",), ("done",)]
-    if not is_committed and not task.is_queued:
-        theirs = [f":!{name}" for name in task.present()]
-        add = task.in_folder("git", "add", "-A", *(["--", ".", *theirs] if theirs else []))
-        ways.insert(0, f"{add} && git commit -m {shlex.quote(task.records.title())}")
-    return Step(
-        step.state, "", f"read {os.path.relpath(task.file('final-report.md'))}, then decide.", ways, True
-    )
+    step.reason = f"read {os.path.relpath(task.file('final-report.md'))}, then decide."
+    step.ways = [("push",), ("done",)]
+    if not (task.is_queued or is_committed(task)):
+        step.ways.insert(0, task.in_folder(committing(task)))
+    return step
+
+
+def is_committed(task: Task) -> bool:
+    return not trees.edits(task.repo, "HEAD", task.change.tree)
+
+
+def committing(task: Task) -> str:
+    """The command that commits the change and its records, and none of the person's own files."""
+    theirs = [f":!{name}" for name in task.present()]
+    add = shlex.join(["git", "add", "-A", *(theirs and ["--", ".", *theirs])])
+    return f"{add} && git commit -m {shlex.quote(task.records.title())}"

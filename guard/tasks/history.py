@@ -28,11 +28,8 @@ def failure(task: Task) -> Json:
     last = last_move(task)
     if last.get("kind") != "failed":
         return {}
-    return (
-        last
-        if last.get("for_a_person") or last.get("change", task.change.digest) == task.change.digest
-        else {}
-    )
+    is_same = last.get("change") in (None, task.change.digest)
+    return last if is_same or last.get("for_a_person") else {}
 
 
 def plan_entry(task: Task) -> Json:
@@ -44,26 +41,36 @@ def phase_entry(task: Task) -> Json:
     return task.journal.last("phase", plan_entry(task)) or plan_entry(task)
 
 
+def phases(task: Task) -> list[Json]:
+    """A plan without phases is one phase, which is empty."""
+    return task.records["plan.json"].get("phases") or [{}]
+
+
 def phase(task: Task) -> int:
+    """The present phase's index. Another clone has only the last review to tell that all are done."""
+    if task.journal.last("record", plan_entry(task), name="review.json"):
+        return len(phases(task)) - 1
     return int(phase_entry(task).get("index", 0))
 
 
 def phases_left(task: Task) -> int:
-    return max(len(task.records["plan.json"].get("phases", [])) - phase(task) - 1, 0)
+    return len(phases(task)) - phase(task) - 1
 
 
 def phase_plan(task: Task) -> Json:
-    return dict([*task.records["plan.json"].get("phases", []), {}][phase(task)])
+    return phases(task)[phase(task)]
 
 
 def phase_states(task: Task, is_finished: bool) -> list[str]:
-    last = "passed" if is_finished else "under way"
-    return ["passed"] * phase(task) + [last] + ["not begun"] * phases_left(task) if phase_plan(task) else []
+    present = "under way" if task.journal.last("started", phase_entry(task)) else "not begun"
+    return (
+        ["passed"] * phase(task) + ["passed" if is_finished else present] + ["not begun"] * phases_left(task)
+    )
 
 
 def phase_change(task: Task) -> Change:
-    tree = phase_entry(task).get("tree")
-    return Change(task.repo, tree, task.change.tree) if tree and task.has_tree(tree) else task.change
+    tree = phase_entry(task).get("tree", "")
+    return Change(task.repo, tree, task.change.tree) if task.has_tree(tree) else task.change
 
 
 def review_name(task: Task) -> str:
@@ -81,16 +88,17 @@ def tests_status(task: Task) -> str:
 
 def count_start(task: Task) -> Json:
     """The entry from which rounds are counted."""
-    journal = task.journal
-    return journal.latest(
-        journal.last("approved"), journal.last("asked", by_agent=False), journal.last("phase")
+    return task.journal.latest(
+        task.journal.last_of("approved", "phase"), task.journal.last("asked", by_agent=False)
     )
 
 
 def rounds(task: Task) -> int:
+    """A fixer's run is a round. So is a failure that was handed back, once the change has moved on."""
     since = count_start(task)
+    fixed = [run.get("change") for run in task.journal.all("ran", since, role="fixer", is_complete=True)]
     handed_back = {each["change"] for each in task.journal.all("handed back", since)}
-    return len(task.journal.all("ran", since, role="fixer", is_complete=True)) + len(handed_back)
+    return len(fixed) + len(handed_back - {*fixed, task.change.digest})
 
 
 def cost(task: Task) -> float:
@@ -111,20 +119,26 @@ def rejections(task: Task) -> dict[str, str]:
     """The findings of the last review that the fixer has rejected since, with its reasons."""
     review = last_review(task)
     raised = {str(issue["id"]) for issue in review["record"]["issues"]} if review else set()
-    rejected = [
-        each
-        for run in task.journal.all("ran", review, role="fixer")
-        for each in run.get("answer", {}).get("rejected", [])
-    ]
+    rejected = [each for answer in answers(task, "fixer", review) for each in answer["rejected"]]
     return {str(each["id"]): each["reason"] for each in rejected if str(each["id"]) in raised}
+
+
+def answers(task: Task, role: str, since: Json) -> list[Json]:
+    return [run["answer"] for run in task.journal.all("ran", since, role=role) if "answer" in run]
+
+
+def reported(task: Task) -> set[str]:
+    """The files that the writers say they changed."""
+    return {
+        name for role in WRITERS for answer in answers(task, role, {}) for name in answer["changed_files"]
+    }
 
 
 def requests(task: Task) -> list[Json]:
     """What the fixer has been asked for, and has yet to do."""
     journal = task.journal
-    since = journal.latest(
-        journal.last("ran", role="fixer", is_complete=True), journal.last("record", name="review-waived")
-    )
+    fixed = journal.last("ran", role="fixer", is_complete=True)
+    since = journal.latest(fixed, journal.last("record", name="review-waived"))
     return [issue for each in journal.all("asked", since, stage="fix") for issue in each["issues"]]
 
 
@@ -136,18 +150,15 @@ def exchanges(task: Task) -> list[Json]:
 
 def plan_request(task: Task) -> Json:
     """The feedback that no plan has answered yet."""
-    return task.journal.last(
-        "asked", task.journal.latest(plan_entry(task), task.journal.last("approved")), stage="plan"
-    )
+    since = task.journal.latest(plan_entry(task), task.journal.last("approved"))
+    return task.journal.last("asked", since, stage="plan")
 
 
 def unfinished_answer(task: Task) -> Json:
     """The last run, if a writer ended it with a question or a need for files, and nobody has replied."""
-    journal = task.journal
-    run = journal.last(
-        "ran", journal.latest(plan_entry(task), journal.last("asked"), journal.last("captured"))
-    )
-    return run if run.get("role") in WRITERS and run.get("answer") and not run["is_complete"] else {}
+    since = task.journal.latest(plan_entry(task), task.journal.last_of("asked", "captured"))
+    run = task.journal.last("ran", since)
+    return run if run.get("is_complete") is False and "answer" in run else {}
 
 
 def is_implemented(task: Task) -> bool:
@@ -155,21 +166,16 @@ def is_implemented(task: Task) -> bool:
     journal = task.journal
     begun = journal.last("started", phase_entry(task), role="implementer")
     since = begun or phase_entry(task)
-    ends = [
-        journal.last("ran", since, role="implementer", is_complete=True),
-        journal.last("asked", since, stage="fix"),
-    ]
-    ends += [journal.last("captured", since), journal.last("chosen", since)]
-    if any(ends) or task.records["plan.json"].get("unplanned"):
+    is_finished = journal.last("ran", since, role="implementer", is_complete=True)
+    is_taken_over = journal.last("captured", since) or journal.last("asked", since, stage="fix")
+    if is_finished or is_taken_over or task.records["plan.json"].get("unplanned"):
         return bool(task.change.edits)
     is_cut_off = begun and not journal.last("ran", begun)
     if is_cut_off or journal.last("ran", phase_entry(task), role="implementer", wrote=True):
         return False
+    # An agent in a session may have written its change before the plan.
     is_agents_own = person.agent_marker() and not journal.last("started", role="implementer")
-    earlier = (
-        [] if is_agents_own else [(path, new) for path, _, new in journal.last("present").get("edits", [])]
-    )
-    scope = task.records.scope()
-    return any(
-        scope.covers(path, task.policy) for path, _, new in task.change.edits if (path, new) not in earlier
-    )
+    present = [] if is_agents_own else journal.last("present").get("edits", [])
+    earlier = {(path, new) for path, _, new in present}
+    edited = [path for path, _, new in phase_change(task).edits if (path, new) not in earlier]
+    return any(task.records.scope().covers(path, task.policy) for path in edited)

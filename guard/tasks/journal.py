@@ -5,7 +5,7 @@
 | `made` | the task is made; `start` is its commit, if that is on the base branch |
 | `record` | a stage or a decision makes the record `name` |
 | `bound` | its scope comes into force, beside those of the branch's committed tasks |
-| `present` | the task is made, with the `edits` that were there already |
+| `present` | the task is made or planned, with the `edits` that were there already |
 | `theirs` | a person has seen which untracked `files` are their own |
 | `approved`, `allowed` | a person decides; an approval starts every count again |
 | `asked` | someone gives `feedback` for a `stage`, or review comments bring `issues` |
@@ -14,7 +14,8 @@
 | `captured`, `reported` | those stages have finished, for the content that they name |
 | `lost`, `reproducing`, `reproduced` | a run destroys work; a finding's test is added, and removed |
 | `handed back` | a failure goes to the agent of a session, in place of a fixer |
-| `phase`, `lane`, `attempt`, `chosen` | the work goes on in another way |
+| `phase`, `lane` | the next phase begins; a person picks a lane |
+| `attempt`, `chosen` | a provider finishes its attempt; a person takes one over |
 | `moved`, `set up`, `queued`, `notified` | it gets a worktree; the worker takes it, or calls a person |
 | `closed`, `reopened` | a person ends it, or a stage runs again |
 """
@@ -50,12 +51,14 @@ class Journal:
     def all(self, kind: str, since: Json | None = None, **fields: object) -> list[Json]:
         """The entries of a kind that have these fields, and that come after the entry `since`."""
         start = self.place(since) + 1 if since else 0
-        return [
-            each for each in self.entries[start:] if each["kind"] == kind and fields.items() <= each.items()
-        ]
+        of_kind = [each for each in self.entries[start:] if each["kind"] == kind]
+        return [each for each in of_kind if fields.items() <= each.items()]
 
     def last(self, kind: str, since: Json | None = None, **fields: object) -> Json:
         return [{}, *self.all(kind, since, **fields)][-1]
+
+    def last_of(self, *kinds: str) -> Json:
+        return self.latest(*map(self.last, kinds))
 
     def latest(self, *entries: Json) -> Json:
         return max(entries, key=self.place)

@@ -22,11 +22,8 @@ MAX_GOAL = 100_000
 
 def is_id(text: str) -> bool:
     """Whether `text` can name a folder and a branch as it is."""
-    return (
-        bool(re.fullmatch(r"\w[\w.-]{0,79}", text, re.ASCII))
-        and ".." not in text
-        and not text.endswith((".", ".lock"))
-    )
+    is_plain = re.fullmatch(r"\w[\w.-]{0,79}", text, re.ASCII)
+    return bool(is_plain) and not re.search(r"\.\.|\.(lock)?$", text)
 
 
 def slug(text: str) -> str:
@@ -54,33 +51,32 @@ def lookup(repo: Repo, name: str) -> Task | None:
     if not is_id(name.partition("@")[0]):
         return None
     root = worktree_for(repo, name)
-    if (
-        name not in branches.tasks_of(repo)
-        and exists(f"{root}/.git")
-        and name in branches.tasks_of(Repo(root))
-    ):
+    has_moved = exists(f"{root}/.git") and name in branches.tasks_of(Repo(root))
+    if has_moved and name not in branches.tasks_of(repo):
         repo = Repo(root)
+    elif "@" in name and not has_moved:  # an attempt exists only in its worktree
+        return None
     task = Task(repo, name)
-    return task if task.journal.last("made") or task.journal.last("bound") else None
+    return task if task.journal.last_of("made", "bound") else None
 
 
 def known(repo: Repo, text: str) -> Task | None:
     """The task with this id, or the open one that was made from this sentence."""
-    tasks = itertools.takewhile(bool, (lookup(repo, name) for name in ids_for(text)))
-    made = (
-        task
-        for task in tasks
-        if task and not task.closed and task.records["task.md"].get("goal") == text.strip()
-    )
-    return lookup(repo, text) or next(made, None)
+    if task := lookup(repo, text):
+        return task
+    for name in ids_for(text):
+        task = lookup(repo, name)
+        if not task or (task.records["task.md"].get("goal") == text.strip() and not task.closed):
+            break
+    return task
 
 
 def free_id(repo: Repo, text: str, commit: str) -> str:
-    return next(name for name in ids_for(text) if not (lookup(repo, name) or _is_in(repo, name, commit)))
+    return next(name for name in ids_for(text) if _is_free(repo, name, commit))
 
 
-def _is_in(repo: Repo, name: str, commit: str) -> bool:
-    return bool(git.files_at(repo, commit, [f"{layout.TASKS}/{name}/task.md"]))
+def _is_free(repo: Repo, name: str, commit: str) -> bool:
+    return not (lookup(repo, name) or git.files_at(repo, commit, [f"{layout.TASKS}/{name}/task.md"]))
 
 
 def find(repo: Repo, name: str | None) -> Task:
@@ -121,15 +117,11 @@ def create(repo: Repo, name: str, goal: str, risk: str, is_fixed: bool = True) -
     if not (head := git.commit(repo, "HEAD")):
         raise GuardError("this repository has no commit yet. Make one first.")
     target = base.find(repo)
-
-    free = free_id(repo, name, target.commit if target else head)
-    if (
-        is_fixed
-        and is_id(name)
-        and (lookup(repo, name) or _is_in(repo, name, target.commit if target else head))
-    ):
+    commit = target.commit if target else head
+    if not (is_fixed and is_id(name)):
+        name = free_id(repo, name, commit)
+    elif not _is_free(repo, name, commit):
         raise GuardError(f"the base already has a task {name}. Choose another id.")
-    name = name if is_fixed and is_id(name) else free
     task = Task(repo, name)
     task.base = target
     if risk == "low" or not task.settings.risk(risk)["require_plan_approval"]:
@@ -137,14 +129,8 @@ def create(repo: Repo, name: str, goal: str, risk: str, is_fixed: bool = True) -
     with task.locked():
         is_on_base = not target or target.branch == repo.branch()
         task.journal.add("made", branch=repo.branch(), start=head if is_on_base else "")
-        header = {
-            "version": 1,
-            "task": name,
-            "risk": risk,
-            "created": records.now(),
-            "uid": os.urandom(16).hex(),
-        }
-        task.record("task.md", header | {"goal": goal.strip()})
+        header = {"version": 1, "task": name, "risk": risk, "created": records.now()}
+        task.record("task.md", header | {"uid": os.urandom(16).hex(), "goal": goal.strip()})
         task.journal.add("present", edits=task.change.edits)
         if not person.agent_marker():
             task.journal.add("theirs", files=approval.untracked(task))

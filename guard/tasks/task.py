@@ -23,9 +23,8 @@ from guard.tasks.journal import Journal
 from guard.util import documents, paths
 from guard.util.json_objects import Json
 
-GITIGNORE = "".join(
-    [*(f"/{name}\n" for name in layout.UNCOMMITTED), *(f"!/{name}\n" for name in layout.COMMITTED)]
-)
+IGNORED = [f"/{name}\n" for name in layout.UNCOMMITTED] + [f"!/{name}\n" for name in layout.COMMITTED]
+GITIGNORE = "".join(IGNORED)
 EDITABLE = ("task.md", "plan.json")  # a person may edit these, and `guard approve` then takes them over
 PATH_FIELDS = ("files_to_edit", "do_not_edit", "changed_files", "needs_files", "file", "path")
 
@@ -63,9 +62,8 @@ class Task:
             on_disk = self._on_disk(name)
             if on_disk in ({}, found[name]) or self.journal.last("record", name=name, record=on_disk):
                 continue
-            if on_disk and is_on_a_remote(
-                self.repo, found.path(name), git.run(self.root, "hash-object", self.file(name))
-            ):
+            blob = git.run(self.root, "hash-object", self.file(name))
+            if on_disk and is_on_a_remote(self.repo, found.path(name), blob):
                 found.by_name[name] = on_disk
                 self.journal.entries.append({"kind": "record", "name": name, "record": found[name]})
             elif name in EDITABLE:
@@ -107,18 +105,29 @@ class Task:
     def has(self, name: str) -> bool:
         return os.path.exists(self.file(name))
 
-    def write(self, name: str, content: str | bytes) -> None:
+    def write(self, name: str, content: str) -> None:
         if paths.text(self.file(".gitignore")) != GITIGNORE:
             paths.write(self.file(".gitignore"), GITIGNORE)
-        paths.write(
-            self.file(name), content.encode(errors="replace") if isinstance(content, str) else content
-        )
+        paths.write(self.file(name), content.encode(errors="replace"))
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         with lock(self.repo, self.name):
             self.reload()
+            self.remove_reproduction()
             yield
+
+    def remove_reproduction(self) -> None:
+        """Take away the test that a review added, unless someone has changed it."""
+        if added := self.reproduction():
+            if self.repo.text(added["path"]) == added["content"]:
+                paths.remove(self.repo.path(added["path"]))
+            self.journal.add("reproduced")
+            self.refresh()
+
+    def reproduction(self) -> Json:
+        """The test that a review has added to the work tree, and not yet removed."""
+        return self.journal.last("reproducing", self.journal.last("reproduced"))
 
     @cached_property
     def base(self) -> Base | None:
@@ -126,7 +135,7 @@ class Task:
 
     @cached_property
     def start(self) -> Start:
-        pinned = self.journal.latest(self.journal.last("made"), self.journal.last("moved")).get("start")
+        pinned = self.journal.last_of("made", "moved").get("start")
         return base.start_of_work(self.repo, self.base, pinned or "")
 
     @cached_property
@@ -141,10 +150,9 @@ class Task:
     def theirs(self) -> dict[str, str]:
         """The untracked files outside the plans that the person has seen, with the versions they had then."""
         files: dict[str, str] = self.journal.last("theirs").get("files", {})
-        scopes = [self.records.scope(), *branches.scopes(self.repo, merged_too=True)] if files else []
-        return {
-            path: files[path] for path in files if not any(each.covers(path, self.policy) for each in scopes)
-        }
+        for scope in [self.records.scope(), *branches.scopes(self.repo, merged_too=True)]:
+            files = {path: files[path] for path in files if not scope.covers(path, self.policy)}
+        return files
 
     @property
     def risk_settings(self) -> Json:
@@ -156,15 +164,14 @@ class Task:
 
     def has_tree(self, tree: str) -> bool:
         """`git gc` may have taken a tree that the journal names."""
-        return bool(git.ask(self.root, "rev-parse", "--quiet", "--verify", f"{tree}^{{tree}}"))
+        return bool(tree and git.ask(self.root, "rev-parse", "--quiet", "--verify", f"{tree}^{{tree}}"))
 
     @cached_property
     def trusted(self) -> dict[str, bytes]:
         """The base's instructions, context and schemas under `.ai/`."""
         folders = [f".ai/{name}" for name in ("agents", "context", "evals", "schemas")]
-        return git.files_at(
-            self.root, self.start.policy, trees.versions(self.root, "-r", self.start.policy, *folders)
-        )
+        names = trees.versions(self.root, "-r", self.start.policy, *folders)
+        return git.files_at(self.root, self.start.policy, names)
 
     @cached_property
     def masker(self) -> Masker:
@@ -193,7 +200,7 @@ class Task:
     @property
     def closed(self) -> str:
         """How the task was ended, if it was: as `completed` or `abandoned`."""
-        since = self.journal.latest(self.journal.last("made"), self.journal.last("reopened"))
+        since = self.journal.last_of("made", "reopened")
         return str(self.journal.last("closed", since).get("outcome", ""))
 
     @property
@@ -208,14 +215,13 @@ class Task:
     @property
     def branch(self) -> str:
         """The branch that lists it, this one first; or else the one that it was made on."""
-        holders = branches.holding(self.repo, self.name) or [
-            self.journal.last("made").get("branch", self.repo.branch())
-        ]
-        return self.repo.branch() if self.repo.branch() in holders else str(holders[-1])
+        here = self.repo.branch()
+        holders = branches.holding(self.repo, self.name) or [self.journal.last("made").get("branch", here)]
+        return here if here in holders else holders[-1]
 
     @property
     def is_here(self) -> bool:
-        """Whether no other branch has it open. A task that was made on the base branch goes where it is taken."""
+        """Whether no other branch has it open. One made on the base branch goes where it is taken."""
         holders = branches.holding(self.repo, self.name)
         if not holders:
             return self.has("task.md")
@@ -250,15 +256,12 @@ class Task:
             return
         unlisted = [each for each in self.others() if each.task not in branches.tasks_of(self.repo)]
         in_force = [each for each in unlisted if not verdict.approval_fault(each, self.settings)]
-        scopes = {
-            each.task: each.scope_entries() | {"identity": each.identity()}
-            for each in [*in_force, self.records]
-        }
+        in_force.append(self.records)
+        scopes = {each.task: each.scope_entries() | {"identity": each.identity()} for each in in_force}
         earlier = self.journal.last("bound")
         if scopes != earlier.get("scopes"):
-            self.journal.add(
-                "bound", scopes=scopes, base=earlier.get("base") or (self.base and self.base.commit)
-            )
+            first_base = earlier.get("base") or (self.base and self.base.commit)
+            self.journal.add("bound", scopes=scopes, base=first_base)
 
     def scopes(self) -> list[Scope]:
         """The sum of the branch's plans, as far as they are in force."""
@@ -279,9 +282,8 @@ class Task:
         at = 2 if words[0] == "waive" else 1
         return shlex.join(["guard", *words[:at], *([] if is_implied else [self.id]), *words[at:]])
 
-    def in_folder(self, *words: str) -> str:
+    def in_folder(self, command: str) -> str:
         """Any other command to paste, with a `cd` to the task's work tree if we are elsewhere."""
-        command = shlex.join(words)
         return command if os.getcwd() == self.root else f"cd {shlex.quote(self.root)} && {command}"
 
 

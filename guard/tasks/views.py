@@ -7,7 +7,7 @@ from guard.tasks import facts, history
 from guard.tasks.due import Step
 from guard.tasks.task import Task
 from guard.util import documents, paths, screen
-from guard.util.text import line
+from guard.util.text import line, shorten
 
 
 def show_review(task: Task) -> None:
@@ -17,12 +17,12 @@ def show_review(task: Task) -> None:
     screen.section("Policy violations", review["policy_violations"])
     screen.section("Missing tests", review["missing_tests"])
     for each in review.get("disputed", []):
-        claims = [
-            f"reviewer: {each['problem']}",
-            f"fixer: {each['reason']}",
-            *each.get("result", "").splitlines(),
-        ]
-        screen.section(f"DISPUTED {line(each['id'])}", claims)
+        claims = [f"reviewer: {each['problem']}", f"fixer: {each['reason']}", each.get("result")]
+        screen.section(f"DISPUTED {line(each['id'])}", filter(None, claims))
+
+
+def show_log(task: Task) -> None:
+    screen.say(shorten(paths.text(task.file("test.log")), 6000))
 
 
 def write_state(task: Task, step: Step) -> None:
@@ -30,8 +30,7 @@ def write_state(task: Task, step: Step) -> None:
     view = {"version": documents.FORMAT_VERSION, "id": task.id, "state": step.state, "branch": task.branch}
     view |= {"closed": bool(task.closed), "queued": task.is_queued, "rounds": history.rounds(task)}
     runs = [
-        {key: value for key, value in run.items() if key not in ("answer", "kind")}
-        for run in task.journal.all("ran")
+        {key: run[key] for key in run if key not in ("answer", "kind")} for run in task.journal.all("ran")
     ]
     task.write("state.json", documents.dump(view | {"runs": runs}))
 
@@ -39,13 +38,8 @@ def write_state(task: Task, step: Step) -> None:
 def settle(task: Task, step: Step | None = None) -> Step:
     """Bring the views up to date, and return where the task stands."""
     report = task.journal.last("reported")
-    if (
-        report
-        and task.is_here
-        and not task.closed
-        and not task.has_landed
-        and report["evidence"] != facts.evidence(task)
-    ):
+    is_open = task.is_here and not (task.closed or task.has_landed)
+    if report and is_open and report["evidence"] != facts.evidence(task):
         paths.remove(task.file("final-report.md"))
         task.refresh()
     step = step or facts.next_step(task)
@@ -56,10 +50,8 @@ def settle(task: Task, step: Step | None = None) -> Step:
 
 def announce(task: Task, step: Step) -> None:
     """The reason, and last the next command."""
-    screen.say(
-        ": ".join(filter(None, (task.id, step.state, step.reason))),
-        "good" if step.stage or step.is_decision else "bad",
-    )
+    headline = ": ".join(filter(None, (task.id, step.state, step.reason)))
+    screen.say(headline, "good" if step.stage or step.is_decision else "bad")
     first, *others = ["guard work"] if task.is_queued and step.stage else facts.commands(task, step)
     label = "Later" if step.ways[-1] == ("done",) else "Or"
     for command in others:

@@ -18,6 +18,7 @@ from guard.tasks.task import Task
 from guard.util.json_objects import Json, load_object
 
 REVIEWERS = ("plan_reviewer", "reviewer", "final_judge")
+TIMEOUT_SECONDS = 1800
 
 
 class Route(NamedTuple):
@@ -27,7 +28,7 @@ class Route(NamedTuple):
     command: tuple[str, ...] = ()  # of a project's own provider
     model: str = ""
     effort: str = ""
-    timeout: float = 1800
+    timeout: float = TIMEOUT_SECONDS
     fresh_session: bool = True
 
     @property
@@ -91,7 +92,7 @@ class Provider(Protocol):
         """The files of project instructions that it loads by itself."""
 
     def confinement(self, repo: Repo, route: Route) -> str:
-        """What will confine its run. If that starts with "nothing", a change during the run is taken for its own."""
+        """What confines its run. If that starts with "nothing", any change meanwhile is taken for its own."""
 
     def ask(self, request: Request) -> Reply: ...
 

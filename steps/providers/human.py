@@ -29,9 +29,8 @@ def ask(request: Request) -> Reply:
     """An answer counts only for the content that its prompt was written for. A writer changes that itself."""
     task, role = request.task, request.route.role
     judged = task.change.digest if role in (*EVIDENCE, "final_judge") else ""
-    about = documents.digest(
-        [task.records.plan_hash(), judged, len(task.journal.all("ran", outcome="answered"))]
-    )
+    answered = task.journal.all("ran", outcome="answered")
+    about = documents.digest([task.records.plan_hash(), judged, len(answered)])
     prompt, answer = (os.path.relpath(task.file(f"{role}.{name}")) for name in ("prompt.md", "answer.json"))
     data = paths.read(answer)
     if data is not None and task.journal.last("prompted", role=role).get("about") == about:
@@ -40,19 +39,16 @@ def ask(request: Request) -> Reply:
     task.write(f"{role}.prompt.md", request.prompt_with_schema())
     task.journal.add("prompted", role=role, about=about)
     note = "" if data is None else " The answer that was there was not for this content, so it was set aside."
-    raise Stop(
-        "waiting_human", f"the {role} is a person. Read {prompt} and write the answer to {answer}.{note}"
-    )
+    reason = f"the {role} is a person. Read {prompt} and write the answer to {answer}."
+    raise Stop("waiting_human", reason + note)
 
 
 def accept(task: Task, role: str, answer: Json) -> None:
     """Accept a valid answer. A review or test result needs a person's yes: an agent may have written it."""
     if role in EVIDENCE:
         person.require(f"accepting a written {EVIDENCE[role]}")
-        screen.section(
-            f"{role}.answer.json",
-            [f"{key}: {documents.dump(value)}" for key, value in answer.items() if value],
-        )
+        rows = [f"{key}: {documents.dump(value)}" for key, value in answer.items() if value]
+        screen.section(f"{role}.answer.json", rows)
         person.confirm(f"Accept this as the {EVIDENCE[role]} of {task.id}?", [])
     _set_aside(task, role)
 

@@ -1,13 +1,12 @@
 """Fills the templates: each role's prompt, and the report."""
 
-import os
 import re
-from os.path import dirname, isfile, normpath, realpath
+from os.path import dirname, join, normpath, realpath
 
 import jinja2
 
 from guard import git, layout
-from guard.evidence import trees, verdict
+from guard.evidence import checks, trees, verdict
 from guard.tasks import history
 from guard.tasks.task import Task
 from guard.util import documents, paths
@@ -17,6 +16,7 @@ from steps import providers
 from steps.providers import REVIEWERS, Route
 
 INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")
+IMPORT = r"(?<!\S)@([\w./-]+\.md)\b"
 MAX_IMPORT_DEPTH = 4
 TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(f"{dirname(dirname(__file__))}/templates"),
@@ -34,7 +34,8 @@ TEMPLATES.filters |= {
 
 
 def render(task: Task, name: str, **values: object) -> str:
-    text = TEMPLATES.get_template(f"{name}.md").render(task=task, records=task.records, **values)
+    template = TEMPLATES.get_template(f"{name}.md")
+    text = template.render(task=task, records=task.records, exchanges=history.exchanges(task), **values)
     return task.masker.mask(text).strip() + "\n"
 
 
@@ -57,22 +58,17 @@ def for_role(task: Task, route: Route, values: Json) -> str:
         return part("notes", paths.text(task.file(name)))
 
     common = {"role": route.role, "context": context, "part": part, "note": note, "limits": limits}
-    common |= {"instructions": _instructions(task, route), "exchanges": history.exchanges(task)}
+    common |= {"instructions": _instructions(task, route), "checks": checks.load}
     common |= {"phase": history.phase_plan(task), "phases_left": history.phases_left(task)}
-    common |= {"goal": task.records["task.md"].get("goal", "")}
     return render(task, values.get("template", route.role), **common | values)
 
 
-def _read(task: Task, role: str, names: list[str]) -> dict[str, bytes]:
+def _read(task: Task, route: Route, names: list[str]) -> dict[str, bytes]:
     """A change must not instruct its own reviewer, so a reviewing role gets the base's files."""
-    if role in REVIEWERS:
+    if route.reviews:
         return git.files_at(task.repo, task.start.policy, names)
-    inside = [name for name in names if isfile(task.repo.path(name))]
-    return {
-        name: task.repo.read(name) or b""
-        for name in inside
-        if paths.is_within(realpath(task.repo.path(name)), [task.root])
-    }
+    inside = [name for name in names if paths.is_within(realpath(task.repo.path(name)), [task.root])]
+    return {name: data for name in inside if (data := task.repo.read(name))}
 
 
 def kit(task: Task, role: str, name: str) -> str:
@@ -85,27 +81,18 @@ def _instructions(task: Task, route: Route) -> dict[str, str]:
     """The project's instruction files and what they import, except those that the client loads itself."""
     names = list(INSTRUCTIONS)
     if route.reviews:
-        folders = {dirname(parent) for path in task.change.paths for parent in paths.with_parents(path)} - {
-            ""
-        }
+        folders = {folder for path in task.change.paths for folder in paths.with_parents(dirname(path))}
         names += [f"{folder}/{name}" for folder in sorted(folders) for name in ("CLAUDE.md", "AGENTS.md")]
         names += trees.versions(task.repo, "-r", task.start.policy, ".claude/rules")
     loaded = [] if route.reviews else providers.load(route).reads(task.repo)
     found: dict[str, str] = {}
     for _ in range(MAX_IMPORT_DEPTH):
-        texts = {
-            name: data.decode("utf-8-sig", "replace") for name, data in _read(task, route.role, names).items()
-        }
-        found |= {
-            name: text
-            for name, text in texts.items()
-            if text not in found.values() and not task.policy.secrets.matches(name)
-        }
-        imported = [
-            (name, path)
-            for name, text in texts.items()
-            for path in re.findall(r"(?<!\S)@([\w./-]+\.md)\b", text)
-        ]
-        names = [normpath(os.path.join(dirname(name), path)) for name, path in imported]
-        names = [name for name in names if name not in found and not name.startswith(("/", ".."))]
+        files = _read(task, route, names)
+        names = []
+        for name, data in files.items():
+            text = data.decode("utf-8-sig", "replace")
+            if text not in found.values() and not task.policy.secrets.matches(name):
+                found[name] = text
+                names += [normpath(join(dirname(name), path)) for path in re.findall(IMPORT, text)]
+        names = [name for name in names if not name.startswith(("/", ".."))]
     return {name: text for name, text in found.items() if name not in loaded}

@@ -45,17 +45,17 @@ def stand_in(task: Task, role: str, provider: str) -> Route:
 
 
 def _independent(task: Task, routes: list[Route]) -> list[Route]:
-    """No vendor reviews its own work if another can. One that wrote in a stage does so only as the routing's choice."""
-    in_stages = {run["vendor"] for run in task.journal.all("ran", wrote=True)} - {"human"}
+    """No vendor reviews what it wrote in a stage, unless the routing names it for both roles.
+
+    Each phase is reviewed before the next, so only the present one's writers count.
+    """
+    runs = task.journal.all("ran", task.journal.last("phase"), wrote=True)
+    in_stages = {run["vendor"] for run in runs} - {"human"}
     is_chosen = routes[0].provider == _named(task, "implementer")["provider"]
     kept = [route for route in routes if route.vendor not in in_stages or (route is routes[0] and is_chosen)]
-    vendors = authors(task)
-    kept.sort(
-        key=lambda route: (
-            route.vendor == "human" and route is not routes[0],
-            route.vendor in vendors - {"human"},
-        )
-    )
+    vendors = in_stages | _in_sessions(task)
+    if kept[1:] and kept[0].vendor in vendors and kept[1].vendor not in {*vendors, "human"}:
+        kept.reverse()
     return kept if len(kept) == len(routes) else [*kept, Route("reviewer", "human", "human")]
 
 
@@ -65,12 +65,11 @@ def authors(task: Task) -> set[str]:
 
 
 def _in_sessions(task: Task) -> set[str]:
-    """As the hook saw it, or a commit's trailer says. With no sign of an author, it is whoever started the stage."""
+    """As the hook saw it, or a commit's trailer says. With no such sign, it is whoever started the stage."""
     writers = state.recall(state.note_of(task.root, "writers"))
     clients = {writers[path][0] for path in task.change.paths if path in writers} - {""}
-    trailers = git.run(
-        task.repo, "log", "--format=%(trailers:key=Co-authored-by)", f"{task.start.commit}..HEAD", "--"
-    )
+    form = "--format=%(trailers:key=Co-authored-by)"
+    trailers = git.run(task.repo, "log", form, f"{task.start.commit}..HEAD", "--")
     clients.update(re.findall(r"(claude|codex|gemini)\b.*(?:noreply|codex)@", trailers.lower()))
     if not clients and not task.journal.last("ran", role="implementer", wrote=True):
         clients = {client for marker, client in person.CLIENT_MARKERS.items() if os.environ.get(marker)}
@@ -105,24 +104,17 @@ def _route(task: Task, role: str, named: Json) -> Route:
     if name not in known:
         raise GuardError(f"{FILE}: the {role} cannot be `{name}`. Choose from: {', '.join(known)}.")
     if "mode" in named and (named["mode"] == "workspace_write") != (role in WRITERS):
-        raise GuardError(
-            f"{FILE}: the {role} cannot work in mode {named['mode']}. Only the implementer and the fixer have workspace_write; leave `mode` out."
-        )
+        raise GuardError(f"{FILE}: the {role} cannot work in mode {named['mode']}. Leave `mode` out.")
+    program = own.get(name, {})
     route = Route(
-        role,
-        name,
-        name,
-        tuple(own.get(name, {}).get("command", ())),
-        named.get("model", ""),
-        named.get("effort", ""),
+        role=role,
+        provider=name,
+        vendor=program.get("vendor", name).lower(),
+        command=tuple(program.get("command", ())),
+        model=named.get("model", ""),
+        effort=named.get("effort", ""),
+        timeout=named.get("timeout_seconds", providers.TIMEOUT_SECONDS),
+        fresh_session=role not in WRITERS or named.get("fresh_session", True),
     )
-    route = route._replace(timeout=named.get("timeout_seconds", route.timeout))
-    route = route._replace(fresh_session=role not in WRITERS or named.get("fresh_session", True))
-    vendor = (
-        own[name].get("vendor", name).lower()
-        if name in own
-        else name
-        if name == "local"
-        else providers.load(route).vendor(route.model)
-    )
+    vendor = route.vendor if program or name == "local" else providers.load(route).vendor(route.model)
     return route._replace(vendor=VENDORS.get(vendor, vendor))

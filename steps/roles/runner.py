@@ -1,9 +1,10 @@
-"""The one runner of every role: fill a template, run, compare snapshots, check the answer, and ask once more."""
+"""The runner of every role: fill a template, run, compare snapshots, check the answer, and ask once more."""
 
 import difflib
 import re
 import time
 from collections.abc import Callable
+from os.path import relpath
 from typing import Any
 
 from guard.errors import GuardError
@@ -27,6 +28,7 @@ SCHEMAS = {
     "tester": "manual-test",
     "final_judge": "final-judgement",
 }
+FENCED = r"(?is)[^{]*?```(?:json)? *\n(.*)\n *```[^{]*"  # an answer in a code block, with no JSON around it
 AGAIN = """
 
 # Your last answer could not be used
@@ -37,48 +39,42 @@ Whatever you have changed in the files is still there. Answer again, in full. Yo
 
 {answer}"""
 
-Check = Callable[
-    [Json, bool], str
-]  # given an answer and whether it is the last try, says what is wrong with it
+# Given an answer and whether it is the last try, it says what is wrong with that answer.
+Check = Callable[[Json, bool], str]
 
 
 def ask(
     task: Task, role: str, values: Json, check: Check | None = None, routes: list[Route] | None = None
 ) -> Json:
-    """A role's answer, with who gave it. The next provider is tried only after an outage that changed nothing."""
-    if (spent := history.cost(task)) >= task.settings["stop-conditions"]["max_cost_usd"]:
-        raise Stop(
-            "blocked_policy",
-            f"the task has cost ${spent:.2f} since its last approval.",
-            task.command("approve"),
-        )
-    schema = documents.parse_json(
-        prompts.kit(task, role, f"schemas/{SCHEMAS[role]}.schema.json"), f"the {role}'s schema"
-    )
+    """A role's answer, with who gave it. Only an outage that changed nothing leads to the next provider."""
+    spent = history.cost(task)
+    if spent >= task.settings["stop-conditions"]["max_cost_usd"]:
+        reason = f"the task has cost ${spent:.2f} since its last approval."
+        raise Stop("blocked_policy", reason, task.command("approve"))
+    name = f"schemas/{SCHEMAS[role]}.schema.json"
+    schema = documents.parse_json(prompts.kit(task, role, name), f".ai/{name}")
     reasons = []
     for route in routing.routes(task, role) if routes is None else routes:
-        prompt = prompts.for_role(task, route, values)
+        request = Request(task, route, prompts.for_role(task, route, values), schema, _session(task, route))
         try:
-            return _ask(
-                Request(task, route, prompt, schema, _session(task, route)), check, route.provider == "human"
-            )
+            return _ask(request, check, is_last=route.provider == "human")
         except Failure as failure:
             reasons.append(f"the {role} ({route.provider}) failed: {shorten(str(failure).strip(), 600)}")
             if not failure.outage or task.journal.last("ran").get("wrote"):
-                raise Stop(
-                    "failed_agent", f"{reasons[-1]} Its output is in {task.records.path(f'{role}.log')}."
-                ) from None
+                log = (
+                    "" if route.provider == "human" else f"\nIts output is in {relpath(task.file(role))}.log."
+                )
+                raise Stop("failed_agent", reasons[-1] + log) from None
             screen.say(reasons[-1], "note")
     raise Stop("failed_agent", "\n".join(reasons) or f"no other vendor can be the {role}.", outage=True)
 
 
 def _session(task: Task, route: Route) -> str:
     """A writer may go on in the last writer's session, within one phase."""
-    runs = [
-        run for run in task.journal.all("ran", history.phase_entry(task)) if run["role"] in history.WRITERS
-    ]
-    is_resumed = runs and not route.fresh_session and runs[-1]["provider"] == route.provider
-    return str(runs[-1].get("session", "")) if is_resumed else ""
+    runs = task.journal.all("ran", history.phase_entry(task))
+    last = [{}, *(run for run in runs if run["role"] in history.WRITERS)][-1]
+    is_resumed = not route.fresh_session and last.get("provider") == route.provider
+    return str(last.get("session", "")) if is_resumed else ""
 
 
 def _ask(request: Request, check: Check | None, is_last: bool) -> Json:
@@ -91,7 +87,7 @@ def _ask(request: Request, check: Check | None, is_last: bool) -> Json:
     watch = Watch(task, f"the {route.role}")
     task.journal.add("started", **who)
     started = time.time()
-    run: Json = {"outcome": "failed"}
+    run: Json = {"outcome": "failed", "tree": task.change.tree, "change": task.change.digest}
     try:
         reply = reply or provider.ask(request._replace(confinement=confinement))
         run |= {"model": reply.model, "session": reply.session, "cost_usd": reply.cost_usd}
@@ -101,18 +97,20 @@ def _ask(request: Request, check: Check | None, is_last: bool) -> Json:
         if route.provider == "human":
             human.accept(task, route.role, answer)
         if not slip:
-            is_complete = not (answer.get("question") or answer.get("needs_files"))
-            run |= {"outcome": "answered", "answer": answer, "is_complete": is_complete, "tree": watch.tree}
+            answer |= who | {"model": reply.model, "cost_usd": reply.cost_usd}
+            is_complete = not (route.writes and (answer.get("question") or answer["needs_files"]))
+            run |= {"outcome": "answered", "answer": answer, "is_complete": is_complete}
     except Failure as failure:
         run |= {"outcome": "outage" if failure.outage else "failed", "cost_usd": failure.cost_usd}
         raise
     finally:
-        files = [edit.path for edit in watch.end() if route.writes]
+        changed = [edit.path for edit in watch.end()]
+        files = changed if route.writes else []
         wrote = bool(files) or (route.writes and route.provider == "human")
         task.journal.add("ran", seconds=round(time.time() - started), files=files, wrote=wrote, **who, **run)
-        watch.require_no_incident(may_write=route.writes or not confinement.startswith("nothing"))
+        watch.require_no_incident(changed if confinement.startswith("nothing") and not route.writes else [])
     if not slip:
-        return answer | who | {"model": reply.model, "cost_usd": reply.cost_usd}
+        return answer
     screen.say(f"The {route.role} is asked once more: {task.masker.mask(slip)}", "note")
     again = task.masker.mask(AGAIN.format(slip=slip, answer=fenced(shorten(reply.text, 20_000))))
     return _ask(request._replace(prompt=request.prompt + again), check, is_last=True)
@@ -121,9 +119,7 @@ def _ask(request: Request, check: Check | None, is_last: bool) -> Json:
 def _parse(text: str, request: Request, check: Check | None, is_last: bool) -> tuple[Json, str]:
     """An answer with the fields that guard's schema or the project's names, and what is wrong with it."""
     text = text.removeprefix("\ufeff").replace("\r\n", "\n")
-    block = re.fullmatch(
-        r"(?is)[^{]*?```(?:json)? *\n(.*)\n *```[^{]*", text
-    )  # unless more JSON is around it
+    block = re.fullmatch(FENCED, text)
     own = documents.schema(SCHEMAS[request.route.role])
     try:
         value = documents.parse_json(block[1] if block else text, "its answer")

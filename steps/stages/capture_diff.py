@@ -1,5 +1,7 @@
 """`capture-diff`: formats the change, writes it down, and holds it to the policy, the plan and the limits."""
 
+import re
+
 from guard import git
 from guard.errors import Declined
 from guard.evidence import checks, verdict
@@ -27,10 +29,10 @@ def capture(task: Task) -> Diff | None:
     if not task.change.edits:
         raise Declined(f"the diff is empty: nothing is implemented yet.\nNext: {task.command('implement')}")
     if dirty := dirty_submodules(task):
-        raise Stop(
-            "blocked_policy",
-            f"the submodule {dirty[0]} holds work that this change lacks. Commit, undo or ignore it there.",
+        reason = (
+            f"the submodule {dirty[0]} holds work that this change lacks. Commit, undo or ignore it there."
         )
+        raise Stop("blocked_policy", reason)
     if task.journal.last("captured", history.phase_entry(task)).get("change") != task.change.digest:
         # Only a change that has passed is formatted: it could have altered the formatter's command.
         is_left_alone = task.records.is_only_for_review() or history.review_status(task) in verdict.GOOD
@@ -49,22 +51,14 @@ def dirty_submodules(task: Task) -> list[str]:
     """Those whose files were changed, which no tree shows."""
     if not task.repo.has(".gitmodules"):
         return []
-    rows = [
-        row.split(" ", 8)
-        for row in git.names(
-            task.repo, "status", "--porcelain=v2", "--no-renames", "--ignore-submodules=none"
-        )
-    ]
+    rows = git.names(task.repo, "status", "--porcelain=v2", "--no-renames", "--ignore-submodules=none")
     # The third field is S, then a letter or a dot each for a new commit, changed files and untracked ones.
-    return [row[8] for row in rows if row[0] == "1" and row[2][0] == "S" and row[2][2:] != ".."]
+    return [row.split(" ", 8)[8] for row in rows if re.match(r"1 .. S.(M.|.U) ", row)]
 
 
 def _format(task: Task) -> None:
-    formatters = [
-        check
-        for check in checks.load(task.repo)
-        if check.is_format and any(map(check.covers, task.change.paths))
-    ]
+    covering = [check for check in checks.load(task.repo) if any(map(check.covers, task.change.paths))]
+    formatters = [check for check in covering if check.is_format]
     if not formatters:
         return
     watch = Watch(task, "a formatter")
@@ -73,4 +67,5 @@ def _format(task: Task) -> None:
         done = shell.run(check.name, check.command, FORMAT_SECONDS)
         if done.code != 0:
             screen.say(f"`{check.command}` failed:\n{shell.explain(done)}", "note")
-    watch.require_no_incident(may_write=True)
+    watch.end()
+    watch.require_no_incident()

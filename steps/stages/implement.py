@@ -1,6 +1,5 @@
 """`implement`: the implementer carries out the plan that is in force, or its next phase."""
 
-from guard.evidence import checks
 from guard.tasks import facts, history
 from guard.tasks.history import Stop
 from guard.tasks.task import Task
@@ -11,16 +10,17 @@ from steps.roles import runner
 def run(task: Task) -> bool:
     if history.is_implemented(task) and facts.next_step(task, retrying=True).stage == "implement":
         task.journal.add("phase", index=history.phase(task) + 1, tree=task.change.tree)
-        task.journal.add("present", edits=task.change.edits)
         task.record("phase-review.json", {})
-    answer = runner.ask(
-        task, "implementer", {"commands": [check.command for check in checks.load(task.repo)]}
-    )
+    if phase := history.phase_plan(task):
+        screen.section(f"Phase {history.phase(task) + 1} of {len(history.phases(task))}", [phase["summary"]])
+    answer = runner.ask(task, "implementer", {})
     task.record("implementation.json", answer)
     screen.section("The implementer says", [answer["summary"]])
     screen.section("It is uncertain of", answer["uncertain"])
     if history.unfinished_answer(task):
         return False
     if not history.phase_change(task).edits:
-        raise Stop("failed_agent", "the diff is empty: the implementer has changed nothing.")
+        raise Stop(
+            "failed_agent", "the diff is empty: the implementer has changed nothing.", task.command("run")
+        )
     return True

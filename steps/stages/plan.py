@@ -29,15 +29,12 @@ def run(task: Task) -> bool:
         screen.say("The plan is the list of files that you gave. Feedback would have the planner write one.")
         return True
     plan, review = _reviewed_draft(task, request)
-    plan["risk"] = max(plan["risk"], task.records.risk(), key=RISKS.index)
     planned = [*plan["files_to_edit"], *(name for phase in plan["phases"] for name in phase["files_to_edit"])]
-    plan["files_to_edit"] = unique(planned)
-    is_new_scope = (
-        last.get("rescoped")
-        or last.get("unplanned")
-        or any(last.get(key) != plan[key] for key in ("files_to_edit", "do_not_edit"))
-    )
-    marks = {"rescoped": last and is_new_scope and (request.get("by_agent") or person.agent_marker())}
+    risk = max(plan["risk"], task.records.risk(), key=RISKS.index)
+    plan = plan | {"risk": risk, "files_to_edit": unique(planned)}
+    is_new_scope = any(last.get(key) != plan[key] for key in ("files_to_edit", "do_not_edit"))
+    is_unapproved = is_new_scope or last.get("rescoped") or last.get("unplanned")
+    marks = {"rescoped": last and is_unapproved and (request.get("by_agent") or person.agent_marker())}
     marks |= {"broad": _claims_most(task, plan["files_to_edit"]), "contested": objections(review)}
     task.record("plan.json", plan | {mark: True for mark in marks if marks[mark]})
     task.record("plan-review.json", review and review | {"plan": task.records.plan_hash()})
@@ -50,34 +47,35 @@ def run(task: Task) -> bool:
 
 
 def _reviewed_draft(task: Task, request: Json) -> tuple[Json, Json]:
-    """Go back and forth between the planner and its reviewer."""
+    """Go back and forth between the planner and its reviewer, from wherever a failure or a kill left them."""
 
     def names_lanes(answer: Json, is_last: bool) -> str:
-        unknown = {phase.get("lane") for phase in answer["phases"]} - {
-            None,
-            "",
-            *task.settings["routing"]["lanes"],
-        }
+        named = {phase["lane"] for phase in answer["phases"] if phase.get("lane")}
+        unknown = named.difference(task.settings["routing"]["lanes"])
         return f"there is no lane {unknown.pop()}." if unknown else ""
 
-    values: Json = {"draft": task.records["plan.json"], "feedback": request.get("feedback"), "objections": []}
-    review: Json = {}
-    for _ in range(1 + MAX_REVISIONS):
-        values["draft"] = runner.ask(task, "planner", values, names_lanes)
-        if routing.has_role(task, "plan_reviewer"):
-            review = runner.ask(task, "plan_reviewer", values, check_confidence)
-        values["objections"] = objections(review)
-        if not values["objections"] or facts.dispute(review):
-            break
-    return values["draft"], review
+    since = task.journal.latest(history.plan_entry(task), request)
+    while True:
+        drafts = history.answers(task, "planner", since)
+        reviews = history.answers(task, "plan_reviewer", since)
+        draft = drafts[-1] if drafts else task.records["plan.json"]
+        review = reviews[-1] if reviews else {}
+        values = {"draft": draft, "feedback": request.get("feedback"), "objections": objections(review)}
+        if len(reviews) < len(drafts) and routing.has_role(task, "plan_reviewer"):
+            runner.ask(task, "plan_reviewer", values, check_confidence)
+        elif not drafts or (
+            objections(review) and not facts.dispute(review) and len(drafts) <= MAX_REVISIONS
+        ):
+            runner.ask(task, "planner", values, names_lanes)
+        else:
+            return draft, review
 
 
 def objections(review: Json) -> list[str]:
     if not review or verdict.review_passes(review):
         return []
-    return [issue["problem"] for issue in review["issues"]] + review["policy_violations"] or [
-        facts.dispute(review) or review["verdict"]
-    ]
+    found = [issue["problem"] for issue in review["issues"]] + review["policy_violations"]
+    return found or review["missing_tests"] or [facts.dispute(review)]
 
 
 def _claims_most(task: Task, entries: list[str]) -> bool:
@@ -90,37 +88,35 @@ def _claims_most(task: Task, entries: list[str]) -> bool:
 
 
 def review_for_a_session() -> int:
-    """`guard hook plan`: another vendor reviews the plan on standard input. Exit 1 sends it back to its agent.
+    """`guard hook plan`: another vendor reviews the plan on stdin. Exit 1 sends it back to its agent.
 
     No task exists until a person accepts the plan, so the rounds have a journal of their own.
     """
     repo = Repo.here()
     person.adopt_environment(repo)
     task = Task(repo, ".session-plan")
-    text = sys.stdin.read()
+    values = {"draft": sys.stdin.read(), "feedback": ""}
     try:
-        others = routing.routes(task, "plan_reviewer") if routing.has_role(task, "plan_reviewer") else []
-        others = [route for route in others if route.vendor not in ("anthropic", "human")]
+        routes = routing.routes(task, "plan_reviewer") if routing.has_role(task, "plan_reviewer") else []
+        others = [route for route in routes if route.vendor not in ("anthropic", "human")]
         with contextlib.redirect_stdout(sys.stderr):
-            review = runner.ask(
-                task, "plan_reviewer", {"draft": text, "feedback": ""}, check_confidence, others
-            )
+            review = runner.ask(task, "plan_reviewer", values, check_confidence, others)
     except (Stop, GuardError) as error:
-        task.journal.add("approved")
-        print(f"This plan was not reviewed: {' '.join(str(error).split())}")
-        return 0
-    found = [" ".join(each.split()) for each in objections(review)]
-    rounds = task.journal.all("ran", task.journal.last("approved"), outcome="answered")
-    if found and len(rounds) <= MAX_REVISIONS:
-        print(
-            f"the plan's reviewer ({review['provider']}) objects. Revise the plan or answer in it, and present it again.",
-            *found,
-            sep="\n- ",
-        )
-        return 1
+        rows = [f"This plan was not reviewed: {error}"]
+    else:
+        found = objections(review)
+        if (
+            found
+            and len(history.answers(task, "plan_reviewer", task.journal.last("approved"))) <= MAX_REVISIONS
+        ):
+            screen.section(
+                "the plan's reviewer objects. Revise the plan or answer in it, and present it again", found
+            )
+            return 1
+        rows = [f"Its reviewer still objects: {each}" for each in found] or [
+            f"Reviewed by {review['provider']}: pass."
+        ]
     task.journal.add("approved")  # so that the next plan's count starts afresh
-    print(
-        "\n".join(f"Its reviewer still objects: {each}" for each in found)
-        or f"Reviewed by {review['provider']}: pass."
-    )
+    for row in rows:
+        print(*row.split())
     return 0

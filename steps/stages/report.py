@@ -11,23 +11,20 @@ from guard.util.json_objects import Json
 from steps.diff import Diff
 from steps.roles import prompts, routing, runner
 
-CURRENT = ("passed", "failed")
-
 
 def run(task: Task) -> bool:
     records, change = task.records, task.change
     step = facts.next_step(task, retrying=history.failure(task).get("stage") == "report")
-    is_finished = step.stage == "report" or (
-        step.is_decision and step.state in ("waiting_human", "completed")
-    )
     name = history.review_name(task)
     status = {"review": history.review_status(task), "tests": history.tests_status(task)}
-    is_finished = is_finished and set(status.values()) <= set(verdict.GOOD)
+    is_at_the_end = step.stage == "report" or (step.is_decision and step.state != "plan_approval")
+    is_finished = is_at_the_end and set(status.values()) <= set(verdict.GOOD)
     review = records[name] if records[name].get("change") == change.digest else {}
-    tests = records["test-result.json"] if status["tests"] in CURRENT else {}
+    tests = records["test-result.json"] if status["tests"] in ("passed", "failed") else {}
     diff = Diff(task, change)
     opinion = _opinion(task, diff) if is_finished and routing.has_role(task, "final_judge") else {}
     refusals = [row for row in log.rows(task.repo) if row["time"] >= records["task.md"]["created"][:19]]
+    plan_entry = history.plan_entry(task)
     text = prompts.render(
         task,
         "report",
@@ -39,7 +36,8 @@ def run(task: Task) -> bool:
         inspection=facts.inspect(task, change, drafting=False),
         phases=history.phase_states(task, is_finished),
         stat=diff.stat,
-        reviews=[entry["record"] for entry in history.reviews(task, history.plan_entry(task))],
+        reviews=[entry["record"] for entry in history.reviews(task, plan_entry)],
+        work=history.answers(task, "implementer", plan_entry),
         refusals=[row for row in refusals if row.get("branch") == task.repo.branch()],
     )
     task.write("final-report.md", task.redact({"text": text})["text"])

@@ -1,4 +1,4 @@
-"""Turns a pull request's new review comments into a fix round, in a worktree and never in the person's checkout."""
+"""Turns a pull request's new review comments into a fix round, in a worktree of its own."""
 
 import contextlib
 import functools
@@ -57,47 +57,29 @@ def _issues(comments: list[Json], handled: set[str], counts: Callable[[str], boo
         people = (comment["author"], comment["editor"] or comment["author"])
         if key in handled or all(counts(github.login(each)) for each in people):
             thread = said.setdefault(comment["thread"], [])
-            issue = {
-                "id": key,
-                "severity": "medium",
-                "file": comment["file"],
-                "line": comment["line"],
-                "replies_to": thread[-3:],
-            }
+            place = {"file": comment["file"], "line": comment["line"], "replies_to": thread[-3:]}
             thread.append(shorten(comment["body"], MAX_COMMENT))
-            issues += [] if key in handled else [issue | {"problem": thread[-1]}]
+            if key not in handled:
+                issues.append({"id": key, "severity": "medium", "problem": thread[-1]} | place)
     return issues
 
 
 def _hand_over(repo: Repo, pull: Json, issues: list[Json]) -> list[str]:
     """Start a fix round, once the task's earlier work is finished. Returns any trouble."""
-    branch = pull["headRefName"]
     homes = [task for task in registry.every(repo) if registry.has_own_worktree(task) and not task.closed]
-    task = next((each for each in homes if branch == (each.push_to or each.branch)), None)
+    task = next((each for each in homes if pull["headRefName"] == (each.push_to or each.branch)), None)
     try:
         if task and ("done",) not in facts.next_step(task).ways:
             return []
-        head = f"refs/guard/pull/{pull['number']}"
-        remote = branches.remote_for(repo, branch)
-        git.run(
-            repo,
-            "fetch",
-            "--quiet",
-            remote,
-            f"+refs/heads/{branch}:{head}",
-            pull["baseRefOid"],
-            GIT_TERMINAL_PROMPT="0",
-        )
-        if not git.is_ancestor(repo, pull["headRefOid"], head):
-            raise GuardError(f"{remote} has another {branch}. Set `remote.pushDefault` to the right remote.")
+        head = _fetch(repo, pull)
         task = task or _new_task(repo, pull, head)
         with task.locked():
             git.run(task.repo, "merge", "--quiet", "--ff-only", head)
-            task.reload()
-            keys = [each["id"] for each in issues]
-            task.journal.add(
-                "asked", stage="fix", by_agent=False, comments=keys, **task.redact({"issues": issues})
+            request = task.redact(
+                {"issues": issues, "feedback": "\n\n".join(each["problem"] for each in issues)}
             )
+            keys = [each["id"] for each in issues]
+            task.journal.add("asked", stage="fix", by_agent=False, comments=keys, **request)
             task.journal.add("queued")
     except Busy:
         return []
@@ -107,14 +89,25 @@ def _hand_over(repo: Repo, pull: Json, issues: list[Json]) -> list[str]:
     return []
 
 
+def _fetch(repo: Repo, pull: Json) -> str:
+    """Into a ref of guard's own. Moving the remote-tracking one would defeat `--force-with-lease`."""
+    branch = pull["headRefName"]
+    head = f"refs/guard/pull/{pull['number']}"
+    remote = branches.remote_for(repo, branch)
+    wanted = (f"+refs/heads/{branch}:{head}", pull["baseRefOid"])
+    git.run(repo, "fetch", "--quiet", "--refmap=", remote, *wanted, GIT_TERMINAL_PROMPT="0")
+    if not git.is_ancestor(repo, pull["headRefOid"], head):
+        raise GuardError(f"{remote} has another {branch}. Set `remote.pushDefault` to the right remote.")
+    return head
+
+
 def _new_task(repo: Repo, pull: Json, head: str) -> Task:
     """Its scope is that of the pull request's tasks, which add up, or with none the files that it changes."""
     name = registry.free_id(repo, f"pr-{pull['number']}", head)
     goal = f"Address review comments on pull request #{pull['number']}"
     task = registry.create(worktrees.add(repo, name, head), name, goal, "low")
-    task.journal.add(
-        "moved", start=git.run(repo, "merge-base", head, pull["baseRefOid"]), push_to=pull["headRefName"]
-    )
+    start = git.run(repo, "merge-base", head, pull["baseRefOid"])
+    task.journal.add("moved", start=start, push_to=pull["headRefName"])
     task.reload()
     approved = [each for each in task.others() if not verdict.approval_fault(each, task.settings)]
     approval.record_plan(task, goal, [] if approved else approval.entries_for(task.change.paths))

@@ -26,7 +26,8 @@ THREADS = """query($id: ID!, $endCursor: String) {
     page: reviewThreads(first: 100, after: $endCursor) {
       pageInfo { hasNextPage endCursor }
       nodes { id isResolved path line comments(last: 100) {
-        nodes { id body state isMinimized author { __typename login } editor { __typename login } } } } } } } }"""
+        nodes { id body state isMinimized
+          author { __typename login } editor { __typename login } } } } } } } }"""
 
 
 def own_pull_requests(repo: Repo) -> list[Json]:
@@ -51,10 +52,9 @@ def login(actor: Json | None) -> str:
 
 def can_write(repo: Repo, name: str) -> bool:
     """Ask whether a user has write access, which a comment's `authorAssociation` does not tell."""
+    path = f"repos/{{owner}}/{{repo}}/collaborators/{name}/permission"
     try:
-        answers = _api(
-            repo, f"repos/{{owner}}/{{repo}}/collaborators/{name}/permission", "--jq", "{permission}"
-        )
+        answers = _api(repo, path, "--jq", "{permission}")
     except GuardError as error:
         if re.search(r"HTTP 40[34]", str(error)) and "rate limit" not in str(error):
             return False
@@ -63,18 +63,16 @@ def can_write(repo: Repo, name: str) -> bool:
 
 
 def _nodes(repo: Repo, query: str, *fields: str) -> list[Json]:
-    return _api(
-        repo, "graphql", "--paginate", "--jq", ".data.parent.page.nodes[]", "-f", f"query={query}", *fields
-    )
+    paging = ("--paginate", "--jq", ".data.parent.page.nodes[]")
+    return _api(repo, "graphql", *paging, "-f", f"query={query}", *fields)
 
 
 def _api(repo: Repo, *arguments: str) -> list[Json]:
     if not shutil.which("gh"):
         raise GuardError("`review_comments` needs GitHub's `gh` on the worker's PATH. Install it.")
     env = git.environment() | PLAIN_OUTPUT
-    done = subprocess.run(
-        ["gh", "api", *arguments], cwd=repo.root, env=env, input=b"", capture_output=True, timeout=SECONDS
-    )
+    argv = ["gh", "api", *arguments]
+    done = subprocess.run(argv, cwd=repo.root, env=env, input=b"", capture_output=True, timeout=SECONDS)
     if done.returncode:
         raise GuardError(f"`gh api` failed: {os.fsdecode(done.stderr).strip()}")
     return list(map(json.loads, done.stdout.splitlines()))

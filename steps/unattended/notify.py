@@ -25,8 +25,6 @@ def call(preferences: Json, name: str, state: str, reason: str, command: str) ->
         argv = ["osascript", "-e", APPLESCRIPT, title, body]
     data = {"GUARD_TASK": name, "GUARD_STATE": state, "GUARD_REASON": reason, "GUARD_NEXT": plain(command)}
     try:
-        subprocess.run(
-            argv or ["true"], stdin=subprocess.DEVNULL, env=os.environ | data, timeout=SECONDS, check=True
-        )
+        subprocess.run(argv or ["true"], input=b"", env=os.environ | data, timeout=SECONDS, check=True)
     except (OSError, subprocess.SubprocessError) as error:
         screen.say(f"The notify command failed: {error}", "note")

@@ -42,10 +42,6 @@ def run(jobs: int, install: bool) -> int:
     name = f"guard-{registry.slug(basename(repo.root))}-{documents.digest(repo.root)[:6]}"
     command = ["/usr/bin/env", "guard-steps", "work", "--jobs", str(jobs)]
     path = _path()
-    if not (repo.root + path).isprintable():
-        raise GuardError(
-            "a service cannot hold the control character in this folder or PATH. Rename that folder."
-        )
     if sys.platform == "darwin":
         text = plist(name, repo, command, path)
         file = expanduser(f"~/Library/LaunchAgents/{name}.plist")
