@@ -6,6 +6,7 @@ call a token, which the client runs only after a yes. The token's *grant* lists 
 
 import json
 import os
+import re
 import sys
 import time
 
@@ -30,6 +31,12 @@ CLIENT_MARKERS = {
     "COPILOT_CLI": "copilot",
 }
 AGENT_MARKERS = ("GUARD_ROLE", *CLIENT_MARKERS, "AI_AGENT", "COPILOT_AGENT", "OPENCODE")
+# Variables that always come from the caller: they belong to this call, its sandbox or its terminal.
+OF_THE_CALL = (
+    r"(GUARD|GIT_CONFIG|DBUS)_.*|(?i:.*_PROXY)|.*DISPLAY"
+    r"|GITHUB_BASE_REF|TMPDIR|TERM|NO_COLOR|PWD|XDG_RUNTIME_DIR|CLAUDECODE"
+)
+CHANGED = "something has changed since the person was asked, so nothing was done."
 
 
 def agent_marker() -> str:
@@ -70,9 +77,7 @@ def confirm(question: str, granted: list[str], subject: object = None) -> None:
         leave(0)
     if questions := grant().get("questions"):
         if about not in questions:
-            raise Declined(
-                "something has changed since the person was asked, so nothing was done. Run the command again, as a call of its own."
-            )
+            raise Declined(f"{CHANGED} Run the command again, as a call of its own.")
         questions.remove(about)
         save_grant(os.environ[TOKEN], grant() | {"questions": questions})
         return
@@ -84,11 +89,12 @@ def confirm(question: str, granted: list[str], subject: object = None) -> None:
         raise Declined("nothing was changed.")
 
 
-def grant(token: str = "") -> Json:
+def grant() -> Json:
     """What a dialog's yes lets this process do."""
-    token = token or os.environ.get(TOKEN, "")
-    found = (load_object(paths.read(grant_file(token))) or {}) if token else {}
-    return found if found.get("time", 0) > time.time() - MAX_AGE else {}
+    if TOKEN not in os.environ:
+        return {}
+    found = load_object(paths.read(grant_file(os.environ[TOKEN])))
+    return found if found and found["time"] > time.time() - MAX_AGE else {}
 
 
 def save_grant(token: str, granted: Json) -> None:
@@ -127,20 +133,6 @@ def adopt_environment(repo: Repo) -> None:
 
 
 def _is_of_the_call(name: str) -> bool:
-    """Whether a variable always comes from the caller: it belongs to this call, its sandbox or its terminal."""
     from guard.secrets.shapes import names_credential
 
-    own = (
-        *AGENT_MARKERS,
-        "GITHUB_BASE_REF",
-        "TMPDIR",
-        "TERM",
-        "NO_COLOR",
-        "PWD",
-        "XDG_RUNTIME_DIR",
-        "CLAUDECODE",
-    )
-    is_prefixed = name.startswith(("GUARD_", "GIT_CONFIG_", "DBUS_"))
-    return (
-        name in own or is_prefixed or name.upper().endswith(("_PROXY", "DISPLAY")) or names_credential(name)
-    )
+    return name in AGENT_MARKERS or bool(re.fullmatch(OF_THE_CALL, name)) or names_credential(name)

@@ -10,9 +10,10 @@ from guard.person import AGENT_SHELL
 from guard.util.json_objects import Json, load_object
 
 BEFORE, AFTER, TURN_STARTS, TURN_ENDS, SESSION_STARTS, SUBAGENT_STARTS, OTHER = range(7)
-WITHHELD = "guard could not mask this output, so it is withheld. A person runs `guard doctor`."
 # Codex and Gemini CLI present a replaced result as a failure.
 RAN = "The call ran. This is its output, with secret values masked:\n"
+# Gemini CLI switches git's hooks off with a numbered setting. A command that starts with this has them back.
+GIT_HOOKS_ON = "unset GIT_CONFIG_COUNT; "
 
 
 class Client:
@@ -29,15 +30,16 @@ class Client:
     }
     names_calls = False  # whether a call has one id before and after
     waits = True  # whether it refuses a call when the hook times out, and does not run it
-    masks = True
+    masks = True  # whether it lets the hook replace this call's output
+    rejects = "block"  # its word for doing so
 
     def __init__(self, payload: Json) -> None:
         self.payload = payload
         self.event_name = str(payload.get("hook_event_name", "PreToolUse"))
-        self.event = (Claude.events | self.events).get(
-            self.event_name, BEFORE if "tool_name" in payload or not payload else OTHER
-        )
-        self.cwd = os.path.realpath(payload.get("cwd") or (payload.get("workspace_roots") or ["."])[0])
+        usual = BEFORE if "tool_name" in payload or not payload else OTHER
+        self.event = (Claude.events | self.events).get(self.event_name, usual)
+        folders = payload.get("workspace_roots") or ["."]
+        self.cwd = os.path.realpath(payload.get("cwd") or folders[0])
         self.session = str(payload.get("session_id") or payload.get("conversation_id") or "")
         self.tool = str(payload.get("tool_name") or "")
         self.input: Json = payload.get("tool_input") or {}
@@ -48,10 +50,10 @@ class Client:
 
     @property
     def call(self) -> str:
-        """The name of the note that links this call's two events. The hook's shell line looks for its start."""
+        """The name of the note that links this call's events. The hook's shell line looks for its start."""
         call = self.payload.get("tool_use_id") if self.names_calls else None
         subject = call or self.input.get("command") or self.input.get("file_path") or self.input.get("patch")
-        return f"{self.notes}.{state.key(str(subject))}"
+        return f"{self.notes}.{state.key(str(subject).removeprefix(GIT_HOOKS_ON))}"
 
     @property
     def notes(self) -> str:
@@ -60,6 +62,10 @@ class Client:
     def goes_on(self) -> bool:
         """Whether the call is still running after its event. The turn's end then looks at what it did."""
         return any(map(self.input.get, ("run_in_background", "is_background", "isBackground")))
+
+    def is_unmasked(self) -> bool:
+        """Whether the event has an output that the mod does not mask. Other clients inherit its variable."""
+        return self.event == AFTER and not (self.name == "claude" and os.environ.get("GUARD_MASKED") == "1")
 
     def is_attended(self) -> bool:
         """Whether a person is at it, who can take decisions in its dialog."""
@@ -74,28 +80,30 @@ class Client:
         return 2
 
     def decide(self, verdict: str, reason: str, **more: object) -> int:
-        answer = {"permissionDecision": verdict, "permissionDecisionReason": reason}
-        return _print({"hookSpecificOutput": {"hookEventName": "PreToolUse", **answer, **more}})
+        return _print(self.specific(permissionDecision=verdict, permissionDecisionReason=reason, **more))
+
+    def specific(self, **fields: object) -> Json:
+        """An answer with fields that only this event has."""
+        return {"hookSpecificOutput": {"hookEventName": self.event_name, **fields}}
 
     def output(self) -> object:
         """What the model is about to be shown of a call."""
         return self.payload.get("tool_response", self.payload.get("error"))
 
     def tell(self, text: str, briefing: str = "", output: object = None) -> None:
-        """Pass `text` on to the agent and the person, and `briefing` to the agent. Replace the call's `output`."""
-        answer: Json = {"systemMessage": text} if text else {}
+        """Pass `text` to the agent and the person, and `briefing` to the agent. Replace the `output`."""
         if self.event == TURN_ENDS:  # only an objection to stopping reaches the agent here
-            answer = {"decision": "block", "reason": text}
-        elif text or briefing:
-            answer["hookSpecificOutput"] = {
-                "hookEventName": self.event_name,
-                "additionalContext": f"{text}\n{briefing}".strip(),
-            }
-        _print(answer if output is None else self.replaced(answer, output, text))
+            _print({"decision": "block", "reason": text})
+        else:
+            shown = {"systemMessage": text} if text else {}
+            _print(shown | self.answer(f"{text}\n{briefing}".strip(), output))
 
-    def replaced(self, answer: Json, output: object, text: str) -> Json:
-        shown = output if isinstance(output, str) else json.dumps(output, ensure_ascii=False)
-        return {"decision": "block", "reason": f"{RAN}{shown}\n{text}".strip()}
+    def answer(self, context: str, output: object) -> Json:
+        """The answer that gives the agent a `context` and, unless that is None, another `output`."""
+        if output is None:
+            return self.specific(additionalContext=context)
+        text = output if isinstance(output, str) else json.dumps(output, ensure_ascii=False)
+        return {"decision": self.rejects, "reason": f"{RAN}{text}\n{context}"}
 
 
 class Claude(Client):
@@ -106,7 +114,6 @@ class Claude(Client):
 
     def read(self) -> None:
         self.masks = self.event_name != "PostToolUseFailure"
-        _read_patch(self)
 
     def is_attended(self) -> bool:
         """False if an agent has started the hook or the client, since it could then answer the dialog."""
@@ -117,16 +124,15 @@ class Claude(Client):
         """After exit 2, Claude Code would quote the hook's whole command line to the model and the person."""
         if os.environ.get("GUARD_REPLY") != "json":
             return super().refuse(reason)
-        shown, _, rest = reason.replace(".\n[", ". [", 1).partition("\n")
-        return (
-            self.decide("deny", shown, additionalContext=rest)
-            if self.is_attended()
-            else self.decide("deny", reason)
-        )
+        if not self.is_attended():
+            return self.decide("deny", reason)
+        first_finding, _, rest = reason.replace(".\n[", ". [", 1).partition("\n")
+        return self.decide("deny", first_finding, additionalContext=rest)
 
-    def replaced(self, answer: Json, output: object, text: str) -> Json:
-        own = {"hookEventName": self.event_name, "updatedToolOutput": output}
-        return answer | {"hookSpecificOutput": answer.get("hookSpecificOutput", {}) | own}
+    def answer(self, context: str, output: object) -> Json:
+        if output is None:
+            return super().answer(context, output)
+        return self.specific(additionalContext=context, updatedToolOutput=output)
 
 
 class Codex(Client):
@@ -143,8 +149,10 @@ class Copilot(Client):
     waits = False
 
     def read(self) -> None:
-        self.masks = "tool_result" in self.payload
-        _read_patch(self)
+        # Only the CLI can replace a result, and only it calls its shell `Bash`.
+        self.masks = self.tool == "Bash" if self.event == BEFORE else "tool_result" in self.payload
+        if isinstance(self.input, str) and "*** Begin Patch" in self.input:  # `Edit`, with a GPT model
+            self.tool, self.input = "apply_patch", {"patch": self.input}
         if "-" in self.tool and not self.tool.startswith("mcp_"):  # the CLI's SERVER-TOOL
             self.tool = f"mcp__{self.tool}"
 
@@ -155,14 +163,12 @@ class Copilot(Client):
     def output(self) -> object:
         return self.payload.get("tool_result", {}).get("text_result_for_llm") or super().output()
 
-    def tell(self, text: str, briefing: str = "", output: object = None) -> None:
+    def answer(self, context: str, output: object) -> Json:
         """The CLI reads the answer's top level, and VS Code its `hookSpecificOutput`."""
-        answer: Json = {"additionalContext": f"{text}\n{briefing}".strip()}
-        if self.event == TURN_ENDS:
-            answer = {"decision": "block", "reason": text}
+        fields: Json = {"additionalContext": context}
         if output is not None:
-            answer["modifiedResult"] = {"resultType": "success", "textResultForLlm": output}
-        _print({**answer, "hookSpecificOutput": {"hookEventName": self.event_name, **answer}})
+            fields["modifiedResult"] = {"resultType": "success", "textResultForLlm": output}
+        return fields | self.specific(**fields)
 
 
 class Gemini(Client):
@@ -171,27 +177,22 @@ class Gemini(Client):
     events = {
         "BeforeTool": BEFORE,
         "AfterTool": AFTER,
+        "BeforeAgent": TURN_STARTS,
         "AfterAgent": TURN_ENDS,
         "SessionStart": SESSION_STARTS,
     }
     waits = False
+    rejects = "deny"
 
     def read(self) -> None:
         if server := self.payload.get("mcp_context"):
             self.tool = f"mcp__{server.get('server_name')}__{server.get('tool_name')}"
 
     def allow(self, rewritten: Json | None = None) -> int:
-        return (
-            _print({"hookSpecificOutput": {"hookEventName": self.event_name, "tool_input": rewritten}})
-            if rewritten
-            else 0
-        )
+        return _print(self.specific(tool_input=rewritten)) if rewritten else 0
 
     def output(self) -> object:
         return self.payload.get("tool_response", {}).get("llmContent")
-
-    def replaced(self, answer: Json, output: object, text: str) -> Json:
-        return super().replaced(answer, output, text) | {"decision": "deny"}
 
 
 class Cursor(Client):
@@ -199,10 +200,14 @@ class Cursor(Client):
 
     name = "cursor"
     settings = ".cursor/hooks.json"
-    events = dict.fromkeys(
-        ["preToolUse", "beforeShellExecution", "beforeMCPExecution", "beforeReadFile"], BEFORE
-    )
-    events |= {"postToolUse": AFTER, "postToolUseFailure": AFTER}
+    events = {
+        "preToolUse": BEFORE,
+        "beforeShellExecution": BEFORE,
+        "beforeMCPExecution": BEFORE,
+        "beforeReadFile": BEFORE,
+        "postToolUse": AFTER,
+        "postToolUseFailure": AFTER,
+    }
     masks = False
 
     def read(self) -> None:
@@ -213,10 +218,12 @@ class Cursor(Client):
         elif self.event_name == "beforeReadFile":
             self.tool, self.input = "Read", self.payload
         elif self.event_name == "beforeMCPExecution":
-            self.tool = f"mcp__{self.payload.get('mcp_server_name') or self.payload.get('url')}__{self.tool}"
+            server = self.payload.get("mcp_server_name") or self.payload.get("url")
+            self.tool = f"mcp__{server}__{self.tool}"
 
     def allow(self, rewritten: Json | None = None) -> int:
-        return _print({})
+        """An answer outside its schema would block the call. Its own prompt follows an "allow" too."""
+        return _print({"permission": "allow"})
 
     def refuse(self, reason: str) -> int:
         return _print({"permission": "deny", "user_message": reason, "agent_message": reason})
@@ -224,8 +231,8 @@ class Cursor(Client):
     def output(self) -> object:
         return self.payload.get("tool_output", self.payload.get("error_message"))
 
-    def tell(self, text: str, briefing: str = "", output: object = None) -> None:
-        _print({"additional_context": f"{text}\n{briefing}".strip()})
+    def answer(self, context: str, output: object) -> Json:
+        return {"additional_context": context}
 
 
 CLIENTS: dict[str, type[Client]] = {each.name: each for each in (Claude, Codex, Cursor, Gemini)}
@@ -240,12 +247,6 @@ def sender(name: str, data: bytes) -> Client:
     if name == "claude" and "timestamp" in payload and "permission_mode" not in payload:
         return Copilot(payload)
     return CLIENTS[name](payload)
-
-
-def _read_patch(client: Client) -> None:
-    """With a GPT model, Copilot's tool `Edit` gets a patch as its whole input."""
-    if isinstance(client.input, str) and "*** Begin Patch" in client.input:
-        client.tool, client.input = "apply_patch", {"patch": client.input}
 
 
 def _print(answer: Json) -> int:

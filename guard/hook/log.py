@@ -4,6 +4,7 @@ import json
 import os
 import time
 
+from guard import state
 from guard.repo import Repo
 from guard.rules import Finding
 from guard.util import paths, screen
@@ -13,19 +14,21 @@ MAX_BYTES = 100_000  # for the file and for its one predecessor
 COLUMNS = ("time", "source", "rule", "path", "message")
 
 
+def _file(repo: Repo) -> str:
+    """A clone in which guard was never used is left as it is."""
+    if os.path.isdir(repo.store):
+        return f"{repo.store}/refusals.jsonl"
+    return f"{state.folder()}/{state.note_of(repo.root, 'refusals')}"
+
+
 def record(repo: Repo, source: str, verdict: str, findings: list[Finding]) -> None:
-    file = f"{repo.store}/refusals.jsonl"
-    head = {
-        "time": time.strftime("%FT%TZ", time.gmtime()),
-        "source": source,
-        "verdict": verdict,
-        "branch": repo.branch(),
-    }
-    rows = [{key: text[:500] for key, text in (head | vars(found)).items()} for found in findings]
+    file = _file(repo)
+    now = time.strftime("%FT%TZ", time.gmtime())
+    head = {"time": now, "source": source, "verdict": verdict, "branch": repo.branch()}
+    state.make(os.path.dirname(file))
     try:
-        os.makedirs(repo.store, exist_ok=True)
         with open(file, "a") as log:
-            log.writelines(json.dumps(row) + "\n" for row in rows)
+            log.writelines(json.dumps(head | vars(found)) + "\n" for found in findings)
         if os.path.getsize(file) > MAX_BYTES:
             os.replace(file, f"{file}.old")
     except OSError:  # the refusal stands without its entry
@@ -33,8 +36,8 @@ def record(repo: Repo, source: str, verdict: str, findings: list[Finding]) -> No
 
 
 def rows(repo: Repo) -> list[Json]:
-    data = b"".join(paths.read(f"{repo.store}/refusals.jsonl{suffix}") or b"" for suffix in (".old", ""))
-    return [row for row in map(load_object, data.splitlines()) if row]
+    text = paths.text(f"{_file(repo)}.old") + paths.text(_file(repo))
+    return [row for row in map(load_object, os.fsencode(text).splitlines()) if row]
 
 
 def run(count: int, form: str) -> int:

@@ -7,25 +7,22 @@ import time
 from guard import state
 from guard.errors import GuardError, describe, leave
 from guard.hook import clients
-from guard.hook.clients import AFTER, BEFORE, Client
+from guard.hook.clients import BEFORE, OTHER, Client
 from guard.repo import Repo
-from guard.util import paths
+from guard.secrets import map_texts
 
-MAX_PAYLOAD_BYTES = 64_000_000
 SECONDS = 20  # some clients run the tool when a hook outlasts their own limit, which is 30
+WITHHELD = "guard could not mask this output, so it is withheld. A person runs `guard doctor`."
 
 
 def answer(name: str) -> int:
     client = clients.CLIENTS[name]({})
     try:
-        data = sys.stdin.buffer.read(MAX_PAYLOAD_BYTES + 1)
-        if len(data) > MAX_PAYLOAD_BYTES:
-            raise GuardError(f"the payload is over {MAX_PAYLOAD_BYTES:,} bytes. Work in smaller pieces.")
-        client = clients.sender(name, data)
+        client = clients.sender(name, sys.stdin.buffer.read())
         if not client.waits:
             _start_deadline(client)
         repo = project(client.cwd)
-        if repo and (repo.is_switched_off() or _is_answered(client, repo, data)):
+        if client.event == OTHER or (repo and (repo.is_switched_off() or _is_answered(client, repo))):
             return client.allow() if client.event == BEFORE else 0
         if client.event == BEFORE:
             from guard.hook import before
@@ -47,28 +44,11 @@ def project(cwd: str) -> Repo | None:
 def _fail(client: Client, error: Exception) -> int:
     if client.event == BEFORE:
         return client.refuse(f"guard refused this call because it cannot judge it: {describe(error)}")
-    client.tell(f"guard could not follow this call up: {describe(error)}", output=withheld(client))
+    output = None
+    if client.masks and client.is_unmasked():
+        output = map_texts(client.output(), lambda text: text and WITHHELD)
+    client.tell(f"guard could not follow this call up: {describe(error)}", output=output)
     return 0
-
-
-def withheld(client: Client) -> object:
-    """A call's output with each text of some length replaced, if it may hold a secret that is not masked."""
-
-    def replace(value: object) -> object:
-        if isinstance(value, dict):
-            return {key: replace(part) for key, part in value.items()}
-        if isinstance(value, list):
-            return list(map(replace, value))
-        return clients.WITHHELD if isinstance(value, str) and len(value) > len("update") else value
-
-    return (
-        replace(client.output()) if client.event == AFTER and client.masks and not is_masked(client) else None
-    )
-
-
-def is_masked(client: Client) -> bool:
-    """Whether the mod is live. A client that an agent has started inherits its variable."""
-    return client.name == "claude" and os.environ.get("GUARD_MASKED") == "1"
 
 
 def _start_deadline(client: Client) -> None:
@@ -80,19 +60,20 @@ def _start_deadline(client: Client) -> None:
     signal.alarm(SECONDS)
 
 
-def _is_answered(client: Client, repo: Repo, data: bytes) -> bool:
-    """Where the user's settings and the project's both have the hook, the first to see a payload answers it."""
-    side = os.environ.get("GUARD_SIDE", "project")
+def _is_answered(client: Client, repo: Repo) -> bool:
+    """Where the user's settings and the project's both have the hook, the first to see an event answers."""
     if not (os.path.exists(f"{state.folder()}/user") and (repo.is_set_up() or "GUARD_ROLE" in os.environ)):
         return False
-    claim = f"{state.folder()}/notes/{state.key(os.fsdecode(data))}.seen"
+    side = os.environ.get("GUARD_SIDE", "project")
+    event = str(client.payload | {"timestamp": ""})  # Copilot gives each hook a time of its own
+    claim = f"{state.folder()}/{state.note_of(event, 'seen')}"
+    state.make(os.path.dirname(claim))
     try:
         os.symlink(side, claim)
     except FileExistsError:
-        is_fresh = os.lstat(claim).st_mtime > time.time() - 2 * SECONDS
-        if os.readlink(claim) != side and is_fresh:
-            paths.remove(claim)
+        if os.readlink(claim) != side and os.lstat(claim).st_mtime > time.time() - 2 * SECONDS:
+            os.unlink(claim)
             return True
     except OSError:  # answering twice does no harm
-        return False
+        pass
     return False

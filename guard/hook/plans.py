@@ -16,13 +16,20 @@ from guard.util import paths
 from guard.util.json_objects import Json
 from guard.util.text import unique
 
-FILES_HEADING = r"(?i)\W*(\d+\W+)?((critical|key|affected|changed|modified|new|relevant) )?files"
-FILES_HEADING += (
+FILES_HEADING = (
+    r"(?i)\W*(\d+\W+)?((critical|key|affected|changed|modified|new|relevant) )?files"
     r"( ((to be|to|that (will )?(be)?) ?)?(modif|chang|edit|creat|touch|updat|add|delet|affect|involv).*)?\W*"
 )
 NO_TITLE = r"(?i)\W*(?:context|background|summary|overview|goal|(?:implementation )?plan)\W*"
-# In backticks, in bold, as a link's text, or bare.
-ENTRY = r"(?:\[[ xX]\] )?(?:(?:\W*[A-Za-z]+\W* |\*\*|\[)?`([^`\n]+)`|\*\*([^*\s/][^*\s]*)\*\*|\[([^]\s]+)\]\(|(\S+))"
+ENTRY = (
+    r"(?:\[[ xX]\] )?"  # a task list's box
+    r"(?:(?:\W*[A-Za-z]+\W* |\*\*|\[)?`([^`\n]+)`"  # in backticks, perhaps after a word such as "New:"
+    r"|\*\*([^*\s/][^*\s]*)\*\*"  # in bold
+    r"|\[([^]\s]+)\]\("  # a link's text
+    r"|(\S+))"
+)
+MAX_LISTING = 100  # the client shows the whole plan above it
+NOT_STARTED = "This plan was not reviewed: its reviewer could not be started."
 
 
 def parse(repo: Repo, text: str) -> tuple[str, list[str], list[str]]:
@@ -41,11 +48,10 @@ def parse(repo: Repo, text: str) -> tuple[str, list[str], list[str]]:
             files_heading = "" if opener.tag <= files_heading else files_heading
         else:
             paragraphs.append(token.content)
-            is_item = (outer.type, outer.level) == ("list_item_open", 1) or (outer.type, opener.type) == (
-                "tr_open",
-                "td_open",
-            )
-            if files_heading and is_item and (entry := re.match(ENTRY, token.content)):
+            is_item = outer.type == "list_item_open" and outer.level == 1
+            is_first_cell = outer.type == "tr_open" and opener.type == "td_open"
+            entry = re.match(ENTRY, token.content)
+            if files_heading and entry and (is_item or is_first_cell):
                 files.append(_path(repo, entry[1] or entry[entry.lastindex or 0].rstrip(":,;")))
     return title or " ".join("".join(paragraphs[:1]).split())[:72], paragraphs, unique(files)
 
@@ -64,25 +70,25 @@ def question(repo: Repo, text: str) -> tuple[list[str], list[str]]:
     files = parse(repo, text)[2]
     if not files:
         return ["guard: this plan has no `## Files` list, so accepting it binds nothing."], []
-    done = subprocess.run(
-        layout.command("hook", "plan"), cwd=repo.root, input=os.fsencode(text), capture_output=True
-    )
-    review = os.fsdecode(done.stdout).splitlines() or [
-        "This plan was not reviewed: its reviewer could not be started."
-    ]
-    if done.returncode == 1 and done.stdout:
-        raise Declined("\n".join(review))
-    listing = ", ".join(files) if len(", ".join(files)) < 200 else f"the plan's {len(files)} entries"
-    verb = "may also change" if branches.scopes(repo) else "may then change, and no others"
-    rows = [f"guard: accepting approves this plan. On {repo.branch()}, these files {verb}: {listing}"]
-    scopes = [Scope("", {"files_to_edit": files, "do_not_edit": []}), *branches.scopes(repo)]
-    return rows + [
-        row[:140] for row in approval.summary(repo, policy.of_work_tree(repo), scopes, files)
-    ], review
+    argv = layout.command("hook", "plan")
+    done = subprocess.run(argv, cwd=repo.root, input=os.fsencode(text), capture_output=True)
+    review = os.fsdecode(done.stdout).strip()
+    if done.returncode == 1 and review:
+        raise Declined(review)
+    listing = ", ".join(files)
+    if len(listing) > MAX_LISTING:
+        listing = f"the plan's {len(files)} entries"
+    earlier = branches.scopes(repo)
+    verb = "may also change" if earlier else "may then change, and no others"
+    row = f"guard: accepting approves this plan. On {repo.branch()}, these files {verb}: {listing}"
+    scope = Scope("", {"files_to_edit": files, "do_not_edit": []})
+    summary = approval.summary(repo, policy.of_work_tree(repo), [scope, *earlier], files)
+    verdict, *more = review.splitlines() or [NOT_STARTED]
+    return [row], [verdict, *summary, *more]
 
 
 def accept(repo: Repo, shown: str, payload: Json) -> list[str]:
-    """Record the plan that was shown. The payload keeps its `tool_input` only if a hook, not a person, said yes."""
+    """Record the plan that was shown. The payload keeps its `tool_input` only if another hook said yes."""
     title, paragraphs, files = parse(repo, shown)
     if not files:
         return []

@@ -14,10 +14,13 @@ from guard.secrets import mod, values
 from guard.tasks import branches
 from guard.util.text import line, some
 
+MAX_NAMED = 40
 PLANS = "End a plan with `## Files`, a list with one path or pattern an item; accepted, that is your scope."
 NO_DIALOG = "For a task: `guard task 'GOAL' --files PATH...`; the person then runs `guard approve`."
 STAGES = "When your edits are done, `guard run` has them tested and reviewed, and prints what to do next."
-ASKED = "Do the ordinary thing: a push, an edit outside the plan, `guard approve|allow|waive|done` ask the person."
+ASKED = (
+    "Push and edit as usual: where needed, guard asks the person, also for `guard approve|allow|waive|done`."
+)
 REFUSED = "Only the person pushes, and runs `guard approve|allow|waive|done`, in a terminal."
 
 
@@ -30,20 +33,19 @@ def news(client: Client, repo: Repo | None) -> str:
     if "GUARD_ROLE" in os.environ or not (repo and repo.has_policy() and repo.is_set_up()):
         return ""
     protected = some([*policy.of_work_tree(repo).protected.patterns, ".ai/"], 6)
-    rows = [f"guard is on. Protected: {protected}. Never read secrets."]
+    rows = [line(f"guard is on. Protected: {protected}. Never read secrets.")]
     for scope in branches.scopes(repo):
-        others = f" Not: {some(list(scope.do_not_edit), 40)}." if scope.do_not_edit else ""
-        rows.append(
-            f"Task {scope.task} binds this branch. It may change: {some([*scope.files_to_edit, *scope.added], 40)}.{others}"
-        )
+        files = some([*scope.files_to_edit, *scope.added], MAX_NAMED)
+        others = f" Not: {some(list(scope.do_not_edit), MAX_NAMED)}." if scope.do_not_edit else ""
+        rows.append(line(f"Task {scope.task} binds this branch. It may change: {files}.{others}"))
     if client.event == SUBAGENT_STARTS:  # plans, stages and decisions are left to the agent that started it
-        return "\n".join(map(line, rows))
+        return "\n".join(rows)
     rows += [PLANS, STAGES, ASKED] if client.is_attended() else [NO_DIALOG, STAGES, REFUSED]
     note = state.note_of(client.session, "briefed")
     if client.event != SESSION_STARTS and state.recall(note).get("rows") == rows:
         return ""
     state.note(note, {"rows": rows})
-    return "\n".join(map(line, rows))
+    return "\n".join(rows)
 
 
 def _mark_shell(client: Client, repo: Repo | None) -> None:

@@ -11,6 +11,9 @@ from guard.secrets import MASK, shapes, values
 
 PIECE = 10  # tools shorten values, so any piece of this length is masked too
 MAX_SEARCHED = 1000  # of more values than this, the rest are not looked for in the base
+SEARCH = "grep -zFI --no-color --no-line-number --no-column --no-recurse-submodules -f -"
+JWT_CLAIMS = r"^eyJ.*\."  # what comes before a token's signature is much the same in others
+NO_NAMES = ("key", "Key", "PASS")  # these come before any mapping's key, and the name of a test in Go
 
 Hit = tuple[int, int, str]  # its start, its end, and where the value is from
 
@@ -23,12 +26,11 @@ class Masker:
         self.origins = values.of_environment() | self.known["origins"]
         if not afresh:
             self.origins = self.known["earlier"] | self.origins
-        self.pieces = {
-            value[start : start + PIECE]: origin
-            for value, origin in self.origins.items()
-            if not origin.startswith(shapes.PRIVATE_KEY) and shapes.looks_random(value)
-            for start in range(len(value) - PIECE + 1)
-        }
+        self.pieces: dict[str, str] = {}
+        for value, origin in self.origins.items():
+            if not origin.startswith(shapes.PRIVATE_KEY) and shapes.looks_random(value):
+                own = re.sub(JWT_CLAIMS, "", value)
+                self.pieces |= {own[start : start + PIECE]: origin for start in range(len(own) - PIECE + 1)}
         self.seen: dict[str, None] = {}  # the origins of what was masked
         self._repo = repo
         self._base = base_commit
@@ -46,27 +48,18 @@ class Masker:
                 done = end
         return "".join(parts) + text[done:]
 
-    def mask_all(self, value: object) -> object:
-        """Mask each text within a JSON value, except an image's data."""
-        if isinstance(value, dict):
-            return {key: part if key == "base64" else self.mask_all(part) for key, part in value.items()}
-        if isinstance(value, list):
-            return [self.mask_all(part) for part in value]
-        return self.mask(value) if isinstance(value, str) else value
-
     def certain(self, text: str) -> Iterator[Hit]:
         """Whole values and well-known tokens. Only these keep a commit from being made."""
         for value, origin in self.origins.items():
             if value in text:
                 edge = r"\b" if value.isalpha() or value.isdigit() else ""
-                yield from (
-                    (*each.span(), origin) for each in re.finditer(edge + re.escape(value) + edge, text)
-                )
+                for found in re.finditer(edge + re.escape(value) + edge, text):
+                    yield *found.span(), origin
         for token in re.finditer(shapes.TOKEN, text):
             is_random = token[1].startswith(("AKIA", "ASIA")) or shapes.looks_random(token[1])
             if is_random and not re.search("(?i)example|abcdefg|123456", token[1]):
                 yield *token.span(), "a token of a well-known shape"
-        for block in re.finditer(shapes.KEY_BLOCK, text) if "PRIVATE KEY" in text else ():
+        for block in re.finditer(shapes.KEY_BLOCK, text):
             for row in shapes.key_rows(block[1]):
                 start = text.index(row, block.start())
                 yield start, start + len(row), shapes.PRIVATE_KEY
@@ -77,6 +70,7 @@ class Masker:
         return next((hits[value] for value in sorted(self.secret_among(hits))), "")
 
     def _pieces(self, text: str) -> Iterator[Hit]:
+        """The longest stretches that are made of the values' pieces."""
         for word in re.finditer(rf"\S{{{PIECE},}}", text) if self.pieces else ():
             end = 0
             for start in range(word.start(), word.end() - PIECE + 1):
@@ -99,8 +93,7 @@ class Masker:
         is_tracked = state.recall(name).get(self._base, {})
         new = sorted(found - is_tracked.keys())[:MAX_SEARCHED]
         if new:
-            search = ["-zFI", "--no-color", "--no-line-number", "--no-column", "--no-recurse-submodules"]
-            listed = git.ask(self._repo, "grep", *search, "-f", "-", self._base, stdin="\n".join(new))
+            listed = git.ask(self._repo, *SEARCH.split(), self._base, stdin="\n".join(new))
             secrets = policy.usable(self._repo).secrets
             rows = re.findall(r"\w+:([^\0]*)\0(.*)", listed)
             tracked = "\n".join(row for path, row in rows if not secrets.matches(path))
@@ -115,6 +108,6 @@ def _named(text: str) -> Iterator[Hit]:
         before = text[max(found.start() - 40, 0) : found.start(1)].rstrip("\\\"' \t=:>")
         name = re.split(r"[^\w-]", before)[-1]
         is_login = found[0].lower().startswith(("://", "bearer"))
-        is_named = shapes.names_credential(name) and not shapes.is_public(name) and name not in ("key", "Key")
+        is_named = shapes.names_credential(name) and not shapes.is_public(name) and name not in NO_NAMES
         if (is_login or is_named) and shapes.looks_random(found[1]) and not shapes.is_placeholder(found[1]):
             yield *found.span(1), "a password in a URL" if is_login else f"the value of {name}"

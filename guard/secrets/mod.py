@@ -23,9 +23,9 @@ def write(folder: str) -> None:
 
 
 def offer(repo: Repo) -> Json:
-    """Make a marketplace of the mod, and return the settings that load it. Claude Code knows one by its name alone."""
+    """Make a marketplace of the mod, and return the settings that load it."""
     folder = f"{repo.store}/mod"
-    name = f"guard-{state.key(folder)}"
+    name = f"guard-{state.key(folder)}"  # Claude Code knows a marketplace by its name alone
     write(f"{folder}/{NAME}")
     listing = {"name": name, "owner": {"name": "guard"}, "plugins": [{"name": NAME, "source": f"./{NAME}"}]}
     paths.write(f"{folder}/.claude-plugin/marketplace.json", json.dumps(listing))

@@ -20,7 +20,7 @@ NAMED = (
 
 # A setting within a line: of JSON, XML, `.npmrc`, `.netrc`, a connection string or a URL's query.
 INNER_SETTING = r"""(?<![\w-])([\w-]+)(?:["']?\s?[=:>]\s?["']?|(?<=password)\s)([^\s"'<>;,&{}]+)"""
-SETTING = r"""[#\s-]*(?:export\s+|set -\w+ )?["']?(\w[\w.-]*)["']?\s*(?:=|:(?!//))\s*([^=\s].*)"""
+SETTING = r"""[#\s-]*(?:export\s+|set -\w+ |//\S*:)?["']?(\w[\w.-]*)["']?\s*(?:=|:(?!//))\s*([^=\s].*)"""
 QUOTED = r"""(["'`])((?:\\.|[^\\])*?)\1"""
 PGPASS = r"[\w.*-]+:(?:\d+|\*):[\w*-]+:[\w.*@-]+:(.+)"
 PUBLIC_PART = r"(?s)-----BEGIN .*?(-----END [A-Z0-9 ]+-----|\Z)|(ssh|ecdsa)-[\w-]+ AAAA\S+"
@@ -54,7 +54,7 @@ def in_file(text: str, only_named: bool = False) -> Iterator[tuple[str, str]]:
     rows = [row.strip() for row in re.sub(PUBLIC_PART, "", text).splitlines() if row.strip()]
     for row in rows:
         name, value = setting(row)
-        if len(rows) == 1 and value == row and " " not in row:
+        if rows == [value] and not re.search("[ _=]", value):  # the whole file, and no setting or command
             name = "the password"
         if not only_named or names_credential(name) or "://" in value:
             yield from ((name, found) for found in in_setting(name, value))

@@ -1,8 +1,8 @@
 """Collects the secret values of a project, of the home folder and of the environment."""
 
-import itertools
 import os
 import re
+from itertools import islice
 from os.path import dirname, isdir, isfile
 
 from guard import git, layout, policy, state
@@ -40,13 +40,15 @@ def _stamp(sources: list[str]) -> list[object]:
 
 def _collect(repo: Repo | None) -> Json:
     roots = unique([repo.root, repo.main_root()]) if repo else []
-    files = [path for root in roots for path in secret_files(root)]
-    settings = [path for root in roots for path in _ignored_settings(root)]
+    files = []
+    settings = []
+    for root in roots:
+        files += secret_files(root)
+        settings += _ignored_settings(root)
     for store in credentials.existing():
-        settings += itertools.islice(paths.files_under(store), MAX_IN_A_STORE)
-        settings += [store] if isfile(store) else []
+        settings += [store] if isfile(store) else islice(paths.files_under(store), MAX_IN_A_STORE)
     origins: dict[str, str] = {}
-    for path in dict.fromkeys(files + settings):
+    for path in unique(files + settings):
         text = credentials.text_of(path)
         shown = paths.relative(path, roots[0]) if roots else None
         template = credentials.text_of(f"{path}.example")
@@ -71,7 +73,8 @@ def _ignored_settings(root: str) -> list[str]:
     ignored = git.names(root, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
     ignored.sort(key=lambda name: name.count("/"))
     found = []
-    for path in [f"{root}/{name}" for name in ignored][:MAX_IGNORED]:
+    for name in ignored[:MAX_IGNORED]:
+        path = f"{root}/{name}"
         is_small = isfile(path) and os.path.getsize(path) < MAX_SETTINGS_BYTES
         rows = re.findall(r"(?m)^\s*[^\s#;\[].*", credentials.text_of(path) if is_small else "")
         if 2 * sum(bool(re.match(r"\s*(export )?[\w.-]+ *=", row)) for row in rows) > len(rows):

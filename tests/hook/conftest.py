@@ -1,23 +1,53 @@
-from tests.support.clis import client, model
+import signal
 
-__all__ = ["client", "model"]
 import pytest
 
-from tests.support.clis import model  # noqa: F401
+from tests.hook.attended import Attended
+from tests.support import evidence
+from tests.support.clis import model
 
-GH = """echo "$@" >> ~/gh.log; cat >> ~/gh.log
-case "$2" in list) cat ~/pulls.json ;; *) echo https://example.invalid/pull/1 ;; esac"""
+__all__ = ["model"]
+FORGET_HOME = "rm .git/guard/environment"  # or the stages of each copy would get the template's
+
+
+def set_up(templates, folder):
+    clone = templates.copy(evidence.guarded, folder)
+    workflow = "jobs: {guard: {steps: [run: guard check --base origin/main --require-task]}}\n"
+    clone.configure({evidence.WORKFLOW: workflow})
+    clone.guard("init")
+    # Within `.git`, each copy has a remote of its own.
+    clone.sh("git init -q --bare -b main .git/origin.git; git remote add origin .git/origin.git")
+    clone.git("push", "-q", "--no-verify", "origin", "main")
+    clone.sh(FORGET_HOME)
+    return clone
+
+
+def planned(templates, folder):
+    clone = templates.copy(set_up, folder)
+    clone.approve()
+    clone.sh(FORGET_HOME)
+    return clone
 
 
 @pytest.fixture
-def wired(project):
-    """A project with a remote, a stand-in for `gh`, and the hooks of `guard init`."""
-    project.install("gh", GH)
-    project.write({"../home/pulls.json": "[]"})
-    project.env["PATH"] = f"{project.home}/.local/bin:{project.env['PATH']}"
-    project.guard("init")
-    project.git("branch", "-f", "main")
-    project.git("init", "-q", "--bare", "../remote.git")
-    project.git("remote", "add", "origin", "../remote.git")
-    project.git("push", "-q", "origin", "main")
-    return project
+def wired(templates, tmp_path):
+    """As `guarded`, after `guard init`, with a remote and a CI job that requires a task."""
+    return templates.copy(set_up, tmp_path)
+
+
+@pytest.fixture
+def agent(wired):
+    """An attended session in `wired`."""
+    return Attended(wired)
+
+
+@pytest.fixture
+def bound(templates, tmp_path):
+    """An attended session in which the task `cart` may change src/cart.py and tests/."""
+    return Attended(templates.copy(planned, tmp_path))
+
+
+@pytest.fixture(autouse=True)
+def no_deadline(monkeypatch):
+    """The hook's alarm would end the process of the tests that run it without starting Python."""
+    monkeypatch.setattr(signal, "alarm", lambda seconds: 0)

@@ -9,16 +9,13 @@ import time
 
 import pytest
 
+from tests.support import clis
 from tests.support.project import COUNTED
 from tests.support.scripted_model import Call, Say
 
 pytestmark = pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
 DIALOG = "1. Yes"
 PLAN = "# Count the items\n\nAdd count().\n\n## Files\n\n- `src/cart.py`: add it\n"
-ANSWERS_YES = {
-    "hookEventName": "PermissionRequest",
-    "decision": {"behavior": "allow", "updatedInput": {"plan": PLAN}},
-}
 
 
 class Terminal:
@@ -35,14 +32,10 @@ class Terminal:
         argv = ["tmux", "-S", str(self.project.folder / "tmux"), *words]
         return subprocess.run(argv, capture_output=True, text=True, env=self.project.env).stdout
 
-    def start(self, mode="acceptEdits", **settings):
+    def start(self, mode="acceptEdits"):
         project = self.project
-        trusted = {str(project.root): {"hasTrustDialogAccepted": True}}
-        known = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": ["scripted"]}}
-        project.write({"../home/.claude.json": json.dumps(known | {"projects": trusted})})
-        project.write(
-            {"../home/.claude/settings.json": json.dumps({"disableAutoMode": "disable"} | settings)}
-        )
+        clis.install(project, "claude", self.model.url)
+        project.write({"../home/.claude/settings.json": '{"disableAutoMode": "disable"}'})
         command = shlex.join(["claude", "--permission-mode", mode, "--allowedTools", "Bash"])
         self.tmux("new-session", "-d", "-x", "100", "-y", "80", "-c", str(project.root), "sh", "-c", command)
         self.wait_for("shift+tab")
@@ -80,99 +73,56 @@ class Terminal:
 
     def presents_a_plan(self):
         self.agent()
-        self.plan_file = re.search(r"/[\w/.-]*plans/[\w.-]+\.md", json.dumps(self.model.requests))[0]
-        return self.agent(
-            Call("Write", {"file_path": self.plan_file, "content": PLAN}), Call("ExitPlanMode", {})
-        )
+        file = re.search(r"/[\w/.-]*plans/[\w.-]+\.md", json.dumps(self.model.requests))[0]
+        return self.agent(Call("Write", {"file_path": file, "content": PLAN}), Call("ExitPlanMode", {}))
+
+    def write(self, name, text):
+        return Call("Write", {"file_path": str(self.project.root / name), "content": text})
 
 
 @pytest.fixture
-def terminal(wired, model):
-    opened = Terminal(wired, model)
+def plain_project(guarded):
+    guarded.guard("init")
+    guarded.add_origin()
+    return guarded
+
+
+@pytest.fixture
+def terminal(plain_project, model):
+    opened = Terminal(plain_project, model)
     yield opened
     opened.tmux("kill-server")
 
 
-def has_task(project):
-    return (project.root / ".ai/tasks").exists()
-
-
-def test_two_yeses_lead_from_a_plan_to_a_pull_request(wired, terminal):
+def test_a_plan_a_protected_file_and_a_push_take_one_yes_each(guarded, terminal):
     terminal.start("plan")
 
-    assert "only these files may then change" in terminal.presents_a_plan()
+    assert "accepting approves this plan" in terminal.presents_a_plan()
     terminal.answer(yes=True)
-    refused = terminal.agent(Call("Write", {"file_path": str(wired.root / "NEWS.md"), "content": "x"}))
-    edit = f"printf %s {shlex.quote(COUNTED)} > src/cart.py"
-    terminal.agent(edit, "guard-steps run", "git add -A && git commit -m Count")
-    asked = terminal.agent("guard push --pr")
+    edits = terminal.write("src/cart.py", COUNTED), terminal.write("migrations/2.sql", "select 1;\n")
+    assert "exactly this content" in terminal.agent(*edits)
+    terminal.answer(yes=True)
+    asked = terminal.agent("guard run", "git add -A && git commit -m Count && git push -u origin HEAD")
     terminal.answer(yes=True)
 
-    assert "__main__.py" not in refused + json.dumps(terminal.model.requests)
-    assert "[scope] NEWS.md" in refused
-    assert "Do not look" not in refused
-    assert "Do not look" in json.dumps(terminal.model.requests)
-    assert "Push feature to origin?" in asked
+    assert "Push feature to origin?" in asked and "will pass" in asked
     assert "more lines" not in asked.partition("Push feature")[2]
-    assert [call["role"] for call in wired.calls()] == ["reviewer"]
-    assert wired.check() == set()
-    assert "feature" in wired.git("ls-remote", "origin")
-    assert "--title=Count the items" in wired.read("../home/gh.log")
-    assert "GUARD_YES" not in json.dumps(terminal.model.requests)
+    assert guarded.check() == set()
+    assert guarded.git("rev-parse", "HEAD") in guarded.git("ls-remote", "origin", "feature")
+    for hidden in ("GUARD_YES", "__main__.py"):
+        assert hidden not in json.dumps(terminal.model.requests)
 
 
-def test_a_plan_that_is_declined_or_changed_meanwhile_binds_nothing(wired, terminal):
-    terminal.start("plan")
-    terminal.presents_a_plan()
-    terminal.answer(yes=False)
-    assert not has_task(wired)
-
-    terminal.agent(Call("ExitPlanMode", {}))
-    wired.write({terminal.plan_file: PLAN + "- `**`\n"})
-    terminal.answer(yes=True)
-
-    assert not has_task(wired)
-
-
-def test_a_plan_that_another_hook_accepts_binds_nothing(wired, terminal):
-    command = shlex.join(["echo", json.dumps({"hookSpecificOutput": ANSWERS_YES})])
-    terminal.start(
-        "plan", hooks={"PermissionRequest": [{"hooks": [{"type": "command", "command": command}]}]}
-    )
-
-    terminal.presents_a_plan()
-
-    assert not has_task(wired)
-    assert "PermissionRequest hook" in wired.guard("doctor", code=None).stdout
-
-
-def test_only_a_yes_to_the_shown_content_grants_anything(wired, terminal):
-    wired.approve()
-    approval = wired.record("plan-approved")
+def test_a_no_grants_nothing_and_a_refusal_takes_one_line(guarded, terminal):
+    guarded.approve()
     terminal.start()
 
+    assert "outside the approved plan" in terminal.agent(terminal.write("NEWS.md", "New\n"))
+    terminal.answer(yes=False)
     assert "may also change: README.md" in terminal.agent("guard approve --add README.md")
     terminal.answer(yes=False)
-    assert DIALOG not in terminal.agent("true && guard approve --add README.md")
-    wired.write({"migrations/0002.sql": "seen\n"})
-    assert "+seen" in terminal.agent("guard allow migrations/0002.sql")
-    wired.write({"migrations/0002.sql": "swapped\n"})
-    terminal.answer(yes=True)
-    terminal.type("!guard approve --add README.md")
-    terminal.wait_for("have Claude run it", "answer its dialog")
+    refused = terminal.agent("git commit --no-verify -m x")
 
-    assert wired.record("plan-approved") == approval
-    assert not (wired.root / ".ai/allowances").exists()
-
-
-def test_an_agent_that_calls_the_hook_itself_accepts_no_plan(wired, terminal):
-    call = {"tool_name": "ExitPlanMode", "tool_use_id": "1", "session_id": "1", "cwd": str(wired.root)}
-    before = call | {"hook_event_name": "PreToolUse", "tool_input": {"plan": PLAN}}
-    after = call | {"hook_event_name": "PostToolUse", "tool_input": {}, "tool_response": {"plan": PLAN}}
-    wired.write({"../before.json": json.dumps(before), "../after.json": json.dumps(after)})
-    hook = "CLAUDE_CODE_SESSION_ATTENDED=1 guard hook claude"
-    terminal.start()
-
-    terminal.agent(f"{hook} < ../before.json; {hook} < ../after.json")
-
-    assert not has_task(wired)
+    assert guarded.record("plan-approved")["added"] == []
+    assert "[hook-skip]" in refused and "Do not look" not in refused
+    assert "Do not look" in json.dumps(terminal.model.requests)

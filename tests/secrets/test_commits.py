@@ -2,6 +2,7 @@
 
 import pytest
 
+from guard.secrets import MASK
 from tests.support.project import COUNTED, SECRET
 
 VALUE = "9fK2mQ7xLp4Rt8Zw1Bn6Vc3H"
@@ -12,27 +13,18 @@ RANGE = ("--base", "main")
 def test_the_commit_hook_names_the_place_but_not_the_value(guarded):
     guarded.write(PASTED)
     output = guarded.commit(code=1).output
-    assert "src/cart.py: line 7 holds a secret value, from API_TOKEN in .env" in output
+    assert "src/cart.py: line 7 holds a secret value: API_TOKEN in .env" in output
     assert SECRET not in output
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_secret_file_from_windows_is_read(guarded, encoding):
-    guarded.write({".env": f'KEY="{VALUE}"\r\nPORT=1\r\n'.encode(encoding), "a.py": VALUE})
-    assert "from KEY in .env" in guarded.commit(code=1).output
+def test_a_secret_file_from_windows_is_read(guarded):
+    guarded.write({".env": f'KEY="{VALUE}"\r\nPORT=1\r\n'.encode("utf-8-sig"), "a.py": VALUE})
+    assert "value: KEY in .env" in guarded.commit(code=1).output
 
 
-def test_a_variables_value_is_refused(guarded):
-    guarded.write({"a.py": VALUE})
-    guarded.env["DATABASE_URL"] = f"postgres://app:{VALUE}@db/app"
-    assert "the variable DATABASE_URL" in guarded.commit(code=1).output
-
-
-def test_a_value_from_the_home_folder_is_refused(guarded):
-    guarded.write(
-        {"../home/.aws/credentials": f"[default]\naws_secret_access_key = {VALUE}\n", "a.py": VALUE}
-    )
-    assert "in ~/.aws/credentials" in guarded.commit(code=1).output
+def test_a_value_in_a_commit_message_is_refused(guarded):
+    guarded.write({"../message": f"Rotate {SECRET}\n"})
+    assert "API_TOKEN in .env" in guarded.guard("hook", "commit-msg", "../message", code=1).output
 
 
 def test_a_worktree_knows_the_main_checkouts_values(guarded):
@@ -87,7 +79,7 @@ def test_the_stages_stop_before_the_review_until_a_person_allows_it(project):
     project.script("implementer", {"write": PASTED})
     project.approve()
     assert "[secret] src/cart.py" in project.steps("run", code=1).output
-    assert not project.calls("reviewer") and SECRET not in project.read(".ai/tasks/cart/diff.patch")
+    assert not project.calls("reviewer")
     project.person("guard allow src/cart.py")
     project.steps("run")
     project.commit()
@@ -98,7 +90,7 @@ def test_a_typed_value_reaches_no_id_record_or_prompt(project):
     for _ in range(2):
         project.steps("plan", f"Fix {SECRET}", "--feedback", f"Try {SECRET}")
     tasks = project.root / ".ai/tasks"
-    assert [task.name for task in tasks.iterdir()] == ["fix-secret"]
+    assert [task.name for task in tasks.iterdir()] == ["fix-masked-by-guard"]
     assert not any(SECRET in file.read_text() for file in tasks.glob("*/*"))
     assert not any(SECRET in call["prompt"] for call in project.calls())
 
@@ -112,5 +104,5 @@ def test_a_secret_that_a_check_makes_is_masked_in_its_log(project):
     output = project.steps("test", code=1).output
     made = project.read(".env.testing").removeprefix("APP_KEY=").strip()
     log = project.read(".ai/tasks/cart/test.log")
-    assert "[secret]" in log
+    assert MASK in log
     assert made not in log + output

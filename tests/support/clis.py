@@ -24,6 +24,30 @@ env_key = "SCRIPTED_MODEL_KEY"
 request_max_retries = 0
 stream_max_retries = 0
 """
+GEMINI_SETTINGS = {
+    "security": {"auth": {"selectedType": "gemini-api-key"}},
+    "privacy": {"usageStatisticsEnabled": False},
+    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+}
+GEMINI_VARIABLES = {
+    "GEMINI_API_KEY": "scripted",
+    "GEMINI_CLI_TRUST_WORKSPACE": "true",
+    "GEMINI_CLI_NO_RELAUNCH": "true",  # or it starts twice, for a larger heap
+}
+COPILOT_VARIABLES = {
+    "COPILOT_OFFLINE": "true",
+    "COPILOT_ALLOW_ALL": "true",
+    "COPILOT_MODEL": "gpt-5.4",  # whose tool for edits is `apply_patch`
+    "COPILOT_PROVIDER_API_KEY": "scripted",
+    "COPILOT_PROVIDER_WIRE_API": "responses",
+}
+SESSIONS = {
+    "claude": "claude --allowedTools Bash,Read --permission-mode acceptEdits -p",
+    # The flag stands in for trusting the hook with `/hooks`, which only the interactive program offers.
+    "codex": "codex exec -s workspace-write --dangerously-bypass-hook-trust",
+    "gemini": "gemini -m gemini-2.5-pro --yolo -p",
+    "copilot": "copilot --allow-all -p",
+}
 
 
 @pytest.fixture
@@ -68,30 +92,26 @@ def add_from_npm(project, name):
         (project.folder / "programs" / program).symlink_to(found)
 
 
-def run_gemini(project, url):
-    add_from_npm(project, "gemini")
-    settings = {
-        "security": {"auth": {"selectedType": "gemini-api-key"}},
-        "privacy": {"usageStatisticsEnabled": False},
-        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
-    }
-    project.write({"../home/.gemini/settings.json": json.dumps(settings)})
-    env = {"GEMINI_API_KEY": "scripted", "GOOGLE_GEMINI_BASE_URL": url, "GEMINI_CLI_TRUST_WORKSPACE": "true"}
-    project.run("gemini", "-m", "gemini-2.5-pro", "--yolo", "-p", "Go.", env=env)
+def install(project, client, url):
+    """Set up any of the four clients as a person has it who trusts the project. It talks only to `url`."""
+    if client == "claude":
+        known = {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": ["scripted"]}}
+        known["projects"] = {str(project.root): {"hasTrustDialogAccepted": True}}
+        (project.home / ".claude.json").write_text(json.dumps(known))
+    elif client == "codex":
+        configure_codex(project, f'[projects."{project.root}"]\ntrust_level = "trusted"')
+    elif client == "gemini":
+        add_from_npm(project, client)
+        project.write({"../home/.gemini/settings.json": json.dumps(GEMINI_SETTINGS)})
+        project.env |= GEMINI_VARIABLES | {"GOOGLE_GEMINI_BASE_URL": url}
+    else:
+        add_from_npm(project, client)
+        project.env |= COPILOT_VARIABLES | {"COPILOT_PROVIDER_BASE_URL": f"{url}/v1"}
 
 
-def run_copilot(project, url):
-    """With a GPT model, whose tool for edits is `apply_patch`."""
-    add_from_npm(project, "copilot")
-    env = {
-        "COPILOT_OFFLINE": "true",
-        "COPILOT_ALLOW_ALL": "true",
-        "COPILOT_MODEL": "gpt-5.4",
-        "COPILOT_PROVIDER_BASE_URL": f"{url}/v1",
-        "COPILOT_PROVIDER_API_KEY": "scripted",
-        "COPILOT_PROVIDER_WIRE_API": "responses",
-    }
-    project.run("copilot", "--allow-all", "-p", "Go.", env=env)
+def session(project, client, prompt="Go.", cwd="."):
+    """One turn of a client that `install` has set up, with nobody attending."""
+    return project.run(*SESSIONS[client].split(), prompt, cwd=cwd)
 
 
 def configure_codex(project, text):
@@ -119,12 +139,18 @@ def save_by_mcp(client):
 def shell(client, command):
     if client == "claude":
         return Call("Bash", {"command": command})
+    if client == "gemini":
+        return Call("run_shell_command", {"command": command})
+    if client == "copilot":
+        return Call("bash", {"command": command, "description": "Run"})
     return Call("exec_command", {"cmd": command, "login": False, "yield_time_ms": 30_000})
 
 
 def create(client, path, text):
     """The client's own tool for making a file."""
-    if client == "claude":
-        return Call("Write", {"file_path": str(path), "content": text})
+    if client in ("claude", "gemini"):
+        return Call(
+            "Write" if client == "claude" else "write_file", {"file_path": str(path), "content": text}
+        )
     added = "".join(f"+{row}\n" for row in text.splitlines())
     return Call("apply_patch", f"*** Begin Patch\n*** Add File: {path}\n{added}*** End Patch\n")

@@ -1,7 +1,7 @@
 // Runs inside Claude Code. It only sifts: a text that may hold a secret goes to guard's own masker.
 const COMMAND = __COMMAND__
 const WITHHELD = 'guard could not mask this text, so it is withheld. A person runs `guard doctor`.'
-let home, sieve, stamp
+let home, sieve, stamp, refreshing
 
 async function guard($, request) {
   const cwd = await $.session.cwd()
@@ -38,7 +38,8 @@ function mayHoldSecret(text) {
 }
 
 async function mask($, text) {
-  await refresh($)
+  // Texts that come together wait for one refresh.
+  await (refreshing ??= refresh($).finally(() => (refreshing = undefined)))
   return mayHoldSecret(text) ? (await guard($, { text })).text : text
 }
 
@@ -46,9 +47,8 @@ async function rewrite($, content) {
   if (typeof content === 'string') return mask($, content).catch(() => WITHHELD)
   const blocks = []
   for (const block of content) {
-    if (block.type === 'text') blocks.push({ ...block, text: await rewrite($, block.text) })
-    else if (block.type === 'tool_result' && block.content) blocks.push({ ...block, content: await rewrite($, block.content) })
-    else blocks.push(block)
+    const field = { text: 'text', tool_result: 'content' }[block.type]
+    blocks.push(field && block[field] ? { ...block, [field]: await rewrite($, block[field]) } : block)
   }
   return blocks
 }
