@@ -12,7 +12,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
-REINSTALL = "A person installs guard again (pipx reinstall guard-steps, uv tool install --reinstall, or a new venv) and runs guard init."
+REINSTALL = (
+    "A person installs guard again (pipx reinstall guard-steps, uv tool install --reinstall, or a new venv) "
+    "and runs guard init."
+)
 
 
 class GuardError(Exception):

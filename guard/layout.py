@@ -4,7 +4,6 @@ import sys
 from os.path import dirname, isdir, realpath
 
 from guard.util import paths
-from guard.util.patterns import name_matches
 
 PACKAGE = dirname(realpath(__file__))
 # The wheel ships the kit inside the package; in a source checkout it is the checkout's own `.ai`.
@@ -14,8 +13,8 @@ POLICIES = ".ai/policies"
 TASKS = ".ai/tasks"
 ALLOWANCES = ".ai/allowances"
 CHECKS = ".ai/context/test-commands.md"
-STAGES = """task plan approve implement choose capture-diff review fix test report run status done abandon queue
-work service""".split()
+STAGES = """task plan approve implement choose capture-diff review fix test report run status done abandon
+queue work service""".split()
 BASE_BRANCHES = ("main", "master")  # in the order that they are tried
 WORKFLOW = ".github/workflows/guard.yml"
 CLIENT_SETTINGS = (
@@ -77,12 +76,6 @@ def is_allowance(path: str) -> bool:
 def is_record(path: str) -> bool:
     """Whether a path is evidence that is committed beside a change, and so no part of it."""
     return path.startswith(".ai/") and (task_file(path)[1] in COMMITTED or is_allowance(path))
-
-
-def is_working_file(path: str) -> bool:
-    """Whether a path is one of a task's files that git ignores."""
-    name = task_file(path)[1]
-    return bool(name) and any(name_matches(pattern, name) for pattern in UNCOMMITTED)
 
 
 def is_own(path: str) -> bool:

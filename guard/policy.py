@@ -36,13 +36,14 @@ class Policy:
 
     def sources(self, path: str) -> list[str]:
         """What a file is generated from. A lock file also follows its workspace's manifests."""
-        folder, name = os.path.split(path)
+        name = os.path.basename(path)
+        folder = path.removesuffix(name)
         found = []
         for made, source in self._generated.items():
             if "/" in made + source:
                 found += [source.removeprefix("./").lstrip("/")] if Patterns([made]).matches(path) else []
             elif name_matches(made, name):
-                found += [os.path.join(folder, source), *self._manifests(folder, source)]
+                found += [folder + source, *self._manifests(folder, source)]
         return found
 
     def _manifests(self, folder: str, source: str) -> list[str]:

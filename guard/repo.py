@@ -110,12 +110,8 @@ class Repo:
         return found
 
     def is_switched_off(self) -> bool:
-        return "".join(self.setting("guard", "enabled").get("", [])[-1:]).lower() in (
-            "false",
-            "no",
-            "off",
-            "0",
-        )
+        values = self.setting("guard", "enabled").get("", ["true"])
+        return values[-1].lower() in ("false", "no", "off", "0")
 
     def is_set_up(self) -> bool:
         """Whether `guard init` has run in this clone."""

@@ -18,18 +18,16 @@ def source(tmp_path_factory):
     return copy_source(tmp_path_factory.mktemp("source"))
 
 
-@pytest.fixture(params=["wheel", "git URL"])
-def installed(request, source, plain_project):
+@pytest.fixture
+def installed(source, plain_project):
     """A project whose `guard` is a fresh installation, in a folder that the shell must quote."""
-    requirement = f"git+{source.root.as_uri()}"
-    if request.param == "wheel":
-        dist = plain_project.folder / "dist"
-        source.run(sys.executable, "-m", "build", "--outdir", dist, env=index_settings())
-        [requirement] = dist.glob("*.whl")
+    dist = plain_project.folder / "dist"
+    source.run(sys.executable, "-m", "build", "--outdir", dist, env=index_settings())
+    [wheel] = dist.glob("*.whl")
     venv = plain_project.folder / "my tools"
     plain_project.run(sys.executable, "-m", "venv", "--without-pip", venv)
     pip = (sys.executable, "-m", "pip", "--python", venv / "bin/python")
-    plain_project.run(*pip, "install", requirement, env=index_settings())
+    plain_project.run(*pip, "install", "--no-compile", wheel, env=index_settings())
     leave_the_checkout(plain_project, venv / "bin")
     return plain_project
 

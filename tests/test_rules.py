@@ -1,18 +1,21 @@
+"""The rules, as tables."""
+
+from types import SimpleNamespace
+
 import pytest
 
 from guard import effects, rules
 from guard.effects import Effect
 from guard.policy import Policy, Scope
 
-POLICY = Policy(
-    {
-        "protected": ["migrations/", "*.lock"],
-        "secrets": [".env"],
-        "generated": {"package-lock.json": "package.json", "gen/*.py": "api.proto"},
-        "deny": [["terraform", "apply"]],
-        "allow": [["deploy.sh", "--dry-run"], ["terraform"]],
-    }
-)
+RULES = {
+    "protected": ["migrations/", "*.lock", "db*/"],
+    "secrets": [".env"],
+    "generated": {"package-lock.json": "package.json", "gen/*.py": "api.proto"},
+    "deny": [["terraform", "apply"], ["deploy.sh", "--dry-run", "prod"]],
+    "allow": [["deploy.sh", "--dry-run"], ["terraform"]],
+}
+POLICY = Policy(RULES)
 
 
 def scope(*files, **more):
@@ -30,6 +33,8 @@ def rule(finding):
         ("src/a.py", scope(), "scope"),
         ("src/a.py", scope("src/"), None),
         ("src/a.py", scope("web/") + scope("src/"), None),
+        ("web/a.py", scope("src/", do_not_edit=["web/"]) + scope("web/"), None),
+        ("src2/a.py", scope("src"), "scope"),
         ("src/core/a.py", scope("src/", do_not_edit=["src/*"]), "scope"),
         ("src/a.py", scope(do_not_edit=["src/"], added=["src/a.py"]), None),
         ("src/a.py", scope(do_not_edit=["src/a.py"], added=["src/**"]), "scope"),
@@ -71,11 +76,9 @@ def test_the_rule_for_an_agents_write(path, scopes, expected):
     ],
 )
 def test_letter_case_changes_nothing_where_the_file_system_folds_it(path, expected):
-    assert rule(rules.judge_agent_write(path, Policy({}, fold_case=True), scope("src/"))) == expected
+    policy = Policy(RULES, SimpleNamespace(folds_case=lambda: True))
 
-
-def test_a_pattern_for_files_is_no_draft_because_a_folder_of_its_name_is_protected():
-    assert not Policy({"protected": ["db*/"]}).wholly_protects("db*")
+    assert rule(rules.judge_agent_write(path, policy, scope("src/"))) == expected
 
 
 def test_a_drafted_file_cannot_be_committed():
@@ -93,6 +96,7 @@ def test_a_drafted_file_cannot_be_committed():
         ("**", False),
         ("*/3.py", False),
         ("uv.*", False),
+        ("db*", False),
         (".ai/a.lock", False),
     ],
 )
@@ -120,15 +124,25 @@ def test_a_denied_prefix_wins_over_the_allow_list(command, expected):
     assert rule(rules.judge_action(effect, POLICY)) == expected
 
 
-def test_the_allow_list_passes_only_its_own_commands_actions():
-    allowed, other = (("deploy.sh", "--dry-run"), ("git", "push")), (("deploy.sh",), ("git", "push"))
+@pytest.mark.parametrize("kind", "push github publish destroy opaque hook-skip human-only".split())
+def test_an_action_is_refused_by_the_rule_of_its_name(kind):
+    finding = rules.judge_action(Effect(kind, "something"), POLICY)
 
-    assert rules.is_allowed(Effect(effects.PUSH, "git push", allowed), POLICY)
-    assert not rules.is_allowed(Effect(effects.PUSH, "git push", other), POLICY)
-    assert not rules.is_allowed(Effect(effects.HUMAN_ONLY, "guard approve", allowed), POLICY)
+    assert finding.rule == kind and rules.RULES[kind] in finding.message
 
 
-def test_the_allow_list_does_not_look_past_options():
-    via = (("deploy.sh", "--force", "--dry-run"), ("git", "push"))
+@pytest.mark.parametrize(
+    ("kind", "script", "is_allowed"),
+    [
+        (effects.PUSH, "deploy.sh --dry-run", True),
+        (effects.PUSH, "deploy.sh", False),
+        (effects.PUSH, "deploy.sh --force --dry-run", False),
+        (effects.PUSH, "deploy.sh --dry-run prod", False),
+        (effects.HUMAN_ONLY, "deploy.sh --dry-run", False),
+        (effects.HOOK_SKIP, "deploy.sh --dry-run", False),
+    ],
+)
+def test_what_the_allow_list_vouches_for(kind, script, is_allowed):
+    effect = Effect(kind, "something", (tuple(script.split()), ("git", "push")))
 
-    assert not rules.is_allowed(Effect(effects.PUSH, "git push", via), POLICY)
+    assert rules.is_allowed(effect, POLICY) == is_allowed

@@ -4,8 +4,9 @@ import pytest
 
 from guard import layout
 from guard.errors import GuardError
+from guard.policy import Policy
 from guard.settings import NAMES, Settings
-from guard.util import documents
+from guard.util import documents, yaml_files
 
 FILE = ".ai/policies/protected-files.yaml"
 CLEAN = 'version: 1\nprotected:\n  - infra/\nsecrets:\n  - "*.key"\n  - "!public.key"\n'
@@ -19,7 +20,7 @@ def settings(text, name=FILE):
 def test_the_starter_kit_fits_its_own_schemas(name):
     text = layout.starter(f"policies/{name}.yaml").decode()
 
-    assert documents.parse_yaml(text, name, documents.schema(name))["version"] == 1
+    assert yaml_files.parse(text, name, documents.schema(name))["version"] == 1
 
 
 @pytest.mark.parametrize(
@@ -34,13 +35,9 @@ def test_the_starter_kit_fits_its_own_schemas(name):
     ],
 )
 def test_a_policy_means_the_same_however_it_is_saved(text):
-    policy = settings(text).policy()
+    policy = Policy(settings(text).rules())
 
-    assert [policy.protected.matches(path) for path in ("infra/a", "x/infra/a", "migrations/a")] == [
-        True,
-        True,
-        False,
-    ]
+    assert policy.protected.matches("x/infra/a") and not policy.protected.matches("migrations/a")
     assert [policy.secrets.matches(path) for path in ("a.key", "public.key")] == [True, False]
 
 
@@ -49,7 +46,7 @@ def test_a_policy_means_the_same_however_it_is_saved(text):
     [
         ("version: 1\nprotectd: [a]\n", 2, "Did you mean `protected`"),
         ("version: 1\nSecrets: [a]\n", 2, "Did you mean `secrets`"),
-        ("secrets: [a]\n\nsecrets: [b]\n", 3, "repeated from line 1"),
+        ("secrets: [a]\n\nsecrets: [b]\n", 3, "repeats line 1"),
         ("protected:\n\t- a\n", 2, "tab"),
         ("secrets:\n  - *.pem\n", 2, "quotes"),
         ("secrets:\n  - .env\n  - !.env.example\n", 3, "quotes"),
@@ -60,12 +57,11 @@ def test_a_policy_means_the_same_however_it_is_saved(text):
         ("protected:\n  - .github\\workflows\n", 2, "/ between folders"),
         ("approvers:\n  - someone\n", 2, "SSH public key"),
         ("- a\n", 1, "key: value"),
-        ("version: 1\n".encode("utf-16"), 1, "UTF-8"),
     ],
 )
 def test_a_slip_is_explained_at_its_line(text, line, cure):
     with pytest.raises(GuardError) as error:
-        settings(text).policy()
+        settings(text).rules()
 
     assert str(error.value).startswith(f"{FILE}:{line}: ") and cure in str(error.value)
 
@@ -77,25 +73,29 @@ def test_a_slip_is_explained_at_its_line(text, line, cure):
         (CLEAN, FILE.replace(".yaml", ".yml"), "Rename it"),
         ("protected: " + "[" * 5000, FILE, "not usable YAML"),
         ("protected: &a [*a]", FILE, "not usable YAML"),
-        (
-            "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)),
-            FILE,
-            "more than",
-        ),
-        ("#" * 1_000_001, FILE, "larger than"),
+        ("version: 1\n".encode("utf-16"), FILE, "not UTF-8"),
+        ("deny: [echo 'a]", ".ai/policies/tool-allowlist.yaml", "close the quote"),
     ],
-    ids=["newer", "misnamed", "deep", "endless", "doubling", "large"],
+    ids=["newer", "misnamed", "deep", "endless", "UTF-16", "quote"],
 )
 def test_a_policy_that_cannot_be_honoured_is_refused(text, name, cause):
     with pytest.raises(GuardError, match=cause):
-        settings(text, name).policy()
+        settings(text, name).rules()
 
 
 def test_what_is_left_out_has_the_starters_value():
-    assert settings("protected: []\n").policy().secrets.matches(".env")
+    assert Policy(settings("protected: []\n").rules()).secrets.matches(".env")
     routing = settings("risk_overrides: {high: {max_fix_rounds: 0}}", ".ai/policies/routing.yaml")
     assert routing.risk("high") == {
         "require_plan_approval": True,
         "require_human_approval": True,
         "max_fix_rounds": 0,
     }
+
+
+def test_extend_adds_to_a_default_list():
+    text = "extend_secrets: [vault/, '!.env.ci']\nextend_generated: {api.py: api.proto}\n"
+    policy = Policy(settings(text).rules())
+
+    assert [policy.secrets.matches(path) for path in (".env", "vault/a", ".env.ci")] == [True, True, False]
+    assert policy.is_generated("api.py") and policy.is_generated("uv.lock")

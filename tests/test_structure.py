@@ -1,9 +1,7 @@
-"""The design that docs/architecture.md describes, held against the code."""
+"""The layout: imports run one way, and git has one home."""
 
 import ast
 from graphlib import TopologicalSorter
-
-import pytest
 
 from tests.support.project import SOURCE
 
@@ -14,27 +12,19 @@ FILES = {
 }
 # From the top down. A module is in the layer that names it most closely, and imports from no higher one.
 LAYERS = [
-    "steps.__main__ steps.cli steps.arguments",
-    "steps.unattended steps.commands",
-    "steps.stage steps.worktrees",
-    "steps.stages",
-    "steps.roles",
-    "steps.providers",
     "steps",
     "guard.__main__ guard.cli",
     "guard.commands",
-    "guard.gates guard.setup",
-    "guard.ask",
-    "guard.sandbox",
-    "guard.clients",
-    "guard.observe",
-    "guard.keep",
-    "guard.predict.programs",
-    "guard.predict.shell",
+    "guard.hook guard.setup",
+    "guard.gates guard.sandbox",
+    "guard.tasks guard.gates.inspection guard.snapshots guard.migrations",
+    "guard.predict",
+    "guard.secrets guard.person",
     "guard.evidence",
     "guard.rules",
     "guard",
 ]
+TREES = {module: ast.parse(path.read_text()) for module, path in FILES.items()}
 
 
 def layer(module):
@@ -44,13 +34,9 @@ def layer(module):
     return layer(module.rpartition(".")[0])
 
 
-def nodes(module):
-    return ast.walk(ast.parse(FILES[module].read_text()))
-
-
-def imports(module):
+def imports(nodes):
     found = set()
-    for node in nodes(module):
+    for node in nodes:
         if isinstance(node, ast.Import):
             found |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom):
@@ -59,31 +45,46 @@ def imports(module):
     return found
 
 
-@pytest.mark.parametrize("module", sorted(FILES))
-def test_no_module_imports_from_a_layer_above_its_own(module):
-    assert [name for name in imports(module) & FILES.keys() if layer(name) < layer(module)] == []
+def strings(module):
+    constants = (node.value for node in ast.walk(TREES[module]) if isinstance(node, ast.Constant))
+    return [value for value in constants if isinstance(value, str)]
+
+
+def test_no_module_imports_from_a_layer_above_its_own():
+    pairs = [(module, other) for module in FILES for other in imports(TREES[module].body) & FILES.keys()]
+
+    assert [(module, other) for module, other in pairs if layer(other) < layer(module)] == []
 
 
 def test_no_modules_import_each_other_in_a_circle():
-    order = TopologicalSorter({module: imports(module) & FILES.keys() for module in FILES}).static_order()
+    """An import within a function does not count: it is there to keep the agent's hook fast."""
+    graph = {module: imports(TREES[module].body) & FILES.keys() for module in FILES}
 
-    assert set(order) == set(FILES)
+    assert set(TopologicalSorter(graph).static_order()) == set(FILES)
+
+
+def test_guard_reaches_the_stages_only_by_name_from_its_commands():
+    own = [module for module in FILES if module.startswith("guard")]
+    imported = {name for module in own for name in imports(ast.walk(TREES[module]))}
+    stages = {module for module in FILES if module.startswith("steps.")}
+    naming = {module for module in own for text in strings(module) if text.partition(":")[0] in stages}
+
+    assert [name for name in imported if name.startswith("steps")] == []
+    assert naming == {"guard.commands", "guard.commands.check"}
 
 
 def test_the_rules_are_pure():
-    names = {node.id for node in nodes("guard.rules") if isinstance(node, ast.Name)}
+    names = {node.id for node in ast.walk(TREES["guard.rules"]) if isinstance(node, ast.Name)}
 
-    assert (
-        imports("guard.rules").isdisjoint({"guard.util.git", "guard.util.screen", "sys"})
-        and "print" not in names
-    )
+    assert imports(ast.walk(TREES["guard.rules"])).isdisjoint({"guard.git", "guard.util.screen", "sys"})
+    assert names.isdisjoint({"print", "open"})
 
 
-def test_only_one_module_starts_git():
-    def spells_git(module):
-        lists = (node for node in nodes(module) if isinstance(node, ast.List) and node.elts)
-        return any(getattr(each.elts[0], "value", None) == "git" for each in lists)
+def test_only_one_module_starts_git_besides_the_push_that_may_ask_for_a_password():
+    def spells_git(node):
+        return isinstance(node, ast.List) and node.elts and getattr(node.elts[0], "value", None) == "git"
 
-    starters = [module for module in FILES if "subprocess" in imports(module) and spells_git(module)]
+    starters = [module for module in FILES if "subprocess" in imports(ast.walk(TREES[module]))]
+    of_git = {module for module in starters if any(map(spells_git, ast.walk(TREES[module])))}
 
-    assert starters == ["guard.util.git"]
+    assert of_git == {"guard.git", "guard.commands.push"}

@@ -112,8 +112,8 @@ SWITCHES = {
     "--install": "write the file where the system looks for it",
 }
 OPTIONS: dict[str, dict[str, Any]] = {
-    "task": {"nargs": "?", "help": "an id or a sentence; by default this branch's task"},
-    "name": {"nargs": "?"},
+    "task": {"nargs": "?", "metavar": "TASK", "help": "an id or a sentence; by default this branch's task"},
+    "name": {"nargs": "?", "metavar": "NAME"},
     "line": {"metavar": "COMMAND"},
     "which": {"nargs": "?", "metavar": "ID", "help": "an id, or a place in the list"},
     "only": {"nargs": "*", "metavar": "PATH", "help": "only these"},
@@ -123,6 +123,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "words": {"nargs": "*", "help": "what git gives its hook"},
     "-n": {"dest": "count", "type": int, "default": 20, "help": "how many"},
     "--format": {"dest": "form", "choices": ("text", "json"), "default": "text"},
+    "check --format": {"choices": ("text", "json", "github", "sarif", "markdown")},
     "--base": {"dest": "named_base", "metavar": "REF", "help": "measure from the merge base with REF"},
     "--add": {"nargs": "+", "action": "extend", "default": [], "metavar": "PATH", "help": "widen the scope"},
     "--reason": {"required": True},
@@ -141,8 +142,10 @@ VARIABLES = "TASK GOAL RISK FILES FEEDBACK LANE WORKTREE ATTEMPTS JOBS ONCE FORM
 def run(arguments: list[str]) -> int:
     options = vars(parser().parse_args(arguments + _from_make("".join(arguments[:1]))))
     command = options.pop("command")
-    module, _, function = COMMANDS[command][0].partition(":")
-    options |= {"command": command} if COMMANDS[command][0] == STAGE else {}
+    target = COMMANDS[command][0]
+    if target == STAGE:
+        options["command"] = command
+    module, function = target.split(":")
     return int(getattr(importlib.import_module(module, __name__), function)(**options))
 
 
@@ -154,16 +157,10 @@ def parser() -> argparse.ArgumentParser:
     top.add_argument("--version", action="version", version=f"{name} {__version__}")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, (_, flags, example, about) in COMMANDS.items():
-        sub = commands.add_parser(
-            name, help=about, description=about, epilog=f"Example: guard {name} {example}"
-        )
+        epilog = f"Example: guard {name} {example}"
+        sub = commands.add_parser(name, help=about, description=about, epilog=epilog)
         for flag in flags.split():
-            more: dict[str, Any] = (
-                {"choices": ("text", "json", "github", "sarif", "markdown")}
-                if (name, flag) == ("check", "--format")
-                else {}
-            )
-            sub.add_argument(flag, **OPTIONS[flag] | more)
+            sub.add_argument(flag, **OPTIONS[flag] | OPTIONS.get(f"{name} {flag}", {}))
     return top
 
 
@@ -179,9 +176,8 @@ def _from_make(command: str) -> list[str]:
     usable = [name for goal in goals for name in (_variables(goal) if goal in COMMANDS else VARIABLES)]
     for name in os.environ.get("GUARD_MAKE_TYPED", "").split() if goals else ():
         if name not in usable and difflib.get_close_matches(name.upper(), VARIABLES, 1, cutoff=0.9):
-            raise GuardError(
-                f"`make {command}` would not use {name}, so nothing was run. It takes {', '.join(usable)}."
-            )
+            cure = f"It takes {', '.join(usable)}."
+            raise GuardError(f"`make {command}` would not use {name}, so nothing was run. {cure}")
     words = []
     for name in reversed(_variables(command)):
         flag, value = f"--{name.lower()}", os.environ.get(f"GUARD_MAKE_{name}", "").strip()
@@ -189,8 +185,10 @@ def _from_make(command: str) -> list[str]:
             continue
         if name == "FILES":
             words += [flag, *_names(value)]
+        elif name == "TASK":
+            words += ["--", value]
         else:
-            words += ["--", value] if name == "TASK" else [flag if flag in SWITCHES else f"{flag}={value}"]
+            words.append(flag if flag in SWITCHES else f"{flag}={value}")
     return words
 
 

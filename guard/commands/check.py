@@ -24,11 +24,9 @@ def run(staged: bool, named_base: str | None, require_task: bool, form: str) -> 
         inspection = ci.check_range(repo, first, require_task=False, head=last)
     else:
         inspection = commit.check_staged(repo)
-    outcome = output.Outcome(
-        rules.distinct(inspection.findings), rules.distinct(inspection.notices), inspection.summary
-    )
-    output.FORMATS[form](outcome)
-    return 1 if outcome.findings else 0
+    findings = rules.distinct(inspection.findings)
+    output.FORMATS[form](output.Outcome(findings, rules.distinct(inspection.notices), inspection.summary))
+    return 1 if findings else 0
 
 
 def hook(event: str, words: list[str]) -> int:
@@ -40,9 +38,7 @@ def hook(event: str, words: list[str]) -> int:
     repo = Repo.here()
     if repo.is_switched_off():
         return 0
-    findings = (
-        push.check(repo, words) if event == "pre-push" else commit.check_message(repo, "".join(words[:1]))
-    )
+    findings = push.check(repo, words) if event == "pre-push" else commit.check_message(repo, words[0])
     for finding in findings:
         screen.say(line(f"guard: {finding}"), "bad")
     return 1 if findings else 0

@@ -9,9 +9,8 @@ from guard.util import paths, screen
 from guard.util.text import shell_word
 
 FOLDERS = ("agents", "context", "evals", "policies")
-ANSWERS = (
-    "plan implementation review fix-report manual-test final-judgement"  # no other schema can be replaced
-)
+# No other schema can be replaced.
+ANSWERS = "plan implementation review fix-report manual-test final-judgement"
 
 
 def run(name: str | None) -> int:

@@ -1,6 +1,6 @@
 """`approve`, `allow` and `waive`: each shows a person what they decide on, asks, and writes the record."""
 
-from guard import person
+from guard import person, rules
 from guard.errors import Declined, GuardError
 from guard.evidence import records, trees, verdict
 from guard.evidence.trees import ABSENT
@@ -24,17 +24,15 @@ def approve(task: str | None, add: list[str]) -> int:
         if found.records.is_only_for_review():
             approval.plan_the_change(found)
         is_in_force = not found.approval_fault()
-        edited = {
-            name: records.parse(paths.content(found.file(name)), found.records.path(name))
-            for name in found.edited
-        }
-        found.records.by_name |= edited
+        edited = list(found.edited)
+        for name in edited:
+            found.records.by_name[name] = records.parse(paths.content(found.file(name)), found.file(name))
         drafted = approval.draft(found, list(map(repo.name_of, add)))
         untracked = approval.untracked(found)
         granted = _show_plan(found, drafted, found.records["plan-approved"] if is_in_force else {})
         person.confirm("Approve this plan?", granted, [drafted, untracked])
-        for name, record in edited.items():
-            found.record(name, record)
+        for name in edited:
+            found.record(name, found.records[name])
         approval.approve(found, drafted, untracked)
         found.write_records()
         views.announce(found, views.settle(found))
@@ -42,7 +40,7 @@ def approve(task: str | None, add: list[str]) -> int:
 
 
 def _show_plan(task: Task, drafted: Json, in_force: Json) -> list[str]:
-    """The scope comes last, so that no length of prose pushes it away from the question. Returns what is new."""
+    """Returns what is new. The scope comes last, so that no prose pushes it away from the question."""
     plan = task.records["plan.json"]
     entries = drafted["files_to_edit"] + drafted["added"]
     screen.section("Task", unique([task.records["task.md"]["goal"], plan["summary"]]))
@@ -51,27 +49,19 @@ def _show_plan(task: Task, drafted: Json, in_force: Json) -> list[str]:
     screen.section("Tests", plan["tests"])
     screen.section("The planner is uncertain of", plan["uncertain"])
     if plan.get("contested"):
-        screen.section(
-            "Its reviewer still objects",
-            map(verdict.describe, task.records["plan-review.json"].get("issues", [])),
-        )
+        objections = task.records["plan-review.json"].get("issues", [])
+        screen.section("Its reviewer still objects", map(verdict.describe, objections))
     screen.section("Must not change", drafted["do_not_edit"])
     screen.section("May change", entries or ["(nothing)"])
-    new = [
-        entry
-        for entry in entries
-        if entry not in in_force.get("files_to_edit", []) + in_force.get("added", [])
-    ]
+    earlier = in_force.get("files_to_edit", []) + in_force.get("added", [])
+    new = [entry for entry in entries if entry not in earlier]
     rows = approval.summary(task.repo, task.policy, [Scope(task.id, drafted), *task.scopes()], new)
-    rows += ["Its counts of rounds, size and cost start again."] if in_force else []
+    if in_force:
+        rows.append("Its counts of rounds, size and cost start again.")
     screen.section("Note", rows)
-    screen.say(
-        f"Task {task.id}, risk {drafted['risk']}, {len(entries)} path(s) or pattern(s), binding the branch {task.repo.branch()}."
-    )
-    return [
-        f"Task {task.id} on {task.repo.branch()} may {'also ' if in_force else ''}change: {', '.join(new) or 'nothing new'}",
-        *rows,
-    ]
+    title = f"Task {task.id} on {task.repo.branch()}"
+    screen.say(f"{title}: risk {drafted['risk']}, {len(entries)} path(s) or pattern(s).")
+    return [f"{title} may {'also ' if in_force else ''}change: {', '.join(new) or 'nothing new'}", *rows]
 
 
 def allow(typed: list[str], named_base: str | None) -> int:
@@ -82,33 +72,30 @@ def allow(typed: list[str], named_base: str | None) -> int:
     inspection = approval.inspect_work(repo, task, named_base)
     change = inspection.change
     # A record needs an allowance only for a value that is taken for a secret.
-    every = dict.fromkeys(change.edits + [edit for edit, _, _ in inspection.leaks(change.record_edits)])
-    edits = [edit for edit in every if "." in names or paths.is_within(edit.path, names)]
+    every = change.edits + [edit for edit, _, _ in inspection.leaks(change.record_edits)]
+    edits = []
     for name in names:
-        if not any(name == "." or paths.is_within(edit.path, [name]) for edit in edits):
-            raise GuardError(
-                f"{name} has not changed since the merge base, or git ignores it. Edit it first."
-            )
+        named = [edit for edit in every if name == "." or paths.is_within(edit.path, [name])]
+        if not named:
+            raise GuardError(f"{name} has not changed since the merge base, or is ignored. Edit it first.")
+        edits += named
+    edits = sorted(set(edits))
     secrets = [edit for edit in edits if inspection.policy.secrets.matches(edit.path)]
     if added := [edit.path for edit in secrets if edit.new != ABSENT]:
-        raise GuardError(
-            f'{added[0]} is a secret, which no allowance lets into a commit. If it is none, list it under `extend_secrets` with a leading "!".'
-        )
+        raise GuardError(f"{added[0]} is a secret, which no allowance lets into a commit. {rules.NO_SECRET}")
     if shown := [f":(literal){edit.path}" for edit in edits if edit not in secrets]:
         screen.say(inspection.masker.mask(trees.patch(repo, change.start, change.tree, "--", *shown)))
     granted = [", ".join(f"{edit.path} (removed)" if edit.new == ABSENT else edit.path for edit in edits)]
-    granted += {
-        edit.path: f"SECRET VALUE in {edit.path}: {words}" for edit, _, words in inspection.leaks(edits)
-    }.values()
+    leaks = {edit.path: words for edit, _, words in inspection.leaks(edits)}
+    granted += [f"SECRET VALUE in {path}: {words}" for path, words in leaks.items()]
     screen.section("Allowing", granted)
     person.confirm("Allow exactly this change?", granted, edits)
     name = approval.allow(inspection, edits)
     screen.say(f"Recorded and staged {name}. Stage the change too, and commit them together.", "good")
     if task:
         theirs = task.journal.last("theirs").get("files", {})
-        task.journal.add(
-            "theirs", files={path: theirs[path] for path in theirs.keys() - {edit.path for edit in edits}}
-        )
+        kept = theirs.keys() - {edit.path for edit in edits}
+        task.journal.add("theirs", files={path: theirs[path] for path in kept})
         task.journal.add("allowed")
         task.refresh()
         views.announce(task, views.settle(task))
@@ -132,10 +119,8 @@ def waive(kind: str, task: str | None, reason: str) -> int:
         screen.section("Changed", change.paths)
         waiver = found.redact({"kind": kind, "reason": reason})
         waiver |= {"plan": found.records.plan_hash(), "change": change.digest, "tree": change.tree_digest}
-        granted = [
-            f"Task {found.id} on {found.repo.branch()}: {change.size()}.",
-            f"Reason: {waiver['reason']}",
-        ]
+        about = f"Task {found.id} on {found.repo.branch()}: {change.size()}."
+        granted = [about, f"Reason: {waiver['reason']}"]
         person.confirm(f"Waive the {kind} for exactly this content?", granted, waiver)
         found.record(f"{kind}-waived", waiver)
         found.refresh()

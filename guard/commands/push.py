@@ -1,4 +1,4 @@
-"""`guard push`: shows unpushed commits and what CI will say, pushes on a person's word, and opens the pull request."""
+"""`guard push`: shows unpushed commits and what CI will say, pushes, and opens the pull request."""
 
 import json
 import os
@@ -58,23 +58,20 @@ def run(task: str | None, pr: bool) -> int:
 
 
 def _draft(repo: Repo, branch: str, head: str) -> tuple[str, str, str]:
-    """The base, the title and the body: from the newest task's report or, with none, from the commits' subjects."""
+    """The base, the title and the body: from the newest task's report or, with none, from the commits."""
     if not shutil.which("gh"):
         raise GuardError("--pr needs GitHub's `gh`. Install it and run `gh auth login`, or leave --pr out.")
     target = base.require(repo)
-    subjects = git.names(
-        repo, "log", "--reverse", "--no-merges", "--format=%s", head, f"^{target.commit}", "--"
-    )
-    forks = base.merge_bases(repo, target.commit, head)
-    if target.branch == branch or not (subjects and forks):
+    fork = base.merge_base(repo, target.commit, head)
+    own = (head, f"^{target.commit}", "--")
+    subjects = git.names(repo, "log", "--reverse", "--no-merges", "--format=%s", *own)
+    if target.branch == branch or not (subjects and fork):
         raise GuardError(
-            f"a pull request needs a branch with commits that {target.name} lacks. Run `git switch -c NAME` if you are on the base, and commit."
+            f"a pull request needs a branch with commits that {target.name} lacks. "
+            "Run `git switch -c NAME` if you are on the base, and commit."
         )
-    for each in sorted(
-        Change(repo, forks[0], head).tasks(),
-        key=lambda each: each["task.md"].get("created", ""),
-        reverse=True,
-    ):
+    tasks = Change(repo, fork, head).tasks()
+    for each in sorted(tasks, key=lambda each: each["task.md"].get("created", ""), reverse=True):
         for report in git.files_at(repo, head, [each.path("final-report.md")]).values():
             return target.branch, each.title(), os.fsdecode(report)
     return target.branch, subjects[0], "\n".join(f"- {markdown(each)}" for each in subjects)
@@ -85,43 +82,26 @@ def _publish(repo: Repo, remote: str, branch: str, target: str, title: str, body
     part = f"{BEGIN}\n{body[:MAX_BODY].strip()}\n{END}"
     hosted = HOSTED.fullmatch(git.config(repo, f"remote.{remote}.url"))
     owner = hosted[2].partition("/")[0] if hosted else ""
-    for found in json.loads(
-        _gh(
-            repo,
-            "",
-            "pr",
-            "list",
-            f"--head={branch}",
-            "--state=open",
-            "--json=number,url,body,headRepositoryOwner",
-        )
-    ):
-        if (
-            not owner or (found.get("headRepositoryOwner") or {}).get("login", owner).lower() == owner.lower()
-        ):  # else another fork's
-            old = found.get("body") or ""
-            new, count = re.subn(f"(?s){BEGIN}.*{END}", lambda _: part, old)
-            # An older `gh pr edit` also asks for classic projects, which GitHub refuses.
-            update = (
-                "api",
-                "-X",
-                "PATCH",
-                f"repos/{{owner}}/{{repo}}/pulls/{found['number']}",
-                "-F",
-                "body=@-",
-            )
-            _gh(repo, new if count else f"{old}\n\n{part}".strip(), *update)
-            return str(found.get("url", ""))
-    head = f"{owner}:{branch}" if owner and "\n" in git.run(repo, "remote") else branch
-    return _gh(
-        repo, part, "pr", "create", f"--base={target}", f"--head={head}", f"--title={title}", "--body-file=-"
-    )
+    listing = _gh(repo, "pr", "list", f"--head={branch}", "--json=number,url,body,headRepositoryOwner")
+    for found in json.loads(listing):
+        if owner and found["headRepositoryOwner"]["login"].lower() != owner.lower():  # another fork's
+            continue
+        body, count = re.subn(f"(?s){BEGIN}.*{END}", lambda _: part, found["body"])
+        if not count:
+            body = f"{body}\n\n{part}".strip()
+        # An older `gh pr edit` also asks for classic projects, which GitHub refuses.
+        address = f"repos/{{owner}}/{{repo}}/pulls/{found['number']}"
+        _gh(repo, "api", "-X", "PATCH", address, "-F", "body=@-", stdin=body)
+        return str(found["url"])
+    has_upstream = "\n" in git.run(repo, "remote")
+    head = f"{owner}:{branch}" if owner and has_upstream else branch
+    options = (f"--base={target}", f"--head={head}", f"--title={title}", "--body-file=-")
+    return _gh(repo, "pr", "create", *options, stdin=part)
 
 
-def _gh(repo: Repo, stdin: str, *words: str) -> str:
+def _gh(repo: Repo, *words: str, stdin: str = "") -> str:
     done = subprocess.run(["gh", *words], cwd=repo.root, input=os.fsencode(stdin), capture_output=True)
     if done.returncode:
-        raise GuardError(
-            f"the branch is pushed, but `gh` failed: {os.fsdecode(done.stderr)}Fix that, and run `guard push --pr` again."
-        )
+        cure = "Fix that, and run `guard push --pr` again."
+        raise GuardError(f"the branch is pushed, but `gh` failed: {os.fsdecode(done.stderr)}{cure}")
     return os.fsdecode(done.stdout).strip()

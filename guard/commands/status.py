@@ -2,6 +2,7 @@
 
 from guard.repo import Repo
 from guard.tasks import facts, history, registry, views
+from guard.tasks.due import Step
 from guard.tasks.task import Task
 from guard.util import documents, screen
 from guard.util.json_objects import Json
@@ -14,27 +15,11 @@ def run(task: str | None, form: str) -> int:
     whole: Json = {"task": None, "state": None}
     if shown:
         step = facts.next_step(shown)
-        is_open = shown.is_here and not (shown.closed or shown.has_landed)
-        whole = {
-            "task": shown.id,
-            "state": step.state,
-            "reason": step.reason,
-            "next": facts.commands(shown, step),
-        }
-        whole |= {"branch": shown.branch, "worktree": shown.root, "stages": _stages(shown) if is_open else {}}
-        scopes = [*shown.scopes(), shown.records.scope()] if is_open else [shown.records.scope()]
-        whole["scope"] = unique(entry for each in scopes for entry in (*each.files_to_edit, *each.added))
-        states = history.phase_states(
-            shown, step.is_decision and not history.phases_left(shown) and step.state != "plan_approval"
-        )
-        whole["phases"] = [
-            phase | {"state": state}
-            for phase, state in zip(shown.records["plan.json"].get("phases", []), states, strict=False)
-        ]
+        whole = _describe(shown, step)
     if not task:
+        every = registry.every(repo)
         whole["tasks"] = [
-            {"task": each.id, "state": _state(each, whole), "branch": each.branch}
-            for each in registry.every(repo)
+            {"task": each.id, "state": _state(each, whole), "branch": each.branch} for each in every
         ]
     if form == "json":
         screen.data(whole)
@@ -42,9 +27,8 @@ def run(task: str | None, form: str) -> int:
     if repo.has_policy() and not repo.is_set_up():
         screen.say("guard's gates are off in this clone. Run `guard init`.", "bad")
     if whole.get("tasks"):
-        screen.table(
-            [("TASK", "STATE", "BRANCH"), *(tuple(row.values()) for row in whole["tasks"]), ("", "", "")]
-        )
+        rows = [tuple(row.values()) for row in whole["tasks"]]
+        screen.table([("TASK", "STATE", "BRANCH"), *rows, ("", "", "")])
     if shown:
         screen.table(list(whole["stages"].items()))
         screen.section("Phases", (f"{phase['summary']}: {phase['state']}" for phase in whole["phases"]))
@@ -55,13 +39,32 @@ def run(task: str | None, form: str) -> int:
     return 0
 
 
+def _describe(task: Task, step: Step) -> Json:
+    is_open = task.is_here and not (task.closed or task.has_landed)
+    scopes = [*(task.scopes() if is_open else []), task.records.scope()]
+    is_finished = step.is_decision and not history.phases_left(task) and step.state != "plan_approval"
+    states = history.phase_states(task, is_finished)
+    phases = task.records["plan.json"].get("phases", [])
+    return {
+        "task": task.id,
+        "state": step.state,
+        "reason": step.reason,
+        "next": facts.commands(task, step),
+        "branch": task.branch,
+        "worktree": task.root,
+        "stages": _stages(task) if is_open else {},
+        "scope": unique(entry for each in scopes for entry in (*each.files_to_edit, *each.added)),
+        "phases": [phase | {"state": state} for phase, state in zip(phases, states, strict=False)],
+    }
+
+
 def _state(task: Task, shown: Json) -> str:
     """Of any task but the one shown, the state that its last stage left."""
     if task.id == shown["task"]:
         return str(shown["state"])
-    return task.closed or (
-        "completed" if task.has_landed else documents.load(task.file("state.json")).get("state", "created")
-    )
+    if task.closed or task.has_landed:
+        return task.closed or "completed"
+    return str(documents.load(task.file("state.json")).get("state", "created"))
 
 
 def _stages(task: Task) -> dict[str, str]:

@@ -41,9 +41,8 @@ def find(repo: Repo, named: str | None = None) -> Base | None:
             return Base(named, commit)
         raise GuardError(f"the base {named} does not exist here. Fetch it, or name another with --base.")
     target = _ci_target()
-    return _first(
-        repo, [f"refs/remotes/origin/{target}", f"refs/heads/{target}", *USUAL] if target else USUAL
-    )
+    of_ci = [f"refs/remotes/origin/{target}", f"refs/heads/{target}"] if target else []
+    return _first(repo, of_ci + USUAL)
 
 
 def require(repo: Repo, named: str | None = None) -> Base:
@@ -63,19 +62,18 @@ def _ci_target() -> str:
 
 
 def _first(repo: Repo, refs: list[str]) -> Base | None:
+    """The first of these refs that exists. A symbolic one is named after its target."""
     listing = git.run(repo, "for-each-ref", "--format=%(refname) %(objectname) %(symref)", *refs)
-    found = {
-        ref: (target or ref, commit)
-        for ref, commit, target in (row.split(" ") for row in listing.splitlines())
-    }
-    for ref in filter(found.__contains__, refs):
-        return Base(found[ref][0].split("/", 2)[2], found[ref][1])
-    return None
+    found = {}
+    for row in listing.splitlines():
+        ref, commit, target = row.split(" ")
+        found[ref] = Base((target or ref).split("/", 2)[2], commit)
+    return next((found[ref] for ref in refs if ref in found), None)
 
 
-def merge_bases(repo: Repo, *commits: str) -> list[str]:
-    """None without a shared history. Only crossed merges leave more than one."""
-    return git.ask(repo, "merge-base", "--all", *commits).split()
+def merge_base(repo: Repo, *commits: str) -> str:
+    """An empty string if they share no history."""
+    return git.ask(repo, "merge-base", *commits)
 
 
 def start_of_work(repo: Repo, base: Base | None, pinned: str = "") -> Start:
@@ -88,9 +86,10 @@ def start_of_work(repo: Repo, base: Base | None, pinned: str = "") -> Start:
         nothing = git.run(repo, "mktree")
         return Start(nothing, nothing)
     if pinned:  # it may have been amended or rebased since
-        pinned = "".join(merge_bases(repo, pinned, head)[:1]) if git.commit(repo, pinned) else ""
-    merging = ["MERGE_HEAD"] if os.path.exists(f"{repo.git_dir}/MERGE_HEAD") else []
-    forks = merge_bases(repo, base.commit, head, *merging) if base and base.name != repo.branch() else []
-    if base and forks and (not pinned or git.is_ancestor(repo, pinned, forks[0])):
-        return Start(forks[0], base.commit)
+        pinned = git.commit(repo, pinned) and merge_base(repo, pinned, head)
+    if base and base.name != repo.branch():
+        merging = ["MERGE_HEAD"] if os.path.exists(f"{repo.git_dir}/MERGE_HEAD") else []
+        fork = merge_base(repo, base.commit, head, *merging)
+        if fork and (not pinned or git.is_ancestor(repo, pinned, fork)):
+            return Start(fork, base.commit)
     return Start(pinned or head, pinned or head)

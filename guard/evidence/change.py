@@ -39,9 +39,8 @@ class Change:
         top = trees.versions(self.repo, self.tree)
         top.pop(".ai", None)
         own = trees.versions(self.repo, "-r", self.tree, ".ai").items()
-        return documents.digest(
-            top | {path: version for path, version in own if not is_record(path, version)}
-        )
+        top |= {path: version for path, version in own if not is_record(path, version)}
+        return documents.digest(top)
 
     def tasks(self, leaving_out: str = "") -> list[Records]:
         """The tasks whose records this change touches, except unapproved ones that `review` made."""
@@ -54,20 +53,16 @@ class Change:
 
     def allowances(self) -> dict[str, Json]:
         """The allowances that this change adds, by path. Older ones no longer count."""
-        new = [
-            edit.path for edit in self.record_edits if layout.is_allowance(edit.path) and edit.old == ABSENT
-        ]
+        new = [path for path, old, _ in self.record_edits if layout.is_allowance(path) and old == ABSENT]
         files = git.files_at(self.repo, self.tree, new)
         return {path: records.parse(data, path, "allowance") for path, data in files.items()}
 
     def size(self) -> str:
         """Such as "2 files changed, 5 insertions(+)"."""
-        return git.run(
-            self.repo, *trees.DIFF, "--shortstat", self.start, self.tree, "--", ".", ":!.ai/tasks"
-        ).strip()
+        without_records = ("--", ":!.ai/tasks")
+        return git.run(self.repo, *trees.DIFF, "--shortstat", self.start, self.tree, *without_records).strip()
 
 
 def allowance_path(allowance: Json) -> str:
-    """Name an allowance's file after its content, so that a copy of an old one cannot pass as new."""
-    unsigned = {key: allowance[key] for key in ("time", "changes")}
-    return f"{layout.ALLOWANCES}/{documents.digest(unsigned)[:16]}.json"
+    """An allowance's file is named after its content, so that no two branches pick one name."""
+    return f"{layout.ALLOWANCES}/{documents.digest(allowance)[:16]}.json"

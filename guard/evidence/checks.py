@@ -75,7 +75,8 @@ def _complete(check: Check, blocks: list[str], plain: list[str]) -> Check:
     if len(commands) > 1 or not rows:
         problem = "more than one command, or prose beside it" if rows else "no command"
         raise GuardError(
-            f"{FILE}:{check.line}: the check `{check.name}` has {problem}. Put one in a ``` block; join steps with && or give each its own heading."
+            f"{FILE}:{check.line}: the check `{check.name}` has {problem}. "
+            "Put one in a ``` block; join steps with && or give each its own heading."
         )
     check.command = re.sub(r"^`([^`]+)`$", r"\1", commands[0].strip()).removeprefix("$ ")
     return check

@@ -8,12 +8,14 @@ from guard.evidence.change import Change
 from guard.util.json_objects import load_object
 from guard.util.patterns import Patterns
 
-WELL_KNOWN = """conftest.py pytest.ini .pytest.ini pytest.toml tox.ini noxfile.py sitecustomize.py jest.config.*
-jest.setup.* vitest.config.* vitest.workspace.* vite.config.* playwright.config.* karma.conf.* ava.config.*
-.mocharc* bunfig.toml .rspec spec_helper.rb test_helper.* Rakefile phpunit.xml* nextest.toml testng.xml
-junit-platform.properties deno.json* setupTests.* Makefile makefile GNUmakefile *.mk justfile Taskfile.y*ml"""
+WELL_KNOWN = """conftest.py pytest.ini .pytest.ini pytest.toml tox.ini noxfile.py sitecustomize.py
+jest.config.* jest.setup.* vitest.config.* vitest.workspace.* vite.config.* playwright.config.* karma.conf.*
+ava.config.* .mocharc* bunfig.toml .rspec spec_helper.rb test_helper.* Rakefile phpunit.xml* nextest.toml
+testng.xml junit-platform.properties deno.json* setupTests.* Makefile makefile GNUmakefile *.mk justfile
+Taskfile.y*ml"""
 # Manifests change for many reasons, so only their parts about tests count.
 MANIFESTS = ("pyproject.toml", "setup.cfg", "Cargo.toml", "package.json", "composer.json")
+TEST_KEYS = ("scripts", "jest", "mocha", "ava")
 TEST_SECTIONS = rb"(?ms)^\[+(?:[^\]\n]*[.:])?(?:pytest|tox|test|tests|scripts|tasks)\b.*?(?=^\[|\Z)"
 MESSAGE = "this changes what the checks run or collect."
 
@@ -35,6 +37,4 @@ def changed(change: Change, commands: list[str]) -> list[str]:
 
 def _about_tests(content: bytes) -> object:
     package = load_object(content) or {}
-    return [package.get(key) for key in ("scripts", "jest", "mocha", "ava")], re.findall(
-        TEST_SECTIONS, content
-    )
+    return [*map(package.get, TEST_KEYS), re.findall(TEST_SECTIONS, content)]

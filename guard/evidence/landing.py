@@ -7,8 +7,6 @@ from guard.evidence import trees, verdict
 from guard.repo import Repo
 from guard.util.json_objects import load_object
 
-MAX_FOLDERS = 50  # beyond this, git searches all tasks' folders as one
-
 
 def landed(repo: Repo, tasks: Mapping[str, str], *history: str, with_tests: bool = False) -> set[str]:
     """Those of these tasks, each given with its `Records.identity`, that have landed in the base's history.
@@ -16,13 +14,12 @@ def landed(repo: Repo, tasks: Mapping[str, str], *history: str, with_tests: bool
     Records that the base has deleted or reverted since still count. Where work is done on the base branch
     itself, every commit is in the base at once, so there a task lands only `with_tests`.
     """
-    folders = [f"{layout.TASKS}/{task}" for task in tasks] if len(tasks) < MAX_FOLDERS else [layout.TASKS]
+    folders = [f"{layout.TASKS}/{task}" for task in tasks]
     edits = trees.edits_by_commit(repo, "--ignore-missing", *history, within=folders) if tasks else []
-    edits = [edit for edit in edits if layout.task_file(edit.path)[0] in tasks]
     contents = trees.blobs(repo, [edit.new for edit in edits])
     identified, reviewed, tested = set(), set(), set()
     for edit in edits:
-        task, name = layout.task_file(edit.path)
+        task, name = edit.path.split("/", 3)[2:]
         if tasks[task].encode() in contents[edit.new]:
             identified.add(task)
         record = load_object(contents[edit.new])

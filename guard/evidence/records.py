@@ -83,12 +83,11 @@ class Records:
 
     def identity(self) -> str:
         """What distinguishes tasks that share an id: the `uid` or, in older records, a time."""
-        return str(
-            self["task.md"].get("uid") or self["plan-approved"].get("time") or self["task.md"].get("created")
-        )
+        header = self["task.md"]
+        return str(header.get("uid") or self["plan-approved"].get("time") or header.get("created"))
 
     def is_only_for_review(self) -> bool:
-        """Whether the task was made of a change that nobody has approved, so that it neither binds nor counts."""
+        """Whether the task was made of a change that nobody has approved. It neither binds nor counts."""
         return self["plan.json"].get("unplanned") is True and not self["plan-approved"]
 
     def plan_hash(self) -> str:

@@ -28,7 +28,8 @@ def sign(repo: Repo, record: Json, approvers: list[str]) -> Json:
             if made.returncode == 0 and _verifies(signed, approvers):
                 return signed
     raise GuardError(
-        "the policy lists approvers, and none of their keys could sign here. Load one with `ssh-add`, or name its file in GUARD_SIGNING_KEY or git's `user.signingkey`."
+        "the policy lists approvers, and none of their keys could sign here. "
+        "Load one with `ssh-add`, or name its file in GUARD_SIGNING_KEY or git's `user.signingkey`."
     )
 
 
@@ -57,9 +58,9 @@ def fault(repo: Repo, decision: Json, approvers: list[str], base: str) -> str:
         return "is not signed"
     if not _verifies(decision, approvers):
         return "is not signed by an approver, or was altered after signing"
-    return (
-        "" if git.is_ancestor(repo, decision.get("origin", ""), base) else "was signed for another repository"
-    )
+    if not git.is_ancestor(repo, decision["origin"], base):
+        return "was signed for another repository"
+    return ""
 
 
 def _verifies(record: Json, approvers: list[str]) -> bool:

@@ -7,11 +7,13 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from guard import git
+from guard.errors import GuardError
 from guard.repo import Repo
 from guard.util import paths
 
 # Without these a rename hides its old name, and a setting in the repository hides a submodule's change.
 DIFF = ("diff-tree", "-r", "--no-renames", "--ignore-submodules=none")
+NOT_SPARSE = ("-c", "core.sparseCheckout=false")
 ABSENT = "absent"
 
 
@@ -55,8 +57,11 @@ def versions(root: git.Folder, *listing: str) -> dict[str, str]:
 
 def blobs(root: git.Folder, wanted: Sequence[str]) -> dict[str, bytes]:
     """The content of each version. An absent file and a submodule have none."""
-    found = git.contents(root, [version.split()[1] for version in wanted if version.startswith(("10", "12"))])
-    return {version: found.get(version.rpartition(" ")[2], b"") for version in wanted}
+    ids = {version: version.split()[1] for version in wanted if version.startswith(("10", "12"))}
+    found = git.contents(root, ids.values())
+    if missing := set(ids.values()).difference(found):
+        raise GuardError(f"git lacks the object {missing.pop()}. Fetch again, or run `git fsck`.")
+    return {version: found.get(ids.get(version, ""), b"") for version in wanted}
 
 
 def patch(root: git.Folder, old: str, new: str, *words: str) -> str:
@@ -77,16 +82,12 @@ def of_work_tree(repo: Repo, leaving_out: Mapping[str, str] | None = None) -> st
     with tempfile.TemporaryDirectory() as folder:
 
         def on_copy(*args: str, stdin: str = "") -> str:
-            return git.run(
-                repo, "-c", "core.sparseCheckout=false", *args, stdin=stdin, GIT_INDEX_FILE=f"{folder}/index"
-            )
+            return git.run(repo, *NOT_SPARSE, *args, stdin=stdin, GIT_INDEX_FILE=f"{folder}/index")
 
         if os.path.exists(f"{repo.git_dir}/index"):
             shutil.copy2(f"{repo.git_dir}/index", folder)
-        tags = {
-            row[2:]: row[0]
-            for row in git.names(repo, "ls-files", "-v", "--cached", "--others", "--exclude-standard")
-        }
+        rows = git.names(repo, "ls-files", "-v", "--cached", "--others", "--exclude-standard")
+        tags = {row[2:]: row[0] for row in rows}
         # `assume-unchanged` (a small letter) and `skip-worktree` (S) would hide an edit.
         hidden = [name for name, tag in tags.items() if tag == "h" or (tag in "sS" and repo.has(name))]
         for flag in ("--no-assume-unchanged", "--no-skip-worktree") if hidden else ():
@@ -96,8 +97,9 @@ def of_work_tree(repo: Repo, leaving_out: Mapping[str, str] | None = None) -> st
         skipped = [f":(exclude,literal){name}" for name in nested if not git.commit(repo.path(name), "HEAD")]
         skipped += [f":(exclude,glob)**/{pattern}" for pattern in paths.EDITOR_FILES]
         on_copy("add", "--all", "--", ".", *skipped)
-        if theirs := {name for name in leaving_out or () if "?" in (tags.get(name), tags.get(f"{name}/"))}:
-            now = versions(repo.root, "-r", on_copy("write-tree"))
-            same = [name for name in theirs if leaving_out and now.get(name) == leaving_out[name]]
+        if leaving_out:
+            now = versions(repo, "-r", on_copy("write-tree"))
+            theirs = [name for name in leaving_out if "?" in (tags.get(name), tags.get(f"{name}/"))]
+            same = [name for name in theirs if now.get(name) == leaving_out[name]]
             on_copy("update-index", "--force-remove", "-z", "--stdin", stdin="\0".join(same))
         return on_copy("write-tree")

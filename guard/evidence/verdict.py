@@ -49,14 +49,11 @@ def approval_fault(records: Records, settings: Settings) -> str:
     if not approval:
         for mark in filter(plan.get, MARKS):
             return f"{MARKS[mark]}, and no approval"
-        is_needed = (
-            settings.risk(records.risk())["require_plan_approval"] or settings["protected-files"]["approvers"]
-        )
-        return "has no approval" if is_needed else ""
+        is_needed = settings.risk(records.risk())["require_plan_approval"]
+        return "has no approval" if is_needed or settings["protected-files"]["approvers"] else ""
     if (approval["task"], approval.get("uid")) != (records.task, header.get("uid")):
         return "holds another task's approval"
-    is_same = all(approval[key] == plan[key] for key in ("files_to_edit", "do_not_edit"))
-    if not is_same or (approval["plan"], approval["risk"]) != (records.plan_hash(), records.risk()):
+    if (approval["plan"], approval["risk"]) != (records.plan_hash(), records.risk()):
         return "has a plan, scope or risk other than the one that was approved"
     return ""
 
@@ -70,13 +67,12 @@ def tests_status(records: Records, change: Change, settings: Settings) -> str:
     result = records["test-result.json"]
     if not (result or records["tests-waived"]):
         return "missing"
-    content = (
-        {"change": change.digest}
-        if settings["stop-conditions"]["ci_runs_tests"]
-        else {"tree": change.tree_digest}
-    )
+    if settings["stop-conditions"]["ci_runs_tests"]:
+        bound = {"task": records.task, "change": change.digest}
+    else:
+        bound = {"task": records.task, "tree": change.tree_digest}
     passes = result.get("status") == "passed" and all(check["exit_code"] == 0 for check in result["checks"])
-    return _status(result, passes, {"task": records.task, **content}, records, "tests")
+    return _status(result, passes, bound, records, "tests")
 
 
 def _status(record: Json, passes: bool, bound: Json, records: Records, kind: str) -> str:

@@ -10,9 +10,8 @@ from guard.evidence.records import Records
 from guard.gates import vouching
 from guard.gates.inspection import Inspection
 from guard.repo import Repo
-from guard.rules import Finding
 from guard.util.json_objects import Json
-from guard.util.text import shell_word
+from guard.util.text import shell_word, unique
 
 PROBLEMS = {"missing": "is missing", "stale": "was made for other content", "failed": "is not a pass"}
 
@@ -24,85 +23,64 @@ def check_range(repo: Repo, named: str | None, require_task: bool, head: str = "
     queue = event.get("merge_group", {}).get("base_ref", "").replace("refs/heads/", "origin/")
     target = base.require(repo, named or queue)
     head = head or _own_head(repo, event)
-    change = Change(repo, _fork(repo, target, head), head)
+    fork = base.merge_base(repo, target.commit, head)
+    if not fork:
+        raise GuardError(f"this branch shares no history with {target.name}. Name another --base.")
+    change = Change(repo, fork, head)
     inspection = Inspection(change, target.commit, target.name)
-    voucher, advice = vouching.find(inspection, event)
+    voucher = vouching.find(inspection, event)
     checked = _examine(inspection, require_task and not voucher)
     inspection.judge_history(trees.edits_by_commit(repo, head, f"^{target.commit}"))
     inspection.judge_messages(head, f"^{target.commit}")
-    vouching.apply(inspection, voucher, advice)
     inspection.summary = f"Checked {len(change.edits)} changed path(s) against {target.name}."
+    if voucher:
+        vouching.apply(inspection, voucher)
     if "merge_group" in event:  # its pull requests were judged already
         inspection.findings = [finding for finding in inspection.findings if finding.rule == "secret"]
         inspection.notices = []
         inspection.summary += " In a merge queue only secrets count. No task was checked."
         return inspection
     inspection.require_usable_policy()
-    if change.start == head or not (change.edits or change.record_edits or inspection.findings or voucher):
+    if fork == head or not (change.edits or change.record_edits or inspection.findings or voucher):
         raise GuardError(
-            f"nothing differs from {target.name}, so there is nothing to judge. Commit the change on a branch of its own, or give the check another --base."
+            f"nothing differs from {target.name}, so there is nothing to judge. "
+            "Commit the change on a branch of its own, or give the check another --base."
         )
-    inspection.summary += f" Vouched for by {voucher}." if voucher else ""
     inspection.summary += f" Task checked: {', '.join(checked)}." if checked else " No task was checked."
-    if inspection.findings and git.run(
-        repo, "status", "--porcelain", "-uall", "--", layout.TASKS, layout.ALLOWANCES
-    ):
+    if inspection.findings and any(map(layout.is_record, trees.untracked(repo))):
         inspection.summary += " Records that are not committed do not count: `git add -A`, and commit."
     return inspection
-
-
-def _fork(repo: Repo, target: base.Base, head: str) -> str:
-    """The one merge base. With several, a diff from one of them could hide a change, so that is an error."""
-    forks = base.merge_bases(repo, target.commit, head)
-    if not forks:
-        raise GuardError(f"this branch shares no history with {target.name}. Name another --base.")
-    if forks[1:]:
-        raise GuardError(
-            f"this branch has several merge bases with {target.name}, so no one diff. Run `git merge {shell_word(target.name)}`."
-        )
-    return forks[0]
 
 
 def _own_head(repo: Repo, event: Json) -> str:
     """A pull request's own head, where CI has checked out its trial merge."""
     head, *parents = git.run(repo, "rev-list", "--parents", "-1", "HEAD", "--").split()
-    named = event.get("pull_request", {}).get("head", {}).get("sha") or os.environ.get(
-        "CI_MERGE_REQUEST_SOURCE_BRANCH_SHA"
-    )
-    is_trial = named in parents[1:] if named else os.environ.get("GITHUB_REF", "").endswith("/merge")
-    return parents[1] if is_trial and len(parents) == 2 else head
+    on_gitlab = os.environ.get("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA")
+    named = event.get("pull_request", {}).get("head", {}).get("sha", on_gitlab)
+    return parents[1] if parents[1:] == [named] else head
 
 
 def _examine(inspection: Inspection, require_task: bool) -> list[str]:
     """Judge the change by the evidence and the scopes of its tasks. Returns those that were checked."""
     change = inspection.change
     tasks = change.tasks()
-    spent = landing.landed(
-        change.repo, {each.task: each.identity() for each in tasks if each["task.md"]}, inspection.base
-    )
+    identities = {each.task: each.identity() for each in tasks if each["task.md"]}
+    spent = landing.landed(change.repo, identities, inspection.base)
     live = [each for each in tasks if each.task not in spent and change.edits]
-
-    def find(path: str, message: str) -> None:
-        inspection.findings.append(Finding("evidence", path, message))
-
     for records in live:
         if fault := inspection.approval_fault(records):
-            find(
-                records.path("plan-approved"),
-                f"task {records.task} {fault}. A person runs `guard approve {shell_word(records.task)}`.",
+            message = (
+                f"task {records.task} {fault}. A person runs `guard approve {shell_word(records.task)}`."
             )
+            inspection.refuse("evidence", records.path("plan-approved"), message)
     if described := [records for records in live if records["task.md"]]:
         _examine_passes(inspection, described)
-    if not tasks and require_task and not all(map(inspection.comes_with_guard, change.edits)):
-        find(
-            "",
-            "this change has no task. Run `guard run` and `guard approve`, or give the pull request the label `no-task`.",
-        )
+    if not tasks and require_task and not all(map(inspection.is_adopted, change.paths)):
+        cure = "Run `guard run` and `guard approve`, or give the pull request the label `no-task`."
+        inspection.refuse("evidence", "", f"this change has no task. {cure}")
     if spent and not live and inspection.unmerged.intersection(change.paths):
-        find(
-            tasks[0].path("task.md"),
-            f"task {tasks[0].task} has landed in the base already. Bring the base in, and start a new task for new work.",
-        )
+        message = "this task has landed in the base already. Bring the base in, and start a new task."
+        inspection.refuse("evidence", tasks[0].path("task.md"), message)
     scopes = [records.scope() for records in live if records["plan.json"] or records["plan-approved"]]
     inspection.judge(change.edits, scopes)
     return [records.task for records in live]
@@ -115,33 +93,31 @@ def _examine_passes(inspection: Inspection, tasks: list[Records]) -> None:
     records = max(reviewed or tasks, key=lambda each: each["task.md"]["created"])
     review = verdict.review_status(records, change)
     tests = verdict.tests_status(records, change, inspection.settings)
-
-    def notice(kind: str, path: str, message: str) -> None:
-        inspection.notices.append(Finding(kind, path, message))
-
     for kind, name, status in (("review", "review.json", review), ("tests", "test-result.json", tests)):
         waiver = records[f"{kind}-waived"] if status == "waived" else {}
         fault = inspection.signature_fault(waiver) if waiver else ""
-        if problem := f"has a waiver that {fault}" if fault else PROBLEMS.get(status):
-            message = f"the {kind.removesuffix('s')} record of task {records.task} {problem}. Run `guard run {shell_word(records.task)}`; a person may `guard waive {kind} --reason TEXT` instead."
-            inspection.findings.append(Finding("evidence", records.path(name), message))
-        elif waiver:
-            notice(
-                "waiver",
-                records.path(f"{kind}-waived"),
-                f"a person waived the {kind} of task {records.task}: {waiver['reason']}",
+        problem = f"has a waiver that {fault}" if fault else PROBLEMS.get(status)
+        if problem:
+            message = (
+                f"the {kind.removesuffix('s')} record of task {records.task} {problem}. Run `guard run "
+                f"{shell_word(records.task)}`; a person may `guard waive {kind} --reason TEXT` instead."
             )
-    for path in records["review.json"].get("not_reviewed", []) if review == "passed" else ():
-        notice("not-reviewed", path, "the reviewer could not be shown its content. Check it yourself.")
-    for name in verdict.flaky_checks(records) if tests == "passed" else ():
-        notice(
-            "flaky",
-            records.path("test-result.json"),
-            f"the check `{name}` is flaky: it failed, and then passed.",
-        )
+            inspection.refuse("evidence", records.path(name), message)
+        elif waiver:
+            message = f"a person waived the {kind} of task {records.task}: {waiver['reason']}"
+            inspection.note("waiver", records.path(f"{kind}-waived"), message)
+    if review == "passed":
+        for path in records["review.json"].get("not_reviewed", []):
+            inspection.note(
+                "not-reviewed", path, "the reviewer was not shown its content. Check it yourself."
+            )
+    if tests == "passed":
+        for name in verdict.flaky_checks(records):
+            message = f"the check `{name}` is flaky: it failed, and then passed."
+            inspection.note("flaky", records.path("test-result.json"), message)
     commands = [check["command"] for check in records["test-result.json"].get("checks", [])]
     for path in harness.changed(change, commands):
-        notice("checks", path, harness.MESSAGE)
+        inspection.note("checks", path, harness.MESSAGE)
 
 
 def forecast(repo: Repo, head: str) -> list[str]:
@@ -153,7 +129,6 @@ def forecast(repo: Repo, head: str) -> list[str]:
         inspection = check_range(repo, None, any(b"--require-task" in text for text in jobs), head)
     except GuardError as error:
         return [f"{who} will not judge this: {str(error).partition('. ')[0]}."]
-    outcome = (
-        f"will FAIL, with {len(inspection.findings)} finding(s):" if inspection.findings else "will pass."
-    )
-    return [f"{who} {outcome}", *dict.fromkeys(map(str, inspection.findings + inspection.notices))]
+    findings = inspection.findings
+    outcome = f"will FAIL, with {len(findings)} finding(s):" if findings else "will pass."
+    return unique([f"{who} {outcome}", *map(str, findings + inspection.notices)])

@@ -17,6 +17,8 @@ from guard.tasks.task import is_on_a_remote
 from guard.util import paths
 from guard.util.text import unique
 
+SCISSORS = "# ------------------------ >8"  # below this, `git commit -v` shows the diff
+
 
 def check_staged(repo: Repo) -> Inspection:
     """Judge what is staged, by the policy of HEAD. `git commit -a` stages into an index of its own."""
@@ -30,16 +32,19 @@ def check_staged(repo: Repo) -> Inspection:
     touched = {edit.path for edit in staged.edits + staged.record_edits}
     if os.path.exists(f"{repo.git_dir}/MERGE_HEAD"):  # what the other side brings was judged when committed
         touched &= {edit.path for edit in trees.edits(repo, "MERGE_HEAD", tree)}
-    on_branch = whole.tasks()
     scopes = branches.scopes(repo)
-    if scopes or (
-        task and task.journal.last("bound")
-    ):  # a task that was made on the base branch has come along
-        scopes += [each.scope() for each in on_branch if not inspection.approval_fault(each)]
-    inspection.judge([edit for edit in whole.edits if edit.path in touched], scopes)
+    # A task that was made on the base branch has come along to this one, which does not list it yet.
+    if not scopes and task and task.journal.last("bound") and not task.has_landed:
+        scopes = [each.scope() for each in whole.tasks() if not inspection.approval_fault(each)]
+    edits = [edit for edit in whole.edits if edit.path in touched]
+    # `guard allow --base` measures from a base that only CI is told of, so here the new content decides.
+    allowed = {(edit.path, edit.new) for edit in inspection.allowed}
+    inspection.allowed += [edit for edit in edits if (edit.path, edit.new) in allowed]
+    inspection.judge(edits, scopes)
     records = [edit for edit in whole.record_edits if edit.path in touched]
     inspection.judge_values(records)
-    inspection.findings += [] if repo.is_merging() else forged(repo, records)
+    if not repo.is_merging():
+        inspection.findings += forged(repo, records)
     inspection.require_usable_policy()
     names = ", ".join(unique(scope.task for scope in scopes))
     plans = f"Plan checked: {names}." if names else "No task was checked."
@@ -49,35 +54,25 @@ def check_staged(repo: Repo) -> Inspection:
 
 def forged(repo: Repo, edits: list[Edit]) -> list[Finding]:
     """The records of this clone's tasks that are in no journal, and that came from no other clone."""
-    edits = [
-        edit for edit in edits if layout.task_file(edit.path)[1] in layout.RECORDS and edit.new != ABSENT
-    ]
     contents = trees.blobs(repo, [edit.new for edit in edits])
+    names = {name.partition("@")[0]: name for name in branches.tasks_of(repo)}  # an attempt is TASK@PROVIDER
     found = []
-    for edit in edits:
-        task, name = layout.task_file(edit.path)
-        journals = [Journal(repo, each) for each in (task, *(n for n in branches.tasks_of(repo) if "@" in n))]
-        is_known = any(
-            each.last("record", name=name, record=parse(contents[edit.new], edit.path)) for each in journals
-        )
-        if (
-            journals[0].last("made")
-            and not is_known
-            and not is_on_a_remote(repo, edit.path, edit.new.split()[1])
-        ):
-            found.append(
-                Finding(
-                    "evidence",
-                    edit.path,
-                    f"no stage wrote this record as it is now. `guard run {task}` writes it again; `guard approve {task}` takes over a plan that a person edited.",
-                )
+    for path, _, new in edits:
+        task, name = layout.task_file(path)
+        if name not in layout.RECORDS or new == ABSENT:
+            continue
+        journal = Journal(repo, names.get(task, task))
+        is_known = journal.last("record", name=name, record=parse(contents[new], path))
+        if journal.last("made") and not is_known and not is_on_a_remote(repo, path, new.split()[1]):
+            message = (
+                f"no stage wrote this record as it is now. `guard run {task}` writes it again; "
+                f"`guard approve {task}` takes over a plan that a person edited."
             )
+            found.append(Finding("evidence", path, message))
     return found
 
 
 def check_message(repo: Repo, file: str) -> list[Finding]:
-    message = paths.text(file).partition("# ------------------------ >8")[
-        0
-    ]  # below that, `-v` shows the diff
+    message = paths.text(file).partition(SCISSORS)[0]
     origin = Masker(repo).first_certain(message)
     return [Finding("secret", "", f"the commit message holds {origin}. Take it out.")] if origin else []

@@ -6,14 +6,13 @@ from functools import cached_property
 
 from guard import git, layout, rules
 from guard.evidence import signing, trees, verdict
-from guard.evidence.change import Change, allowance_path
+from guard.evidence.change import Change
 from guard.evidence.records import Records
 from guard.evidence.trees import ABSENT, Edit
 from guard.policy import Policy, Scope
 from guard.rules import Finding
 from guard.secrets.masker import Masker
 from guard.settings import Settings
-from guard.util import blocks
 from guard.util.json_objects import Json
 from guard.util.text import shell_word
 
@@ -41,21 +40,18 @@ class Inspection:
         self.summary = ""
         self.allowed: list[Edit] = []
         for path, allowance in change.allowances().items():
-            fault = (
-                self.signature_fault(allowance)
-                if path == allowance_path(allowance)
-                else "was copied or altered"
-            )
-            if fault:
-                self.findings.append(
-                    Finding(
-                        "evidence", path, f"this allowance {fault}. Delete it and run `guard allow` again."
-                    )
-                )
+            if fault := self.signature_fault(allowance):
+                self.refuse("evidence", path, f"this allowance {fault}. Delete it, and `guard allow` again.")
             else:
                 self.allowed += [
                     Edit(each["path"], each["old"], each["new"]) for each in allowance["changes"]
                 ]
+
+    def refuse(self, rule: str, path: str, message: str) -> None:
+        self.findings.append(Finding(rule, path, message))
+
+    def note(self, kind: str, path: str, message: str) -> None:
+        self.notices.append(Finding(kind, path, message))
 
     @cached_property
     def masker(self) -> Masker:
@@ -63,7 +59,7 @@ class Inspection:
 
     @cached_property
     def unmerged(self) -> set[str]:
-        """The paths that differ from the base's tip. After a squash, a branch still shows work that the base has."""
+        """The paths that differ from the base's tip. A squashed branch still shows work that the base has."""
         return {edit.path for edit in trees.edits(self.repo, self.base, self.change.tree)}
 
     def signature_fault(self, decision: Json) -> str:
@@ -73,22 +69,12 @@ class Inspection:
         """Whether a path may change because this change adopts guard."""
         return self.is_adoption and (layout.is_own(path) or path in layout.ADOPTION)
 
-    def comes_with_guard(self, edit: Edit) -> bool:
-        """Whether an edit is the adoption's own. In a Makefile, only guard's block is."""
-        if edit.path not in layout.MAKEFILES:
-            return self.is_adopted(edit.path)
-        texts = trees.blobs(self.repo, [edit.old, edit.new])
-        return (
-            self.is_adoption
-            and texts[edit.old].split() == blocks.remove(os.fsdecode(texts[edit.new])).encode().split()
-        )
-
     def judge(self, edits: Sequence[Edit], scopes: Sequence[Scope], drafting: bool = False) -> None:
         """Record the rules that these edits break."""
         for edit in edits:
             finding = self._finding(edit, scopes, drafting)
             if finding and edit in self.allowed and (finding.rule != "secret" or edit.new == ABSENT):
-                self.notices.append(Finding("allowance", edit.path, "a person allowed this exact change."))
+                self.note("allowance", edit.path, "a person allowed this exact change.")
             elif finding:
                 self.findings.append(finding)
         self.judge_values(edits)
@@ -102,42 +88,31 @@ class Inspection:
         passing = [edit for edit in passing if edit.new != first.get(edit.path, ABSENT)]
         # An earlier version may have been allowed against an earlier base, so only its content counts.
         seen = {(edit.path, version) for edit in self.allowed for version in edit[1:]}
+        cure = (
+            f"Squash the branch with `git reset --soft {self.change.start[:12]}`, and commit what is to stay."
+        )
         for edit in passing:
             finding = self._finding(edit, [], drafting=False)
             if finding and (finding.rule == "secret" or (edit.path, edit.new) not in seen):
-                self.findings.append(
-                    Finding(
-                        finding.rule,
-                        edit.path,
-                        f"an earlier commit changed this path. Squash the branch with `git reset --soft {self.change.start[:12]}`, and commit what is to stay.",
-                    )
-                )
+                self.refuse(finding.rule, edit.path, f"an earlier commit changed this path. {cure}")
         self.judge_values(passing, is_final=False)
 
     def _finding(self, edit: Edit, scopes: Sequence[Scope], drafting: bool) -> Finding | None:
         finding = rules.judge_change(edit.path, self.policy, scopes, drafting)
-        if finding and finding.rule == "scope" and edit.path not in self.unmerged:
+        if not finding or (finding.rule == "scope" and edit.path not in self.unmerged):
             return None
-        if finding and finding.rule == "secret":
-            if edit.new == ABSENT:
-                finding.message = "removing a secret from git takes a person's `guard allow` for this path."
-            return finding
-        if {edit.old[:2], edit.new[:2]} & {
-            "12",
-            "16",
-        }:  # a link or a submodule can stand where a folder would
-            finding = finding or rules.judge_change(f"{edit.path}/", self.policy, [], drafting)
-        return (
-            None
-            if self.is_adopted(edit.path) or not finding
-            else Finding(finding.rule, edit.path, finding.message)
-        )
+        if finding.rule != "secret" and self.is_adopted(edit.path):
+            return None
+        if finding.rule == "secret" and edit.new == ABSENT:
+            finding.message = "removing a secret from git takes a person's `guard allow` for this path."
+        return finding
 
     def leaks(self, edits: Sequence[Edit]) -> list[tuple[Edit, str, str]]:
         """Each secret value in the new version of each file, with words that say where it is and is from."""
         edits = [edit for edit in edits if edit.new != ABSENT and not self.policy.secrets.matches(edit.path)]
         found = {}
-        for batch in (edits[start : start + FILES_AT_ONCE] for start in range(0, len(edits), FILES_AT_ONCE)):
+        for first in range(0, len(edits), FILES_AT_ONCE):
+            batch = edits[first : first + FILES_AT_ONCE]
             contents = trees.blobs(self.repo, [edit.new for edit in batch])
             for edit in batch:
                 text = os.fsdecode(contents[edit.new])
@@ -153,25 +128,21 @@ class Inspection:
         leaks = self.leaks(edits)
         allowed = self.leaks(self.allowed) if leaks else []
         passing = {(edit.path, value) for edit, value, _ in allowed}
-        found: dict[
-            str, str
-        ] = {}  # one for each file, as a private key would otherwise give one for every line
+        first: dict[str, str] = {}  # one for each file, as a private key would give one for every line
         for edit, value, words in leaks:
-            cure = f"Take it out. If it is no secret, a person runs `guard allow {shell_word(edit.path)}`."
             if (edit.path, value) in passing:
-                self.notices.append(Finding("allowance", edit.path, f"a person allowed this: {words}."))
+                self.note("allowance", edit.path, f"a person allowed this: {words}.")
             else:
-                found.setdefault(
-                    edit.path, f"{words}. {cure}" if is_final else f"in an earlier commit, {words}. {REWRITE}"
-                )
-        self.findings += [Finding("secret", path, message) for path, message in found.items()]
+                first.setdefault(edit.path, words)
+        for path, words in first.items():
+            cure = f"Take it out. If it is no secret, a person runs `guard allow {shell_word(path)}`."
+            message = f"{words}. {cure}" if is_final else f"in an earlier commit, {words}. {REWRITE}"
+            self.refuse("secret", path, message)
 
     def judge_messages(self, *revisions: str) -> None:
         for row in git.names(self.repo, "log", "--format=%h %B", *revisions, "--"):
             if origin := self.masker.first_certain(row):
-                self.findings.append(
-                    Finding("secret", "", f"the message of commit {row.split()[0]} holds {origin}. {REWRITE}")
-                )
+                self.refuse("secret", "", f"the message of commit {row.split()[0]} holds {origin}. {REWRITE}")
 
     def require_usable_policy(self) -> None:
         """Raise if the change breaks a policy file, which would then stop every change, even its repair."""

@@ -18,8 +18,7 @@ class Outcome(NamedTuple):
 
 
 def headline(outcome: Outcome) -> str:
-    count = len(outcome.findings)
-    result = f"{count} finding(s)" if count else "clean"
+    result = f"{len(outcome.findings)} finding(s)" if outcome.findings else "clean"
     return f"guard: {result}. {outcome.summary}"
 
 
@@ -32,8 +31,8 @@ def as_text(outcome: Outcome) -> None:
 
 
 def as_json(outcome: Outcome) -> None:
-    findings = [vars(each) for each in outcome.findings]
-    notices = [vars(each) for each in outcome.notices]
+    findings = list(map(vars, outcome.findings))
+    notices = list(map(vars, outcome.notices))
     screen.data({"findings": findings, "notices": notices, "summary": outcome.summary})
 
 

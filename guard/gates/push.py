@@ -32,9 +32,8 @@ def check(repo: Repo, remote: list[str]) -> list[Finding]:
         is_forced = bool(old.strip("0")) and not (new.strip("0") and git.is_ancestor(repo, old, new))
         if not any(_covers(each, remote, ref, is_forced) for each in granted):
             what = f"{'a forced push or a deletion of ' if is_forced else ''}{ref} on {remote[0]}"
-            findings.append(
-                Finding("push", "", f"the person was not asked about {what}. Push it in a call of its own.")
-            )
+            message = f"the person was not asked about {what}. Push it in a call of its own."
+            findings.append(Finding("push", "", message))
         elif new.strip("0"):
             findings += unfit(repo, new, remote[0])
     return findings
@@ -46,13 +45,13 @@ def _covers(push: Json, remote: list[str], ref: str, is_forced: bool) -> bool:
 
 
 def unfit(repo: Repo, tip: str, remote: str) -> list[Finding]:
-    """The secrets and forged records in the commits that a remote lacks. A program may have skipped the commit hook."""
+    """The secrets and forged records in the commits that a remote lacks. Those may have skipped a hook."""
     unpushed = (tip, "--not", f"--remotes={remote}")
     history = trees.edits_by_commit(repo, *unpushed)
     target = base.find(repo)
-    forks = base.merge_bases(repo, target.commit, tip) if target else []
-    change = Change(repo, forks[0] if forks else git.run(repo, "mktree"), tip)
-    inspection = Inspection(change, target.commit if target else tip, "the base")
+    trusted = target.commit if target else tip
+    change = Change(repo, base.merge_base(repo, trusted, tip) or git.run(repo, "mktree"), tip)
+    inspection = Inspection(change, trusted, "the base")
     inspection.judge([edit for edit in history if edit.new != trees.ABSENT], [])
     inspection.judge_messages(*unpushed)
     written = {(edit.path, edit.new) for edit in history}

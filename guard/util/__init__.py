@@ -1,1 +1,1 @@
-"""Plumbing that knows nothing of guard's rules: git, files, patterns and text."""
+"""Plumbing that knows nothing of guard's rules: files, patterns and text."""

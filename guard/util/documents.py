@@ -29,9 +29,8 @@ TYPES = {
 def decode(data: bytes, name: str) -> str:
     try:
         return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise GuardError(f"{name}:{line}: this is not UTF-8. Save the file as UTF-8.") from None
+    except UnicodeDecodeError:
+        raise GuardError(f"{name} is not UTF-8. Save the file as UTF-8.") from None
 
 
 def dump(value: object) -> str:
@@ -81,8 +80,6 @@ def _explain(error: "ValidationError") -> tuple[Place, str]:
         return (*place, key), f"is not a known key. {cure}"
     if error.validator == "type" and str(rule["type"]) in TYPES:
         return place, f"must be {TYPES[rule['type']]}."
-    if error.validator == "const":
-        return place, f"must be {json.dumps(rule['const'])}, written just so."
     if error.validator in ("pattern", "not"):
         return place, f"must be {rule['description']}."
     return place, f"is wrong: {error.message[:200]}."
@@ -104,5 +101,3 @@ def parse_json(text: str, name: str) -> Any:
         return json.loads(text, object_pairs_hook=unique)
     except json.JSONDecodeError as error:
         raise GuardError(f"{name}:{error.lineno}: this is not JSON ({error.msg}).") from None
-    except RecursionError:
-        raise GuardError(f"{name}: this JSON is nested too deeply.") from None

@@ -5,7 +5,6 @@ ROLES = {"Add File": "write", "Update File": "edit", "Delete File": "delete", "M
 
 def files(patch: str) -> list[tuple[str, str]]:
     """Each path, with what is done to it."""
-    headers = [
-        row.strip().removeprefix("*** ").partition(":") for row in patch.split("\n") if "*** " in row[:20]
-    ]
+    rows = [row.strip() for row in patch.split("\n")]
+    headers = [row.removeprefix("*** ").partition(":") for row in rows if row.startswith("*** ")]
     return [(path.strip(), ROLES[head]) for head, _, path in headers if head in ROLES and path]

@@ -95,7 +95,7 @@ def content(path: str) -> bytes:
 
 
 def write(path: str, data: str | bytes, mode: int = 0) -> None:
-    """Replace a file or a link in one step, so that a kill or a full disk leaves the old content or the new."""
+    """Replace a file or a link in one step. A kill or a full disk leaves the old content or the new."""
     os.makedirs(dirname(path), exist_ok=True)
     partial = f"{dirname(path)}/.{os.urandom(4).hex()}.partial"
     try:

@@ -61,20 +61,16 @@ class Patterns:
 
     def _covers_folder(self, folder: str) -> bool:
         if folder not in self._folders:
-            self._folders[folder] = self._covers_folder(folder.rpartition("/")[0]) or self._covers(
-                folder, True
-            )
+            parent = folder.rpartition("/")[0]
+            self._folders[folder] = self._covers_folder(parent) or self._covers(folder, is_folder=True)
         return self._folders[folder]
 
     def _covers(self, path: str, is_folder: bool) -> bool:
         """The last rule that matches decides. A rule's `sign` is text that the name must hold."""
         names = path.split("/")
         for sign, segments, folders_only, covers in self._rules:
-            if (
-                sign in names[-1]
-                and (is_folder or not folders_only)
-                and len(names) in _depths(segments, names)
-            ):
+            may_match = sign in names[-1] and (is_folder or not folders_only)
+            if may_match and len(names) in _depths(segments, names):
                 return covers and bool(names[-1])
         return False
 

@@ -9,10 +9,6 @@ MARKDOWN = {ord(char): f"\\{char}" for char in "\\`*_[]|~#!$"} | {
     ord(">"): "&gt;",
     ord("@"): "@&#8203;",  # mentions nobody
 }
-# GitHub links an address or an issue's number with no markup, and "fixes #1" closes that issue.
-BARE_LINKS = {"://": "\\://", "www.": "www\\."} | {
-    f"{mark}{digit}": f"{mark}&#8203;{digit}" for mark in ("\\#", "GH-", "gh-") for digit in "123456789"
-}
 
 
 def line(text: str) -> str:
@@ -54,12 +50,11 @@ def prose(text: str) -> str:
 
 
 def _escape(text: str) -> str:
-    escaped = re.sub(
-        r"(?<=[^\W_])\\_(?=[^\W_])", "_", text.translate(MARKDOWN)
-    )  # within a word it is no markup
-    for link, broken in BARE_LINKS.items():
-        escaped = escaped.replace(link, broken)
-    return escaped
+    # Within a word, an underscore is no markup.
+    escaped = re.sub(r"(?<=[^\W_])\\_(?=[^\W_])", "_", text.translate(MARKDOWN))
+    # GitHub links an address or an issue's number with no markup, and "fixes #1" closes that issue.
+    escaped = escaped.replace("://", "\\://").replace("www.", "www\\.")
+    return re.sub(r"(?i)(\\#|gh-)(?=[1-9])", r"\1&#8203;", escaped)
 
 
 def shorten(text: str, limit: int) -> str:
@@ -83,7 +78,6 @@ def unique(items: Iterable[str]) -> list[str]:
 
 def shell_word(text: str) -> str:
     """A path as one word of a command to paste."""
-    text = f"./{text}" if text.startswith("-") else text
-    if text and all(char.isalnum() or char in "_-./+@,:=" for char in text):
-        return text
-    return "'" + text.replace("'", "'\\''") + "'"
+    import shlex  # most calls of the agent's hook word no refusal
+
+    return shlex.quote(f"./{text}" if text.startswith("-") else text)

@@ -6,14 +6,9 @@ from guard.errors import GuardError
 from guard.util.documents import Place, check_version, fault
 from guard.util.json_objects import Json
 
-MAX_YAML_BYTES = 1_000_000
-MAX_YAML_VALUES = 50_000
-
 
 def parse(text: str, name: str, against: Json) -> Json:
     """A YAML mapping that fits the schema. A file of comments alone is an empty one."""
-    if len(text) > MAX_YAML_BYTES:
-        raise GuardError(f"{name} is larger than {MAX_YAML_BYTES:,} bytes. Use patterns to shorten it.")
     lines: dict[Place, int] = {}
     try:
         loader = yaml.SafeLoader("\n".join(line.rstrip() for line in text.split("\n")))
@@ -34,26 +29,20 @@ def parse(text: str, name: str, against: Json) -> Json:
 def _locate(node: yaml.Node, place: Place, lines: dict[Place, int], name: str) -> None:
     """Note each value's line, and refuse what YAML accepts but would silently drop or merge."""
     lines.setdefault(place, node.start_mark.line + 1)
-    if len(lines) > MAX_YAML_VALUES:
-        raise GuardError(f"{name} holds more than {MAX_YAML_VALUES:,} values. Use patterns to shorten it.")
     if isinstance(node, yaml.MappingNode):
         for key, value in node.value:
             inner, line = (*place, str(key.value)), key.start_mark.line + 1
             if inner in lines:
-                raise GuardError(
-                    f"{name}:{line}: `{key.value}` is repeated from line {lines[inner]}. Merge them."
-                )
+                raise GuardError(f"{name}:{line}: `{key.value}` repeats line {lines[inner]}. Merge them.")
             lines[inner] = line
             _locate(value, inner, lines, name)
     elif isinstance(node, yaml.SequenceNode):
         for index, item in enumerate(node.value):
-            if (
-                isinstance(item, yaml.ScalarNode)
-                and not item.style
-                and item.start_mark.line != item.end_mark.line
-            ):
+            is_bare = isinstance(item, yaml.ScalarNode) and not item.style
+            if is_bare and item.start_mark.line != item.end_mark.line:
                 raise GuardError(
-                    f"{name}:{item.end_mark.line + 1}: this joins the entry above. Line the entries up, each after its own `- ` or comma."
+                    f"{name}:{item.end_mark.line + 1}: this joins the entry above. "
+                    "Line the entries up, each after its own `- ` or comma."
                 )
             _locate(item, (*place, index), lines, name)
 

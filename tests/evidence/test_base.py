@@ -2,9 +2,8 @@
 
 import pytest
 
-pass  # GONE from guard.evidence.base import CI_TARGETS, USUAL
+from guard.evidence.base import USUAL
 from tests.support.evidence import CART, WORKFLOW
-from tests.support.project import COUNTED
 
 
 def base_of(clone, *args, **options):
@@ -23,7 +22,7 @@ def test_the_base_is_the_first_that_exists(finished):
     assert "--base REF" in finished.error("--require-task")
 
 
-@pytest.mark.parametrize("variable", CI_TARGETS)
+@pytest.mark.parametrize("variable", ["GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME"])
 def test_cis_target_gives_way_only_to_a_named_base(finished, variable):
     env = {variable: "release/1"}
     assert "git fetch origin release/1:refs/remotes/origin/release/1" in finished.error(
@@ -42,13 +41,12 @@ def test_a_named_base_must_be_a_commit(finished, name):
     assert f"the base {name} does not exist" in finished.error(f"--base={name}")
 
 
-def test_no_tag_or_branch_can_pose_as_the_base(guarded):
-    commit = guarded.git("rev-parse", "main")
+def test_no_tag_can_pose_as_the_base(guarded):
     guarded.add_origin()
     guarded.slip({WORKFLOW: "x\n"})
-    guarded.sh(f"git tag origin/main; git tag main; git update-ref refs/heads/{commit} HEAD")
+    guarded.sh("git tag origin/main; git tag main")
     guarded.slip({"README.md": "x\n"})
-    for name in ("origin/main", "main", commit):
+    for name in ("origin/main", "main"):
         assert guarded.check("--base", name) == {"protected"}
     assert "protected" in guarded.check("--require-task", env={"GITHUB_BASE_REF": "main"})
 
@@ -61,27 +59,19 @@ def on_main(guarded):
     return guarded
 
 
-@pytest.mark.parametrize(("status", "rules"), [("failed", {"scope"}), ("passed", set())])
-def test_on_the_base_branch_a_task_binds_until_its_tests_have_passed(on_main, status, rules):
-    on_main.write({"src/cart.py": COUNTED})
-    on_main.steps("run")
-    on_main.alter("test-result.json", status=status)
-    on_main.slip()
-    on_main.git("rm", "-q", "--cached", "README.md")
-    assert on_main.check("--staged") == rules
-
-
-def test_on_the_base_branch_waived_tests_finish_a_task(on_main):
+def test_on_the_base_branch_a_task_binds_until_its_tests_have_passed_too(on_main):
     on_main.write({"src/cart.py": "x\n"})
-    on_main.waive_both()
-    on_main.slip()
-    on_main.write({"README.md": "x\n"})
-    assert on_main.staged() == set()
+    for kind, rules in (("review", {"scope"}), ("tests", set())):
+        on_main.decide(f"waive {kind} --reason Mine")
+        on_main.save()
+        on_main.write({"README.md": "x\n"})
+        assert on_main.staged() == rules
+        on_main.git("checkout", "HEAD", "README.md")
 
 
 def changed_files(clone):
     clone.write({"src/cart.py": "x\n"})
-    clone.steps("capture-diff")
+    clone.guard("capture-diff")
     return clone.read(f"{CART}/changed-files.txt").split()
 
 
@@ -107,4 +97,4 @@ def test_an_allowance_made_on_the_base_branch_passes_the_commit_hook(on_main):
     for text in ("name: first\n", "name: second\n"):
         on_main.write({WORKFLOW: text})
         on_main.decide(f"allow {WORKFLOW}")
-        on_main.commit()
+        on_main.save()

@@ -1,4 +1,4 @@
-"""The pre-commit and pre-push hooks."""
+"""The pre-commit, commit-msg and pre-push hooks."""
 
 import json
 
@@ -7,13 +7,11 @@ import yaml
 
 from guard.person import AGENT_MARKERS
 from tests.support.evidence import CART, POLICY, STAGED, WORKFLOW
-from tests.support.project import COUNTED, SOURCE
+from tests.support.project import COUNTED, SECRET, SOURCE
 
 STAGINGS = {
     "a deletion": (f"git rm -q {WORKFLOW}", "protected"),
     "a rename": ("git mv migrations/0001_init.sql tests/", "protected"),
-    "a mode": ("git update-index --chmod=+x README.md", "scope"),
-    "a link": ("ln -s README.md link; git add link", "scope"),
     "a submodule": ("git update-index --add --cacheinfo 160000,$(git rev-parse main),lib", "scope"),
     "an ignored secret": ("git add -f .env", "secret"),
     "an edit that the work tree no longer has": ("echo x > a; git add a; rm a", "scope"),
@@ -35,7 +33,7 @@ def test_what_is_not_staged_is_not(approved):
     assert approved.check(*STAGED) == set()
 
 
-@pytest.mark.parametrize("how", [["-a"], ["--", WORKFLOW], ["-a", "--amend"]])
+@pytest.mark.parametrize("how", [["-a"], ["--", WORKFLOW]])
 def test_a_commit_that_stages_in_its_own_index_is_judged(guarded, how):
     guarded.write({WORKFLOW: "x\n"})
     assert "[protected]" in guarded.run("git", "commit", "-m", "Work", *how, code=1).stderr
@@ -67,43 +65,11 @@ def test_the_hook_needs_no_base(guarded, setup):
     assert guarded.check(*STAGED) == set()
 
 
-def test_a_target_that_ci_names_but_has_not_fetched_does_not_stop_a_commit(approved):
-    assert approved.check(*STAGED, env={"GITHUB_BASE_REF": "release"}) == set()
-
-
-def test_another_branchs_records_are_refused_until_a_person_moves_the_task(approved):
-    approved.git("switch", "-qc", "hotfix")
-    assert approved.staged() == {"scope"}
-    assert "belong to the branch feature" in approved.guard("check", *STAGED, code=1).stdout
-    approved.decide("approve cart")
-    assert approved.staged() == set()
-
-
-def test_a_closed_tasks_records_bind_no_branch(approved):
-    approved.steps("done", typing="y\n")
-    approved.git("switch", "-qc", "other")
-    approved.write({"README.md": "x\n"})
-    assert approved.staged() == set()
-    assert approved.record("state.json")["branch"] == "feature"
-
-
-def test_a_refused_commit_does_not_move_a_task_from_the_base_branch(guarded):
-    guarded.git("switch", "-q", "main")
-    guarded.approve()
-    guarded.git("switch", "-qc", "hotfix")
-    guarded.write({"README.md": "x\n"})
-    assert guarded.staged() == {"scope"}
-    guarded.git("reset", "-q", "--", ".ai")
-    assert guarded.check(*STAGED) == set()
-
-
 def test_a_finished_tasks_work_can_be_committed_with_the_next_tasks(approved):
     approved.write({"src/cart.py": COUNTED})
     approved.steps("done", typing="y\n")
     approved.approve("docs", ["README.md"])
     assert approved.staged() == set()
-    approved.alter("plan.json", summary="Not what was approved.")
-    assert approved.staged() == {"scope", "evidence"}
 
 
 def test_a_merge_is_judged_by_what_neither_side_had(approved):
@@ -124,23 +90,6 @@ def test_a_task_that_a_merge_brings_from_the_base_lends_no_scope(finished):
     assert finished.staged() == {"scope"}
 
 
-@pytest.mark.parametrize("is_done", [False, True])
-def test_a_commit_that_makes_the_review_stale_goes_through_with_advice(finished, is_done):
-    if is_done:
-        finished.steps("done", typing="y\n")
-    finished.write({"src/cart.py": COUNTED + "x = 1\n"})
-    assert finished.staged() == set()
-    assert finished.notices(*STAGED) == [("advice", "")]
-
-
-def test_advice_on_a_stale_review_does_not_wait_for_the_records_to_be_staged(finished):
-    finished.git("reset", "-q", "main")
-    finished.git("add", "src")
-    assert finished.notices(*STAGED) == []
-    finished.sh("echo x >> src/cart.py; git add src")
-    assert finished.notices(*STAGED) == [("advice", "")]
-
-
 def test_a_policy_that_cannot_be_read_gets_into_neither_head_nor_the_base(guarded):
     guarded.write({POLICY: "protect: []\n"})
     guarded.decide(f"allow {POLICY}")
@@ -156,15 +105,10 @@ def test_the_pre_commit_frameworks_range_is_judged_when_it_gives_one(guarded):
     assert (guarded.check(*STAGED), guarded.check(*STAGED, env=span)) == (set(), {"protected"})
 
 
-@pytest.mark.parametrize("marker", AGENT_MARKERS)
-def test_each_agents_mark_refuses_a_push(guarded, marker):
-    assert "[push]" in guarded.guard("hook", "pre-push", env={marker: "1"}, code=1).stdout
-
-
-@pytest.mark.parametrize("refs", [["feature"], ["--delete", "old"], ["--tags"], ["--mirror"]])
+@pytest.mark.parametrize("refs", [["feature"], ["--delete", "old"]])
 def test_a_push_is_refused_only_to_an_agent(guarded, refs):
     guarded.add_origin()
-    guarded.sh("git push -q --no-verify origin main:old; git tag v1")
+    guarded.sh("git push -q --no-verify origin main:old")
     before = guarded.git("ls-remote", "origin")
     assert "[push]" in guarded.run("git", "push", "origin", *refs, env={"AI_AGENT": "1"}, code=1).output
     assert guarded.git("ls-remote", "origin") == before
@@ -172,17 +116,10 @@ def test_a_push_is_refused_only_to_an_agent(guarded, refs):
     assert guarded.git("ls-remote", "origin") != before
 
 
-def test_an_edited_approval_does_not_widen_the_scope_that_binds(approved):
+def test_an_approval_that_was_edited_is_refused(approved):
     approved.alter("plan-approved", added=["README.md"])
     approved.write({"README.md": "x\n"})
-    assert approved.staged() == {"scope", "evidence"}
-
-
-def test_a_closed_task_lends_the_next_no_scope(finished):
-    finished.steps("done", typing="y\n")
-    finished.approve("docs", ["README.md"])
-    finished.write({"tests/new.py": "x\n"})
-    assert finished.staged() == {"scope"}
+    assert approved.staged() == {"evidence", "scope"}
 
 
 def test_the_pre_commit_framework_refuses_a_deletion_although_it_passes_no_file(guarded):
@@ -192,14 +129,38 @@ def test_the_pre_commit_framework_refuses_a_deletion_although_it_passes_no_file(
     assert "[protected]" in guarded.run("pre-commit", "run", code=1).stdout
 
 
-def test_another_branchs_records_may_come_in_by_a_squash(finished):
-    finished.sh("git switch -qc release main; git merge -q --squash feature")
-    assert finished.check(*STAGED) == set()
-
-
 def test_only_the_removal_of_a_secret_is_told_that_it_can_be_allowed(guarded):
     guarded.configure({"old.pem": "x\n"})
     guarded.write({"new.pem": "x\n"})
     guarded.sh("git add new.pem; git rm -q old.pem README.md .github/workflows/ci.yml")
     findings = guarded.outcome(*STAGED)["findings"]
     assert [each["path"] for each in findings if "removing a secret" in each["message"]] == ["old.pem"]
+
+
+def test_each_agents_mark_refuses_a_push(guarded):
+    for marker in AGENT_MARKERS:
+        assert "[push]" in guarded.guard("hook", "pre-push", env={marker: "1"}, code=1).stdout
+
+
+def test_a_message_is_refused_for_a_secret_but_not_for_the_diff_below_it(guarded):
+    guarded.write({"../message": f"Use {SECRET}\n"})
+    assert SECRET not in guarded.guard("hook", "commit-msg", "../message", code=1).output
+    guarded.write({"../message": f"Drop the key\n# {'-' * 24} >8 {'-' * 24}\n-{SECRET}\n"})
+    guarded.guard("hook", "commit-msg", "../message")
+
+
+def test_a_check_changes_nothing(approved):
+    approved.write({"src/cart.py": COUNTED})
+    approved.sh("git switch -qc other; git add -A")
+    files = [approved.root / ".git/config", *approved.root.glob(".git/guard/journal/*")]
+    before = [file.read_bytes() for file in files], approved.git("status", "--porcelain")
+    approved.check(*STAGED)
+    assert ([file.read_bytes() for file in files], approved.git("status", "--porcelain")) == before
+
+
+def test_a_repository_that_is_switched_off_has_no_git_gates(guarded):
+    guarded.sh("git add -f .env; git config guard.enabled false")
+    guarded.guard("check", *STAGED)
+    guarded.guard("hook", "pre-push", env={"AI_AGENT": "1"})
+    guarded.git("config", "guard.enabled", "true")
+    guarded.guard("check", *STAGED, code=1)

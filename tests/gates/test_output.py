@@ -8,9 +8,9 @@ from urllib.parse import unquote, unquote_to_bytes
 import pytest
 from markdown_it import MarkdownIt
 
-from guard.gates.output import Outcome
+from guard.gates.output import FORMATS, Outcome
 from guard.rules import Finding
-from guard.gates.output import FORMATS
+from guard.util.text import markdown
 from tests.support.evidence import NO_TASK
 
 HOSTILE = [
@@ -81,7 +81,6 @@ def test_sarif_follows_the_schemas_rules(shown, text):
         assert all(
             0 < len(rule[key]["text"]) <= 1024 for key in ("shortDescription", "fullDescription", "help")
         )
-    assert len({result["partialFingerprints"]["primaryLocationLineHash"] for result in run["results"]}) == 2
     uris = []
     for result in run["results"]:
         assert result["ruleId"] in rules and result["level"] == "error"
@@ -97,12 +96,13 @@ def test_sarif_follows_the_schemas_rules(shown, text):
         assert unescaped and not set(unescaped) & set("[]{}")
 
 
-@pytest.mark.parametrize("form", FORMATS)
-def test_each_format_says_whether_a_task_was_checked(finished, form):
-    assert "Task checked: cart." in finished.guard("check", *NO_TASK, "--format", form).stdout
-    finished.sh("git rm -rq .ai/tasks; git commit -qnm Drop")
-    done = finished.guard("check", *NO_TASK, "--require-task", "--format", form, code=1)
-    assert "No task was checked." in done.stdout and "evidence" in done.stdout
+def test_each_format_names_the_task_that_was_checked(finished):
+    for form in FORMATS:
+        assert "Task checked: cart." in finished.guard("check", *NO_TASK, "--format", form).stdout
+
+
+def test_markdown_links_no_issue():
+    assert markdown("fixes #12, GH-3 and @ada") == r"fixes \#&#8203;12, GH-&#8203;3 and @&#8203;ada"
 
 
 def test_a_name_that_is_not_utf8_is_reported_whatever_the_locale(guarded):

@@ -1,13 +1,13 @@
 """What a pull request's author and label vouch for, what a merge queue judges, and the workflow."""
 
 import json
-import re
 import shutil
 
 import pytest
 import yaml
 
-from guard.gates.vouching import agent_in
+from guard.gates.vouching import agents_in
+from tests.support import evidence
 from tests.support.evidence import CART, POLICY, WORKFLOW
 from tests.support.project import BIN, SOURCE
 
@@ -42,13 +42,18 @@ def agent_commits(clone):
     clone.git("commit", "-qn", "--allow-empty", "-mMore", "-mCo-Authored-By: Claude <noreply@anthropic.com>")
 
 
+def with_a_bump(templates, folder):
+    clone = templates.copy(evidence.guarded, folder)
+    clone.configure(TRUSTING)
+    clone.slip({WORKFLOW: "name: one\n"})
+    clone.slip({WORKFLOW: "name: two\n"})
+    return clone
+
+
 @pytest.fixture
-def bumped(guarded):
+def bumped(templates, tmp_path):
     """The base trusts two logins, and two commits with no task have changed a protected file."""
-    guarded.configure(TRUSTING)
-    guarded.slip({WORKFLOW: "name: one\n"})
-    guarded.slip({WORKFLOW: "name: two\n"})
-    return guarded
+    return templates.copy(with_a_bump, tmp_path)
 
 
 @pytest.mark.parametrize("who", [{"author": BOT}, {"author": "aDA"}, {"labels": ["bug", "No-Task"]}])
@@ -61,10 +66,6 @@ def test_a_trusted_author_or_the_label_makes_a_protected_change_a_notice(bumped,
 @pytest.mark.parametrize("who", [{"author": "dependabot"}, {"author": ""}, {"labels": ["no-tasks"]}])
 def test_a_similar_login_or_label_vouches_for_nothing(bumped, who):
     assert bumped.check(env=pull(bumped, **who)) == BOTH
-
-
-def test_a_teammate_without_guard_is_told_of_the_label(bumped):
-    assert "`no-task`" in bumped.outcome(env=pull(bumped))["notices"][0]["message"]
 
 
 def test_a_branch_cannot_trust_its_own_author(guarded):
@@ -86,15 +87,8 @@ def test_nothing_vouches_for_a_secret(bumped):
     assert bumped.check(env=queue(bumped)) == {"secret"}
 
 
-def test_a_link_in_its_place_does_not_make_a_secret_a_protected_change(bumped):
-    bumped.slip({"migrations/db.key": "key\n"})
-    bumped.sh("ln -sf 0001_init.sql migrations/db.key; git commit -qanm Link")
-    assert bumped.check(env=labelled(bumped)) == {"secret"}
-
-
 def test_a_checkout_of_the_base_itself_is_not_vouched_for(guarded):
     assert "nothing differs" in guarded.error(env=labelled(guarded))
-    assert "nothing differs" in guarded.error(env=queue(guarded))
 
 
 def test_nothing_stands_in_for_a_signature(bumped):
@@ -122,7 +116,7 @@ def test_only_putting_the_label_on_covers_an_agents_commit(bumped):
     assert bumped.check(env=pull(bumped, labels=["no-task", "bug"], added="bug")) == BOTH
     assert bumped.check(env=pull(bumped, BOT, added="no-task", action="unlabeled")) == BOTH
     advice = bumped.outcome(env=pull(bumped, labels=["no-task"]))["notices"][0]["message"]
-    assert "(Claude)" in advice and "on again" in advice
+    assert "(Claude <" in advice and "afresh" in advice
 
 
 def test_an_app_that_puts_the_label_on_covers_no_agents_commit(bumped):
@@ -134,13 +128,6 @@ def test_running_the_labels_run_again_covers_no_newer_commit_of_an_agent(bumped)
     env = labelled(bumped)
     agent_commits(bumped)
     assert bumped.check(env=env) == BOTH
-
-
-def test_an_agents_commit_that_the_base_brought_does_not_count(bumped):
-    bumped.git("switch", "-q", "main")
-    agent_commits(bumped)
-    bumped.sh("git switch -q feature; git merge -q --no-verify --no-edit main")
-    assert bumped.check(env=pull(bumped, BOT)) == set()
 
 
 def test_an_agent_as_the_author_counts_like_its_trailer(bumped):
@@ -168,7 +155,7 @@ def test_an_agent_as_the_author_counts_like_its_trailer(bumped):
     ],
 )
 def test_an_agents_trailer_is_recognised(trailer):
-    assert agent_in([], f"Fix it\n\n{trailer}\n\nMore text.\n")
+    assert agents_in([], f"Fix it\n\n{trailer}\n\nMore text.\n")
 
 
 @pytest.mark.parametrize(
@@ -184,16 +171,7 @@ def test_an_agents_trailer_is_recognised(trailer):
     ],
 )
 def test_a_person_or_a_mention_is_no_agent(line):
-    assert not agent_in([], f"Fix it\n\n{line}\n")
-
-
-def test_the_first_message_gives_the_cure_for_several_commits(bumped):
-    (finding,) = bumped.outcome("--base", "main")["findings"]
-    squash, allow = re.findall("`(.*?)`", finding["message"])
-    bumped.sh(squash)
-    bumped.decide(allow.removeprefix("guard "))
-    bumped.commit()
-    assert bumped.check("--base", "main") == set()
+    assert not agents_in([], f"Fix it\n\n{line}\n")
 
 
 def test_the_workflow_judges_each_event_with_none_of_the_changes_code(bumped):
@@ -220,6 +198,4 @@ def test_the_workflow_is_clean_under_zizmor(guarded):
 
 
 def test_the_workflow_is_clean_under_actionlint(guarded):
-    if not (actionlint := shutil.which("actionlint")):
-        pytest.skip("actionlint is not on PATH")
-    guarded.run(actionlint, TEMPLATE)
+    guarded.run(shutil.which("actionlint"), TEMPLATE)

@@ -31,6 +31,11 @@ class Clone(Project):
         self.write(files or {})
         self.commit(verify=False)
 
+    def save(self):
+        """Commit everything, with the commit hook's check run in this process."""
+        assert self.staged() == set()
+        self.git("commit", "-qnm", "Work")
+
     def on_main(self, files):
         """The base moves on, and this branch stays where it is."""
         self.git("switch", "-q", "main")
