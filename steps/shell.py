@@ -21,14 +21,12 @@ def require(task: Task, confinement: str, what: str) -> str:
         return confinement
     problem = f"no sandbox starts here, so {what} could read your credentials and change any of your files."
     problem += " `guard doctor` says what is missing."
-    if (
-        person.agent_marker()
-        or not sys.stdin.isatty()
-        or threading.current_thread() is not threading.main_thread()
-    ):
+    is_at_a_terminal = sys.stdin.isatty() and threading.current_thread() is threading.main_thread()
+    if person.agent_marker() or not is_at_a_terminal:
         raise Stop(
             "blocked_policy",
-            f"{problem} To run unconfined, a person runs this stage at a terminal, or sets {choice.VARIABLE}=1 for a container or CI.",
+            f"{problem} To run unconfined, a person runs this stage at a terminal, "
+            f"or sets {choice.VARIABLE}=1 for a container or CI.",
         )
     screen.say(f"guard: {problem}", "note")
     person.confirm("Run the stages of this clone unconfined, wherever no sandbox starts?", [])
@@ -59,8 +57,10 @@ class Shell:
 
     def denial(self, failed: Finished) -> str:
         """What the output shows the wrapper to have kept from the command, with the cure."""
-        line = denials.line_to_add(failed.stdout, self.boundary) if self.confinement == choice.WRAPPER else ""
+        line = denials.line_to_add(failed.stdout, self.boundary)
+        if not line or self.confinement != choice.WRAPPER:
+            return ""
         return (
-            line
-            and f"The sandbox denied it something. If it should have that, add `{line}` in {FILE}, and pass that change with `guard allow {FILE}`."
+            f"The sandbox denied it something. If it should have that, add `{line}` in {FILE}, "
+            f"and pass that change with `guard allow {FILE}`."
         )

@@ -1,1 +1,1 @@
-"""Starts an agent or a check: inside the operating system's sandbox, with a time limit, and unable to push."""
+"""Starts an agent or a check: in the operating system's sandbox, with a time limit, and unable to push."""

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import shutil
-from collections.abc import Iterable
 from os.path import exists, realpath
 from typing import NamedTuple
 
@@ -37,19 +36,10 @@ class Boundary(NamedTuple):
     read_only: list[str]  # within what is writable
     variables: list[str]  # are taken out of the environment
 
-    def opened(self, *places: str) -> "Boundary":
-        """The same, with these places free to be read and written."""
-        return Boundary(
-            _existing([*self.writable, *places]),
-            [path for path in self.hidden if not paths.is_within(path, _existing(places))],
-            [path for path in self.read_only if path not in _existing(places)],
-            self.variables,
-        )
-
 
 def of_check(task: Task) -> Boundary:
     """The boundary of a test command. It keeps `.env`, and all variables but those that publish."""
-    return _boundary(task, [], [], filter(_publishes, os.environ))
+    return _boundary(task, [], [], [])
 
 
 def of_agent(task: Task) -> Boundary:
@@ -60,17 +50,11 @@ def of_agent(task: Task) -> Boundary:
     tracked = set(map(repo.path, git.names(repo, "ls-files")))
     hidden = [path for path in secrets if path not in tracked]
     fixed = [".ai", layout.PACKAGE, *layout.CLIENT_SETTINGS, *secrets, *_protected(task)]
-    variables = [
-        name for name, value in os.environ.items() if _publishes(name) or shapes.is_credential(name, value)
-    ]
+    variables = [name for name in os.environ if shapes.is_credential(name, os.environ[name])]
     return _boundary(task, hidden, list(map(repo.path, fixed)), variables)
 
 
-def _publishes(name: str) -> bool:
-    return any(name_matches(pattern, name.upper()) for pattern in PUBLISHING.split())
-
-
-def _boundary(task: Task, hidden: list[str], fixed: list[str], variables: Iterable[str]) -> Boundary:
+def _boundary(task: Task, hidden: list[str], fixed: list[str], variables: list[str]) -> Boundary:
     repo = task.repo
     named = task.settings["sandbox"]
     wanted = _named_paths(task, named["write"])
@@ -84,19 +68,19 @@ def _boundary(task: Task, hidden: list[str], fixed: list[str], variables: Iterab
     hidden = _existing([*hidden, *credentials.existing(), state.folder()])
     fixed = _existing([repo.path(".git"), repo.common_dir, *fixed])
     fixed = [path for path in fixed if paths.is_within(path, writable) and path not in wanted + hidden]
+    for pattern in PUBLISHING.split():
+        variables += [name for name in os.environ if name_matches(pattern, name.upper())]
     return Boundary(
         writable=writable,
         hidden=[path for path in hidden if not paths.is_within(path, readable)],
         read_only=fixed[:MAX_READ_ONLY],
-        variables=[name for name in variables if name not in named["variables"]],
+        variables=[name for name in unique(variables) if name not in named["variables"]],
     )
 
 
 def _named_paths(task: Task, named: list[str]) -> list[str]:
-    """A path in sandbox.yaml starts at the root of the project, unless it starts with /, ~ or a variable."""
-    return scratch.expand(
-        [name if name[0] in "~$" else task.repo.path(name) for name in map(str.strip, named)]
-    )
+    """A path in sandbox.yaml starts at the project's root, unless it starts with /, ~ or a variable."""
+    return scratch.expand([name if name[0] in "~$" else task.repo.path(name) for name in named])
 
 
 def _protected(task: Task) -> list[str]:
@@ -111,5 +95,5 @@ def _protected(task: Task) -> list[str]:
     return sorted(found, key=lambda name: (name.count("/"), name))
 
 
-def _existing(candidates: Iterable[str]) -> list[str]:
+def _existing(candidates: list[str]) -> list[str]:
     return unique(realpath(path) for path in candidates if exists(path))

@@ -1,4 +1,4 @@
-"""What confines a run on this machine. A sandbox counts once it has started a command and stopped its write."""
+"""What confines a run here. A sandbox counts once it has started a command and stopped its write."""
 
 import functools
 import os
@@ -15,6 +15,9 @@ from guard.sandbox import wrapper
 CLAUDE = "Claude Code's sandbox"
 CODEX = "Codex's sandbox"
 WRAPPER = f"guard's wrapper ({wrapper.NAME})"
+AROUND_CODEX = (
+    f"{WRAPPER}, around all of Codex: its sign-in is open, and to a writer `.env` and `.git` may be"
+)
 UNCONFINED = "nothing, by a person's choice"
 VARIABLE = "GUARD_UNCONFINED"
 # The namespaces that Claude Code asks bubblewrap for.
@@ -39,9 +42,7 @@ def for_claude(repo: Repo) -> str:
 def for_codex(repo: Repo) -> str:
     if _holds("codex", "sandbox", "--permission-profile", ":read-only", "--", "sh", "-c"):
         return CODEX
-    return for_checks(repo).replace(
-        WRAPPER, f"{WRAPPER}, around all of Codex: its sign-in and `.env` can be read"
-    )
+    return for_checks(repo).replace(WRAPPER, AROUND_CODEX)
 
 
 def file(repo: Repo) -> str:

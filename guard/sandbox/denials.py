@@ -1,4 +1,4 @@
-"""Reads a failed command's output for what the wrapper denied it, and gives the line that would allow it."""
+"""Reads a failed command's output for what the wrapper denied it, and gives the line that allows it."""
 
 import json
 import os
@@ -17,28 +17,29 @@ PATH = re.compile(r"""['"`\u2018]([^'"`\u2019\n]+)['"`\u2019]|(?<!\S)([\w.~-]*/[
 
 def line_to_add(output: str, boundary: Boundary) -> str:
     """The line for sandbox.yaml that gives the command what it lacked, if its output shows what that is."""
-    for line in filter(
-        DENIED.search, re.sub(r"\s+Caused by:\s+", " ", output).splitlines()
-    ):  # Cargo splits it
-        for name in reversed(PATH.findall(line[:2000])):
-            if found := _line_for(realpath(os.path.join(boundary.writable[0], "".join(name))), boundary):
+    output = re.sub(r"\s+Caused by:\s+", " ", output)  # Cargo puts the cause on a row below the path
+    for line in filter(DENIED.search, output.splitlines()):
+        for quoted, bare in reversed(PATH.findall(line[:2000])):
+            path = realpath(os.path.join(boundary.writable[0], quoted or bare))
+            if found := _line_for(path, boundary):
                 return found
     withheld = [name for name in boundary.variables if name in output]
     return f"variables: [{', '.join(withheld)}]" if withheld else ""
 
 
 def _line_for(path: str, boundary: Boundary) -> str:
-    for key, places in (("read", boundary.hidden), ("write", boundary.read_only)):
-        for place in set(places).intersection(paths.with_parents(path)):
-            return _line(key, place, boundary)
+    for place in paths.with_parents(path):
+        if place in boundary.hidden:
+            return _line("read", place, boundary)
+        if place in boundary.read_only:
+            return _line("write", place, boundary)
     existing = next(filter(exists, paths.with_parents(path)), "/")
     is_program = isfile(path) and os.access(path, os.X_OK)  # it names itself, as in `/bin/sh: 1: ...`
     if is_program or paths.is_within(path, boundary.writable) or not os.access(existing, os.W_OK):
         return ""
-    parent = dirname(path)
-    return _line(
-        "write", path if isdir(path) or paths.is_within(paths.home(), [parent]) else parent, boundary
-    )
+    if not isdir(path) and not paths.is_within(paths.home(), [dirname(path)]):
+        path = dirname(path)  # a tool that writes one file of a folder will write others
+    return _line("write", path, boundary)
 
 
 def _line(key: str, path: str, boundary: Boundary) -> str:

@@ -10,9 +10,7 @@ LIBC = ctypes.CDLL(None)
 
 
 def close(hidden: list[str], read_only: list[str]) -> None:
-    """Make the hidden paths look empty, and the others read-only. Does nothing where mounts are forbidden."""
-    if not (hidden or read_only):
-        return
+    """Make the hidden paths look empty, and the others read-only, unless mounts are forbidden."""
     # Ubuntu lets a process into a user namespace and then denies it everything, so a child tries first.
     child = os.fork()
     if not child:
@@ -31,11 +29,8 @@ def close(hidden: list[str], read_only: list[str]) -> None:
 
 def _enter_namespace() -> bool:
     """Give this process mounts of its own. Any user but root needs a user namespace for that."""
-    maps = {
-        "setgroups": "deny",
-        "uid_map": f"{os.getuid()} " * 2 + "1",
-        "gid_map": f"{os.getgid()} " * 2 + "1",
-    }
+    user, group = os.getuid(), os.getgid()
+    maps = {"setgroups": "deny", "uid_map": f"{user} {user} 1", "gid_map": f"{group} {group} 1"}
     if LIBC.unshare(NEW_MOUNTS):
         if LIBC.unshare(NEW_MOUNTS | NEW_USERS):
             return False

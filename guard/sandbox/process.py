@@ -1,12 +1,13 @@
 """Runs an agent or a check: with a time limit, unable to push, and leaving no process behind."""
 
+import contextlib
 import math
 import os
-import subprocess
 import sys
 import tempfile
 import threading
 import time
+from subprocess import PIPE, Popen, TimeoutExpired
 from typing import IO, NamedTuple
 
 from guard import git, state
@@ -55,12 +56,12 @@ def run(
         tempfile.TemporaryFile() as prompt,
         tempfile.TemporaryFile() as out,
         tempfile.TemporaryFile() as err,
-        subprocess.Popen(guardian, stdin=subprocess.PIPE, bufsize=0, start_new_session=True) as watcher,
+        Popen(guardian, stdin=PIPE, bufsize=0, start_new_session=True) as watcher,
     ):
         prompt.write(stdin.encode(errors="replace"))
         prompt.seek(0)
         env = env | {reaper.MARKER: token}
-        child = subprocess.Popen(
+        child = Popen(
             argv, stdin=prompt, stdout=out, stderr=err, cwd=task.root, env=env, start_new_session=True
         )
         try:
@@ -74,23 +75,19 @@ def run(
         return Finished(code, _tail(out), _tail(err), round(time.monotonic() - started, 1))
 
 
-def _wait(
-    task: Task, label: str, child: subprocess.Popen[bytes], out: IO[bytes], timeout: float
-) -> int | None:
+def _wait(task: Task, label: str, child: Popen[bytes], out: IO[bytes], timeout: float) -> int | None:
     """Now and then, show the time so far and the last whole line of the output."""
-    waiter = threading.Thread(target=child.wait)  # wakes at once, where `wait(timeout)` polls
-    waiter.start()
     for second in range(1, math.ceil(timeout) + 1):
-        waiter.join(1)
         if interrupted.is_set():
             raise KeyboardInterrupt
-        if not waiter.is_alive():
-            break
+        with contextlib.suppress(TimeoutExpired):
+            return child.wait(1)
         if second % PROGRESS_SECONDS == 0:
             task.refresh()  # the run may have made a secret
-            last = task.masker.mask(_tail(out, 20_000)).rpartition("\n")[0].strip().rpartition("\n")[2]
+            whole_lines = task.masker.mask(_tail(out, 20_000)).rpartition("\n")[0]
+            last = whole_lines.strip().rpartition("\n")[2]
             screen.say(line(f"{task.name}: {label}, {second} s: {last[:70]}"))
-    return child.returncode
+    return None
 
 
 def _tail(file: IO[bytes], most: int = MAX_OUTPUT_BYTES) -> str:

@@ -18,19 +18,21 @@ VARIABLE = "GUARD_CONFINE"
 NAME = "Seatbelt" if sys.platform == "darwin" else "Landlock"
 OLDEST_LANDLOCK = 2  # the first version refuses every rename across folders
 # Seatbelt refuses a setuid program, and many tools start `ps`.
-PROFILE = '(version 1) (allow default) (deny file-write*) (allow process-exec (with no-sandbox) (literal "/bin/ps"))'
+PROFILE = """(version 1) (allow default) (deny file-write*)
+(allow process-exec (with no-sandbox) (literal "/bin/ps"))"""
 
 
 def variable(boundary: Json, **more: object) -> dict[str, str]:
-    """With `is_confined` false, only the variables are taken away. A command line that is `exempt` keeps all."""
+    """Without `is_confined`, only the variables are taken away. An `exempt` command line keeps all."""
     return {VARIABLE: json.dumps({"shell": "sh", "is_confined": True, "exempt": []} | boundary | more)}
 
 
 def run(command: str) -> int:
     """Become the shell that runs the command."""
     given = json.loads(os.environ.pop(VARIABLE))
-    argv = ["sh" if command in given["exempt"] else given["shell"], "-c", command]
+    argv = ["sh", "-c", command]
     if command not in given["exempt"]:
+        argv[0] = given["shell"]
         for name in given["variables"]:
             os.environ.pop(name, None)
         if given["is_confined"] and sys.platform == "darwin":

@@ -13,6 +13,10 @@ COMMAND = re.compile(r"""(?<![\w-])guard(/__main__\.py)?\\?['"]? hook (claude|co
 MOD = r"(guard-mask@)?guard-[0-9a-f]{8}"
 STRING = r'"(?:[^"\\\n]|\\.)*"'
 KEY = re.compile(rf"\s*(?:({STRING})\s*:\s*)?")
+# An object or a list that was empty gets no line break before its closing bracket, and is kept for that.
+WAS_EMPTY = re.compile(r"\n\s*[}\]]{2}")
+NOTHING_LEFT = r'\s*\{\s+("version": 1\s+)?\}\s*'
+CURE = "Fix the file, and run this command again."
 
 
 class Member(NamedTuple):
@@ -24,41 +28,39 @@ class Member(NamedTuple):
 
 
 def load(text: str, name: str) -> Json:
-    try:
-        settings = documents.parse_json(_plain(text).strip() or "{}", name)
-    except GuardError as error:
-        raise GuardError(f"{error} Fix the file, and run this command again.") from None
+    settings = documents.parse_json(_plain(text).strip() or "{}", name)
     if not isinstance(settings, dict):
-        raise GuardError(f"{name} must hold one JSON object. Fix the file, and run this command again.")
+        raise GuardError(f"{name} must hold one JSON object. {CURE}")
     return settings
 
 
 def put(text: str, name: str, wanted: Json) -> str:
-    """The settings with these in place of guard's earlier ones. They go last, since Codex trusts a hook by its place."""
+    """The settings with these in place of guard's own. They go last: Codex trusts a hook by its place."""
     before = load(text, name)
     new = remove(text)
-    new += "" if "{" in _plain(new) else "{}\n"
+    if "{" not in _plain(new):
+        new += "{\n}\n"
     new = _merge(new, _plain(new).index("{"), wanted, name)
     return text if load(new, name) == before else new
 
 
 def remove(text: str) -> str:
     """The settings without guard's part. If nothing else is left, that is no text at all."""
-    while COMMAND.search(text) or re.search(MOD, text):
-        plain = _plain(text)
-        member = next(_own(plain, plain.index("{")), None)
-        if not member:
-            break
-        comma = re.match(r"\s*,", plain[member.end :])
-        begin = member.begin - (not comma and plain[member.begin - 1] == ",")
-        text = text[:begin] + text[member.end + (comma.end() if comma else 0) :]
-        if re.fullmatch(r'\s*\{\s*("version": 1\s*)?\}\s*', text):
-            return ""
-    return text
+    plain = _plain(text)
+    member = next(_own(plain, plain.index("{")), None) if "{" in plain else None
+    if not member:
+        return text
+    begin, end = member.begin, member.end
+    if plain[begin - 1] == ",":
+        begin -= 1
+    elif plain[end:].lstrip().startswith(","):
+        end = plain.index(",", end) + 1
+    rest = text[:begin] + text[end:]
+    return "" if re.fullmatch(NOTHING_LEFT, rest) else remove(rest)
 
 
 def _plain(text: str) -> str:
-    """The text with spaces for a BOM and for comments, which Gemini CLI allows, so that every position stays."""
+    """The text with spaces for a BOM and for comments, which Gemini CLI allows. Every position stays."""
     pattern = rf"{STRING}|(^\ufeff|//[^\r\n]*|/\*[\s\S]*?\*/)"
     return re.sub(pattern, lambda found: re.sub(r"[^\r\n]", " ", found[0]) if found[1] else found[0], text)
 
@@ -73,7 +75,7 @@ def _members(plain: str, bracket: int) -> Iterator[Member]:
 
 def _own(plain: str, bracket: int) -> Iterator[Member]:
     for member in _members(plain, bracket):
-        if _is_own(member.key, member.value):
+        if _is_own(member.key, member.value) and not WAS_EMPTY.search(plain, member.start, member.end):
             yield member
         elif isinstance(member.value, (dict, list)):
             yield from _own(plain, member.start)
@@ -95,9 +97,7 @@ def _merge(text: str, bracket: int, wanted: Json, name: str) -> str:
         if not there:
             text = _append(text, bracket, f"{json.dumps(key)}: {json.dumps(value, indent=2)}")
         elif type(there.value) is not type(value):
-            raise GuardError(
-                f"{name}: `{key}` has the wrong kind of value. Fix the file, and run this command again."
-            )
+            raise GuardError(f"{name}: `{key}` has the wrong kind of value. {CURE}")
         elif isinstance(value, dict):
             text = _merge(text, there.start, value, name)
         elif isinstance(value, list):
@@ -107,9 +107,12 @@ def _merge(text: str, bracket: int, wanted: Json, name: str) -> str:
 
 
 def _append(text: str, bracket: int, member: str) -> str:
-    ends = [each.end for each in _members(_plain(text), bracket)]
+    """Add a last member, indented one step more than the row of the opening bracket."""
     row = text[:bracket].rpartition("\n")[2]
-    newline = ("\r\n" if "\r\n" in text else "\n") + row[: len(row) - len(row.lstrip(" \t"))]
-    member = f"\n{member}".replace("\n", f"{newline}  ")
-    at = ends[-1] if ends else bracket + 1
-    return text[:at] + (f",{member}" if ends else member + newline) + text[at:]
+    indent = row.removesuffix(row.lstrip(" \t"))
+    newline = "\r\n" if "\r\n" in text else "\n"
+    member = f"\n{member}".replace("\n", f"{newline}{indent}  ")
+    at, comma = bracket + 1, ""
+    for earlier in _members(_plain(text), bracket):
+        at, comma = earlier.end, ","
+    return text[:at] + comma + member + text[at:]

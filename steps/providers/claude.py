@@ -33,10 +33,12 @@ SWITCHES = {
 # A reviewer loads no instruction file, memory or commit message, and no skill or setting of the project's.
 UNSTEERED = ["--setting-sources", "user", "--disable-slash-commands"]
 UNSTEERED_SWITCHES = {
-    f"CLAUDE_CODE_DISABLE_{name}": "1" for name in ("CLAUDE_MDS", "AUTO_MEMORY", "GIT_INSTRUCTIONS")
+    "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1",
+    "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
+    "CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS": "1",
 }
 SIGN_IN = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport")
-CONNECTION = r"(?i)(ANTHROPIC|AWS|CLOUD_ML|VERTEX|CLAUDE_CODE_(USE|SKIP))_\w+|\w+_PROXY"
+CONNECTION = re.compile(r"(?i)(ANTHROPIC|AWS|CLOUD_ML|VERTEX|CLAUDE_CODE_(USE|SKIP))_\w+|\w+_PROXY")
 OUTAGE = r"(?i)connection|timed out|not logged in|/login|credit balance|hit your \w* ?limit"
 
 
@@ -62,17 +64,15 @@ def ask(request: Request) -> Reply:
     elif route.writes:
         settings["sandbox"] = {"enabled": False}
         settings["env"] |= _shell_in_the_wrapper(request)
+    argv = ["claude", "-p", "--output-format", "stream-json", "--verbose"]
+    argv += WRITE if route.writes else READ_ONLY
     if route.reviews:
+        argv += UNSTEERED
         env |= _keep_of_project(task, settings)
         settings["env"] |= UNSTEERED_SWITCHES
-    argv = ["claude", "-p", "--output-format", "stream-json", "--verbose", "--settings", json.dumps(settings)]
-    argv += ["--json-schema", json.dumps(request.schema), *(WRITE if route.writes else READ_ONLY)]
-    argv += UNSTEERED if route.reviews else []
-    argv += (
-        option("--model", route.model)
-        + option("--effort", route.effort)
-        + option("--resume", request.session)
-    )
+    argv += ["--settings", json.dumps(settings), "--json-schema", json.dumps(request.schema)]
+    argv += option("--model", route.model) + option("--effort", route.effort)
+    argv += option("--resume", request.session)
     with tempfile.TemporaryDirectory() as folder:
         mod.write(folder)
         done = request.run([*argv, "--plugin-dir", folder], request.prompt, **env | settings["env"])
@@ -88,14 +88,14 @@ def _keep_of_project(task: Task, settings: Json) -> dict[str, str]:
     for own in filter(None, map(load_object, [*shared.values(), task.repo.read(Claude.settings)])):
         settings |= {key: own[key] for key in SIGN_IN if key in own}
         settings["permissions"]["deny"] += own.get("permissions", {}).get("deny", [])
-        variables |= {
-            key: str(text) for key, text in own.get("env", {}).items() if re.fullmatch(CONNECTION, key)
-        }
+        for key in filter(CONNECTION.fullmatch, own.get("env", {})):
+            variables[key] = str(own["env"][key])
     return variables
 
 
 def _sandbox(limits: Boundary) -> Json:
     """Paths must be absolute: a relative one protects nothing, with no warning."""
+    secrets = [path for path in limits.hidden if paths.is_within(path, limits.writable)]
     return {
         "enabled": True,
         "failIfUnavailable": True,
@@ -105,15 +105,14 @@ def _sandbox(limits: Boundary) -> Json:
         "filesystem": {
             "allowWrite": [path for path in limits.writable if path != "/dev"],  # it brings its own
             "denyRead": limits.hidden,
-            "denyWrite": limits.read_only
-            + [path for path in limits.hidden if paths.is_within(path, limits.writable)],
+            "denyWrite": limits.read_only + secrets,
         },
         "credentials": {"envVars": [{"name": name, "mode": "deny"} for name in limits.variables]},
     }
 
 
 def _shell_in_the_wrapper(request: Request) -> dict[str, str]:
-    """Claude Code hands each command line to the prefix, in the language of its shell. So it does a hook's."""
+    """Claude Code hands each command line to the prefix, a hook's too, in the language of its shell."""
     shell = os.environ.get("SHELL", "")
     if not shell.endswith(("/bash", "/zsh")):
         shell = shutil.which("bash") or "bash"
@@ -136,12 +135,11 @@ def read(done: Finished, already_paid: float = 0) -> Reply:
     if done.code or result.get("is_error"):
         reason = str(result.get("result") or result.get("errors") or result.get("subtype"))
         status = result.get("api_error_status") or 0
-        is_down = (
-            status in (401, 403, 408, 429) or status >= 500 or (status != 404 and re.search(OUTAGE, reason))
-        )
-        raise Failure(reason, bool(is_down) and result.get("terminal_reason") == "api_error", cost)
+        is_down = status in (401, 403, 408, 429) or status >= 500
+        is_down |= status != 404 and bool(re.search(OUTAGE, reason))
+        raise Failure(reason, is_down and result.get("terminal_reason") == "api_error", cost)
     models = [event["message"]["model"] for event in events if event.get("type") == "assistant"]
-    answer = (
-        json.dumps(result["structured_output"]) if "structured_output" in result else result.get("result", "")
-    )
+    answer = result.get("result", "")
+    if "structured_output" in result:
+        answer = json.dumps(result["structured_output"])
     return Reply(answer, "".join(models[-1:]), result.get("session_id", ""), cost)

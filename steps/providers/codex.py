@@ -1,6 +1,7 @@
 """Codex, headless."""
 
 import ast
+import contextlib
 import glob
 import itertools
 import json
@@ -9,6 +10,7 @@ import re
 import shlex
 import shutil
 import tempfile
+from os.path import realpath
 from typing import Any
 
 from guard import layout
@@ -26,6 +28,8 @@ OUTAGE = (
     r"|stream disconnected|usage limit|rate limit|quota|sign in|log ?in again|missing environment variable"
     r"|out of credits|spend cap|with your ChatGPT plan, upgrade"
 )
+# Without the trust flag, Codex skips the hook and says nothing.
+START = "codex exec --json --enable hooks --dangerously-bypass-hook-trust"
 NOT_LINKED = r"tmp|\.tmp|log|guard-.*|.*\.sqlite.*|.*\.lock|installation_id|models_cache.json"
 SETTINGS = {
     "approval_policy": "never",  # so that no automatic reviewer lets a command out of the sandbox
@@ -54,58 +58,48 @@ def ask(request: Request) -> Reply:
     route = request.route
     model = _newest_of_family(request) if route.model.isalpha() else route.model
     limits = boundary.of_agent(request.task)
-    real = wiring.home("codex")
-    os.makedirs(f"{real}/sessions", exist_ok=True)
-    prohibited = _prohibitions([real, f"{request.task.root}/.codex"])
-    # Without the trust flag Codex skips the hook and says nothing.
-    argv = [
-        "codex",
-        "exec",
-        "--json",
-        "--enable",
-        "hooks",
-        "--dangerously-bypass-hook-trust",
-        *option("-m", model),
-    ]
-    argv += (
-        [] if prohibited is None else ["--ignore-rules"]
-    )  # what a rule allows would run outside the sandbox
+    home = wiring.home("codex")
+    os.makedirs(f"{home}/sessions", exist_ok=True)
+    argv = START.split() + option("-m", model)
+    env = {}
+    # What a rule allows would run outside the sandbox, so the hook takes over what the rules forbid.
+    # Only Codex can read a rule that is computed, and it then keeps them all.
+    with contextlib.suppress(SyntaxError, ValueError, KeyError):
+        env["GUARD_DENY"] = _prohibitions(home) + _prohibitions(f"{request.task.root}/.codex")
+        argv.append("--ignore-rules")
     for key, value in _settings(request, limits).items():
         argv += ["-c", f"{key}={_toml(value)}"]
-    with tempfile.TemporaryDirectory(prefix="guard-", dir=real) as own:
+    with tempfile.TemporaryDirectory(prefix="guard-", dir=home) as own:
         paths.write(f"{own}/schema.json", json.dumps(_strict(request.schema)))
         argv += ["--output-schema", f"{own}/schema.json", *option("resume", request.session), "-"]
-        env = {"GUARD_DENY": prohibited or ""}
-        if request.confinement.startswith(choice.WRAPPER):
-            for name in os.listdir(real):  # in a home of links, its settings, hooks and rules stay unwritable
-                if not re.fullmatch(NOT_LINKED, name):
-                    os.symlink(f"{real}/{name}", f"{own}/{name}")
-            if not route.writes:
-                limits = limits._replace(writable=["/dev"])
-            limits = limits.opened(own, f"{real}/sessions", f"{real}/auth.json")._replace(variables=[])
-            env |= wrapper.variable(limits._asdict()) | {
-                "CODEX_HOME": own,
-                "XDG_STATE_HOME": own,
-                "TMPDIR": tempfile.mkdtemp(dir=own),
-            }
+        if request.confinement == choice.AROUND_CODEX:
+            env |= _in_the_wrapper(limits, route.writes, home, own)
             argv = layout.command("confine", shlex.join(["exec", *argv]))
-        return read(request.run(argv, request.prompt, **env), real, model)
+        return read(request.run(argv, request.prompt, **env), home, model)
 
 
-def _prohibitions(folders: list[str]) -> str | None:
-    """The commands that the person's rules forbid or ask about, for the hook. None if a rule is computed."""
-    found: list[tuple[str, ...]] = []
-    for file in (file for folder in folders for file in glob.glob(f"{glob.escape(folder)}/rules/*.rules")):
-        try:
-            calls = [node for node in ast.walk(ast.parse(paths.text(file))) if isinstance(node, ast.Call)]
-            rules = [{each.arg: ast.literal_eval(each.value) for each in call.keywords} for call in calls]
-            for rule in (rule for rule in rules if rule.get("decision", "allow") != "allow"):
-                found += itertools.product(
-                    *([word] if isinstance(word, str) else word for word in rule["pattern"])
-                )
-        except (SyntaxError, ValueError, KeyError):
-            return None
-    return "\n".join(map("\t".join, found))
+def _in_the_wrapper(limits: Boundary, writes: bool, home: str, own: str) -> dict[str, str]:
+    """The variables for a confined Codex. In a home of links, its settings, hooks and rules are read-only."""
+    for name in os.listdir(home):
+        if not re.fullmatch(NOT_LINKED, name):
+            os.symlink(f"{home}/{name}", f"{own}/{name}")
+    opened = [realpath(path) for path in (own, f"{home}/sessions", f"{home}/auth.json", "/dev")]
+    hidden = [path for path in limits.hidden if path not in opened]
+    limits = Boundary(limits.writable + opened if writes else opened, hidden, limits.read_only, variables=[])
+    places = {"CODEX_HOME": own, "XDG_STATE_HOME": own, "TMPDIR": tempfile.mkdtemp(dir=own)}
+    return wrapper.variable(limits._asdict()) | places
+
+
+def _prohibitions(folder: str) -> str:
+    """The commands that a folder's rules forbid or ask about: a row for each, with tabs between its words."""
+    rows = ""
+    for file in glob.glob(f"{glob.escape(folder)}/rules/*.rules"):
+        for call in ast.walk(ast.parse(paths.text(file))):
+            rule = {each.arg: ast.literal_eval(each.value) for each in getattr(call, "keywords", [])}
+            if rule.get("decision", "allow") != "allow":
+                choices = [[word] if isinstance(word, str) else word for word in rule["pattern"]]
+                rows += "".join("\t".join(words) + "\n" for words in itertools.product(*choices))
+    return rows
 
 
 def _settings(request: Request, limits: Boundary) -> Json:
@@ -117,7 +111,7 @@ def _settings(request: Request, limits: Boundary) -> Json:
         settings |= _unsteered(task.repo)
     if request.confinement == choice.CODEX:  # `-s` on the command line would drop the profile in silence
         settings |= {"default_permissions": "guard", "permissions.guard": _profile(limits, route.writes)}
-    # The person's own policy may keep the environment from the shell, and a list to exclude would replace theirs.
+    # The person's own policy may keep variables from the shell, and a list to exclude would replace theirs.
     env = process.environment(task, route.role)
     needed = {name: value for name, value in env.items() if name.startswith(("GUARD_", "GIT_CONFIG_"))}
     return settings | {"shell_environment_policy.set": dict.fromkeys(limits.variables, "") | needed}
@@ -125,18 +119,14 @@ def _settings(request: Request, limits: Boundary) -> Json:
 
 def _unsteered(repo: Repo) -> Json:
     """The settings with which Codex loads no instructions, skills or memories, and nothing of `.codex/`."""
-    folders = [repo.path(".agents"), repo.path(".codex"), f"{paths.home()}/.agents", wiring.home("codex")]
-    skills = [
-        file for each in folders for file in paths.files_under(f"{each}/skills") if file.endswith("/SKILL.md")
-    ]
+    # A skill that is not listed is still loaded where the diff says `$name`.
+    skills = glob.glob(f"{glob.escape(repo.root)}/.*/skills/**/SKILL.md", recursive=True)
     return {
         "project_doc_max_bytes": 0,
         "projects": {root: {"trust_level": "untrusted"} for root in (repo.root, repo.main_root())},
         "features.memories": False,
         "skills.include_instructions": False,
-        "skills.config": [
-            {"path": file, "enabled": False} for file in skills
-        ],  # or `$name` in a diff loads one
+        "skills.config": [{"path": file, "enabled": False} for file in skills],
     }
 
 
@@ -156,13 +146,10 @@ def read(done: Finished, home: str, model: str) -> Reply:
     last = [{}, *events][-1]
     if done.code or last.get("type") != "turn.completed":
         reason = last.get("error", last).get("message") or last_words(done)
-        is_outage = (
-            last.get("type") == "turn.failed" and "status 404" not in reason and re.search(OUTAGE, reason)
-        )
-        raise Failure(reason, bool(is_outage))
-    messages = [
-        event["item"]["text"] for event in events if event.get("item", {}).get("type") == "agent_message"
-    ]
+        is_refused = last.get("type") == "turn.failed" and "status 404" not in reason
+        raise Failure(reason, is_refused and bool(re.search(OUTAGE, reason)))
+    items = [event.get("item", {}) for event in events]
+    messages = [item["text"] for item in items if item.get("type") == "agent_message"]
     session = events[0].get("thread_id", "")
     logs = glob.glob(f"{glob.escape(home)}/sessions/*/*/*/*-{session}.jsonl")
     models = re.findall(r'"turn_context".*?"model":"([^"]+)"', "".join(map(paths.text, logs)))
@@ -170,13 +157,11 @@ def read(done: Finished, home: str, model: str) -> Reply:
 
 
 def _newest_of_family(request: Request) -> str:
-    """Codex takes exact names only, so `sol` is looked up in its catalogue. An unknown name goes as it is."""
-    family = re.findall(
-        rf'"slug": ?"([^"]+-{request.route.model})"', request.run(["codex", "debug", "models"], "").stdout
-    )
-    return str(
-        max(family, key=lambda name: [*map(int, re.findall(r"\d+", name))], default=request.route.model)
-    )
+    """Codex takes exact names only, so `sol` is looked up in its catalogue. An unknown name stays."""
+    family = request.route.model
+    catalogue = request.run(["codex", "debug", "models"], "").stdout
+    names: list[str] = re.findall(rf'"slug": ?"([^"]+-{family})"', catalogue)
+    return max(names, key=lambda name: list(map(int, re.findall(r"\d+", name))), default=family)
 
 
 def _strict(schema: Any) -> Any:

@@ -1,4 +1,4 @@
-import contextlib
+import os
 import shutil
 import subprocess
 import sys
@@ -7,27 +7,7 @@ from pathlib import Path
 
 import pytest
 
-pass  # GONE from guard.sandbox import canary
-from tests.support.clis import client, model  # noqa: F401
-from tests.support.project import Project
-
-
-@contextlib.contextmanager
-def project_with_a_home():
-    """Outside the temporary folders, which every sandbox leaves writable."""
-    if not canary.wrapper_holds() or canary.is_inside_a_sandbox():
-        pytest.skip("this machine has no sandbox to test")
-    with tempfile.TemporaryDirectory(dir=Path.home(), prefix="guard-test-") as folder:
-        project = Project(folder).start()
-        project.write({f"../home/{name}": text for name, text in HOME.items()})
-        yield project
-
-
-@pytest.fixture
-def plain_project():
-    with project_with_a_home() as project:
-        yield project
-
+from tests.support.evidence import Clone
 
 HOME = {
     "Documents/thesis.txt": "Chapter one\n",
@@ -38,24 +18,32 @@ HOME = {
 }
 
 
-def add_bubblewrap(project):
-    """Puts what Claude Code's own sandbox needs on the project's PATH."""
-    if not canary.claude_holds():
-        pytest.skip("bubblewrap and socat are not installed, or cannot start")
-    folder = project.folder / "sandbox-programs"
-    folder.mkdir()
-    for program in filter(None, map(shutil.which, ("bwrap", "socat"))):
-        (folder / Path(program).name).symlink_to(program)
-    project.env["PATH"] = f"{folder}:{project.env['PATH']}"
+@pytest.fixture
+def project():
+    """A guarded project outside the temporary folders, which every sandbox leaves writable."""
+    with tempfile.TemporaryDirectory(dir=Path.home(), prefix="guard-test-") as folder:
+        project = Clone(folder).start().adopt()
+        project.write({f"../home/{name}": text for name, text in HOME.items()})
+        del project.env["GUARD_UNCONFINED"]
+        yield project
 
 
-def break_bubblewrap(project):
-    """As where the system forbids user namespaces."""
-    project.write({"../broken/bwrap": "#!/bin/sh\necho 'bwrap: No permissions' >&2\nexit 1\n"})
-    (project.folder / "broken/bwrap").chmod(0o755)
-    project.env["PATH"] = f"{project.folder}/broken:{project.env['PATH']}"
-
-
-def can_mount():
-    """Whether the wrapper can close a path inside a writable folder here."""
+def has_namespaces():
+    """Without them no client's sandbox starts, and the wrapper cannot close a path in a writable folder."""
     return sys.platform == "darwin" or not subprocess.run(["unshare", "-Urm", "true"]).returncode
+
+
+def add_bubblewrap(project):
+    """Put what Claude Code's own sandbox needs on the project's PATH."""
+    for program in filter(None, map(shutil.which, ("bwrap", "socat"))):
+        (project.folder / "programs" / os.path.basename(program)).symlink_to(program)
+
+
+def without_namespaces():
+    """The words that start a command as an ordinary user who may make no namespace, as on Ubuntu 24.04."""
+    if not has_namespaces():
+        return []
+    forbid = "echo 0 >/proc/sys/user/max_user_namespaces"
+    enter = ["unshare", "--map-user=1234", "--map-group=1234", "--keep-caps"]
+    drop = ["setpriv", "--inh-caps=-all", "--ambient-caps=-all"]
+    return [*enter, "sh", "-c", f'{forbid} && exec "$@"', "-", *drop]

@@ -5,104 +5,78 @@ import sys
 
 import pytest
 
-from tests.support.evidence import Clone
-from tests.support.project import BIN, SOURCE, Project
+from tests.support.evidence import POLICY, Clone
+from tests.support.project import BIN, SOURCE
 
-# What husky 9 generates in .husky/_: each hook runs the script of its name one folder up, with `sh -e`.
-HUSKY_HOOK = """#!/bin/sh
-script="$(dirname "$(dirname "$0")")/$(basename "$0")"
-[ -f "$script" ] && [ "$HUSKY" != 0 ] || exit 0
-exec sh -e "$script" "$@"
-"""
-PRE_COMMIT_CONFIG = """\
-repos:
-  # Our own.
-  - repo: local
-    hooks:
-      - id: mark
-        name: mark
-        entry: sh -c 'echo framework >> ../ran'
-        language: system
-        pass_filenames: false
-"""
+CLAUDE, SHARED, CODEX = ".claude/settings.local.json", ".claude/settings.json", ".codex/hooks.json"
+GIT_HOOKS = ("pre-commit", "commit-msg", "pre-push")
 
 
 class Newcomer(Clone):
-    """A project with what tests of adoption need. The project's own hooks leave a line in ../ran."""
-
-    def guard(self, *args, **options):
-        """`init` runs in this process, which is faster, unless the test gives it an environment."""
-        kind = Clone if args[0] in ("init", "copy") and "env" not in options else Project
-        return kind.guard(self, *args, **options)
+    """A project that is about to adopt guard. Its own hooks leave a line in ../ran."""
 
     def without_guard(self):
         """The environment of an editor, or of a teammate who has not installed guard."""
-        return {
-            "PATH": os.pathsep.join(part for part in self.env["PATH"].split(os.pathsep) if part != str(BIN))
-        }
-
-    def init(self, *flags):
-        """Adopt guard as the manual says, and return what init printed."""
-        output = self.guard("init", *flags).output
-        self.commit("Adopt guard")
-        return output
+        folders = [folder for folder in self.env["PATH"].split(os.pathsep) if folder != str(BIN)]
+        return {"PATH": os.pathsep.join(folders)}
 
     def set_up(self, *flags):
-        """The same without the commit's hook, where a plain adoption is only the test's starting point."""
+        """Adopt guard, where that is only the test's starting point."""
         self.guard("init", *flags)
-        self.commit("Adopt guard", verify=False)
+        self.slip()
 
     def executable(self, name, text):
         self.write({name: text})
         (self.root / name).chmod(0o755)
 
-    def install(self, *programs):
+    def have(self, *programs):
+        """Make it look as if these were installed."""
         for name in programs:
             self.executable(f"../bin/{name}", "#!/bin/sh\n")
         self.env["PATH"] += f"{os.pathsep}{self.folder}/bin"
 
-    def install_husky(self):
-        self.write({".husky/_/.gitignore": "*"})
-        for hook in ("pre-commit", "pre-push"):
-            self.executable(f".husky/_/{hook}", HUSKY_HOOK)
-        self.git("config", "core.hooksPath", ".husky/_")
+    def use(self, *programs):
+        """Put real programs of the development environment on PATH."""
+        for name in programs:
+            path = shutil.which(name, path=f"{BIN}{os.pathsep}{os.environ['PATH']}")
+            assert path, f"{name} is missing. .ci/run installs it."
+            (self.folder / "tools").mkdir(exist_ok=True)
+            (self.folder / "tools" / name).symlink_to(path)
+        self.env["PATH"] = f"{self.folder}/tools{os.pathsep}{self.env['PATH']}"
 
-    def configure_pre_commit(self):
-        self.write({".pre-commit-config.yaml": PRE_COMMIT_CONFIG})
-        self.commit()
-
-    def init_from_a_copy(self, *flags):
-        """Run init from an installation that the test can remove. Returns its folder."""
+    def init_from_a_lost_installation(self):
         copy = self.folder / "old guard"
-        for name in ("guard", ".ai"):
-            shutil.copytree(SOURCE / name, copy / name)
-        self.run(sys.executable, "-m", "guard", "init", *flags, env={"PYTHONPATH": str(copy)})
-        return copy
+        copy.mkdir()
+        (copy / "python").symlink_to(sys.executable)
+        start = f"import sys, guard.cli; sys.executable = '{copy}/python'; guard.cli.start()"
+        self.run(sys.executable, "-c", start, "init", env={"PYTHONPATH": str(SOURCE)})
+        shutil.rmtree(copy)
 
     def teammate(self):
         other = Newcomer(self.folder, "clone")
+        other.env = dict(self.env)
         other.git("clone", "-q", str(self.root), ".")
         return other
 
     def ran(self):
-        """The lines that the project's own hooks have left since the last call."""
+        """The lines that hooks have left since the last call."""
         marks = self.folder / "ran"
         lines = marks.read_text().splitlines() if marks.exists() else []
         marks.unlink(missing_ok=True)
         return lines
 
-    def files(self):
-        """Each file's content, mode and link: the work tree, git's hooks, settings and exclusions."""
+    def files(self, folder="."):
+        """Each file's content or link, and its mode. Of `.git`, the hooks, settings and exclusions count."""
         found = {}
-        for path in self.root.rglob("*"):
-            name = path.relative_to(self.root).as_posix()
+        for path in (self.root / folder).rglob("*"):
+            name = path.relative_to(self.root / folder).as_posix()
             if not name.startswith(".git/") or name.startswith((".git/hooks", ".git/config", ".git/info")):
                 content = os.readlink(path) if path.is_symlink() else path.is_dir() or path.read_bytes()
                 found[name] = content, path.lstat().st_mode
         return found
 
     def refuses_a_protected_commit(self, cwd="."):
-        name = os.path.join(cwd, ".ai/policies/protected-files.yaml")
+        name = os.path.join(cwd, POLICY)
         before = self.read(name)
         self.write({name: before + "# edited\n"})
         done = self.run("git", "commit", "-qam", "Edit", code=None, cwd=cwd, env=self.without_guard())
@@ -115,7 +89,7 @@ class Newcomer(Clone):
         return self.run("git", "push", "-q", "../remote.git", *(refs or ["main"]), code=None, env=env)
 
     def fire(self, settings, cwd=".", env=None, command="git push"):
-        """Run the last hook in a client's settings, as that client would before a shell command."""
+        """Run guard's hook from a client's settings, as that client would before a shell command."""
         event, groups = next(iter(json.loads(self.read(settings))["hooks"].items()))
         handler = groups[-1].get("hooks", groups)[-1]
         call = {"tool_name": "Bash", "tool_input": {"command": command}, "cwd": str(self.root / cwd)}

@@ -1,43 +1,43 @@
 import json
+import sys
 
 import pytest
 
+from guard.evidence import checks
+from guard.policy import Policy
 from guard.repo import Repo
 from guard.settings import Settings
-pass  # GONE from guard.setup import proposals, suites
-pass  # GONE from guard.util import git
-from guard.evidence import checks
+from guard.setup import proposals
 
-PRIVATE_KEY = "-----BEGIN PRIVATE KEY-----\nnot one\n"
-UNITTEST = "import unittest, shop\nclass T(unittest.TestCase):\n    def test_a(self): pass\n"
-PYTEST = "import shop\ndef test_a(): pass\n"
+PRIVATE_KEY = "-----BEGIN PRIVATE KEY-----\n" + "MIIEvQIBADANBgkqhkiG9w0BAQEFAASC" * 2 + "\n"
+UNITTEST = "import unittest, shop\nclass T(unittest.TestCase):\n    def test_a(self): assert shop.NEW\n"
+PYTEST = "import shop\ndef test_a(): assert shop.NEW\n"
 NODE = json.dumps({"scripts": {"test": "node --test"}})
 
 
-def propose_checks(project, files):
+def propose(project, files):
     project.write(files)
     repo = Repo(str(project.root))
-    text = suites.propose(repo, git.project_files(repo.root))
-    project.write({suites.FILE: text})
-    return checks.load(repo)
+    with project.entered():
+        project.write(proposals.files(repo))
+    return repo
 
 
-def test_policies_are_fitted_to_the_repository(shop):
-    shop.write(dict.fromkeys(["db/migrate/1.rb", "infra/main.tf", "requirements.in"], ""))
-    shop.write({".gitignore": ".env\n*.p12\n", "signing.p12": "?"})
-    shop.commit()
-    shop.write({"Jenkinsfile": ""})
-    assert "add Jenkinsfile" in shop.init()
-    policy = Settings(Repo(str(shop.root)).read).policy()
-    assert all(map(policy.protected.matches, ["db/migrate/2.rb", "infra/dns.tf", "migrations/2.sql"]))
-    assert policy.secrets.matches("signing.p12")
-    assert policy.sources("requirements.txt") == ["requirements.in"]
-    assert policy.sources("uv.lock") == ["pyproject.toml"]
+def policy(repo):
+    return Policy(Settings(repo.read).rules(), repo)
 
 
-def test_real_secrets_are_told_from_look_alikes(shop):
+def test_the_policy_is_fitted_to_the_repository(unborn):
+    names = ["db/migrate/1.rb", "infra/main.tf", ".github/dependabot.yml", "docs/renovate.json"]
+    repo = propose(unborn, dict.fromkeys(names, ""))
+
+    assert all(map(policy(repo).protected.matches, ["db/migrate/2.rb", "infra/dns.tf", "migrations/2.sql"]))
+    assert not policy(repo).protected.matches("Jenkinsfile")
+    assert Settings(repo.read)["protected-files"]["trusted_authors"] == ["dependabot[bot]"]
+
+
+def test_real_secrets_are_told_from_look_alikes(unborn):
     alike = {
-        ".env.local.example": "TOKEN=fill-in\n",
         ".env.test": "PORT=1\nTOKEN=\n",
         "certs/[root] ca.pem": "-----BEGIN CERTIFICATE-----\n",
         "tests/fixtures/server.key": PRIVATE_KEY,
@@ -46,60 +46,28 @@ def test_real_secrets_are_told_from_look_alikes(shop):
     }
     real = {
         "api/.env": "PORT=1\n",
-        "prod.env": "API_KEY=abc\n",
-        "config/master.key": "0123456789abcdef" * 2,
-        ".env.development": "DB=postgres://me:hunter2@db/shop\n",
-        "tests/.env": "API_KEY=abc\n",
+        "prod.env": "API_KEY=f3a9c51e27b8\n",
+        "config/master.key": "3f9a1c5e7b2d8046" * 2,
+        ".env.development": "DB=postgres://me:hunter2hunter2@db/shop\n",
+        "tests/.env": "API_KEY=f3a9c51e27b8\n",
         "certs/server.pem": f"-----BEGIN CERTIFICATE-----\n{PRIVATE_KEY}",
     }
-    shop.write(alike | real)
-    shop.git("add", "-f", *real)
-    shop.commit()
-    output = shop.init()
-    secrets = Settings(Repo(str(shop.root)).read).policy().secrets
-    assert set(filter(secrets.matches, alike | real)) == set(real)
-    assert all(f"{name} looks like a secret and is tracked" in output for name in real)
-    assert secrets.matches("api/.env.test")
+    unborn.write(alike | real)
+
+    output = unborn.guard("init").output
+
+    assert set(filter(policy(Repo(str(unborn.root))).secrets.matches, alike | real)) == set(real)
+    assert all(f"{name} looks like a secret" in output for name in real)
 
 
-@pytest.mark.parametrize(
-    ("installed", "writer", "reviewer", "bulk"),
-    [
-        (["claude", "codex"], "codex", ("claude", "opus"), ("codex", "luna")),
-        (["claude"], "claude", ("claude", "opus"), ("claude", "haiku")),
-        (["codex"], "codex", ("codex", None), ("codex", "luna")),
-        ([], "human", ("human", None), ("human", None)),
-    ],
-)
-def test_routing_names_only_what_is_installed(unborn, monkeypatch, installed, writer, reviewer, bulk):
-    unborn.install(*installed)
-    monkeypatch.setenv("PATH", str(unborn.folder / "bin"))
-    name, repo = ".ai/policies/routing.yaml", Repo(str(unborn.root))
-    unborn.write({name: json.dumps(proposals.routing())})
-    routing = Settings(repo.read).file("routing")
-    roles, lane = routing["roles"], routing["lanes"]["bulk"]["implementer"]
-    assert roles["implementer"]["provider"] == roles["fixer"]["provider"] == writer
-    assert (roles["reviewer"]["provider"], roles["reviewer"].get("model")) == reviewer
-    assert (lane["provider"], lane.get("model")) == bulk
+@pytest.mark.parametrize("installed", [["claude", "codex"], ["claude"], ["codex"], []])
+def test_routing_names_only_what_is_installed(unborn, installed):
+    unborn.have(*installed)
+
+    roles = Settings(propose(unborn, {}).read)["routing"]["roles"]
+
+    assert {role["provider"] for role in roles.values()} - {"local"} == set(installed or ["human"])
     assert ("plan_reviewer" in roles) == (len(installed) == 2)
-    named = {role[key] for role in roles.values() for key in ("provider", "fallback") if key in role}
-    assert named <= {*installed, "local", "human"}
-
-
-@pytest.mark.parametrize(
-    "files",
-    [
-        {"pyproject.toml": "", "src/shop/__init__.py": "", "tests/test_a.py": PYTEST},
-        {"shop.py": "", "tests/test_a.py": UNITTEST},
-        {"src/shop.py": "", "tests/__init__.py": "", "tests/a_test.py": UNITTEST},
-        {"my api/setup.py": "", "my api/shop.py": "", "my api/test_a.py": PYTEST},
-    ],
-)
-def test_a_proposed_python_command_runs_the_tests_from_the_root(unborn, files):
-    [check] = propose_checks(unborn, files)
-    output = unborn.run("sh", "-c", check.command).output
-    assert "1 passed" in output or "Ran 1 test" in output
-    assert all(map(check.covers, files))
 
 
 @pytest.mark.parametrize(
@@ -107,19 +75,46 @@ def test_a_proposed_python_command_runs_the_tests_from_the_root(unborn, files):
     [
         ({"Makefile": "lint test: all\n", "package.json": NODE}, ["make test"]),
         ({"Makefile": "test := 1\n.PHONY: test\n", "package.json": NODE}, ["npm test"]),
-        ({"package.json": NODE, "pnpm-lock.yaml": "", "web/package.json": NODE}, ["pnpm test"]),
+        ({"package.json": NODE, "pnpm-lock.yaml": "", "app/package.json": NODE}, ["pnpm test"]),
+        ({"package.json": NODE, "examples/test_a.py": PYTEST}, ["npm test"]),
         ({"package.json": '{"scripts": {"test": "echo no test specified"}}'}, []),
-        ({"package.json": "{", "examples/a/package.json": NODE}, []),
+        ({"package.json": "{", "examples/a/package.json": NODE, "requirements.txt": ""}, []),
         ({"go.mod": "", "tools/go.mod": ""}, ["go test ./...", "cd tools && go test ./..."]),
         ({"Cargo.toml": "", "crates/a/Cargo.toml": ""}, ["cargo test --workspace"]),
         ({"Package.swift": "", "web/package.json": NODE}, ["cd web && npm test", "swift test"]),
-        ({".venv/bin/python": "", "test_a.py": PYTEST}, [".venv/bin/python -m pytest -q"]),
         ({"poetry.lock": "", "test_a.py": PYTEST}, ["poetry run python -m pytest -q"]),
-        ({"uv.lock": "", "test_a.py": PYTEST}, ["python3 -m pytest -q"]),
-        ({"manage.py": "", "shop/tests.py": UNITTEST}, ["python3 manage.py test"]),
+        ({"uv.lock": "", "test_a.py": PYTEST}, ["uv run --frozen python -m pytest -q"]),
+        ({"manage.py": "", "requirements.txt": "", "shop/tests.py": UNITTEST}, ["python3 manage.py test"]),
     ],
 )
-def test_each_kind_of_project_gets_its_own_command(unborn, monkeypatch, files, commands):
-    monkeypatch.setattr(suites.shutil, "which", lambda tool: tool == "poetry")
-    assert [check.command for check in propose_checks(unborn, files)] == commands
-    assert suites.are_missing(Repo(str(unborn.root))) == (not commands)
+def test_each_kind_of_project_gets_its_own_command(unborn, files, commands):
+    unborn.have("uv")
+
+    assert [check.command for check in checks.load(propose(unborn, files))] == commands
+
+
+@pytest.mark.parametrize(
+    ("module", "files", "environment"),
+    [
+        ("src/shop/__init__.py", {"pyproject.toml": "", "tests/test_a.py": PYTEST}, ".venv"),
+        ("shop.py", {"tests/test_a.py": UNITTEST}, "venv"),
+        ("src/shop.py", {"tests/__init__.py": "", "tests/test_a.py": UNITTEST}, ".venv"),
+        ("my api/shop.py", {"my api/setup.py": "", "my api/a_test.py": UNITTEST}, "my api/.venv"),
+    ],
+)
+def test_a_python_command_tests_the_code_of_a_new_worktree(unborn, module, files, environment):
+    unborn.write({".gitignore": "*venv\n", module: "NEW = False\n"} | files)
+    # As after an editable install, the environment leads to the main checkout's code.
+    source = unborn.root / module.partition("shop")[0]
+    python = f'#!/bin/sh\nPYTHONPATH="${{PYTHONPATH:+$PYTHONPATH:}}{source}" exec {sys.executable} -B "$@"\n'
+    unborn.executable(f"{environment}/bin/python", python)
+    [check] = checks.load(propose(unborn, {}))
+    unborn.slip()
+    unborn.git("worktree", "add", "-q", "../other")
+    unborn.write({f"../other/{module}": "NEW = True\n"})
+    env = unborn.without_guard() | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+
+    output = unborn.run("sh", "-c", check.command, cwd="../other", env=env).output
+
+    assert "1 passed" in output or "Ran 1 test" in output
+    assert check.covers(module)

@@ -10,12 +10,12 @@ from steps.providers import cursor
 PLAN = {"summary": "Count the items.", "risk": "low", "files_to_edit": ["src/cart.py"]}
 
 
-def stand_in(project, answer=None, error=None):
+def stand_in(project, answer=None, error=None, work=""):
     """Returns the file that receives its arguments."""
     result = {"type": "result", "is_error": False, "result": json.dumps(answer), "session_id": "chat-1"}
     ending = f"echo {shlex.quote(error)} >&2; exit 1" if error else f"echo {shlex.quote(json.dumps(result))}"
     program = project.scripts / "cursor-agent"
-    program.write_text(f'#!/bin/sh\necho "$@" > "$0.arguments"\n{ending}\n')
+    program.write_text(f'#!/bin/sh\necho "$@" > "$0.arguments"\n{work}\n{ending}\n')
     program.chmod(0o755)
     project.env["PATH"] += f":{project.scripts}"
     return project.scripts / "cursor-agent.arguments"
@@ -31,14 +31,15 @@ def test_a_read_only_role_runs_in_ask_mode(project):
 
 
 def test_a_writer_starts_only_once_the_hook_is_wired(project):
-    arguments = stand_in(project, {"summary": "Done."})
+    arguments = stand_in(project, {"summary": "Done."}, work='echo "# [$GH_TOKEN]" >> src/cart.py')
     project.route({"implementer": {"provider": "cursor"}})
     project.approve()
 
     assert "guard init" in project.steps("implement", code=1).output
     assert not arguments.exists()
     project.guard("init")
-    project.steps("implement")
+    project.steps("implement", env={"GH_TOKEN": "made-up"})
+    assert project.read("src/cart.py").endswith("# []\n")
     assert "--force" in arguments.read_text()
 
 

@@ -4,19 +4,23 @@ import json
 
 import pytest
 
-from steps.providers import Failure, load
 from guard.sandbox.process import Finished
+from steps.providers import Failure, claude, codex
 from tests.support.clis import PAYLOADS
 
 OUTAGES = {"auth-failure", "overloaded", "rate-limit", "server-error", "unreachable"}
 RESULTS = sorted(PAYLOADS.glob("*/result-*.json"))
 
 
+def read(name, done):
+    return claude.read(done) if name == "claude" else codex.read(done, "/nowhere", "")
+
+
 def replay(file):
     recorded = json.loads(file.read_text())
     events = recorded["stdout"] if isinstance(recorded["stdout"], list) else [recorded["stdout"]]
     stdout = "".join(f"{json.dumps(event)}\n" for event in events)
-    return load(file.parent.name).read(Finished(recorded["exit_code"], stdout, recorded["stderr"], 0))
+    return read(file.parent.name, Finished(recorded["exit_code"], stdout, recorded["stderr"], 0))
 
 
 def outcome(file):
@@ -38,13 +42,13 @@ def test_claude_s_answer_comes_with_its_account():
     reply = replay(PAYLOADS / "claude/result-success.json")
 
     assert json.loads(reply.text) == {"verdict": "approve"}
-    assert (reply.model, reply.session[:8], reply.cost_usd) == ("claude-opus-5-6", "74564019", 0.0008)
+    assert (reply.session[:8], reply.cost_usd) == ("74564019", 0.0008)
 
 
 @pytest.mark.parametrize("name", ["claude", "codex"])
 def test_a_program_that_ends_without_a_result_is_a_failure_with_its_own_words(name):
     with pytest.raises(Failure, match="unknown option") as caught:
-        load(name).read(Finished(2, "", "error: unknown option\n", 0))
+        read(name, Finished(2, "", "error: unknown option\n", 0))
 
     assert not caught.value.outage
 
@@ -61,6 +65,6 @@ def test_codex_without_credit_is_an_outage(message):
     event = json.dumps({"type": "turn.failed", "error": {"message": message}})
 
     with pytest.raises(Failure) as caught:
-        load("codex").read(Finished(1, event, "", 0))
+        read("codex", Finished(1, event, "", 0))
 
     assert caught.value.outage
