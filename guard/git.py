@@ -41,10 +41,9 @@ def output(
     import subprocess  # most calls of the agent's hook start no git
 
     argv = ["git", "-C", os.fspath(root), *OPTIONS.split(), *args]
+    env = environment() | env
     try:
-        done = subprocess.run(
-            argv, input=stdin, capture_output=True, env=environment() | env, timeout=seconds
-        )
+        done = subprocess.run(argv, input=stdin, capture_output=True, env=env, timeout=seconds)
     except subprocess.TimeoutExpired:
         raise GuardError(f"`git {args[0]}` took over {seconds:g} seconds in {argv[2]}.") from None
     if done.returncode not in (0, no):

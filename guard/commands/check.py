@@ -38,7 +38,7 @@ def hook(event: str, words: list[str]) -> int:
     repo = Repo.here()
     if repo.is_switched_off():
         return 0
-    findings = push.check(repo, words) if event == "pre-push" else commit.check_message(repo, words[0])
+    findings = push.check(repo, words) if event == "pre-push" else commit.check_message(repo, "".join(words))
     for finding in findings:
         screen.say(line(f"guard: {finding}"), "bad")
     return 1 if findings else 0

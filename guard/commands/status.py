@@ -17,10 +17,9 @@ def run(task: str | None, form: str) -> int:
         step = facts.next_step(shown)
         whole = _describe(shown, step)
     if not task:
-        every = registry.every(repo)
-        whole["tasks"] = [
-            {"task": each.id, "state": _state(each, whole), "branch": each.branch} for each in every
-        ]
+        whole["tasks"] = []
+        for each in registry.every(repo):
+            whole["tasks"].append({"task": each.id, "state": _state(each, whole), "branch": each.branch})
     if form == "json":
         screen.data(whole)
         return 0

@@ -69,9 +69,7 @@ def _examine(inspection: Inspection, require_task: bool) -> list[str]:
     live = [each for each in tasks if each.task not in spent and change.edits]
     for records in live:
         if fault := inspection.approval_fault(records):
-            message = (
-                f"task {records.task} {fault}. A person runs `guard approve {shell_word(records.task)}`."
-            )
+            message = f"task {records.task} {fault}. Run `guard approve {shell_word(records.task)}`."
             inspection.refuse("evidence", records.path("plan-approved"), message)
     if described := [records for records in live if records["task.md"]]:
         _examine_passes(inspection, described)
@@ -108,9 +106,7 @@ def _examine_passes(inspection: Inspection, tasks: list[Records]) -> None:
             inspection.note("waiver", records.path(f"{kind}-waived"), message)
     if review == "passed":
         for path in records["review.json"].get("not_reviewed", []):
-            inspection.note(
-                "not-reviewed", path, "the reviewer was not shown its content. Check it yourself."
-            )
+            inspection.note("not-reviewed", path, "the reviewer was not shown it. Check it yourself.")
     if tests == "passed":
         for name in verdict.flaky_checks(records):
             message = f"the check `{name}` is flaky: it failed, and then passed."

@@ -43,9 +43,8 @@ class Inspection:
             if fault := self.signature_fault(allowance):
                 self.refuse("evidence", path, f"this allowance {fault}. Delete it, and `guard allow` again.")
             else:
-                self.allowed += [
-                    Edit(each["path"], each["old"], each["new"]) for each in allowance["changes"]
-                ]
+                for each in allowance["changes"]:
+                    self.allowed.append(Edit(each["path"], each["old"], each["new"]))
 
     def refuse(self, rule: str, path: str, message: str) -> None:
         self.findings.append(Finding(rule, path, message))
@@ -88,9 +87,7 @@ class Inspection:
         passing = [edit for edit in passing if edit.new != first.get(edit.path, ABSENT)]
         # An earlier version may have been allowed against an earlier base, so only its content counts.
         seen = {(edit.path, version) for edit in self.allowed for version in edit[1:]}
-        cure = (
-            f"Squash the branch with `git reset --soft {self.change.start[:12]}`, and commit what is to stay."
-        )
+        cure = f"Squash with `git reset --soft {self.change.start[:12]}`, and commit what is to stay."
         for edit in passing:
             finding = self._finding(edit, [], drafting=False)
             if finding and (finding.rule == "secret" or (edit.path, edit.new) not in seen):
