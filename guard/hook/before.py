@@ -17,7 +17,16 @@ from guard.util.text import line
 
 MAX_SHOWN = 8
 MAX_WRITERS = 2000
-STAND_DOWN = "Do not look for another way to do it: go on with the rest of your work, and say what you need from the person."
+DECISION = r"\[human-only\] guard (approve|allow|waive|push|done|abandon)\."
+MASK_AS_VALUE = rf"""(=\s*|:\s*(?=\\?["']))\\?["']?{re.escape(MASK)}"""
+STAND_DOWN = (
+    "Do not look for another way to do it: go on with the rest of your work, "
+    "and say what you need from the person."
+)
+KEEP_THE_VALUE = (
+    f"`{MASK}` stands for a value that you were not shown. "
+    "Edit around that line and leave it as it is, or have the code read the value from a variable."
+)
 
 
 def reply(client: Client, repo: Repo | None) -> int:
@@ -25,38 +34,37 @@ def reply(client: Client, repo: Repo | None) -> int:
     judge = Judge(repo, client.masks)
     effects = tools.effects_of(client.tool, client.input, client.cwd)
     findings = judge.findings(effects) + _masks_written(client, judge, effects)
-    if all(_may_ask(client, each) for each in findings):
+    may_run = all(client.is_attended() and _may_overrule(each) for each in findings)
+    if may_run and targets(effects, WRITE, MAY_WRITE):
         findings += _prepare(client, judge, effects, [each.path for each in findings])
     if repo and client.name != "claude":  # these skip the hook in silence until a person trusts it
-        state.note(
-            state.note_of(repo.root, client.name), {"settings": paths.stamp([repo.path(client.settings)])}
-        )
+        stamp = paths.stamp([repo.path(client.settings)])
+        state.note(state.note_of(repo.root, client.name), {"settings": stamp})
     is_plan = client.tool == "ExitPlanMode" and client.is_attended()
     if not (findings or is_plan):
         return client.allow(_with_git_hooks(client, effects))
     from guard.hook import log
 
-    is_asked = all(_may_ask(client, each) for each in findings)
+    is_asked = client.is_attended() and all(map(_may_overrule, findings))
     if repo:
         log.record(repo, f"{client.name} {client.tool}", "ask" if is_asked else "deny", findings[:MAX_SHOWN])
     if is_asked:
         from guard.hook import ask
 
         return ask.put(client, judge, effects, findings)
-    findings.sort(key=lambda each: _may_ask(client, each))  # the person sees only the first line
-    more = [f"... and {len(findings) - MAX_SHOWN} more."] if findings[MAX_SHOWN:] else []
-    shown = "\n".join([*(line(str(each)) for each in findings[:MAX_SHOWN]), *more, STAND_DOWN])
-    return client.refuse(f"guard refused this call.\n{shown}")
+    state.forget(client.call)  # or the turn's end would take it for a call that is still running
+    findings.sort(key=_may_overrule)  # the person sees only the first line
+    lines = [line(str(each)) for each in findings[:MAX_SHOWN]]
+    if findings[MAX_SHOWN:]:
+        lines.append(f"... and {len(findings) - MAX_SHOWN} more.")
+    return client.refuse("\n".join(["guard refused this call.", *lines, STAND_DOWN]))
 
 
-def _may_ask(client: Client, finding: Finding) -> bool:
-    """Whether a person is there who may overrule this finding on the spot."""
-    is_decision = bool(
-        re.match(r"\[human-only\] guard (approve|allow|waive|push|done|abandon)\.", str(finding))
-    )
-    return client.is_attended() and (
-        is_decision or (finding.rule in rules.QUESTIONS and not rules.changes_a_gate(finding))
-    )
+def _may_overrule(finding: Finding) -> bool:
+    """Whether a person who is there may say yes to this on the spot."""
+    if finding.rule in rules.QUESTIONS:
+        return not rules.changes_a_gate(finding)
+    return bool(re.match(DECISION, str(finding)))
 
 
 def _masks_written(client: Client, judge: Judge, effects: list[Effect]) -> list[Finding]:
@@ -69,25 +77,16 @@ def _masks_written(client: Client, judge: Judge, effects: list[Effect]) -> list[
     from guard.secrets.masker import Masker
 
     masker = Masker(judge.repo)
-    is_value = re.search(rf"""(=\s*|:\s*(?=\\?["']))\\?["']?{re.escape(MASK)}""", text)
     found = []
     for path in written:
         old = text_of(path)
-        if masker.mask(old) != old or (is_value and MASK not in old):
-            found.append(
-                Finding(
-                    "secret",
-                    judge.shown(path),
-                    f"`{MASK}` stands for a value that you were not shown. Edit around that line and leave it as it is, or have the code read the value from a variable.",
-                )
-            )
+        if masker.mask(old) != old or (re.search(MASK_AS_VALUE, text) and MASK not in old):
+            found.append(Finding("secret", judge.shown(path), KEEP_THE_VALUE))
     return found
 
 
 def _prepare(client: Client, judge: Judge, effects: list[Effect], asked: list[str]) -> list[Finding]:
     """Get ready for a call that may write. Returns what it would destroy for good."""
-    if not targets(effects, WRITE, MAY_WRITE):
-        return []
     from guard.hook import watch
 
     if repo := judge.repo:

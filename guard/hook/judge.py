@@ -14,8 +14,10 @@ from guard.util.patterns import name_matches
 from guard.util.text import shell_word, some, unique
 
 # Settings in the home folder that can switch hooks off or redirect them.
-USER_SETTINGS = """.copilot/config.json .copilot/settings.json .gitconfig .config/git/config .config/husky/init.sh
-.huskyrc .claude/skills/guard-mask""".split()
+USER_SETTINGS = """.copilot/config.json .copilot/settings.json .gitconfig .config/git/config .huskyrc
+.config/husky/init.sh .claude/skills/guard-mask""".split()
+VARIABLE = r"(?m)^(?:export +)?([A-Za-z_][\w.]{0,39}) *=(?!=*\s*$)"
+USE_UNSEEN = "To use its variables unseen, `source` it or pass `--env-file`."
 
 
 class Judge:
@@ -24,9 +26,8 @@ class Judge:
     def __init__(self, repo: Repo | None, masks: bool = True) -> None:
         self.repo = repo
         self.policy = policy.of_work_tree(repo)
-        self.policy.deny = self.policy.deny + [
-            row.split("\t") for row in os.environ.get("GUARD_DENY", "").splitlines()
-        ]
+        denied = [row.split("\t") for row in os.environ.get("GUARD_DENY", "").splitlines()]
+        self.policy.deny = self.policy.deny + denied
         self._masks = masks
         self._owners: dict[str, Repo | None] = {}
         self._policies = {repo.root: self.policy} if repo else {}
@@ -36,10 +37,10 @@ class Judge:
         folder = dirname(path)
         if folder not in self._owners:
             around = Repo.around(folder)
-            ours = [
-                each for each in around if (self.repo and each.root == self.repo.root) or each.has_policy()
-            ]
-            self._owners[folder] = next(iter(ours), around[0] if around and not _is_temporary(path) else None)
+            ours = [each for each in around if each.root in self._policies or each.has_policy()]
+            if around and not ours and not _is_temporary(path):
+                ours = around
+            self._owners[folder] = next(iter(ours), None)
         return self._owners[folder]
 
     def policy_of(self, repo: Repo) -> Policy:
@@ -64,12 +65,8 @@ class Judge:
             return self._judge_folder(effect)
         if effect.kind == LEAVE_BRANCH:
             return self._judge_branch(effect)
-        if (
-            effect.kind == DESTROY
-            and effect.via[1:]
-            and self.repo
-            and " ".join(effect.via[0]) in self.repo.text(layout.CHECKS)
-        ):
+        is_in_a_script = effect.kind == DESTROY and effect.via[1:]
+        if is_in_a_script and self.repo and " ".join(effect.via[0]) in self.repo.text(layout.CHECKS):
             return None  # a suite resets its own database
         return rules.judge_action(effect, self.policy)
 
@@ -77,20 +74,17 @@ class Judge:
         repo = self.owner(path)
         if repo:
             is_listed = self.policy_of(repo).secrets.matches(path[len(repo.root) + 1 :])
+            may_hold_credentials = paths.is_within(paths.home(), [repo.root]) or "/." in repo.root
+            if not (is_listed or may_hold_credentials):
+                return False
         else:
             is_listed = policy.of_work_tree(None).secrets.matches(basename(path)) and not _is_temporary(path)
-        if (
-            not is_listed
-            and repo
-            and not paths.is_within(paths.home(), [repo.root])
-            and "/." not in repo.root
-        ):
-            return False
         from guard.secrets import credentials
 
-        is_installed = not paths.INSTALLED.isdisjoint(path.split("/"))
-        return credentials.is_credential(path) or (
-            is_listed and not is_installed and not credentials.is_public_key(path)
+        if credentials.is_credential(path):
+            return True
+        return (
+            is_listed and paths.INSTALLED.isdisjoint(path.split("/")) and not credentials.is_public_key(path)
         )
 
     def _judge_read(self, path: str) -> Finding | None:
@@ -98,15 +92,9 @@ class Judge:
             return None
         from guard.secrets import credentials
 
-        names = re.findall(
-            r"(?m)^(?:export +)?([A-Za-z_][\w.]{0,39}) *=(?!=*\s*$)", credentials.text_of(path)
-        )
-        keys = f" It sets: {some(unique(names), 60)}." if names else ""
-        return Finding(
-            "secret",
-            self.shown(path),
-            f"a secret may not be read.{keys} To use its variables unseen, `source` it or pass `--env-file`.",
-        )
+        names = unique(re.findall(VARIABLE, credentials.text_of(path)))
+        keys = f" It sets: {some(names, 60)}." if names else ""
+        return Finding("secret", self.shown(path), f"a secret may not be read.{keys} {USE_UNSEEN}")
 
     def _judge_folder(self, effect: Effect) -> Finding | None:
         """Refuse to copy or search a folder with a secret in it, unless that is left out by name."""
@@ -117,9 +105,8 @@ class Judge:
         for path in inside:
             name = paths.relative(path, effect.target)
             if name is not None and not _is_left_out(name, effect) and self.is_secret(path):
-                cure = (
-                    f"Leave it out with `--exclude={shell_word(basename(path))}`, or name only what you need."
-                )
+                option = f"--exclude={shell_word(basename(path))}"
+                cure = f"Leave it out with `{option}`, or name only what you need."
                 cure += " `rg` skips what git ignores." if effect.kind == SEARCH else ""
                 return Finding("secret", self.shown(path), f"this would {effect.kind} a secret. {cure}")
         return None
@@ -138,51 +125,47 @@ class Judge:
         written = targets([each for each in effects if each.is_judged], WRITE)
         # A lock that a killed git has left holds nothing, and git itself says to remove it.
         written = [path for path in written if not path.endswith("/index.lock")]
-        gates = tuple(f"{place}/" for place in self._gate_files()) if written else ()
-        found = [rules.gate_file(path) for path in written if f"{path}/".startswith(gates)]
-        owners = {path: self.owner(path) for path in written if not f"{path}/".startswith(gates)}
-        for repo in {owner.root: owner for owner in owners.values() if owner}.values():
-            names = [
-                path[len(repo.root) + 1 :]
-                for path, owner in owners.items()
-                if owner and owner.root == repo.root
-            ]
-            is_discarded = ".git" in names and not (self.repo and repo.common_dir == self.repo.common_dir)
-            undone = undone_strays(repo, effects)
-            found += (
-                []
-                if is_discarded
-                else [each for each in self._judge_names(repo, names) if each.path not in undone]
-            )
+        gates = self._gate_files() if written else ()
+        found = []
+        names: dict[str, list[str]] = {}  # by the root of their repository
+        for path in written:
+            if f"{path}/".startswith(gates):
+                found.append(rules.gate_file(path))
+            elif repo := self.owner(path):
+                names.setdefault(repo.root, []).append(path[len(repo.root) + 1 :])
+        for root, inside in names.items():
+            repo = Repo(root)
+            if ".git" not in inside:  # or else another repository goes as a whole
+                undone = undone_strays(repo, effects)
+                found += self._judge_names(repo, [name for name in inside if name not in undone])
         return found
 
-    def _gate_files(self) -> list[str]:
+    def _gate_files(self) -> tuple[str, ...]:
         """The files and folders that make the gates run: guard itself, git's folders and hook settings."""
         places = [realpath(f"{paths.home()}/{name}") for name in (*layout.CLIENT_SETTINGS, *USER_SETTINGS)]
         if self.repo:
-            places += [self.repo.path(name) for name in (".git", ".husky/_")] + [self.repo.common_dir]
-        return [layout.PACKAGE, state.folder(), *places]
+            places += [self.repo.path(".git"), self.repo.path(".husky/_"), self.repo.common_dir]
+        return tuple(f"{place}/" for place in (layout.PACKAGE, state.folder(), *places))
 
     def _judge_names(self, repo: Repo, names: list[str]) -> list[Finding]:
         """Git is asked whether a task has landed, and what it ignores, only if that decides something."""
         from guard.tasks import branches
 
-        def apply(merged_too: bool) -> list[Finding]:
-            scopes = branches.scopes(repo, merged_too)
-            return rules.distinct(
-                [rules.judge_agent_write(name, self.policy_of(repo), scopes) for name in names]
-            )
+        rulebook = self.policy_of(repo)
 
-        found = apply(merged_too=True)
+        def apply(names: list[str], merged_too: bool) -> list[Finding]:
+            scopes = branches.scopes(repo, merged_too) if names else []
+            return rules.distinct([rules.judge_agent_write(name, rulebook, scopes) for name in names])
+
+        found = apply(names, merged_too=True)
         if not found:
             return []
         from guard.snapshots.scratch import is_output
 
         spared = [each.path for each in found if each.rule == "scope" or is_output(each.path)]
         ignored = git.ignored(repo, spared + [f"{name}/" for name in spared if not repo.has(name)])
-        found = [each for each in found if ignored.isdisjoint((each.path, f"{each.path}/"))]
-        kept = {each.path for each in found}
-        return [each for each in apply(merged_too=False) if each.path in kept] if found else []
+        rest = [each.path for each in found if ignored.isdisjoint((each.path, f"{each.path}/"))]
+        return apply(rest, merged_too=False)
 
     def shown(self, path: str) -> str:
         return (self.repo and paths.relative(path, self.repo.root)) or path
@@ -197,15 +180,12 @@ def undone_strays(repo: Repo, effects: list[Effect]) -> list[str]:
 
 
 def _is_left_out(name: str, effect: Effect) -> bool:
-    """`name` is a file within the effect's folder. A pattern after "!" is one of the only names that count."""
-    parts = [basename(effect.target), *name.split("/")]
+    """`name` lies in the effect's folder. A pattern after "!" is one of the only names that count."""
     wanted = [each[1:] for each in effect.excluded if each.startswith("!")]
-    if wanted and not any(name_matches(each, parts[-1]) for each in wanted):
+    if wanted and not any(name_matches(each, basename(name)) for each in wanted):
         return True
-    runs = ["/".join(parts[start:end]) for end in range(1, len(parts) + 1) for start in range(end)]
-    return any(
-        name_matches(each.removeprefix("./").strip("/"), run) for each in effect.excluded for run in runs
-    )
+    whole = f"/{basename(effect.target)}/{name}/"
+    return any(name_matches(f"*/{each.removeprefix('./').strip('/')}/*", whole) for each in effect.excluded)
 
 
 def _is_temporary(path: str) -> bool:

@@ -1,4 +1,4 @@
-"""Follows the recipes of Make's goals, and of what they need. Only plain rules and variables are read."""
+"""Follows the goals of Make or `just`, and what they need. Only plain rules and variables are read."""
 
 import re
 
@@ -10,15 +10,19 @@ from guard.predict.shell import run_code
 from guard.predict.values import UNKNOWN, assign
 
 REFERENCE = r"\$[({]([^(){}]*)[)}]|\$[@<^*]"
+JUSTFILES = ("justfile", "Justfile", ".justfile")
 MAX_LINE = 10_000
 
 Rules = dict[str, tuple[list[str], list[str]]]  # each target's prerequisites and recipe
 
 
 def make(command: Command, args: Arguments) -> None:
-    file = args.last("f") or next(filter(command.exists, layout.MAKEFILES), "Makefile")
+    is_just = command.name == "just"
+    file = args.last("f") or next(filter(command.exists, JUSTFILES if is_just else layout.MAKEFILES), "")
     variables = {"MAKE": "make"}
     text = command.content(file)()
+    if is_just:
+        text = re.sub(r"(?m)^ +", "\t", text)
     for name in " ".join(re.findall(r"(?m)^-?include ([^$\n]*)", text)).split():
         text += "" if name.endswith("steps.mk") else "\n" + command.content(name)()
     rules = _rules(text, variables)
@@ -50,7 +54,7 @@ def _rules(text: str, variables: dict[str, str]) -> Rules:
                 rules[target][1].append(line)
         elif found := re.match(r"(?:export )?(\w+)\s*[:?]*=\s*([^#]*)", line):
             variables[found[1]] = found[2].strip()
-        elif found := re.match(r"([^.#:=][^#:=]*)::?([^#;]*);?([^#]*)", line):
+        elif found := re.match(r"@?([^.#:=][^#:]*)::?(?!=)([^#;]*);?([^#]*)", line):
             targets = found[1].split()
             for target in targets:
                 needs, recipe = rules.setdefault(target, ([], []))

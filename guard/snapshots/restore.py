@@ -3,12 +3,12 @@
 import os
 import stat
 import time
-from os.path import dirname, isabs, isdir, islink, realpath
+from os.path import dirname, isabs, isdir, realpath
 
 from guard import git, migrations, state
 from guard.errors import GuardError
 from guard.repo import Repo
-from guard.snapshots import store
+from guard.snapshots import compare, store
 from guard.snapshots.store import ABSENT, Snapshot
 from guard.snapshots.take import take
 from guard.util import paths, screen
@@ -28,7 +28,7 @@ def run(which: str | None, only: list[str]) -> int:
     if not isdir(snapshot.root):  # the project has moved
         snapshot.root = root
     names = [snapshot.name(paths.resolve(path, os.getcwd(), follow=False)[0]) for path in only]
-    return _restore(snapshot, names)
+    return _restore(snapshot, [] if snapshot.root in names else names)
 
 
 def _find(root: str, which: str) -> Snapshot:
@@ -38,27 +38,22 @@ def _find(root: str, which: str) -> Snapshot:
         listed = [name for name in store.times() if name.startswith(f"{which}.")]
     found = store.load(listed[0]) if listed else migrations.checkpoint(root, which)
     if not found:
-        raise GuardError(
-            f"there is no snapshot {which}. `guard restore` lists them; each is kept for 14 days."
-        )
+        raise GuardError(f"there is no snapshot {which}. `guard restore` lists them; each is kept 14 days.")
     return found
 
 
 def _list(root: str) -> int:
     rows = [["", "ID", "TAKEN", "BEFORE", "WOULD BRING BACK", "LEFT OUT"]]
     now = take(root, "")
-    for place, (name, taken) in enumerate(store.times(root).items(), 1):
-        short = name.partition(".")[0]
-        is_shown = place <= MAX_LISTED or state.recall(f"pins/{short}")
-        if is_shown and (snapshot := store.load(name)):
-            files = [
-                each
-                for each, version in snapshot.files.items()
-                if version[1] and version != now.files.get(each)
-            ]
-            brings = some(files + _missing_refs(snapshot, now)) or "nothing"
+    for place, (listed, taken) in enumerate(store.times(root).items(), 1):
+        is_shown = place <= MAX_LISTED or state.recall(f"pins/{listed}")
+        if is_shown and (snapshot := store.load(listed)):
+            files = [name for name, kept in snapshot.files.items() if kept[1] and kept != now.files.get(name)]
+            refs = map(compare.in_words, _missing_refs(snapshot, now))
+            brings = some([*files, *refs]) or "nothing"
             when = time.strftime("%Y-%m-%d %H:%M", time.localtime(taken))
-            rows.append([str(place), short, when, snapshot.reason, brings, some(list(snapshot.left_out), 2)])
+            left_out = some(list(snapshot.left_out), 2)
+            rows.append([str(place), listed.partition(".")[0], when, snapshot.reason, brings, left_out])
     if rows[1:]:
         screen.table(rows)
         screen.say("To bring one back, whole or in part: guard restore ID [PATH...]")
@@ -79,43 +74,42 @@ def _is_held(root: str, tip: str) -> bool:
 
 def _restore(snapshot: Snapshot, names: list[str]) -> int:
     """With no names, bring back all that the snapshot holds, and delete nothing."""
-    is_all = not names or snapshot.root in names
-    held = [name for name, version in snapshot.files.items() if version != ABSENT]
-    wanted = sorted(
-        {*(name for name in held if is_all or paths.is_within(name, names)), *names} - {snapshot.root}
-    )
-    files = [name for name in wanted if not isdir(snapshot.path(name)) or islink(snapshot.path(name))]
-    now = take(snapshot.root, "a restore", list(map(snapshot.path, files)), again=files)
-    acts = {name: _restore_file for name in wanted if snapshot.files.get(name) != now.files.get(name, 0)}
-    acts |= {
-        f"{name}, as it was staged": _restore_staged for name in snapshot.staged if is_all or name in names
-    }
-    acts |= {} if names else dict.fromkeys(reversed(_missing_refs(snapshot, now)), _restore_ref)
-    undo = store.save(now, pinned=True) if acts else ""
+
+    def is_chosen(name: str) -> bool:
+        return not names or paths.is_within(name, names)
+
+    held = [name for name, version in snapshot.files.items() if version != ABSENT and is_chosen(name)]
+    # A folder comes after what it holds, since its mode may forbid writing to it.
+    files = sorted(set(names) - set(held)) + sorted(held, reverse=True)
+    now = take(snapshot.root, "a restore", again=files)
+    acts = [(_restore_file, name) for name in files if names or snapshot.files[name] != now.files[name]]
+    acts += [(_restore_staged, name) for name in snapshot.staged if is_chosen(name)]
+    acts += [(_restore_ref, ref) for ref in reversed(_missing_refs(snapshot, now)) if not names]
+    if not acts:
+        screen.say("There is nothing to bring back.")
+        return 0
+    failure = store.keep(now, pinned=True)
     done, failures = [], []
-    for name, act in acts.items():
+    for act, name in acts:
         try:
-            done.append(act(snapshot, name.removesuffix(", as it was staged"), now) or name)
+            done.append(act(snapshot, name, now))
         except (GuardError, OSError) as error:
             failures.append(f"{name}: {error}")
-    for name in reversed(wanted):  # last, since a folder's own mode may forbid writing to it
-        if stat.S_ISDIR(snapshot.files.get(name, ABSENT)[0]) and name in now.files and name in done:
-            os.chmod(snapshot.path(name), snapshot.files[name][0])
-    screen.section("Restored", [name for name in done if not isdir(snapshot.path(name))])
+    screen.section("Restored", done)
     screen.section("Left as it is", failures)
-    screen.say(
-        f"What was here before is in the snapshot {undo}." if undo else "There is nothing to bring back."
-    )
+    screen.say(failure or f"What was here before is in the snapshot {now.id}.")
     return 1 if failures else 0
 
 
 def _restore_file(snapshot: Snapshot, name: str, now: Snapshot) -> str:
     path = snapshot.path(name)
     mode, oid, _ = snapshot.files.get(name, ABSENT)
-    if realpath(dirname(path)) != dirname(path):
+    folder = path if stat.S_ISDIR(mode) else dirname(path)
+    if realpath(folder) != folder:
         raise GuardError("a link has replaced its folder. Move that aside, and run this again.")
     if stat.S_ISDIR(mode):
         os.makedirs(path, exist_ok=True)
+        os.chmod(path, mode)
     elif why := snapshot.why_not_kept(name):
         raise GuardError(f"the snapshot left it out ({why}).")
     elif name in now.left_out:
@@ -126,7 +120,7 @@ def _restore_file(snapshot: Snapshot, name: str, now: Snapshot) -> str:
         _restore_committed(snapshot, name)
     elif not mode:
         paths.remove(path)
-    return ""
+    return name
 
 
 def _restore_committed(snapshot: Snapshot, name: str) -> None:
@@ -145,7 +139,7 @@ def _restore_staged(snapshot: Snapshot, name: str, now: Snapshot) -> str:
     mode, oid, _ = snapshot.staged[name]
     git.output(snapshot.root, "hash-object", "-w", "--stdin", stdin=_content(oid))
     git.run(snapshot.root, "update-index", "--add", "--replace", "--cacheinfo", f"{mode:o},{oid},{name}")
-    return ""
+    return f"{name}, as it was staged"
 
 
 def _restore_ref(snapshot: Snapshot, name: str, now: Snapshot) -> str:
@@ -154,12 +148,13 @@ def _restore_ref(snapshot: Snapshot, name: str, now: Snapshot) -> str:
     if not git.commit(snapshot.root, tip):
         git.output(snapshot.root, "unpack-objects", "-q", stdin=_content(snapshot.packs.get(tip, "")))
     if name.startswith("stash "):
-        message = name.removeprefix(f"stash {tip} ")
-        git.run(snapshot.root, "stash", "store", f"--message={message}", tip)
-        return f"the stash {message}"
-    free = f"{name}-{tip[:7]}" if name in now.refs else name
-    git.run(snapshot.root, "update-ref", "-m", "guard restore", free, tip)
-    return f"the branch {free.removeprefix('refs/heads/')}"
+        if git.commit(snapshot.root, "refs/stash") == tip:  # `git reflog expire` leaves it unlisted
+            git.run(snapshot.root, "update-ref", "-d", "refs/stash")
+        git.run(snapshot.root, "stash", "store", "-m", name.removeprefix(f"stash {tip} "), tip)
+    else:
+        name = f"{name}-{tip[:7]}" if name in now.refs else name
+        git.run(snapshot.root, "update-ref", "-m", "guard restore", name, tip)
+    return compare.in_words(name)
 
 
 def _content(oid: str) -> bytes:

@@ -40,22 +40,12 @@ REBUILT = """.venv .ruff_cache .hypothesis .gradle .terraform .parcel-cache .nex
 .angular .vite .docusaurus .astro .expo .nx .nyc_output .dart_tool .stack-work .zig-cache .eggs .DS_Store"""
 MARKS = ("CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt")
 # What git ignores under these names is likely to be output.
-OUTPUT = """build _build .build dist out .output target obj coverage .coverage htmlcov cache .cache vendor Pods
-DerivedData _site storybook-static playwright-report test-results dist-newstyle zig-out"""
+OUTPUT = """build _build .build dist out .output target obj coverage .coverage htmlcov cache .cache vendor
+Pods DerivedData _site storybook-static playwright-report test-results dist-newstyle zig-out coverage.xml
+junit.xml lcov.info .eslintcache .phpunit.result.cache next-env.d.ts"""
 OUTPUT_NAMES = frozenset(OUTPUT.split())
-OUTPUT_ENDINGS: tuple[str, ...] = (
-    ".pyc",
-    ".o",
-    ".a",
-    ".so",
-    ".class",
-    ".log",
-    ".tmp",
-    ".pid",
-    ".egg-info",
-    ".tsbuildinfo",
-)
-OUTPUT_ENDINGS += ("-wal", "-shm", "-journal", ".swp", ".swo", ".out")
+ENDINGS = ".pyc .o .a .so .class .log .tmp .pid .egg-info .tsbuildinfo -wal -shm -journal .swp .swo .out"
+OUTPUT_ENDINGS = tuple(ENDINGS.split())
 REBUILT_NAMES = paths.INSTALLED | set(REBUILT.split())
 
 
@@ -77,9 +67,9 @@ def is_temporary(path: str) -> bool:
     """A home folder that is kept in a temporary folder is still a home."""
     home = paths.home()
     near_home = paths.is_within(path, [home]) or paths.is_within(home, [path])
-    folders = [
-        folder for folder in expand(TEMPORARY.split()) if not (near_home and paths.is_within(home, [folder]))
-    ]
+    folders = expand(TEMPORARY.split())
+    if near_home:
+        folders = [folder for folder in folders if not paths.is_within(home, [folder])]
     return paths.is_within(path, folders)
 
 

@@ -32,17 +32,26 @@ class Snapshot:
         self.root = root
         self.reason = reason  # what was about to run
         self.head = ""
+        self.merged = ""  # during a merge or a rebase, the tree as git itself left it
         self.is_whole = False  # otherwise it knows only the files that it lists
         self.files: dict[str, Version] = {}
         self.staged: dict[str, Version] = {}
         self.refs: dict[str, str] = {}  # each branch and stash, with its commit
         self.packs: dict[str, str] = {}  # for a commit, the content that holds its unpushed history
         self.tracked: list[str] = []  # those of its files that git tracks
-        self.ignored: list[str] = []  # a folder ends in "/"
+        self.ignored: list[str] = []  # files and folders
         self.left_out: dict[str, str] = {}  # a file, a folder or FOLDER/*.EXTENSION, with the reason
 
     def text(self) -> bytes:
         return json.dumps(vars(self)).encode()
+
+    @property
+    def id(self) -> str:
+        return f"s{zlib.crc32(self.text()):08x}"
+
+    def contents(self) -> set[str]:
+        versions = [*self.files.values(), *self.staged.values()]
+        return {*(oid for _, oid, _ in versions), *self.packs.values()}
 
     @staticmethod
     def of(stored: Json) -> Snapshot:
@@ -57,6 +66,9 @@ class Snapshot:
 
     def path(self, name: str) -> str:
         return os.path.join(self.root, name)
+
+    def ignores(self, name: str) -> bool:
+        return not set(paths.with_parents(name)).isdisjoint(self.ignored)
 
     def why_not_kept(self, name: str) -> str:
         if name in self.files:
@@ -81,8 +93,8 @@ def put(name: str, data: bytes) -> None:
         return
     packed = zlib.compress(data, 1 if len(data) < LARGE else 0)
     state.write(f"kept/{name}", packed)
-    with open(f"{state.folder()}/added", "a") as added:
-        print(len(packed) + BLOCK, file=added)
+    with open(f"{state.folder()}/added", "a") as tally:  # a mark for each block since the last pruning
+        tally.write("." * (len(packed) // BLOCK + 1))
 
 
 def get(name: str) -> bytes | None:
@@ -104,25 +116,26 @@ def renew(name: str) -> int:
     return info.st_size
 
 
-def save(snapshot: Snapshot, pinned: bool = False) -> str:
-    """Keep a snapshot, and return its id. What a message names is `pinned`, and is pruned last."""
-    text = snapshot.text()
-    name = f"s{zlib.crc32(text):08x}"
-    listed = f"{name}.{state.key(snapshot.root)}"
-    put(listed, text)
-    if pinned:
-        contents = [oid for _, oid, _ in [*snapshot.files.values(), *snapshot.staged.values()]]
-        state.note(f"pins/{name}", {"names": [listed, *contents, *snapshot.packs.values()]})
-    return name
+def keep(snapshot: Snapshot, pinned: bool = False) -> str:
+    """Save a snapshot. One that a message names is `pinned`, and is pruned last.
 
-
-def keep(snapshot: Snapshot) -> str:
-    """Prune, and save a snapshot. Returns why that failed, if it did."""
+    Returns why that failed, if it did. All that it holds then counts as left out.
+    """
+    listed = f"{snapshot.id}.{state.key(snapshot.root)}"
+    names = {listed, *snapshot.contents()}
     try:
-        prune()
-        save(snapshot)
+        _prune(names)
+    except OSError:  # another call is pruning, or the next one will
+        pass
+    try:
+        put(listed, snapshot.text())
     except OSError as error:
-        return error.strerror or str(error)
+        failure = f"{state.folder()} cannot be written ({error.strerror})"
+        unsaved = [name for name, (_, oid, _) in snapshot.files.items() if oid]
+        snapshot.left_out = dict.fromkeys([".git", *snapshot.left_out, *unsaved], failure)
+        return failure
+    if pinned:
+        state.note(f"pins/{listed}", dict.fromkeys(names))
     return ""
 
 
@@ -144,21 +157,23 @@ def _entries(folder: str) -> list[os.DirEntry[str]]:
     return list(os.scandir(path)) if os.path.isdir(path) else []
 
 
-def prune() -> None:
+def _prune(in_use: set[str]) -> None:
     """If it is due, delete what is too old, and then the oldest until the rest is within the bounds."""
-    added = sum(int(row) for row in paths.text(f"{state.folder()}/added").split() if row.isdecimal())
-    if added < PRUNE_AFTER_BYTES and state.recall("pruned").get("day") == time.strftime("%F"):
+    tally = f"{state.folder()}/added"
+    today = {"day": time.strftime("%F")}
+    if len(paths.text(tally)) * BLOCK < PRUNE_AFTER_BYTES and state.recall("pruned") == today:
         return
-    state.note("pruned", {"day": time.strftime("%F")})
-    paths.remove(f"{state.folder()}/added")
-    pinned = {name for pin in _entries("pins") for name in state.recall(f"pins/{pin.name}").get("names", [])}
-    every = [each for folder in ("kept", "pins", "notes", "calls") for each in _entries(folder)]
-    every.sort(
-        key=lambda each: (each.name in pinned, each.stat(follow_symlinks=False).st_mtime), reverse=True
-    )
-    room = {False: SMALL_BYTES, True: LARGE_BYTES}
-    for entry in every:
+    pinned = {name for pin in _entries("pins") for name in state.recall(f"pins/{pin.name}")}
+    files = []
+    for entry in _entries("kept") + _entries("pins") + _entries("notes") + _entries("calls"):
         info = entry.stat(follow_symlinks=False)
-        room[info.st_size > LARGE] -= info.st_size + BLOCK
-        if room[info.st_size > LARGE] < 0 or info.st_mtime < time.time() - DAYS * 24 * 3600:
-            paths.remove(entry.path)
+        files.append((entry.name in in_use, entry.name in pinned, info.st_mtime, info.st_size, entry.path))
+    room = [SMALL_BYTES, LARGE_BYTES]
+    oldest = time.time() - DAYS * 24 * 3600
+    for is_in_use, _, used, size, path in sorted(files, reverse=True):
+        is_large = size > LARGE
+        room[is_large] -= size + BLOCK
+        if not is_in_use and (room[is_large] < 0 or used < oldest):
+            os.unlink(path)
+    paths.remove(tally)
+    state.note("pruned", today)
