@@ -22,7 +22,7 @@ def source(tmp_path_factory):
 def installed(source, plain_project):
     """A project whose `guard` is a fresh installation, in a folder that the shell must quote."""
     dist = plain_project.folder / "dist"
-    source.run(sys.executable, "-m", "build", "--outdir", dist, env=index_settings())
+    source.run(sys.executable, "-m", "build", "--wheel", "--outdir", dist, env=index_settings())
     [wheel] = dist.glob("*.whl")
     venv = plain_project.folder / "my tools"
     plain_project.run(sys.executable, "-m", "venv", "--without-pip", venv)

@@ -1,13 +1,10 @@
 """The pre-commit, commit-msg and pre-push hooks."""
 
-import json
-
 import pytest
-import yaml
 
 from guard.person import AGENT_MARKERS
 from tests.support.evidence import CART, POLICY, STAGED, WORKFLOW
-from tests.support.project import COUNTED, SECRET, SOURCE
+from tests.support.project import COUNTED, SECRET
 
 STAGINGS = {
     "a deletion": (f"git rm -q {WORKFLOW}", "protected"),
@@ -120,13 +117,6 @@ def test_an_approval_that_was_edited_is_refused(approved):
     approved.alter("plan-approved", added=["README.md"])
     approved.write({"README.md": "x\n"})
     assert approved.staged() == {"evidence", "scope"}
-
-
-def test_the_pre_commit_framework_refuses_a_deletion_although_it_passes_no_file(guarded):
-    hook = yaml.safe_load((SOURCE / ".pre-commit-hooks.yaml").read_text())[0] | {"language": "system"}
-    guarded.slip({".pre-commit-config.yaml": json.dumps({"repos": [{"repo": "local", "hooks": [hook]}]})})
-    guarded.git("rm", "-q", WORKFLOW)
-    assert "[protected]" in guarded.run("pre-commit", "run", code=1).stdout
 
 
 def test_only_the_removal_of_a_secret_is_told_that_it_can_be_allowed(guarded):

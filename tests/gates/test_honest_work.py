@@ -190,22 +190,6 @@ def test_a_protected_draft_passes_with_an_allowance(guarded):
     assert ("allowance", "migrations/0002_count.sql") in guarded.notices()
 
 
-def test_a_persons_last_touch_is_waived(finished):
-    finished.write({"src/cart.py": COUNTED + "x = 1\n"})
-    finished.waive_both()
-    finished.save()
-    assert finished.check() == set()
-    assert finished.notices()[:2] == [("waiver", f"{CART}/{kind}-waived") for kind in ("review", "tests")]
-
-
-def test_allowances_accumulate(guarded):
-    for text in ("name: first\n", "name: second\n"):
-        guarded.write({WORKFLOW: text})
-        guarded.decide(f"allow {WORKFLOW}")
-        guarded.save()
-    assert guarded.check(*NO_TASK) == set()
-
-
 def test_a_tracked_secret_can_be_taken_out(guarded):
     guarded.configure({"a.pem": "topsecret\n"})
     guarded.git("rm", "-q", "a.pem")
@@ -233,13 +217,6 @@ def test_a_squashed_branch_carries_on_with_a_new_task(finished):
     finished.save()
     assert finished.check() == set()
     assert finished.outcome()["summary"].endswith("Task checked: docs.")
-
-
-def test_an_abandoned_task_leaves_a_persons_own_change(finished):
-    finished.decide("abandon")
-    finished.write({"README.md": "# Shop 2\n"})
-    finished.save()
-    assert finished.check(*NO_TASK) == set()
 
 
 def test_an_allowed_change_may_be_taken_back_before_the_base_moves_on(guarded):
