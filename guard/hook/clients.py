@@ -231,8 +231,8 @@ class Cursor(Client):
     def output(self) -> object:
         return self.payload.get("tool_output", self.payload.get("error_message"))
 
-    def answer(self, context: str, output: object) -> Json:
-        return {"additional_context": context}
+    def tell(self, text: str, briefing: str = "", output: object = None) -> None:
+        _print({"additional_context": text or briefing})
 
 
 CLIENTS: dict[str, type[Client]] = {each.name: each for each in (Claude, Codex, Cursor, Gemini)}

@@ -18,6 +18,7 @@ WHOLESALE = {"all": "refs/heads/*", "tags": "refs/tags/*", "mirror": "+refs/*"}
 PUSH, DELETE = "Push {} to {}?", "DELETE {} on {}?"
 FORCE = "FORCE-push {} to {}, replacing what is there?"
 UNREAD = "`{}` pushes, and guard cannot tell which branches, or whether by force."
+UNFORESEEN = "What CI will say is not known. On a new base, a task needs `guard run` again."
 TRIAL_COMMIT = "-c user.name=guard -c user.email=guard commit-tree --no-gpg-sign -m Trial"
 MAKE_COMMITS = {"commit", "rebase", "merge", "cherry-pick", "revert", "pull", "am", "reset"}
 
@@ -66,16 +67,18 @@ def _notes(repo: Repo, tip: str, remote: str, earlier: list[Effect]) -> list[str
     commands = [each.via[-1] for each in earlier if each.kind == RUN and each.target == "git"]
     making = MAKE_COMMITS.intersection(word for words in commands for word in words[1:2])
     subjects = git.names(repo, "log", "--format=%s", tip, "--not", f"--remotes={remote}", "--")
-    commits = f"{len(subjects)} commit(s){': ' if subjects else ''}{some(subjects)}."
+    commits = f"{len(subjects)} commit(s): {some(subjects)}." if subjects else "no new commit."
     if not making:
         if unfit := push.unfit(repo, tip, remote):
             raise Declined("\n".join(["this push was refused.", *map(str, unfit)]))
-        return [commits, *(ci.forecast(repo, tip) if repo.has_policy() else [])]
-    notes = [f"The call has yet to make its commit. So far: {commits}"]
-    if not repo.has_policy() or making != {"commit"}:
-        return notes
+        return [f"It sends {commits}", *(ci.forecast(repo, tip) if repo.has_policy() else [])]
+    note = f"The call has yet to make its commit. So far: {commits}"
+    if not repo.has_policy():
+        return [note]
+    if making != {"commit"}:
+        return [note, UNFORESEEN]
     task = registry.current(repo)
     tree = task.change.tree if task else trees.of_work_tree(repo)
     trial = git.run(repo, *TRIAL_COMMIT.split(), "-p", tip, tree)
     first, *others = ci.forecast(repo, trial)
-    return [*notes, f"If that holds all changes: {first}", *others]
+    return [note, f"If that holds all changes: {first}", *others]

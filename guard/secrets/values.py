@@ -86,7 +86,7 @@ def of_environment() -> dict[str, str]:
     """Each secret in a variable, which may hold a whole key or JSON file, with its origin."""
     found = {}
     for name, text in os.environ.items():
-        if len(text) >= shapes.MIN_LENGTH and shapes.is_credential(name, text):
+        if shapes.is_credential(name, text):
             is_file = "\n" in text or text.startswith(("{", "-----"))
             for _, value in shapes.in_file(text if is_file else f"{name}='{text}'", only_named=True):
                 found[value] = f"the variable {name}"

@@ -44,6 +44,7 @@ def test_the_dialog_lists_the_commits_and_what_ci_will_say(agent):
     assert "1 commit(s): Work." in reason
     assert "CI will FAIL" in reason and "[evidence]" in reason
     assert agent.project.check() == {"evidence"}
+    assert "What CI will say is not known" in agent.types(f"git rebase main && {PUSH} -f").reason
 
 
 def test_a_commit_its_push_and_a_pull_request_take_one_yes(bound):
