@@ -47,8 +47,6 @@ def begin(repo: Repo) -> None:
     """Set this process up to run stages, and put git's hooks back."""
     if person.agent_marker() and not os.access(repo.common_dir, os.W_OK):
         raise GuardError(IN_A_SANDBOX)
-    if repo.has_policy() and not repo.has(layout.POLICIES):  # git would commit no record
-        raise GuardError("this checkout leaves .ai out. Run `git sparse-checkout add .ai`.")
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, signal.default_int_handler)

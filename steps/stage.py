@@ -95,5 +95,5 @@ def _for_an_agent(task: Task, step: Step, is_for_a_fixer: bool) -> Step:
         return Step(step.state, "", f"{step.reason} Fix that yourself.", [("run",)])
     cap = task.risk_settings["max_fix_rounds"]
     if step.stage in ("capture-diff", "test", "review") and history.rounds(task) > cap:
-        return Step("max_retry_exceeded", "", f"{cap} fix round(s) are spent.", [APPROVE])
+        return Step("max_retry_exceeded", "", "the fix rounds are spent. Ask the person.", [APPROVE])
     return step

@@ -3,12 +3,13 @@
 import os
 import shlex
 import shutil
-from os.path import basename, exists, isdir
+from os.path import basename, exists, isdir, realpath
 
 from guard import git, person
 from guard.errors import Declined, GuardError
 from guard.hook.clients import Cursor
 from guard.repo import DETACHED, Repo
+from guard.sandbox.boundary import Boundary
 from guard.settings import Settings
 from guard.tasks import branches, facts, history, registry
 from guard.tasks.history import Stop
@@ -84,7 +85,7 @@ def set_up(task: Task) -> None:
     command = task.settings["routing"]["worktree_setup"]
     if moved and command and not task.journal.last("set up", moved):
         shell = Shell(task, "setup", task.settings["sandbox"]["worktree_setup"])
-        shell.boundary = shell.boundary.opened(task.repo.common_dir)
+        _open(shell, task.repo.common_dir)
         done = shell.run("worktree setup", command, SECONDS)
         if done.code != 0:
             raise Stop("failed_agent", f"`{command}` failed in {task.root}:\n{shell.explain(done)}")
@@ -95,15 +96,27 @@ def set_up(task: Task) -> None:
 def commit(task: Task) -> None:
     """Commit the finished work. The project's hooks may run what an agent wrote, so they are confined."""
     shell = Shell(task, "commit")
-    shell.boundary = shell.boundary.opened(task.repo.common_dir)
+    _open(shell, task.repo.common_dir)
     if git.ask(task.repo, "config", "--bool", "commit.gpgSign") == "true":
-        keys = [f"{paths.home()}/.ssh", os.environ.get("GNUPGHOME", f"{paths.home()}/.gnupg")]
-        hidden = [name for name in shell.boundary.variables if name != "SSH_AUTH_SOCK"]
-        shell.boundary = shell.boundary.opened(*keys)._replace(variables=hidden)
+        _open(shell, f"{paths.home()}/.ssh")
+        _open(shell, os.environ.get("GNUPGHOME", f"{paths.home()}/.gnupg"))
+        shell.boundary = shell.boundary._replace(
+            variables=list({*shell.boundary.variables} - {"SSH_AUTH_SOCK"})
+        )
     done = shell.run("commit", facts.committing(task), SECONDS)
     task.refresh()
     if done.code != 0:
         raise Stop("blocked_policy", f"the finished work could not be committed:\n{shell.explain(done)}")
+
+
+def _open(shell: Shell, folder: str) -> None:
+    """Let the shell's commands read and write a folder."""
+    folder = realpath(folder)
+    writable, hidden, read_only, variables = shell.boundary
+    if isdir(folder):
+        hidden = [path for path in hidden if not paths.is_within(path, [folder])]
+        read_only = [path for path in read_only if path != folder]
+        shell.boundary = Boundary([*writable, folder], hidden, read_only, variables)
 
 
 def remove(root: str) -> None:

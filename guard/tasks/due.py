@@ -106,5 +106,5 @@ def _before_the_report(facts: Facts) -> Step | None:
 def _fix(facts: Facts, step: Step, waive: Way) -> Step:
     if facts.rounds < facts.cap:
         return step
-    reason = f"{step.reason} {facts.cap} fix round(s) are spent."
+    reason = f"{step.reason} The {facts.cap} fix round(s) are spent; an approval starts a new count."
     return Step("max_retry_exceeded", "", reason, [APPROVE, waive] if facts.cap else [waive])

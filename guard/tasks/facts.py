@@ -160,7 +160,7 @@ def breach(task: Task) -> Step | None:
         limit = task.settings["stop-conditions"][key]
         if size > limit and not task.records.is_only_for_review():
             reason = f"the change is too large: {size}, and stop-conditions.yaml has {key}: {limit}."
-            return Step("blocked_policy", "", reason, [APPROVE])
+            return Step("blocked_policy", "", f"{reason} An approval starts a new count.", [APPROVE])
     return None
 
 

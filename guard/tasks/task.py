@@ -167,13 +167,6 @@ class Task:
         return bool(tree and git.ask(self.root, "rev-parse", "--quiet", "--verify", f"{tree}^{{tree}}"))
 
     @cached_property
-    def trusted(self) -> dict[str, bytes]:
-        """The base's instructions, context and schemas under `.ai/`."""
-        folders = [f".ai/{name}" for name in ("agents", "context", "evals", "schemas")]
-        names = trees.versions(self.root, "-r", self.start.policy, *folders)
-        return git.files_at(self.root, self.start.policy, names)
-
-    @cached_property
     def masker(self) -> Masker:
         return Masker(self.repo, afresh=True, base_commit=self.start.policy)
 

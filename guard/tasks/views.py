@@ -13,7 +13,9 @@ from guard.util.text import line, shorten
 def show_review(task: Task) -> None:
     review = task.records[history.review_name(task)]
     screen.say(f"Review by {review.get('provider')}: {review['verdict']}")
-    screen.section("Issues", map(verdict.describe, review["issues"]))
+    screen.section(
+        "Issues", (f"{verdict.describe(each)} {each.get('result', '')}" for each in review["issues"])
+    )
     screen.section("Policy violations", review["policy_violations"])
     screen.section("Missing tests", review["missing_tests"])
     for each in review.get("disputed", []):

@@ -1,7 +1,7 @@
 """Fills the templates: each role's prompt, and the report."""
 
 import re
-from os.path import dirname, join, normpath, realpath
+from os.path import dirname, join, normpath
 
 import jinja2
 
@@ -63,18 +63,17 @@ def for_role(task: Task, route: Route, values: Json) -> str:
     return render(task, values.get("template", route.role), **common | values)
 
 
-def _read(task: Task, route: Route, names: list[str]) -> dict[str, bytes]:
+def _read(task: Task, role: str, names: list[str]) -> dict[str, bytes]:
     """A change must not instruct its own reviewer, so a reviewing role gets the base's files."""
-    if route.reviews:
+    if role in REVIEWERS:
         return git.files_at(task.repo, task.start.policy, names)
-    inside = [name for name in names if paths.is_within(realpath(task.repo.path(name)), [task.root])]
-    return {name: data for name in inside if (data := task.repo.read(name))}
+    return {name: data for name in names if (data := task.repo.read(name)) is not None}
 
 
 def kit(task: Task, role: str, name: str) -> str:
     """The project's own instructions, context or schema under `.ai/`, or else the default."""
-    own = task.trusted.get(f".ai/{name}") if role in REVIEWERS else task.repo.read(f".ai/{name}")
-    return documents.decode(own if own is not None else layout.starter(name) or b"", f".ai/{name}")
+    path = f".ai/{name}"
+    return documents.decode(_read(task, role, [path]).get(path, layout.starter(name) or b""), path)
 
 
 def _instructions(task: Task, route: Route) -> dict[str, str]:
@@ -87,7 +86,7 @@ def _instructions(task: Task, route: Route) -> dict[str, str]:
     loaded = [] if route.reviews else providers.load(route).reads(task.repo)
     found: dict[str, str] = {}
     for _ in range(MAX_IMPORT_DEPTH):
-        files = _read(task, route, names)
+        files = _read(task, route.role, names)
         names = []
         for name, data in files.items():
             text = data.decode("utf-8-sig", "replace")

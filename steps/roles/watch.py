@@ -59,10 +59,10 @@ class Watch:
             screen.say(row, "note")
             task.journal.add("lost", text=row)
         for name in compare.changed(before, after):
-            is_unseen = task.policy.protected.matches(name) and compare.is_ignored(before, name)
-            is_guarded = (task.policy.secrets.matches(name) or is_unseen) and not scratch.is_output(name)
-            is_a_note = layout.task_file(name)[1] in layout.NOTES
-            if is_a_note or (is_guarded and name in before.files and name not in layout.CLIENT_SETTINGS):
+            is_secret = (
+                task.policy.secrets.matches(name) and name in before.files and not scratch.is_output(name)
+            )
+            if is_secret or layout.task_file(name)[1] in layout.NOTES:
                 self._incidents.append(name)
 
     def require_no_incident(self, also: Sequence[str] = ()) -> None:

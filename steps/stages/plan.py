@@ -81,10 +81,9 @@ def objections(review: Json) -> list[str]:
 def _claims_most(task: Task, entries: list[str]) -> bool:
     """Whether a plan covers more than half of the project's files. A short list of names never does."""
     files = {name for name in git.names(task.repo, "ls-files") if not name.startswith(".ai/")}
-    named = files.intersection(entries)
-    patterns = [entry for entry in entries if entry not in named]
-    covered = {name for name in files if any(entry_covers(entry, name) for entry in patterns)}
-    return len(covered | named if len(named) > SHORT_LIST else covered) > len(files) / 2
+    patterns = [entry for entry in entries if entry not in files or len(entries) > SHORT_LIST]
+    covered = [name for name in files if any(entry_covers(entry, name) for entry in patterns)]
+    return len(covered) > len(files) / 2
 
 
 def review_for_a_session() -> int:

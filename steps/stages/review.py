@@ -114,7 +114,7 @@ def _disputes(task: Task, review: Json, earlier: Json, rejections: dict[str, str
 
 def _reproduce(task: Task, proof: Json) -> tuple[str, str]:
     """Run the checks with a finding's test. Says what happened and, if it proves the finding, the output."""
-    name = normpath(proof["path"].replace("\0", ""))
+    name = normpath(proof["path"])
     if not _is_new_and_ordinary(task, name):
         return f"Its test {name} was not run: that is no new, ordinary file of the project.", ""
     confined = [check for check in checks.load(task.repo) if check.is_confined and not check.is_format]

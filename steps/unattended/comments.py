@@ -84,7 +84,8 @@ def _hand_over(repo: Repo, pull: Json, issues: list[Json]) -> list[str]:
     except Busy:
         return []
     except GuardError as error:
-        return [f"pull request #{pull['number']}: {error}"]
+        advice = f"\nTo start afresh from the pull request, run `guard done {task.id}`." if task else ""
+        return [f"pull request #{pull['number']}: {error}{advice}"]
     screen.say(f"{task.id}: {len(issues)} new comment(s) on pull request #{pull['number']}.")
     return []
 

@@ -3,11 +3,9 @@
 import os
 import plistlib
 import shlex
-import shutil
 import sys
 from os.path import basename, dirname, expanduser, isabs
 
-from guard.errors import GuardError
 from guard.repo import Repo
 from guard.tasks import registry
 from guard.util import documents, paths, screen
@@ -62,10 +60,7 @@ def run(jobs: int, install: bool) -> int:
 def _path() -> str:
     """Return the PATH for the service: this installation's folder, then the present PATH."""
     folders = [dirname(os.path.abspath(sys.argv[0])), *os.get_exec_path()]
-    path = os.pathsep.join(unique(filter(isabs, folders)))
-    if not shutil.which("guard-steps", path=path):
-        raise GuardError("the service would not find `guard-steps`. Put its folder on PATH.")
-    return path
+    return os.pathsep.join(unique(filter(isabs, folders)))
 
 
 def unit(name: str, repo: Repo, command: list[str], path: str) -> str:

@@ -1,92 +1,111 @@
 """What a reviewer is shown of a change."""
 
-import hashlib
-
-from guard.evidence.change import Change
-from guard.gates.inspection import Inspection
 from guard.repo import Repo
+from guard.tasks.task import Task
 from steps.diff import Diff
+from tests.steps.shop import RECORDS
+from tests.support.project import COUNTED, SECRET
 
 LONG = "".join(f"V{n} = {n}\n" for n in range(300))
 
 
-def change(project, before, after):
-    project.write(before)
-    project.git("add", "-A")
-    project.git("commit", "-qm", "Before", "--no-verify", "--allow-empty")
+def diff(shop, before, after):
+    if before:
+        shop.configure(before)
     for name in before.keys() - after.keys():
-        (project.root / name).unlink()
-    project.write(after)
-    return diff_of(project)
+        (shop.root / name).unlink()
+    shop.write(after)
+    with shop.entered():
+        task = Task(Repo.here(), "cart")
+        return Diff(task, task.change)
 
 
-def diff_of(project):
-    return Diff(Inspection(Change.of_work_tree(Repo(str(project.root)), "HEAD"), "HEAD", "the base"))
+def test_a_rename_shows_only_its_changed_lines(shop):
+    shown = diff(shop, {"a.py": LONG}, {"b.py": LONG + "W = 1\n"}).numbered(whole_functions=True)
+
+    assert "rename to b.py" in shown and "  301 +W = 1" in shown and "V150" not in shown
 
 
-def in_lfs(project, content):
-    oid = hashlib.sha256(content).hexdigest()
-    project.write({f".git/lfs/objects/{oid[:2]}/{oid[2:4]}/{oid}": content})
-    return f"version https://git-lfs.github.com/spec/v1\noid sha256:{oid}\nsize {len(content)}\n"
+def test_a_changed_function_is_shown_whole(shop):
+    body = "".join(f"    v{n} = {n}\n" for n in range(10))
+    old = f"def other():\n{body}\ndef this():\n{body}    return 1\n"
+
+    shown = diff(shop, {"a.py": old}, {"a.py": old.replace("return 1", "return 2")}).numbered(True)
+
+    assert "  13  def this():" in shown and "  24 +    return 2" in shown and shown.count("v5 = 5") == 1
 
 
-def test_a_rename_shows_only_its_changed_lines(project):
-    diff = change(project, {"a.py": LONG}, {"b.py": LONG + "W = 1\n"})
-
-    assert "rename to b.py" in diff.text and "V150" not in diff.for_a_reader()
-    assert list(diff.lines()) == [("b.py", 301, True, "W = 1")]
+def test_a_lock_file_is_shown_only_if_its_manifest_is_unchanged(shop):
+    assert "+mirror" in diff(shop, {"uv.lock": "old\n"}, {"uv.lock": "mirror\n"}).text
+    assert "+mirror" not in diff(shop, {}, {"pyproject.toml": "[project]\n"}).text
 
 
-def test_a_changed_method_is_shown_whole_with_line_numbers(project):
-    body = "".join(f"        v{n} = {n}\n" for n in range(10))
-    old = f"class A:\n    def other(self):\n{body}\n    def this(self):\n{body}        return 1\n"
+def test_the_added_comment_lines_are_found(shop):
+    files = {"a.py": "#!/bin/python\n# one\nx = 1  # no\n####\n", "b.js": "/*\n * two\n */\n// three\n"}
+    files |= {"c.md": "# A heading\n", "d.sql": "-- four\n", "web/Makefile": "# five\n"}
 
-    shown = change(project, {"a.py": old}, {"a.py": old.replace("return 1", "return 2")}).for_a_reader()
+    found = [f"{each.path}:{each.number}" for each in diff(shop, {}, files).comments()]
 
-    assert "  14      def this(self):" in shown and "  25 +        return 2" in shown
-    assert shown.count("v5 = 5") == 1
-
-
-def test_a_lock_file_is_shown_only_if_its_manifest_is_unchanged(project):
-    before = {"uv.lock": "old\n", "pyproject.toml": ""}
-    assert "+mirror" in change(project, before, before | {"uv.lock": "mirror\n"}).for_a_reader()
-
-    project.write({"pyproject.toml": "[project]\n"})
-    assert "+mirror" not in diff_of(project).for_a_reader()
+    assert found == ["a.py:2", "b.js:2", "b.js:4", "d.sql:1", "web/Makefile:1"]
 
 
-def test_lfs_text_is_shown_as_text(project):
-    before = {"a.csv": in_lfs(project, b"limit,10\n")}
-    after = {"a.csv": in_lfs(project, b"limit,99\n"), "b.png": in_lfs(project, b"\0")}
+def test_what_a_reviewer_might_miss_is_flagged(shop):
+    files = {"package.json": '"leftpad"\n', "tests/test_cart.py": "@pytest.mark.skip\n", "AGENTS.md": "Hi\n"}
 
-    diff = change(project, before, after)
-
-    assert "-limit,10\n   1 +limit,99" in diff.for_a_reader()
-    assert diff.not_reviewed == ["b.png"]
-
-
-def test_a_submodules_commits_are_shown(project):
-    project.git("init", "-q", "lib")
-    project.git("-C", "lib", "commit", "-qm", "Start", "--allow-empty")
-    change(project, {}, {"lib/a.py": "limit = 99\n", "lib/.env": "hidden\n"})
-    project.git("-C", "lib", "add", "-A")
-    project.git("-C", "lib", "commit", "-qm", "Raise the limit")
-
-    shown = diff_of(project).for_a_reader()
-
-    assert "Raise the limit" in shown and "b/lib/a.py" in shown and "1 +limit = 99" in shown
-    assert "hidden" not in shown
-    assert diff_of(project).not_reviewed == ["lib/.env"]
+    assert diff(shop, {}, files | {"conftest.py": "x = 1\n"}).flags() == [
+        'Manifest line added, perhaps a new dependency: package.json:1: "leftpad"',
+        "Deleted test: tests/test_cart.py: test_total",
+        "Added skip: tests/test_cart.py:1: @pytest.mark.skip",
+        "Changes the instructions that agents load: AGENTS.md",
+        "Changes what the checks run or collect: conftest.py",
+    ]
 
 
-def test_an_encrypted_file_is_named_as_not_reviewed(project):
-    project.approve(files=["src/"])
-    project.write(
-        {"src/keys.py": b"\0GITCRYPT\0\xff\xfe", "src/vault.yml": "$ANSIBLE_VAULT;1.1;AES256\n61\n"}
-    )
-    project.steps("review")
-    project.steps("test")
-    project.commit()
+def test_a_binary_or_filtered_file_is_named_as_not_reviewed(begun):
+    begun.git("config", "filter.crypt.clean", "tr a-z n-za-m")
+    attributes = "*.py -diff\n*.csv filter=crypt\n"
+    begun.write({"src/.gitattributes": attributes, "src/a.py": "shown = 1\n", "src/a.csv": "limit\n"})
+    begun.write({"src/a.png": b"\0hidden"})
 
-    assert project.record("review.json")["not_reviewed"] == ["src/keys.py", "src/vault.yml"]
-    assert "src/keys.py: this was not reviewed" in project.guard("check", "--base", "main").output
+    begun.do("run")
+    begun.slip()
+
+    (prompt,) = begun.prompts("reviewer")
+    assert "+shown = 1" in prompt and "hidden" not in prompt and "yvzvg" not in prompt
+    assert begun.record("review.json")["not_reviewed"] == ["src/a.csv", "src/a.png"]
+    assert "- Not reviewed: src/a.csv" in begun.report()
+    assert ("not-reviewed", "src/a.csv") in begun.notices()
+
+
+def test_every_kind_of_change_is_captured_without_touching_the_index(begun):
+    begun.sh("git mv src/pricing.py 'src/price list.py'; git commit -qnm Rename")
+    begun.write({"src/cart.py": COUNTED, "tests/한글.py": "x = 1\n"})
+    begun.git("update-index", "--assume-unchanged", "src/cart.py")
+    staged = begun.git("ls-files", "-sv")
+
+    begun.do("capture-diff")
+
+    changed = ["src/cart.py", "src/price list.py", "src/pricing.py", "tests/한글.py"]
+    assert begun.read(f"{RECORDS}/changed-files.txt").splitlines() == changed
+    assert ".ai/" not in begun.read(f"{RECORDS}/diff-stat.txt")
+    assert begun.git("ls-files", "-sv") == staged
+
+
+def test_a_secret_in_the_change_stops_it_without_being_copied(begun):
+    begun.write({"src/server.pem": SECRET})
+
+    assert "[secret]" in begun.do("capture-diff", code=1).stdout
+    assert SECRET not in begun.read(f"{RECORDS}/diff.patch")
+
+
+def test_work_in_a_submodule_must_be_committed_there_and_is_not_reviewed(shop):
+    shop.git("clone", "-qb", "main", ".", "../library")
+    shop.git("-c", "protocol.file.allow=always", "submodule", "add", "-q", "../library", "vendor/a b")
+    shop.begin("vendor/", ".gitmodules")
+    shop.write({"vendor/a b/new.py": "x = 1\n"})
+
+    assert "the submodule vendor/a b holds work" in shop.do("review", code=1).stdout
+    shop.sh("git add -A; git commit -qm New", cwd="vendor/a b")
+    shop.do("review")
+
+    assert shop.record("review.json")["not_reviewed"] == ["vendor/a b"]

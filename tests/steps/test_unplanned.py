@@ -1,80 +1,72 @@
-"""`review` on a branch with no task."""
+"""A small fix needs no plan."""
 
 import pytest
 
-from tests.support.project import CART, COUNTED, NEEDS_CHANGES, next_command
+from tests.steps.shop import BROKEN, CHECKS, finds
+from tests.support.project import CART, COUNTED, next_command
 
 
 @pytest.fixture
-def branch(project):
-    project.write({"src/cart.py": COUNTED})
-    project.commit("Count the items")
-    return project
+def changed(shop):
+    shop.write({"src/cart.py": COUNTED})
+    shop.commit("Count the items\n\nThe till needs it.\n\nSigned-off-by: Dev <dev@example.invalid>")
+    return shop
 
 
-def test_it_restricts_nothing(branch):
-    branch.run("make", "review")
-    branch.commit("Records")
+def test_run_tests_and_reviews_the_change_and_one_yes_makes_it_count(changed):
+    changed.write({"src/[id].py": "x = 1\n"})
 
-    branch.write({"src/pricing.py": "DISCOUNT = 6\n"})
-    branch.commit()
+    assert next_command(changed.agent("run")) == "guard approve"
+    assert changed.may_write("README.md") and changed.ci() == {"evidence"}
+    assert "src/cart.py" in changed.do("approve").stdout
 
-    assert "def count" in branch.calls("reviewer")[0]["prompt"]
-    assert branch.hook("Write", {"file_path": str(branch.root / "README.md")}).returncode == 0
-    assert branch.check("--base", "main") == set()
-
-
-def test_it_counts_once_a_person_has_approved_its_files(branch):
-    branch.run("make", "review")
-    tested = branch.run("make", "ai-test")
-    branch.commit("Records")
-    assert branch.check() == {"evidence"}
-
-    assert "src/cart.py" in branch.person(next_command(tested)).stdout
-    branch.commit("Approval")
-
-    assert branch.check() == set() and len(branch.calls()) == 1
+    assert changed.ci() == set() and not changed.may_write("README.md")
+    changed.agent("run")
+    assert changed.roles() == ["reviewer"]
+    assert changed.report("feature").startswith("# Count the items\n")
+    assert "The till needs it." in changed.report("feature") and "Signed" not in changed.report("feature")
 
 
-def test_the_plan_follows_the_change(branch):
-    branch.run("make", "review")
-    branch.write({"src/[id].py": "x = 1\n"})
+def test_the_plan_follows_the_change_and_binds_nothing(changed):
+    changed.do("review")
+    changed.write({"README.md": "More\n"})
+    changed.commit()
 
-    branch.run("make", "review")
+    changed.do("review")
 
-    assert branch.record("plan.json", "feature")["files_to_edit"] == ["src/\\[id].py", "src/cart.py"]
-
-
-def test_no_fixer_or_formatter_writes_before_an_approval(branch):
-    branch.configure({".ai/context/test-commands.md": "## Format\n\n    echo '# x' >> src/cart.py\n"})
-    branch.script("reviewer", NEEDS_CHANGES)
-    branch.steps("review", code=1)
-
-    assert next_command(branch.steps("fix", code=1)) == "guard approve feature"
-    assert branch.read("src/cart.py") == COUNTED and not branch.calls("fixer")
+    assert changed.record("plan.json", "feature")["files_to_edit"] == ["README.md", "src/cart.py"]
+    assert changed.check("--base", "main") == set()
 
 
-def test_uncommitted_work_on_the_base_branch_is_reviewed(project):
-    project.git("switch", "-q", "main")
-    project.write({"src/cart.py": CART + "TAX = 7\n"})
+def test_an_agent_mends_its_own_small_fix(shop):
+    shop.write(BROKEN["write"])
+    assert "Fix that yourself." in shop.agent("run", code=1).stdout
+    shop.write({"src/cart.py": COUNTED})
 
-    project.steps("review")
-
-    assert "TAX = 7" in project.calls("reviewer")[0]["prompt"]
-
-
-def test_a_branch_with_no_change_gets_no_task(project):
-    assert "nothing to review" in project.steps("review", code=1).output
-    assert not (project.root / ".ai/tasks").exists()
+    assert next_command(shop.agent("run")) == "guard approve"
+    assert shop.roles() == ["reviewer"]
 
 
-def test_the_report_takes_its_reason_from_the_commits(branch):
-    message = "Count the items\n\nThe till needs it.\n\nSigned-off-by: Dev <dev@example.invalid>"
-    branch.git("commit", "-q", "--amend", "-m", message)
-    branch.steps("review")
+def test_no_fixer_or_formatter_writes_before_an_approval(changed):
+    changed.configure({CHECKS: "## Format\necho '# x' >> src/cart.py\n## Unit\ntrue\n"})
+    changed.script("reviewer", finds())
 
-    branch.steps("report")
+    for command in ("review", "run", "fix", "implement"):
+        assert next_command(changed.do(command, code=1)) == "guard approve"
 
-    report = branch.read(".ai/tasks/feature/final-report.md")
-    assert report.startswith("# Count the items\n\nThe till needs it.\n\n## Verdict")
-    assert "from the author's commit messages" in branch.calls("reviewer")[0]["prompt"]
+    assert (changed.read("src/cart.py"), changed.roles()) == (COUNTED, ["reviewer"])
+
+
+def test_no_implementer_starts_when_the_change_is_undone(shop):
+    shop.git("switch", "-q", "main")
+    shop.write({"src/cart.py": COUNTED})
+    shop.do("review")
+    shop.write({"src/cart.py": CART})
+
+    assert next_command(shop.do("run")) == "guard abandon"
+    assert shop.roles() == ["reviewer"]
+
+
+def test_a_branch_with_no_change_gets_no_task(shop):
+    assert "no task and no change" in shop.do("run", code=1).stderr
+    assert not shop.has(".ai/tasks")

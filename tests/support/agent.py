@@ -2,6 +2,7 @@
 
 FOLDER/ROLE.json lists that role's turns, and the last one repeats. A turn may `write` files, run `sh`,
 `sleep`, `exit` with a code, and gives its `answer` (laid over a valid one) or raw `stdout`.
+A turn with `when` is taken only if that shell command succeeds; otherwise the valid answer is given.
 Each call is kept in FOLDER/calls.jsonl.
 """
 
@@ -23,6 +24,8 @@ with (folder / "calls.jsonl").open("a") as calls:
     call = {"role": role, "task": task, "provider": name, "pid": os.getpid(), "prompt": prompt}
     calls.write(json.dumps(call | {"model": os.environ["GUARD_MODEL"]}) + "\n")
 
+if "when" in turn and os.system(turn["when"]):
+    turn = {}
 for path, text in turn.get("write", {}).items():
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     Path(path).write_text(text)

@@ -2,78 +2,75 @@
 
 import pytest
 
+from tests.steps.shop import RECORDS, finds
 from tests.support.project import COUNTED
 
-ANSWER = ".ai/tasks/cart/reviewer.answer.json"
+ANSWER = f"{RECORDS}/reviewer.answer.json"
 PASS = '{"verdict": "pass"}'
+PLAN = '\ufeff```json\r\n{"summary": "", "risk": "low", "files_to_edit": ["src"]}\r\n```\r\n'
 
 
 @pytest.fixture
-def asked(project):
-    project.route({"reviewer": {"provider": "human"}})
-    project.approve()
-    project.steps("run", code=1)
-    return project
+def asked(shop):
+    shop.route({"reviewer": {"provider": "human"}})
+    shop.begin()
+    shop.write({"src/cart.py": COUNTED})
+    shop.do("review", code=1)
+    shop.write({ANSWER: PASS})
+    return shop
 
 
-def has_review(project):
-    return (project.root / ".ai/tasks/cart/review.json").exists()
-
-
-def test_a_whole_task_needs_no_agent(project):
-    project.route({role: {"provider": "human"} for role in ("planner", "implementer", "reviewer", "tester")})
-    answers = {
-        "planner": '\ufeff```json\r\n{"summary": "", "risk": "low", "files_to_edit": ["src"]}\r\n```\r\n',
-        "implementer": '{"summary": "Done."}',
-        "reviewer": PASS,
-        "tester": '{"status": "passed", "summary": "Tried it."}',
-    }
-    project.steps("task", "cart", "--risk", "low")
+def test_a_whole_task_needs_no_agent(shop):
+    answers = {"planner": PLAN, "plan_reviewer": PASS, "implementer": '{"summary": "Done."}'}
+    answers |= {"tester": '{"status": "passed", "summary": "Tried it."}', "reviewer": PASS}
+    shop.route({role: {"provider": "human"} for role in answers})
+    shop.do("task cart --risk low")
     for role, answer in answers.items():
-        project.person("guard-steps run", code=1)
-        assert "# Task" in project.read(f".ai/tasks/cart/{role}.prompt.md")
-        project.write({f".ai/tasks/cart/{role}.answer.json": answer})
+        assert f"waiting_human: the {role} is a person" in shop.do("run", code=1).stdout
+        assert "# Task" in shop.read(f"{RECORDS}/{role}.prompt.md")
+        shop.write({f"{RECORDS}/{role}.answer.json": answer})
         if role == "implementer":
-            project.write({"src/cart.py": COUNTED})
+            shop.write({"src/cart.py": COUNTED})
 
-    project.person("guard-steps run")
-    project.commit()
+    shop.do("run")
 
-    assert project.check() == set()
+    assert shop.ci() == set()
 
 
-def test_only_a_person_accepts_a_written_review(asked):
+def test_a_person_can_revise_a_plan_for_its_reviewer(shop):
+    shop.route({"planner": {"provider": "human"}, "plan_reviewer": {"provider": "two"}})
+    shop.script("plan_reviewer", finds(), {})
+    shop.do("plan cart --goal Count", code=1)
+
+    for code in (1, 0):
+        shop.write({f"{RECORDS}/planner.answer.json": PLAN})
+        shop.do("plan", code=code)
+
+    assert shop.roles() == ["plan_reviewer"] * 2
+
+
+def test_only_a_person_accepts_a_written_review_and_only_once(asked):
+    asked.do("review", typing=None, code=2)
+    asked.agent("review", code=2)
+    asked.do("review", typing="n\n", code=1)
+    assert not asked.has(f"{RECORDS}/review.json")
+
+    asked.do("review")
     asked.write({ANSWER: PASS})
 
-    asked.steps("review", code=2)
-    asked.person("guard-steps review", env={"CODEX_THREAD_ID": "1"}, code=2)
-    asked.person("guard-steps review", typing="n\n", code=1)
-    assert not has_review(asked)
-    asked.person("guard-steps review")
-
-    assert has_review(asked)
-
-
-def test_an_answer_counts_once(asked):
-    asked.write({ANSWER: PASS})
-    asked.person("guard-steps review")
-    asked.write({ANSWER: PASS})
-
-    asked.person("guard-steps review", code=1)
-
-    assert not has_review(asked)
+    assert "set aside" in asked.do("review", code=1).stdout
 
 
 def test_an_answer_counts_only_for_the_content_of_its_prompt(asked):
-    asked.write({ANSWER: PASS, "src/cart.py": COUNTED + "more = 1\n"})
+    asked.write({"src/cart.py": COUNTED + "more = 1\n"})
 
-    assert "set aside" in asked.person("guard-steps review", code=1).stdout
-    assert not has_review(asked) and "more = 1" in asked.read(".ai/tasks/cart/reviewer.prompt.md")
+    assert "set aside" in asked.do("review", code=1).stdout
+    assert "more = 1" in asked.read(f"{RECORDS}/reviewer.prompt.md")
 
 
 def test_a_faulty_answer_is_kept_for_mending(asked):
     asked.write({ANSWER: '{\n"verdict": pass}'})
 
-    assert f"{ANSWER}:2" in asked.person("guard-steps review", code=1).stdout
+    assert ":2: this is not JSON" in asked.do("review", code=1).stdout
     asked.write({ANSWER: asked.read(ANSWER).replace("pass", '"pass"')})
-    asked.person("guard-steps review")
+    asked.do("review")

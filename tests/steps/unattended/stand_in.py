@@ -58,18 +58,17 @@ class GitHub(socketserver.ThreadingUnixStreamServer):
             return self.failure
         if path == "/graphql":
             return 200, {}, {"data": {"parent": {"page": self.query(**body["variables"])}}}
-        login = re.fullmatch("/repos/shop/shop/collaborators/(.+)/permission", path)[1]
+        login = re.fullmatch("/repos/shop/shop/collaborators/(.*)/permission", path)[1]
         if login not in self.permissions:
             return 404, {}, {"message": f"{login} is not a user"}
         return 200, {}, {"permission": self.permissions[login]}
 
-    def query(self, owner=None, name=None, id=None, after=None):
+    def query(self, owner=None, name=None, id=None, endCursor=None):
         if id is None:
             assert (owner, name) == ("shop", "shop")
-            return page(self.pulls, after)
-        if id in self.threads:
-            return page(self.threads[id]["all"], after)
-        return page([each | {"comments": page(each["all"])} for each in self.threads.values()], after)
+            return page(self.pulls, endCursor)
+        threads = [each | {"comments": {"nodes": each["all"]}} for each in self.threads.values()]
+        return page(threads, endCursor)
 
 
 class Handler(BaseHTTPRequestHandler):

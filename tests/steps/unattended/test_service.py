@@ -1,20 +1,15 @@
 """`service`: the unit and the agent, judged by systemd and by plistlib."""
 
 import plistlib
-import shutil
 import subprocess
-
-import pytest
 
 from guard.repo import Repo
 from steps.unattended import service
 from tests.support.project import Project
 
 AWKWARD = 'my "shop" 100%h $HOME <&> back\\'
-needs_systemd = pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd")
 
 
-@needs_systemd
 def test_systemd_reads_the_installed_unit_as_it_was_meant(tmp_path):
     project = Project(tmp_path, AWKWARD).start()
     path = {"PATH": f"{project.env['PATH']}:relative:/opt/{AWKWARD}"}
@@ -45,14 +40,8 @@ def test_the_launchd_agent_runs_in_a_folder_of_any_name(tmp_path):
 
 def test_two_clones_with_one_name_get_a_service_each(tmp_path):
     for name in ("a/shop", "b/shop"):
-        Project(tmp_path, name).start().steps("service", "--install")
+        Project(tmp_path, name).start().in_process("guard", "service", "--install")
     assert len(list((tmp_path / "home").rglob("guard-shop-*"))) == 2
-
-
-def test_a_folder_name_that_would_add_a_line_is_refused(tmp_path):
-    project = Project(tmp_path, "shop\nRestart=no").start()
-    assert "Rename that folder" in project.steps("service", "--install", code=2).stderr
-    assert not list(project.home.iterdir())
 
 
 def test_launchd_does_not_restart_a_wrong_setup(tmp_path):

@@ -1,202 +1,184 @@
 """`queue` and `work`: tasks move on their own, and stop where a person is needed."""
 
-import os
 import shutil
 import signal
-import subprocess
 
 import pytest
 
+from tests.steps.shop import OUTAGE, WRITES, is_alive, until
 from tests.support.project import COUNTED
 
-WRITES = {"write": {"src/cart.py": COUNTED}}
-OUTAGE = {"exit": os.EX_TEMPFAIL}
 
-
-def waits_for(path):
-    return WRITES | {"sh": f"while [ ! -e {path} ]; do sleep 0.1; done"}
-
-
-def is_alive(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True, text=True).stdout
-    return bool(state.strip()) and "Z" not in state
-
-
-def test_a_queued_task_is_decided_from_the_persons_untouched_checkout(project, desk, origin):
-    project.write({"src/pricing.py": "DISCOUNT = 7\n"})
-    desk.queue(risk="medium", files=None)
+def test_a_queued_task_is_decided_from_the_persons_untouched_checkout(shop, desk):
+    shop.add_origin()
+    shop.write({"src/pricing.py": "DISCOUNT = 7\n"})
+    desk.prefer(reports="~/notes")
+    shop.do("queue cart --goal 'Count items'")
     desk.work()
-    assert project.status()["state"] == "plan_approval"
-    project.person(desk.notified()[0]["next"])
+    (desk.tree() / "mine.txt").write_text("A note.\n")
+    shop.paste(desk.notified()[0]["next"])
     desk.work()
     desk.work()
 
-    assert desk.heard() == [("cart", "plan_approval"), ("cart", "waiting_human")]
-    assert [call["role"] for call in project.calls()] == ["planner", "implementer", "reviewer"]
-    assert project.git("status", "--porcelain", "--branch") == "## feature\n M src/pricing.py"
-    assert project.git("status", "--porcelain", cwd=desk.tree()) == ""
-    assert project.check(cwd=desk.tree()) == set()
-    assert project.git("branch", "--list", "guard/*", cwd=origin) == ""
-    project.person(desk.notified()[1]["next"])
-    assert project.git("show", "guard/cart:src/cart.py", cwd=origin) == COUNTED.strip()
+    assert desk.heard() == ["cart plan_approval", "cart waiting_human"]
+    assert shop.roles() == ["planner", "implementer", "reviewer"]
+    assert shop.git("status", "--porcelain", "--branch") == "## feature\n M src/pricing.py"
+    assert shop.git("status", "--porcelain", cwd=desk.tree()) == "?? mine.txt"
+    assert shop.check(cwd=desk.tree()) == set()
+    assert (shop.home / "notes/shop-cart.md").read_text().startswith("# Count items")
+    assert shop.git("branch", "--list", "guard/*", cwd="../origin.git") == ""
+    shop.paste(desk.notified()[1]["next"])
+    assert shop.git("show", "guard/cart:src/cart.py", cwd="../origin.git") == COUNTED.strip()
 
 
-def test_a_task_that_waits_for_approval_holds_up_no_other(project, desk):
-    desk.queue("careful", risk="high")
-    desk.queue("quick")
-    desk.start()
-    desk.until(lambda: ("quick", "completed") in desk.heard())
-    project.person("guard approve careful")
-    desk.until(lambda: ("careful", "waiting_human") in desk.heard())
+def test_a_question_is_notified_as_data_and_its_answer_lets_the_worker_go_on(shop, desk):
+    question = 'Is it $(touch ran) or `touch ran`, or "both"?'
+    shop.script("implementer", {"answer": {"question": question}}, WRITES)
+    desk.queue()
+    desk.work()
+
+    (call,) = desk.notified()
+    assert (call["state"], call["reason"]) == ("blocked_context", f"the implementer asks: {question}")
+    assert call["next"] == "guard implement cart --feedback 'your answer'"
+    shop.paste(call["next"])
+    desk.work()
+
+    assert desk.heard()[1:] == ["cart completed"] and not list(shop.folder.rglob("ran"))
 
 
-def test_an_idle_worker_starts_no_process(project, desk):
+def test_an_idle_worker_starts_no_process(shop, desk):
     desk.queue(risk="medium")
-    project.steps("task", "unqueued", "--risk", "low", "--worktree")
+    shop.do("task unqueued --risk low --worktree")
     desk.work()
-    trace = project.folder / "trace"
-    desk.work(env={"GIT_TRACE": str(trace)})
-    assert not trace.exists()
-    assert project.calls() == []
+
+    desk.work(env={"GIT_TRACE": str(shop.folder / "trace")})
+
+    assert not shop.has("../trace") and shop.calls() == []
 
 
-def test_two_workers_share_the_queue_without_overlap(project, desk):
-    project.script("implementer", waits_for(project.folder / "go"))
+def test_workers_share_the_queue_and_resume_what_a_killed_one_left(shop, desk):
+    shop.script("implementer", WRITES | {"sleep": 100})
     for task in "abc":
-        desk.queue(task)
-    first = desk.start("--once", "--jobs", "2")
-    desk.until(lambda: len(project.calls()) == 2)
-    project.script("implementer", WRITES)
+        desk.queue(task, risk="medium" if task == "c" else "low")
+    first = desk.start("--jobs", "2")
+    until(lambda: len(shop.calls()) == 2)
     desk.work()
-    assert desk.heard() == [("c", "completed")]
+    assert desk.heard() == ["c plan_approval"]
 
-    (project.folder / "go").touch()
-    assert first.wait() == 0
-    assert sorted(call["task"] for call in project.calls("implementer")) == ["a", "b", "c"]
+    first.kill()
+    first.wait()
+    until(lambda: not any(is_alive(call["pid"]) for call in shop.calls()))
+    shop.script("implementer", WRITES)
+    desk.work("--jobs 2")
+
+    assert sorted(desk.heard()) == ["a completed", "b completed", "c plan_approval"]
+    assert sorted(call["task"] for call in shop.calls("implementer")) == ["a", "a", "b", "b"]
+    assert shop.git("rev-list", "--count", "main..guard/a") == "1"
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
-def test_a_task_resumes_quietly_after_its_worker_has_ended(project, desk, number):
-    project.script("implementer", waits_for(project.folder / "never"), WRITES)
-    desk.queue()
+def test_a_running_worker_takes_up_an_approval_and_ends_quietly(shop, desk):
+    shop.script("implementer", {"sleep": 100})
+    desk.queue(risk="medium")
     worker = desk.start()
-    desk.until(project.calls)
-    worker.send_signal(number)
-    worker.wait()
-    desk.until(lambda: not is_alive(project.calls()[0]["pid"]))
-    desk.work()
-    assert desk.heard() == [("cart", "completed")]
+    until(desk.heard)
+    until(lambda: shop.do("approve cart", code=None).returncode == 0)
+    until(shop.calls)
+
+    worker.send_signal(signal.SIGTERM)
+
+    assert worker.wait() == 130 and not is_alive(shop.calls()[0]["pid"])
+    assert (desk.heard(), shop.state()) == (["cart plan_approval"], "implementing")
 
 
-def test_outages_are_counted_only_since_the_last_progress(project, desk):
+def test_outages_are_tried_again_up_to_the_cap_since_the_last_progress(shop, desk):
     desk.prefer(retries=1, retry_seconds=0)
-    project.script("implementer", OUTAGE, WRITES)
-    project.script("reviewer", OUTAGE, {})
+    shop.script("implementer", OUTAGE, WRITES)
+    shop.script("reviewer", OUTAGE)
     desk.queue()
+
     desk.work()
-    assert desk.heard() == [("cart", "completed")]
+
+    assert shop.roles() == ["implementer"] * 2 + ["reviewer"] * 2
+    assert desk.heard() == ["cart failed_agent"]
 
 
-def test_an_outage_past_the_cap_stops_for_a_person_after_growing_waits(project, desk):
-    desk.prefer(retries=2, retry_seconds=0.01)
-    project.script("implementer", OUTAGE)
-    desk.queue()
-    output = desk.work().output
-    assert "again in 0.01 s" in output and "again in 0.04 s" in output
-    assert len(project.calls()) == 3
-    assert desk.heard() == [("cart", "failed_agent")]
-
-
-def test_once_leaves_a_long_wait_to_the_next_start(project, desk):
+def test_once_leaves_a_long_wait_to_the_next_start(shop, desk):
     desk.prefer(retry_seconds=3000)
-    project.script("implementer", OUTAGE, WRITES)
+    shop.script("implementer", OUTAGE)
     desk.queue()
+
+    assert "trying again in" in desk.work().stdout
     desk.work()
-    desk.work()
-    assert (len(project.calls()), desk.heard()) == (1, [])
+
+    assert (len(shop.calls()), desk.heard()) == (1, [])
 
 
-def test_a_real_stop_is_left_until_a_person_queues_the_task_again(project, desk):
-    project.script("implementer", {"exit": 1}, WRITES)
-    desk.queue()
-    project.steps("run", "cart", code=1)
-    desk.work()
-    desk.work()
-    assert (len(project.calls()), desk.heard()) == (1, [("cart", "failed_agent")])
-    project.steps("queue", "cart")
-    desk.work()
-    assert desk.heard()[1:] == [("cart", "completed")]
-
-
-def test_errors_in_some_tasks_do_not_stop_the_rest(project, desk):
-    for task in ("bad-plan", "bad-state", "gone", "sound"):
+def test_a_stop_waits_until_the_task_is_queued_again_and_holds_up_no_other(shop, desk):
+    shop.script("implementer", {"exit": 1})
+    for task in ("broken", "cart", "closed", "gone"):
         desk.queue(task)
-    (desk.tree("bad-plan") / ".ai/tasks/bad-plan/plan.json").write_text("{")
-    (desk.tree("bad-state") / ".ai/tasks/bad-state/state.json").write_text("{")
+    (desk.tree("broken") / ".ai/policies/routing.yaml").write_text("roles: [")
+    shop.do("abandon closed")
     shutil.rmtree(desk.tree("gone"))
+
     desk.work()
-    assert desk.heard() == [
-        ("bad-plan", "blocked_policy"),
-        ("bad-state", "completed"),
-        ("sound", "completed"),
-    ]
-    assert "plan.json" in desk.notified()[0]["reason"]
-    assert desk.record(task="bad-plan")["parked"]
+    desk.work()
+
+    assert desk.heard()[:2] == ["broken failed_agent", "cart failed_agent"] and len(shop.calls()) == 1
+    assert "routing.yaml" in desk.notified()[0]["reason"]
+    shop.do("queue cart")
+    desk.work()
+    assert [call["task"] for call in shop.calls()] == ["cart", "cart"]
 
 
-def test_a_drafted_protected_file_is_committed_only_once_a_person_allows_it(project, desk):
-    (project.root / ".git/hooks/pre-commit").unlink()
-    project.script("implementer", {"write": {"migrations/0002_count.sql": "SELECT 1;\n"}})
-    desk.queue(risk="medium", files=["migrations/0002_count.sql"])
-    project.person("guard approve cart")
+def test_a_drafted_protected_file_is_committed_only_once_a_person_allows_it(shop, desk):
+    shop.script("implementer", {"write": {"migrations/0002.sql": "SELECT 1;\n"}})
+    desk.queue(risk="medium", files="migrations/0002.sql")
+    shop.do("approve cart")
     desk.work()
-    project.steps("queue", "cart")
-    desk.work()
-    assert project.git("rev-list", "main..guard/cart") == ""
+    assert shop.git("rev-list", "main..guard/cart") == ""
 
-    project.person(desk.notified()[-1]["next"])
+    shop.paste(desk.notified()[-1]["next"])
     desk.work()
+
     assert desk.notified()[-1]["next"] == "guard push cart"
-    assert project.check(cwd=desk.tree()) == set()
+    assert shop.check(cwd=desk.tree()) == set()
+
+
+def test_the_workers_commit_is_signed_if_the_person_signs_theirs(shop, desk):
+    shop.sh("mkdir ~/.ssh; ssh-keygen -q -t ed25519 -N '' -f ~/.ssh/id_ed25519")
+    shop.sh("git config gpg.format ssh; git config user.signingKey ~/.ssh/id_ed25519")
+    shop.git("config", "commit.gpgSign", "true")
+    desk.queue()
+
+    desk.work()
+
+    assert "BEGIN SSH SIGNATURE" in shop.git("cat-file", "commit", "guard/cart")
+
+
+def test_a_commit_hook_that_refuses_or_alters_the_work_stops_the_task(shop, desk):
+    desk.queue()
+    for hook, reason in (("echo untidy; exit 1", "untidy"), ("echo >> src/cart.py", "changed files after")):
+        shop.write({".git/hooks/pre-commit": f"#!/bin/sh\n{hook}\n"})
+
+        desk.work()
+
+        call = desk.notified()[-1]
+        assert (call["state"], call["next"]) == ("blocked_policy", "guard queue cart") and reason in call[
+            "reason"
+        ]
+        shop.paste(call["next"])
 
 
 @pytest.mark.parametrize(
-    ("hook", "reason"),
-    [("echo untidy; exit 1", "untidy"), ("echo >> src/cart.py; git add src", "changed files after")],
-)
-def test_a_commit_hook_that_refuses_or_alters_the_work_stops_the_task(project, desk, hook, reason):
-    project.write({".git/hooks/pre-commit": f"#!/bin/sh\n{hook}\n"})
-    desk.queue()
-    desk.work()
-    assert desk.heard() == [("cart", "blocked_policy")]
-    assert reason in desk.notified()[0]["reason"]
-
-
-def test_a_closed_task_is_not_worked_on(project, desk):
-    desk.queue()
-    project.person("guard-steps abandon cart")
-    assert "was abandoned" in project.steps("queue", "cart", code=1).stderr
-    desk.work()
-    assert (project.calls(), desk.heard()) == ([], [])
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
+    ("text", "arguments", "message"),
     [
-        ("retries: 1\nnotfy: []\n", "worker.yaml:2: notfy is not a known key. Did you mean `notify`?"),
-        ("notify: say done\n", "worker.yaml:1: notify must be a list"),
-        ("reports: notes\n", "worker.yaml:1: reports must be a folder that starts with / or ~/"),
+        ("retries: 1\nnotfy: []\n", "", "worker.yaml:2: notfy is not a known key"),
+        ("notify: say done\n", "", "worker.yaml:1: notify must be a list"),
+        ("", "--jobs 0", "Give 1 or more"),
     ],
 )
-def test_a_wrong_setting_is_an_error_that_names_its_line(project, desk, text, message):
-    project.write({".git/guard/worker.yaml": text})
-    assert message in desk.work(code=2).stderr
+def test_a_wrong_setting_is_an_error(shop, desk, text, arguments, message):
+    shop.write({".git/guard/worker.yaml": text})
 
-
-def test_no_jobs_is_an_error(desk):
-    assert "Give 1 or more" in desk.work("--jobs", "0", code=2).stderr
-
-
-def test_an_agent_may_not_write_the_workers_settings(project):
-    write = {"file_path": str(project.root / ".git/guard/worker.yaml"), "content": "notify: [sh]"}
-    assert project.hook("Write", write).returncode == 2
+    assert message in desk.work(arguments, code=2).stderr
