@@ -43,6 +43,8 @@ class Client:
         self.session = str(payload.get("session_id") or payload.get("conversation_id") or "")
         self.tool = str(payload.get("tool_name") or "")
         self.input: Json = payload.get("tool_input") or {}
+        if isinstance(self.input, str) and "*** Begin Patch" in self.input:  # Copilot's `Edit`, with GPT
+            self.tool, self.input = "apply_patch", {"patch": self.input}
         self.read()
 
     def read(self) -> None:
@@ -151,8 +153,6 @@ class Copilot(Client):
     def read(self) -> None:
         # Only the CLI can replace a result, and only it calls its shell `Bash`.
         self.masks = self.tool == "Bash" if self.event == BEFORE else "tool_result" in self.payload
-        if isinstance(self.input, str) and "*** Begin Patch" in self.input:  # `Edit`, with a GPT model
-            self.tool, self.input = "apply_patch", {"patch": self.input}
         if "-" in self.tool and not self.tool.startswith("mcp_"):  # the CLI's SERVER-TOOL
             self.tool = f"mcp__{self.tool}"
 
