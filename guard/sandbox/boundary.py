@@ -47,8 +47,7 @@ def of_agent(task: Task) -> Boundary:
     repo = task.repo
     secrets = task.masker.known["files"]
     # Hiding a tracked secret breaks git's commands, and git could print it anyway.
-    tracked = set(map(repo.path, git.names(repo, "ls-files")))
-    hidden = [path for path in secrets if path not in tracked]
+    hidden = sorted(set(secrets).difference(map(repo.path, git.names(repo, "ls-files"))))
     fixed = [".ai", layout.PACKAGE, *layout.CLIENT_SETTINGS, *secrets, *_protected(task)]
     variables = [name for name in os.environ if shapes.is_credential(name, os.environ[name])]
     return _boundary(task, hidden, list(map(repo.path, fixed)), variables)

@@ -25,6 +25,7 @@ SWITCHED_OFF = (
     r'(?m)"disableAllHooks"\s*:\s*true|^\s*(features\.)?hooks\s*=\s*false'
     r'|"hooksConfig"\s*:\s*\{[^{}]*"enabled"\s*:\s*false'
 )
+REWIRE = "Run `guard init`, with --shared for committed settings or --user for your own."
 NO_SANDBOX = "nothing, so its stage stops. On Linux the wrapper needs kernel 5.19 or later, with Landlock on"
 
 
@@ -110,14 +111,16 @@ def _client(repo: Repo | None, name: str) -> Gate:
     commands = {event: _command(files, event) for event in client.events}
     for event, command in commands.items():
         if not command:
-            return _off(repo, name, f"it does not call guard at {event}. Run `guard init [--user]`.")
+            return _off(repo, name, f"it does not call guard at {event}. {REWIRE}")
     # From outside any repository a push is refused just the same, and leaves no entry in `guard log`.
     event = next(event for event, kind in client.events.items() if kind == BEFORE)
     call = {"hook_event_name": event, "tool_name": "Bash", "tool_input": {"command": "git push"}, "cwd": "/"}
     said = _shell(".", commands[event], json.dumps(call))
     if "[push]" not in said:
-        return Gate(name, DEAD, f"guard did not refuse a push ({said[:300]}). Run `guard init`.")
-    if name == "claude" or (repo and _has_called(repo, name, client.settings)):
+        return Gate(name, DEAD, f"guard did not refuse a push ({said[:300]}). {REWIRE}")
+    # The others trust a hook by its text, so only a call since the settings last changed proves it.
+    seen = state.recall(state.note_of(repo.root, name)) if repo else {}
+    if name == "claude" or (repo and seen.get("settings") == paths.stamp([repo.path(client.settings)])):
         return Gate(name, LIVE, "refused `git push`.")
     cure = wiring.TRUST_CODEX if name == "codex" else f"Start {name} at the root, and trust the folder."
     return Gate(name, UNPROVEN, f"the hook works, but {name} has yet to call it here. {cure}")
@@ -132,12 +135,6 @@ def _command(files: list[str], event: str) -> str:
                 if json_files.COMMAND.search(handler.get("command", "")):
                     return str(handler["command"])
     return ""
-
-
-def _has_called(repo: Repo, client: str, settings: str) -> bool:
-    """Whether a client has called the hook since its settings last changed, and so trusts them."""
-    seen = state.recall(state.note_of(repo.root, client))
-    return seen.get("settings") == paths.stamp([repo.path(settings)])
 
 
 def _mask(repo: Repo) -> Gate:

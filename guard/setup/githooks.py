@@ -77,11 +77,11 @@ def install(repo: Repo, in_work_tree: bool = False) -> list[str]:
             git.run(repo, "config", f"hook.guard-{hook}.command", start)
     else:
         _remove_config_hooks(repo)  # beside the lines that a teammate has committed, they would run twice
-        places = [realpath(repo.common_dir), repo.root] if in_work_tree else [realpath(repo.common_dir)]
+        places = [realpath(repo.common_dir)] + ([repo.root] if in_work_tree else [])
         if all(paths.is_within(realpath(path), places) and _can_edit(path) for path in scripts):
             for hook in HOOKS:
                 _put_lines(script(hooks, hook), hook)
-        if not all(command(repo, hook) for hook in HOOKS):
+        if hooks.endswith(OWN_FOLDER) or not all(command(repo, hook) for hook in HOOKS):
             _forward(repo)
             hooks = folder(repo)
     return [f"{repo.common_dir}/config", *scripts, *(f"{hooks}/{hook}" for hook in HOOKS)]
@@ -152,11 +152,14 @@ def _forward(repo: Repo) -> None:
             if not named.endswith(OWN_FOLDER):
                 theirs = named
     for hook in FORWARDED.split():
+        path = f"{own}/{hook}"
+        if os.path.exists(path) and "] || exec " not in paths.text(path):
+            continue  # another tool has installed its hook here
         target = shlex.quote(f"{theirs}/{hook}")
         run = f'[ ! -x {target} ] || exec {target} "$@"\n'
         # Their script may have guard's lines on one branch or in one work tree, and not in the next.
         defer = f"if grep -qs '^{blocks.BEGIN}' {shlex.quote(script(theirs, hook))}; then {run}fi\n"
         if hook in HOOKS:
             run = defer + blocks.put(run, _lines(hook), at=0)
-        paths.write(f"{own}/{hook}", SHEBANG + run, mode=0o755)
+        paths.write(path, SHEBANG + run, mode=0o755)
     git.run(repo, "config", "core.hooksPath", own)

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shlex
-import shutil
 import sys
 from importlib import metadata
 from os.path import dirname, exists, isfile, lexists, realpath
@@ -47,7 +46,7 @@ def run(user: bool, shared: bool, ci: bool) -> int:
     if shared or ci or not user:
         _set_up_clone(writer, Repo.here(), shared, ci)
     screen.section("Written", writer.done)
-    screen.section("Left for you", dict.fromkeys(writer.todo))
+    screen.section("Left for you", writer.todo)
     screen.say("Next: guard doctor")
     return 0
 
@@ -178,8 +177,6 @@ def _left_to_do(repo: Repo, is_adoption: bool) -> list[str]:
         todo.append(f"Write your test command in {layout.CHECKS}: no task can pass without one.")
     if VARIABLE in repo.text(layout.WORKFLOW):
         todo.append(f"In {layout.WORKFLOW}, replace {VARIABLE} with guard's git+https://HOST/PATH@COMMIT.")
-    if not shutil.which("guard-steps"):
-        todo.append(f"Add {dirname(sys.executable)} to PATH, so that `make` and your agents find guard.")
     if is_adoption:
         todo.append("Read the proposals in .ai/, then: git add -A && git commit -m 'Adopt guard'")
         todo.append("Push or merge that commit before the first task, whose change it would join.")

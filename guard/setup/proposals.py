@@ -26,6 +26,7 @@ FOR_SHOW = (
 )
 FOREIGN = r"(^|/)(\.[^/]*|docs?|examples?|fixtures|tests?|testdata|vendor|third_party|node_modules)/"
 HEADER = "# A key that is left out has guard's default.\nversion: 1\n"
+CHECKS_HEADER = "# Test commands\n\n<!-- Each check is a `##` heading and one command. -->\n"
 ATTRIBUTES = """\
 /tasks/*/*.json linguist-generated
 /tasks/*/*.md linguist-generated
@@ -53,9 +54,8 @@ def files(repo: Repo) -> dict[str, str]:
     found = {
         ".ai/.gitattributes": ATTRIBUTES,
         f"{layout.POLICIES}/protected-files.yaml": _protected_files(repo, names),
-        layout.CHECKS: "# Test commands\n\n<!-- Each check is a `##` heading and one command. -->\n",
+        layout.CHECKS: CHECKS_HEADER + _checks(repo, names),
     }
-    found[layout.CHECKS] += _checks(repo, names)
     installed = list(filter(shutil.which, ("claude", "codex")))
     if len(installed) < 2:
         found[f"{layout.POLICIES}/routing.yaml"] = _routing(*installed)

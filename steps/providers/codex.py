@@ -11,7 +11,6 @@ import shlex
 import shutil
 import tempfile
 from os.path import realpath
-from typing import Any
 
 from guard import layout
 from guard.repo import Repo
@@ -164,13 +163,10 @@ def _newest_of_family(request: Request) -> str:
     return max(names, key=lambda name: list(map(int, re.findall(r"\d+", name))), default=family)
 
 
-def _strict(schema: Any) -> Any:
+def _strict(schema: Json) -> Json:
     """Codex sends the schema in strict mode, where every object is closed and every property required."""
-    if isinstance(schema, list):
-        return list(map(_strict, schema))
-    if not isinstance(schema, dict):
-        return schema
-    strict = {key: _strict(value) for key, value in schema.items() if key != "$schema"}
+    strict = {key: _strict(part) if isinstance(part, dict) else part for key, part in schema.items()}
+    strict.pop("$schema", None)
     if schema.get("type") in ("object", ["object", "null"]):
         strict |= {"required": list(schema.get("properties", {})), "additionalProperties": False}
     return strict

@@ -248,6 +248,16 @@ def test_a_clone_that_0_2_set_up_runs_each_hook_once(shop, folder):
         assert [row.split()[:2] for row in ran] == [row.split()[:2] for row in OF_GUARD + OF_THE_PROJECT]
 
 
+def test_a_manager_that_installs_into_guards_folder_keeps_its_hook(tmp_path):
+    shop = Newcomer(tmp_path).start()
+    a_global_folder(shop)
+    shop.set_up()
+    shop.executable(".git/guard/hooks/pre-commit", "#!/bin/sh\necho other tool >> ../ran\n")
+    put_back(shop)
+
+    assert {"other tool", *OF_GUARD} <= set(commit_and_push(shop))
+
+
 def test_a_moved_clone_gets_its_hooks_back(shop):
     python_scripts(shop)
     shop.set_up()
