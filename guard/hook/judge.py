@@ -81,11 +81,9 @@ class Judge:
             is_listed = policy.of_work_tree(None).secrets.matches(basename(path)) and not _is_temporary(path)
         from guard.secrets import credentials
 
-        if credentials.is_credential(path):
+        if is_listed and paths.INSTALLED.isdisjoint(path.split("/")) and not credentials.is_public_key(path):
             return True
-        return (
-            is_listed and paths.INSTALLED.isdisjoint(path.split("/")) and not credentials.is_public_key(path)
-        )
+        return credentials.is_credential(path)
 
     def _judge_read(self, path: str) -> Finding | None:
         if not self.is_secret(path):

@@ -29,9 +29,6 @@ def changed(before: Snapshot, after: Snapshot) -> list[str]:
     return found
 
 
-is_ignored = Snapshot.ignores
-
-
 def is_output(snapshot: Snapshot, name: str) -> bool:
     """Whether a tool is likely to have made a file, so that its loss is neither refused nor announced."""
     is_built = scratch.is_output(name) and snapshot.ignores(name)
@@ -116,10 +113,9 @@ class _Heirs:
         held = self.after.contents()
         work = {}
         for name, (_, oid, size) in versions.items():
-            is_in_use = (
-                size > LARGE and name not in before.tracked and not _has_shrunk(self.after, name, size)
-            )
-            if not oid or oid in held or is_in_use or name in before.left_out or is_output(before, name):
+            if not oid or oid in held or name in before.left_out or is_output(before, name):
+                continue
+            if size > LARGE and name not in before.tracked and not _has_shrunk(self.after, name, size):
                 continue
             data = store.get(oid)
             if data and not data.startswith(PROGRAM_STARTS):

@@ -19,6 +19,7 @@ DAYS = 14
 LARGE = 1_000_000
 SMALL_BYTES, LARGE_BYTES = 400_000_000, 500_000_000
 PRUNE_AFTER_BYTES = 50_000_000
+MAX_PRUNED = 6000  # files in one call, which must not be held up; the next goes on
 BLOCK = 10_000  # what any file counts for, which also bounds their number
 
 Version = tuple[int, str, int]  # the mode, git's id for the content, and the size
@@ -170,10 +171,14 @@ def _prune(in_use: set[str]) -> None:
         files.append((entry.name in in_use, entry.name in pinned, info.st_mtime, info.st_size, entry.path))
     room = [SMALL_BYTES, LARGE_BYTES]
     oldest = time.time() - DAYS * 24 * 3600
+    excess = []
     for is_in_use, _, used, size, path in sorted(files, reverse=True):
         is_large = size > LARGE
         room[is_large] -= size + BLOCK
         if not is_in_use and (room[is_large] < 0 or used < oldest):
-            os.unlink(path)
-    paths.remove(tally)
-    state.note("pruned", today)
+            excess.append(path)
+    for path in excess[-MAX_PRUNED:]:
+        os.unlink(path)
+    if len(excess) <= MAX_PRUNED:
+        paths.remove(tally)
+        state.note("pruned", today)

@@ -98,10 +98,11 @@ class _Taker:
     def status(self, prefix: str) -> str:
         """Queue what `git status` lists in the work tree, or in a repository within it."""
         status = "\0" + self.git("-C", prefix, *STATUS.split())
-        tracked, untracked, ignored = (
-            [prefix + name for name in re.findall(row, status)]
-            for row in (TRACKED_ROW, UNTRACKED_ROW, IGNORED_ROW)
-        )
+
+        def listed(row: str) -> list[str]:
+            return [prefix + name for name in re.findall(row, status)]
+
+        tracked, untracked, ignored = map(listed, (TRACKED_ROW, UNTRACKED_ROW, IGNORED_ROW))
         self.snapshot.tracked += tracked
         self.snapshot.ignored += ignored
         self.entries.update(tracked + untracked + ignored)
