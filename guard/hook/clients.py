@@ -148,6 +148,7 @@ class Copilot(Client):
 
     name = "copilot"
     settings = Claude.settings
+    events = {"SessionStart": OTHER}  # it runs at once with the first prompt's event, and both would brief
     waits = False
 
     def read(self) -> None:

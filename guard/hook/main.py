@@ -65,8 +65,7 @@ def _is_answered(client: Client, repo: Repo) -> bool:
     if not (os.path.exists(f"{state.folder()}/user") and (repo.is_set_up() or "GUARD_ROLE" in os.environ)):
         return False
     side = os.environ.get("GUARD_SIDE", "project")
-    event = str(client.payload | {"timestamp": ""})  # Copilot gives each hook a time of its own
-    claim = f"{state.folder()}/{state.note_of(event, 'seen')}"
+    claim = f"{state.folder()}/{state.note_of(str(client.payload), 'seen')}"
     state.make(os.path.dirname(claim))
     try:
         os.symlink(side, claim)
