@@ -101,7 +101,7 @@ def _note_options(task: Task, options: Json) -> None:
     if feedback := options.get("feedback"):
         question = history.unfinished_answer(task).get("answer", {}).get("question")
         request = {"id": f"F{len(task.journal.all('asked')) + 1}", "severity": "medium", "problem": feedback}
-        issues = [request] if options["command"] == "fix" and not question else []
+        issues = [request] if options["command"] == "fix" else []
         asked = {"stage": options["command"], "feedback": feedback, "question": question, "issues": issues}
         task.journal.add("asked", by_agent=bool(person.agent_marker()), **asked)
 

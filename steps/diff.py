@@ -117,12 +117,8 @@ def _binary(change: Change) -> list[str]:
 def _filtered(change: Change) -> list[str]:
     """The files behind a filter, such as Git LFS or git-crypt."""
     fields = git.run(change.repo, "check-attr", "-z", "--stdin", "filter", stdin="\0".join(change.paths))
-    values = fields.split("\0")[2::3]
-    return [
-        path
-        for path, value in zip(change.paths, values, strict=True)
-        if value not in ("unspecified", "unset")
-    ]
+    pairs = zip(change.paths, fields.split("\0")[2::3], strict=True)
+    return [path for path, value in pairs if value not in ("unspecified", "unset")]
 
 
 def _is_comment(line: Line) -> bool:

@@ -100,9 +100,7 @@ def commit(task: Task) -> None:
     if git.ask(task.repo, "config", "--bool", "commit.gpgSign") == "true":
         _open(shell, f"{paths.home()}/.ssh")
         _open(shell, os.environ.get("GNUPGHOME", f"{paths.home()}/.gnupg"))
-        shell.boundary = shell.boundary._replace(
-            variables=list({*shell.boundary.variables} - {"SSH_AUTH_SOCK"})
-        )
+        shell.boundary.variables[:] = set(shell.boundary.variables) - {"SSH_AUTH_SOCK"}
     done = shell.run("commit", facts.committing(task), SECONDS)
     task.refresh()
     if done.code != 0:

@@ -53,11 +53,16 @@ def draft(task: Task, add: list[str]) -> Json:
     }
 
 
+def _strays(repo: Repo) -> list[str]:
+    """The untracked files that may be the person's. What `guard init` has just written is the project's."""
+    names = trees.untracked(repo)
+    adopted = layout.ADOPTION if any(name.startswith(layout.POLICIES) for name in names) else ()
+    return [name.removesuffix("/") for name in names if not name.startswith((".ai/", *adopted))]
+
+
 def untracked(task: Task) -> dict[str, str]:
     """The untracked files that no record or allowance accounts for, with their versions."""
-    names = {name.removesuffix("/") for name in trees.untracked(task.repo) if not layout.is_record(name)}
-    if not names:
-        return {}
+    names = set(_strays(task.repo))
     change = Change(task.repo, task.start.commit, trees.of_work_tree(task.repo))
     names -= {edit["path"] for each in change.allowances().values() for edit in each["changes"]}
     return {edit.path: edit.new for edit in change.edits if edit.path in names and edit.old == ABSENT}
@@ -65,8 +70,7 @@ def untracked(task: Task) -> dict[str, str]:
 
 def summary(repo: Repo, policy: Policy, scopes: list[Scope], new: list[str]) -> list[str]:
     """What a person must know of an approval, besides the `new` entries of the first scope."""
-    untracked = [name for name in trees.untracked(repo) if not layout.is_record(name)]
-    theirs = [name for name in untracked if not any(each.covers(name, policy) for each in scopes)]
+    theirs = [name for name in _strays(repo) if not any(each.covers(name, policy) for each in scopes)]
     rows = {
         "PROTECTED, and may be drafted": ", ".join(filter(policy.wholly_protects, new)),
         "Untracked and outside the plan, so taken for yours and left out": some(theirs, 40),

@@ -92,7 +92,8 @@ def _obstacle(task: Task, retrying: bool) -> Step | None:
         return Step("reviewing", "review", "a finding's test has yet to be removed.")
     failure = {} if retrying else history.failure(task)
     if failure:
-        return Step(failure["state"], "", failure["reason"], failure["cure"] or [(failure["stage"],)])
+        again = "run" if failure["stage"] == "fix" else failure["stage"]  # half a fix is tested first
+        return Step(failure["state"], "", failure["reason"], failure["cure"] or [(again,)])
     return None
 
 
@@ -108,9 +109,7 @@ def _request(task: Task) -> Step | None:
         return None
     reason = f"the {run['role']} needs files outside the plan: {', '.join(needed)}."
     if any(name.startswith(("/", "~", "../")) or task.policy.secrets.matches(name) for name in needed):
-        return Step(
-            "blocked_context", "", f"{reason} No plan reaches a secret or leaves the project.", [REPLAN]
-        )
+        return Step("blocked_context", "", f"{reason} No plan can reach all of them.", [REPLAN])
     return Step("blocked_context", "", reason, [_adding(needed)])
 
 
@@ -197,9 +196,7 @@ def _final(task: Task, step: Step) -> Step:
         reason = "a person reads the drafts, and allows them."
         return Step("waiting_human", "", reason, _passing(task, drafts), is_decision=True)
     if is_committed(task) and branches.is_pushed(task.repo):
-        return Step(
-            "waiting_human", "", "it is pushed, and waits to be merged.", [("done",)], is_decision=True
-        )
+        return Step("waiting_human", "", "it is pushed, and awaits its merge.", [("done",)], is_decision=True)
     step.reason = f"read {os.path.relpath(task.file('final-report.md'))}, then decide."
     step.ways = [("push",), ("done",)]
     if not (task.is_queued or is_committed(task)):

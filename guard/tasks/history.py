@@ -62,10 +62,9 @@ def phase_plan(task: Task) -> Json:
 
 
 def phase_states(task: Task, is_finished: bool) -> list[str]:
-    present = "under way" if task.journal.last("started", phase_entry(task)) else "not begun"
-    return (
-        ["passed"] * phase(task) + ["passed" if is_finished else present] + ["not begun"] * phases_left(task)
-    )
+    is_begun = task.journal.last("started", phase_entry(task))
+    present = "passed" if is_finished else "under way" if is_begun else "not begun"
+    return ["passed"] * phase(task) + [present] + ["not begun"] * phases_left(task)
 
 
 def phase_change(task: Task) -> Change:
@@ -88,9 +87,8 @@ def tests_status(task: Task) -> str:
 
 def count_start(task: Task) -> Json:
     """The entry from which rounds are counted."""
-    return task.journal.latest(
-        task.journal.last_of("approved", "phase"), task.journal.last("asked", by_agent=False)
-    )
+    journal = task.journal
+    return journal.latest(journal.last_of("approved", "phase"), journal.last("asked", by_agent=False))
 
 
 def rounds(task: Task) -> int:
@@ -129,9 +127,8 @@ def answers(task: Task, role: str, since: Json) -> list[Json]:
 
 def reported(task: Task) -> set[str]:
     """The files that the writers say they changed."""
-    return {
-        name for role in WRITERS for answer in answers(task, role, {}) for name in answer["changed_files"]
-    }
+    runs = task.journal.all("ran")
+    return {name for run in runs for name in run.get("answer", {}).get("changed_files", [])}
 
 
 def requests(task: Task) -> list[Json]:

@@ -6,7 +6,7 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterator
-from os.path import dirname, exists, realpath
+from os.path import exists, realpath
 
 from guard import git, layout, person, state
 from guard.errors import GuardError
@@ -105,8 +105,7 @@ def current(repo: Repo) -> Task | None:
 
 def every(repo: Repo) -> list[Task]:
     """Each task that this clone has worked on."""
-    names = {name.removesuffix(".jsonl") for name in glob.glob("*.jsonl", root_dir=f"{repo.store}/journal")}
-    names.update(map(dirname, glob.glob("*/state.json", root_dir=repo.path(layout.TASKS))))
+    names = [name.removesuffix(".jsonl") for name in glob.glob("*.jsonl", root_dir=f"{repo.store}/journal")]
     return [task for name in sorted(names) if "@" not in name and (task := lookup(repo, name))]
 
 
@@ -123,7 +122,6 @@ def create(repo: Repo, name: str, goal: str, risk: str, is_fixed: bool = True) -
     elif not _is_free(repo, name, commit):
         raise GuardError(f"the base already has a task {name}. Choose another id.")
     task = Task(repo, name)
-    task.base = target
     if risk == "low" or not task.settings.risk(risk)["require_plan_approval"]:
         person.require(f"making a {risk}-risk task", terminal=False)
     with task.locked():

@@ -31,10 +31,7 @@ def write_state(task: Task, step: Step) -> None:
     """state.json is a view for scripts and lists. Nothing goes by it."""
     view = {"version": documents.FORMAT_VERSION, "id": task.id, "state": step.state, "branch": task.branch}
     view |= {"closed": bool(task.closed), "queued": task.is_queued, "rounds": history.rounds(task)}
-    runs = [
-        {key: run[key] for key in run if key not in ("answer", "kind")} for run in task.journal.all("ran")
-    ]
-    task.write("state.json", documents.dump(view | {"runs": runs}))
+    task.write("state.json", documents.dump(view | {"runs": task.journal.all("ran")}))
 
 
 def settle(task: Task, step: Step | None = None) -> Step:

@@ -61,9 +61,7 @@ def ask(
         except Failure as failure:
             reasons.append(f"the {role} ({route.provider}) failed: {shorten(str(failure).strip(), 600)}")
             if not failure.outage or task.journal.last("ran").get("wrote"):
-                log = (
-                    "" if route.provider == "human" else f"\nIts output is in {relpath(task.file(role))}.log."
-                )
+                log = f"\nIts output is in {relpath(task.file(role))}.log." if task.has(f"{role}.log") else ""
                 raise Stop("failed_agent", reasons[-1] + log) from None
             screen.say(reasons[-1], "note")
     raise Stop("failed_agent", "\n".join(reasons) or f"no other vendor can be the {role}.", outage=True)

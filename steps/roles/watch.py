@@ -59,10 +59,8 @@ class Watch:
             screen.say(row, "note")
             task.journal.add("lost", text=row)
         for name in compare.changed(before, after):
-            is_secret = (
-                task.policy.secrets.matches(name) and name in before.files and not scratch.is_output(name)
-            )
-            if is_secret or layout.task_file(name)[1] in layout.NOTES:
+            is_secret = task.policy.secrets.matches(name) and not scratch.is_output(name)
+            if (is_secret and name in before.files) or layout.task_file(name)[1] in layout.NOTES:
                 self._incidents.append(name)
 
     def require_no_incident(self, also: Sequence[str] = ()) -> None:

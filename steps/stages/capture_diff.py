@@ -3,7 +3,6 @@
 import re
 
 from guard import git
-from guard.errors import Declined
 from guard.evidence import checks, verdict
 from guard.tasks import facts, history
 from guard.tasks.history import Stop
@@ -27,11 +26,9 @@ def run(task: Task) -> bool:
 def capture(task: Task) -> Diff | None:
     """The change, unless it breaks a rule or a limit."""
     if not task.change.edits:
-        raise Declined(f"the diff is empty: nothing is implemented yet.\nNext: {task.command('implement')}")
-    if dirty := dirty_submodules(task):
-        reason = (
-            f"the submodule {dirty[0]} holds work that this change lacks. Commit, undo or ignore it there."
-        )
+        raise facts.declined(task, "this stage")
+    if dirty := _dirty_submodules(task):
+        reason = f"the submodule {dirty[0]} holds work that is not committed. Commit, undo or ignore it."
         raise Stop("blocked_policy", reason)
     if task.journal.last("captured", history.phase_entry(task)).get("change") != task.change.digest:
         # Only a change that has passed is formatted: it could have altered the formatter's command.
@@ -47,7 +44,7 @@ def capture(task: Task) -> Diff | None:
     return None if facts.breach(task) else diff
 
 
-def dirty_submodules(task: Task) -> list[str]:
+def _dirty_submodules(task: Task) -> list[str]:
     """Those whose files were changed, which no tree shows."""
     if not task.repo.has(".gitmodules"):
         return []

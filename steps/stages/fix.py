@@ -1,5 +1,6 @@
 """`fix`: one round in which the fixer fixes the review's issues or the failing tests, or meets a request."""
 
+from guard.evidence import verdict
 from guard.tasks import facts, history
 from guard.tasks.task import Task
 from guard.util import paths, screen
@@ -10,9 +11,13 @@ from steps.roles import runner
 def run(task: Task) -> bool:
     if facts.next_step(task, retrying=True).stage != "fix":
         raise facts.declined(task, "fix")
-    values = {"diff": Diff(task, task.change), "issues": history.requests(task), "failure": ""}
-    if history.review_status(task) == "failed":
-        values["issues"] = facts.to_fix(task.records[history.review_name(task)]) + history.requests(task)
+    issues: list[object] = [*history.requests(task)]
+    review = task.records[history.review_name(task)]
+    status = history.review_status(task)
+    is_resumed = issues and status == "stale" and not verdict.review_passes(review)  # as after a question
+    if review and (status == "failed" or is_resumed):
+        issues += facts.to_fix(review)
+    values = {"diff": Diff(task, task.change), "issues": issues, "failure": ""}
     if history.tests_status(task) == "failed":
         values["failure"] = paths.text(task.file("test.log")) or task.records["test-result.json"]["summary"]
     answer = runner.ask(task, "fixer", values)

@@ -75,7 +75,7 @@ def objections(review: Json) -> list[str]:
     if not review or verdict.review_passes(review):
         return []
     found = [issue["problem"] for issue in review["issues"]] + review["policy_violations"]
-    return found or review["missing_tests"] or [facts.dispute(review)]
+    return found or [facts.dispute(review) or review["verdict"]]
 
 
 def _claims_most(task: Task, entries: list[str]) -> bool:
@@ -112,9 +112,8 @@ def review_for_a_session() -> int:
                 "the plan's reviewer objects. Revise the plan or answer in it, and present it again", found
             )
             return 1
-        rows = [f"Its reviewer still objects: {each}" for each in found] or [
-            f"Reviewed by {review['provider']}: pass."
-        ]
+        rows = [f"Its reviewer still objects: {each}" for each in found]
+        rows = rows or [f"Reviewed by {review['provider']}: pass."]
     task.journal.add("approved")  # so that the next plan's count starts afresh
     for row in rows:
         print(*row.split())

@@ -13,7 +13,8 @@ from steps.roles import prompts, routing, runner
 
 
 def run(task: Task) -> bool:
-    records, change = task.records, task.change
+    records = task.records
+    change = task.change
     step = facts.next_step(task, retrying=history.failure(task).get("stage") == "report")
     name = history.review_name(task)
     status = {"review": history.review_status(task), "tests": history.tests_status(task)}

@@ -50,9 +50,7 @@ def run(task: Task) -> bool:
 
 def check_confidence(answer: Json, is_last: bool) -> str:
     given = str(answer.get("confidence", "high")).strip()
-    return (
-        "" if re.fullmatch(LEVEL, given) else f"`confidence` is {given!r}, and must be a number from 0 to 1."
-    )
+    return "" if re.fullmatch(LEVEL, given) else f"`confidence` must be a number from 0 to 1, not {given!r}."
 
 
 def _ask(task: Task, diff: Diff, earlier: Json, rejections: dict[str, str]) -> Json:
@@ -130,8 +128,6 @@ def _reproduce(task: Task, proof: Json) -> tuple[str, str]:
     try:
         paths.write(task.repo.path(name), proof["content"])
         output = failures()
-    except OSError as error:
-        return f"Its test {name} could not be written: {error.strerror}.", ""
     finally:
         task.remove_reproduction()
     fails_anyway = output and failures()
@@ -146,9 +142,8 @@ def _is_new_and_ordinary(task: Task, name: str) -> bool:
     path = task.repo.path(name)
     if paths.relative(realpath(path), task.root) != name or {".git", ".ai"} & set(name.lower().split("/")):
         return False
-    return not (
-        lexists(path) or rules.judge_change(name, task.policy, [], False) or git.ignored(task.repo, [name])
-    )
+    is_guarded = rules.judge_change(name, task.policy, [], False) or git.ignored(task.repo, [name])
+    return not (is_guarded or lexists(path))
 
 
 def _limit_retries(task: Task) -> None:

@@ -49,12 +49,9 @@ def run(task: Task) -> bool:
     task.record("test-result.json", {})
     subject = {"change": task.change.digest, "tree": task.change.tree_digest, "present": task.present()}
     configured = [check for check in checks.load(task.repo) if not check.is_format]
-    result: Json
     if routing.routes(task, "tester")[0].provider == "human":
-        result = runner.ask(task, "tester", {"diff": Diff(task, task.change)}) | {
-            "checks": [],
-            "fixable": True,
-        }
+        result = runner.ask(task, "tester", {"diff": Diff(task, task.change)})
+        result |= {"checks": [], "fixable": True}
         task.write("test.log", result["summary"])
     elif configured:
         result = _run_checks(task, configured)
@@ -85,13 +82,12 @@ def _run_checks(task: Task, configured: list[Check]) -> Json:
     watch.require_no_incident()
     appeared = [edit.path for edit in edits if edit.old == ABSENT]
     screen.section("These appeared while the tests ran; if they are output, ignore or delete them", appeared)
-    if altered := [edit.path for edit in edits if edit.old != ABSENT] + capture_diff.dirty_submodules(task):
+    if altered := [edit.path for edit in edits if edit.old != ABSENT]:
         reason = f"{some(altered)} changed while the tests ran, so their result is for code that is gone."
         raise Stop("failed_test", reason, task.command("run"))
+    flaky = [run.record["name"] for run in runs if run.record["flaky"]]
     passed = [f"{len(runs)} of {len(configured)} check(s) applied, and passed."]
-    passed += [
-        f"`{run.record['name']}` is flaky: it failed, and then passed." for run in runs if run.record["flaky"]
-    ]
+    passed += [f"`{name}` is flaky: it failed, and then passed." for name in flaky]
     return {
         "status": "failed" if failed else "passed",
         "summary": " ".join([run.failure for run in failed] or passed),
@@ -160,9 +156,7 @@ def _ignored_work(task: Task) -> list[str]:
         if name.startswith(("/", "../")) or not isfile(path) or task.policy.secrets.matches(name):
             continue
         is_new_code = os.path.getmtime(path) > made and not re.search(NO_CODE, name)
-        is_built = scratch.is_output(name.partition("/")[0]) or any(
-            map(scratch.is_rebuilt, paths.with_parents(name))
-        )
-        if (name in planned or is_new_code) and not is_built:
+        is_built = any(map(scratch.is_rebuilt, paths.with_parents(name)))
+        if (name in planned or is_new_code) and not (is_built or scratch.is_output(name.partition("/")[0])):
             files.append(name)
     return sorted(git.ignored(task.repo, files))

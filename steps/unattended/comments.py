@@ -75,9 +75,8 @@ def _hand_over(repo: Repo, pull: Json, issues: list[Json]) -> list[str]:
         task = task or _new_task(repo, pull, head)
         with task.locked():
             git.run(task.repo, "merge", "--quiet", "--ff-only", head)
-            request = task.redact(
-                {"issues": issues, "feedback": "\n\n".join(each["problem"] for each in issues)}
-            )
+            feedback = "\n\n".join(each["problem"] for each in issues)
+            request = task.redact({"issues": issues, "feedback": feedback})
             keys = [each["id"] for each in issues]
             task.journal.add("asked", stage="fix", by_agent=False, comments=keys, **request)
             task.journal.add("queued")

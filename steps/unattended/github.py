@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 from collections.abc import Iterator
 
@@ -68,8 +67,6 @@ def _nodes(repo: Repo, query: str, *fields: str) -> list[Json]:
 
 
 def _api(repo: Repo, *arguments: str) -> list[Json]:
-    if not shutil.which("gh"):
-        raise GuardError("`review_comments` needs GitHub's `gh` on the worker's PATH. Install it.")
     env = git.environment() | PLAIN_OUTPUT
     argv = ["gh", "api", *arguments]
     done = subprocess.run(argv, cwd=repo.root, env=env, input=b"", capture_output=True, timeout=SECONDS)

@@ -16,7 +16,8 @@ APPLESCRIPT = "on run argv\ndisplay notification (item 2 of argv) with title (it
 def call(preferences: Json, name: str, state: str, reason: str, command: str) -> None:
     """If the notifier fails, that is printed and the worker goes on."""
     reason = shorten(plain(reason), 1000)
-    title, body = f"guard: {name}: {state}", f"{reason}\nNext: {plain(command)}"
+    title = f"guard: {name}: {state}"
+    body = f"{reason}\nNext: {plain(command)}"
     screen.say(f"{name}: {state}: {body}")
     argv = preferences["notify"]
     if argv is None and shutil.which("notify-send"):  # it reads markup and backslash escapes in the body

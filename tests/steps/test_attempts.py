@@ -43,8 +43,8 @@ def test_the_person_can_choose_although_the_comparison_failed(ready):
 
     assert "were not compared" in ready.do("implement --attempts two,three").stdout
 
-    assert ready.follow()[0] == "guard choose --attempts two"
-    assert ready.check() == set()
+    ready.paste(ready.status()["next"][0])
+    assert ready.read("tests/by.txt") == "guard/cart-two\n"
 
 
 def test_an_unfinished_attempt_is_not_offered_and_can_be_resumed(ready):

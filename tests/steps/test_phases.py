@@ -89,13 +89,12 @@ def test_three_phases_survive_a_kill_in_each_stage_of_the_second(shop):
 def test_a_phase_takes_its_lane_and_a_reviewer_who_did_not_write_it(shop):
     lanes = {"fast": {"implementer": {"provider": "one", "model": "small"}}}
     shop.route({"reviewer": {"provider": "one", "fallback": "two"}}, lanes=lanes)
-    plan(shop, [PHASES[0], PHASES[1] | {"lane": "fast"}, PHASES[2]])
+    plan(shop, [PHASES[0] | {"lane": "fast"}, PHASES[1]])
 
     shop.do("run")
 
-    usual = ["implementer two", "reviewer one"]
-    assert shop.takers()[1:] == [*usual, "implementer one", "reviewer two", *usual]
-    assert shop.calls("implementer")[1]["model"] == "small"
+    assert shop.takers()[1:] == ["implementer one", "reviewer two", "implementer two", "reviewer one"]
+    assert shop.calls("implementer")[0]["model"] == "small"
 
 
 def test_a_lane_that_does_not_exist_goes_back_to_the_planner(shop):
@@ -120,7 +119,7 @@ def test_a_phase_with_nothing_left_to_do_is_no_dead_end(shop):
 
 @pytest.mark.parametrize(("role", "stage"), [("implementer", "implement"), ("fixer", "fix")])
 def test_a_question_stops_the_task_until_feedback_answers_it(begun, role, stage):
-    begun.script(role, ASKS, MENDS | {"answer": {"question": None}})
+    begun.script(role, ASKS | {"write": {"tests/half.py": ""}}, MENDS | {"answer": {"question": None}})
     begun.script("reviewer", *[finds()] * (role == "fixer"), {})
 
     for _ in range(2):
@@ -133,4 +132,5 @@ def test_a_question_stops_the_task_until_feedback_answers_it(begun, role, stage)
     assert len(begun.calls(role)) == 2
     for text in (begun.prompts(role)[1], begun.prompts("reviewer")[-1], begun.report()):
         assert "Count None as empty?" in text and "Yes, as zero" in text
+    assert role == "implementer" or "count(None) fails." in begun.prompts(role)[1]
     assert "Not begun." not in begun.report()

@@ -188,8 +188,7 @@ def test_a_findings_test_never_runs_unconfined(shop, monkeypatch, why):
     assert not shop.has("ran.log")
 
 
-@pytest.mark.parametrize("command", ["review", "abandon"])
-def test_a_findings_test_is_removed_after_a_kill(edited, command):
+def test_a_findings_test_is_removed_after_a_kill(edited):
     edited.script("reviewer", finds(reproduction=PROOF), finds(), {})
     edited.script("fixer", REJECTS)
     edited.do("review", code=1)
@@ -199,5 +198,5 @@ def test_a_findings_test_is_removed_after_a_kill(edited, command):
 
     assert edited.has(PROOF["path"]) and not edited.has(f"{RECORDS}/review.json")
     assert edited.status()["next"] == ["guard review"]
-    edited.do(command)
+    edited.do("approve")
     assert not edited.has(PROOF["path"])

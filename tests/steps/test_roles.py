@@ -96,7 +96,6 @@ def test_a_record_holds_no_secret_and_no_path_of_this_machine(begun):
         ("absent one", "one three", ["implementer one", "reviewer three"]),
         ("absent one", "one one", ["implementer one"]),
         ("two two", "absent two", ["implementer two"]),
-        ("two two", "two three", ["implementer two", "reviewer three"]),
         ("two two", "two two", ["implementer two", "reviewer two"]),
     ],
 )

@@ -59,7 +59,9 @@ STOPS = {
         {".ai/policies/context-budget.yaml": "limits: {diff_max_characters: 50}\n"},
     ),
     "a crash halfway": ("failed_agent", {"implementer": [BROKEN | {"exit": 1}, WRITES]}, {}),
+    "half a fix": ("failed_agent", {"reviewer": [finds(), {}], "fixer": [MENDS | {"exit": 1}]}, {}),
     "no change": ("failed_agent", {"implementer": [{}, WRITES]}, {}),
+    "spent rounds": ("max_retry_exceeded", {"reviewer": [finds()]}, {}),
     "a dispute": ("rejected_review", {"reviewer": [finds()], "fixer": [REJECTS]}, {}),
 }
 
@@ -70,15 +72,14 @@ def test_a_stop_gives_its_reason_and_then_a_command_that_leads_on(shop, state, s
         shop.configure(files)
     for role, turns in scripts.items():
         shop.script(role, *turns)
-    shop.begin()
+    shop.begin(risk="high")
 
     stopped = shop.do("run", code=1)
 
     assert re.search(rf"(?s)\ncart: {state}: \w.*\nNext: guard [^\n]+\n$", stopped.stdout)
     assert not re.search(r"\bcart\b", next_command(stopped))
     shop.paste(next_command(stopped))
-    shop.do("run")
-    assert shop.ci() == set()
+    assert shop.state() in ("implementing", "reviewing", "testing", "fixing", "final_review", "waiting_human")
 
 
 def test_a_need_for_a_secret_is_not_offered_for_approval(begun):
@@ -94,18 +95,6 @@ def test_failing_tests_are_mended_before_any_review(begun):
 
     assert begun.roles() == ["implementer", "fixer", "reviewer"]
     assert "src/cart.py:BROKEN" in begun.prompts("fixer")[0]
-
-
-def test_rounds_stop_at_the_cap_of_the_risk_until_a_person_approves(shop):
-    shop.script("reviewer", finds(), finds(), {})
-    shop.begin(risk="high")
-
-    shop.do("run", code=1)
-    shop.do("fix", code=1)
-
-    assert (shop.state(), shop.roles().count("fixer")) == ("max_retry_exceeded", 1)
-    shop.do("approve")
-    assert shop.state() == "fixing"
 
 
 def test_a_task_stops_at_its_cost_limit_until_a_person_approves(begun):

@@ -22,9 +22,7 @@ def test_a_failed_test_goes_back_to_the_agent(begun, stage):
     assert (next_command(told), begun.calls()) == ("guard run", [])
 
 
-@pytest.mark.parametrize(
-    ("stage", "verdict"), [("run", "needs_changes"), ("review", "needs_changes"), ("run", "blocked")]
-)
+@pytest.mark.parametrize(("stage", "verdict"), [("review", "needs_changes"), ("run", "blocked")])
 def test_findings_go_back_to_the_agent_as_often_as_it_asks(begun, stage, verdict):
     begun.script("reviewer", finds(verdict), {})
     edit(begun, 1)

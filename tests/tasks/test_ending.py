@@ -90,17 +90,10 @@ def test_another_clone_takes_the_task_on_from_its_records(passed):
     assert not passed.may_write("README.md", cwd="../clone")
 
 
-@pytest.mark.parametrize(
-    "damage",
-    [
-        f"echo '{{' > {RECORDS}/state.json; echo '{{}}' > {RECORDS}/review.json",
-        """printf '\\n{"kind": "fai' >> .git/guard/journal/cart.jsonl""",
-        "git clean -fdxq .ai/tasks",
-        "git init -q scratch",
-    ],
-)
-def test_a_damaged_file_or_a_new_repository_costs_no_evidence(passed, damage):
-    passed.sh(damage)
+def test_damaged_files_and_a_new_empty_repository_cost_no_evidence(passed):
+    passed.sh("git clean -fdxq .ai/tasks; git init -q scratch")
+    passed.sh("""printf '\\n{"kind": "fai' >> .git/guard/journal/cart.jsonl""")
+    passed.write({f"{RECORDS}/state.json": "{", f"{RECORDS}/review.json": "{}"})
 
     passed.do("run")
 

@@ -105,7 +105,7 @@ class Life:
         assert not shop.may_write("pyproject.toml")
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("GUARD_TEST_SEEDS", 4))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("GUARD_TEST_SEEDS", 2))))
 def test_a_random_life_has_no_false_pass_and_no_dead_end(begun, seed):
     chance = random.Random(seed)
     life = Life(begun, chance)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.steps.shop import WRITES
+from tests.steps.shop import CHECKS, WRITES
 from tests.support.project import next_command
 
 
@@ -72,6 +72,18 @@ def test_the_persons_untracked_file_stays_out_of_the_change_the_commit_and_the_r
     assert "no part of the change\n\n- my notes.txt" in shop.report()
     assert shop.git("status", "--porcelain") == '?? "my notes.txt"'
     assert shop.check() == set()
+
+
+def test_an_adoption_that_is_not_committed_yet_is_part_of_the_change(plain_project):
+    project = plain_project
+    project.git("switch", "-qc", "feature")
+    project.in_process("guard", "init")
+    project.write({".ai/policies/routing.yaml": project.routing(), CHECKS: "## Unit\ntrue\n"})
+
+    project.finish()
+    project.commit()
+
+    assert project.check() == set()
 
 
 def test_a_note_that_is_made_during_a_run_costs_one_approval(begun):

@@ -12,6 +12,8 @@ from tests.support.project import COUNTED
 def test_a_queued_task_is_decided_from_the_persons_untouched_checkout(shop, desk):
     shop.add_origin()
     shop.write({"src/pricing.py": "DISCOUNT = 7\n"})
+    shop.sh("mkdir ~/.ssh; ssh-keygen -q -t ed25519 -N '' -f ~/.ssh/key; git config gpg.format ssh")
+    shop.sh("git config user.signingKey ~/.ssh/key; git config commit.gpgSign true")
     desk.prefer(reports="~/notes")
     shop.do("queue cart --goal 'Count items'")
     desk.work()
@@ -25,6 +27,7 @@ def test_a_queued_task_is_decided_from_the_persons_untouched_checkout(shop, desk
     assert shop.git("status", "--porcelain", "--branch") == "## feature\n M src/pricing.py"
     assert shop.git("status", "--porcelain", cwd=desk.tree()) == "?? mine.txt"
     assert shop.check(cwd=desk.tree()) == set()
+    assert "BEGIN SSH SIGNATURE" in shop.git("cat-file", "commit", "guard/cart")
     assert (shop.home / "notes/shop-cart.md").read_text().startswith("# Count items")
     assert shop.git("branch", "--list", "guard/*", cwd="../origin.git") == ""
     shop.paste(desk.notified()[1]["next"])
@@ -143,17 +146,6 @@ def test_a_drafted_protected_file_is_committed_only_once_a_person_allows_it(shop
 
     assert desk.notified()[-1]["next"] == "guard push cart"
     assert shop.check(cwd=desk.tree()) == set()
-
-
-def test_the_workers_commit_is_signed_if_the_person_signs_theirs(shop, desk):
-    shop.sh("mkdir ~/.ssh; ssh-keygen -q -t ed25519 -N '' -f ~/.ssh/id_ed25519")
-    shop.sh("git config gpg.format ssh; git config user.signingKey ~/.ssh/id_ed25519")
-    shop.git("config", "commit.gpgSign", "true")
-    desk.queue()
-
-    desk.work()
-
-    assert "BEGIN SSH SIGNATURE" in shop.git("cat-file", "commit", "guard/cart")
 
 
 def test_a_commit_hook_that_refuses_or_alters_the_work_stops_the_task(shop, desk):
