@@ -37,6 +37,10 @@ OF_THE_CALL = (
     r"|GITHUB_BASE_REF|TMPDIR|TERM|NO_COLOR|PWD|XDG_RUNTIME_DIR|CLAUDECODE"
 )
 CHANGED = "something has changed since the person was asked, so nothing was done."
+IN_A_SANDBOX = (
+    "a stage cannot run inside an agent's sandbox, so have it run outside: ask to leave the sandbox for this "
+    "command, or the person runs it in a terminal or lists `guard *` in `sandbox.excludedCommands`."
+)
 
 
 def agent_marker() -> str:
@@ -55,6 +59,12 @@ def require(action: str, terminal: bool = True) -> None:
         raise GuardError(f"[human-only] {action} is for a person, and {marker} shows an agent. {cure}")
     elif terminal and not sys.stdin.isatty():
         raise GuardError(f"[human-only] {action} asks a person, so it needs a terminal. Run it in one.")
+
+
+def require_no_sandbox(repo: Repo) -> None:
+    """Claude Code's sandbox sets a variable, and Codex's closes `.git`."""
+    if agent_marker() and ("SANDBOX_RUNTIME" in os.environ or not os.access(repo.common_dir, os.W_OK)):
+        raise GuardError(IN_A_SANDBOX)
 
 
 def take_over() -> None:

@@ -20,10 +20,6 @@ from steps import attempts, detach, stage, worktrees
 from steps.roles import routing
 
 LONG = ("plan", "implement", "review", "fix", "test", "report", "run")  # these wait for an agent or a check
-IN_A_SANDBOX = (
-    "a stage cannot run inside an agent's sandbox, so have it run outside: ask to leave the sandbox for this "
-    "command, or the person runs it in a terminal or lists `guard *` in `sandbox.excludedCommands`."
-)
 
 
 def run(**options: object) -> int:
@@ -35,7 +31,7 @@ def run(**options: object) -> int:
             return 0 if _dispatch(repo, options) else 1
         except OSError as error:
             if person.agent_marker() and error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
-                raise GuardError(IN_A_SANDBOX) from None
+                raise GuardError(person.IN_A_SANDBOX) from None
             raise
 
     if options["command"] in LONG and person.agent_marker():
@@ -45,8 +41,7 @@ def run(**options: object) -> int:
 
 def begin(repo: Repo) -> None:
     """Set this process up to run stages, and put git's hooks back."""
-    if person.agent_marker() and not os.access(repo.common_dir, os.W_OK):
-        raise GuardError(IN_A_SANDBOX)
+    person.require_no_sandbox(repo)
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, signal.default_int_handler)

@@ -75,8 +75,10 @@ def test_a_slip_is_explained_at_its_line(text, line, cure):
         ("protected: &a [*a]", FILE, "not usable YAML"),
         ("version: 1\n".encode("utf-16"), FILE, "not UTF-8"),
         ("deny: [echo 'a]", ".ai/policies/tool-allowlist.yaml", "close the quote"),
+        ("protected:\n" + "  - a/long/path\n" * 70_000, FILE, "over 1,000,000 characters"),
+        ("a: &a [" + "1," * 300 + "]\nb: [" + "*a," * 300 + "]", FILE, "over 50,000 values"),
     ],
-    ids=["newer", "misnamed", "deep", "endless", "UTF-16", "quote"],
+    ids=["newer", "misnamed", "deep", "endless", "UTF-16", "quote", "long", "aliases"],
 )
 def test_a_policy_that_cannot_be_honoured_is_refused(text, name, cause):
     with pytest.raises(GuardError, match=cause):

@@ -1,5 +1,6 @@
 """`guard status`: one task's stages at a glance, and a list of every task."""
 
+from guard import person
 from guard.repo import Repo
 from guard.tasks import facts, history, registry, views
 from guard.tasks.due import Step
@@ -14,6 +15,7 @@ def run(task: str | None, form: str) -> int:
     shown = registry.find(repo, task) if task else registry.current(repo)
     whole: Json = {"task": None, "state": None}
     if shown:
+        person.require_no_sandbox(repo)
         step = facts.next_step(shown)
         whole = _describe(shown, step)
     if not task:

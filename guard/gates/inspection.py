@@ -65,8 +65,9 @@ class Inspection:
         return signing.fault(self.repo, decision, self.approvers, self.base)
 
     def is_adopted(self, path: str) -> bool:
-        """Whether a path may change because this change adopts guard."""
-        return self.is_adoption and (layout.is_own(path) or path in layout.ADOPTION)
+        """Whether a path may change because this change adopts guard, or is a project's first."""
+        is_guards = layout.is_own(path) or path in layout.ADOPTION
+        return self.is_adoption and (is_guards or not git.commit(self.repo, "HEAD"))
 
     def judge(self, edits: Sequence[Edit], scopes: Sequence[Scope], drafting: bool = False) -> None:
         """Record the rules that these edits break."""

@@ -3,6 +3,7 @@
 import os
 
 from guard import state
+from guard.errors import GuardError
 from guard.hook import main
 from guard.hook.clients import AFTER, TURN_ENDS, TURN_STARTS, Client
 from guard.hook.tools import SHELLS
@@ -33,17 +34,25 @@ def reply(client: Client, repo: Repo | None) -> int:
         for note in notes:
             lines += watch.end(repo, note)
     if client.is_unmasked():
-        from guard.secrets.masker import Masker
-
-        masker = Masker(repo or main.project(os.environ.get("CLAUDE_PROJECT_DIR", client.cwd)))
-        masked = map_texts(client.output(), masker.mask)
-        if masker.seen and client.masks:
-            output = masked
-        elif masker.seen:
-            lines.append(LEAKED.format(", ".join(masker.seen)))
+        output, said = _mask(client, repo)
+        lines += said
     if lines or briefing or output is not None:
         client.tell("\n".join(unique(lines)), briefing, output)
     return 0
+
+
+def _mask(client: Client, repo: Repo | None) -> tuple[object, list[str]]:
+    """The output that takes the call's place, if any, and what must be said of it."""
+    from guard.secrets.masker import Masker
+
+    try:
+        masker = Masker(repo or main.project(os.environ.get("CLAUDE_PROJECT_DIR", client.cwd)))
+        masked = map_texts(client.output(), masker.mask)
+    except GuardError as error:  # the call may have damaged the repository, and what it lost must be told
+        return main.withheld(client), [f"guard could not mask this output: {error}"]
+    if masker.seen and not client.masks:
+        return None, [LEAKED.format(", ".join(masker.seen))]
+    return masked if masker.seen else None, []
 
 
 def _ended_watches(client: Client) -> list[str]:

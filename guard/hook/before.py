@@ -7,7 +7,7 @@ import re
 from guard import rules, state
 from guard.effects import LEAVE_BRANCH, MAY_WRITE, NEW_BRANCH, RUN, WRITE, Effect, targets
 from guard.hook import tools
-from guard.hook.clients import Client
+from guard.hook.clients import GIT_HOOKS_ON, Client
 from guard.hook.judge import Judge
 from guard.repo import Repo
 from guard.rules import Finding
@@ -124,8 +124,7 @@ def _pass_tasks_on(repo: Repo, effects: list[Effect]) -> None:
 
 
 def _with_git_hooks(client: Client, effects: list[Effect]) -> dict[str, str] | None:
-    """Gemini CLI switches git's hooks off with a numbered setting. A command that commits gets them back."""
     commits = any(each.kind == RUN and each.via[-1][:2] == ("git", "commit") for each in effects)
     if client.name == "gemini" and commits:
-        return client.input | {"command": f"unset GIT_CONFIG_COUNT; {client.input['command']}"}
+        return client.input | {"command": GIT_HOOKS_ON + client.input["command"]}
     return None

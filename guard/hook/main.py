@@ -44,11 +44,15 @@ def project(cwd: str) -> Repo | None:
 def _fail(client: Client, error: Exception) -> int:
     if client.event == BEFORE:
         return client.refuse(f"guard refused this call because it cannot judge it: {describe(error)}")
-    output = None
-    if client.masks and client.is_unmasked():
-        output = map_texts(client.output(), lambda text: text and WITHHELD)
-    client.tell(f"guard could not follow this call up: {describe(error)}", output=output)
+    client.tell(f"guard could not follow this call up: {describe(error)}", output=withheld(client))
     return 0
+
+
+def withheld(client: Client) -> object:
+    """What takes the place of an output that could not be masked, where the client allows that."""
+    if client.masks and client.is_unmasked():
+        return map_texts(client.output(), lambda text: text and WITHHELD)
+    return None
 
 
 def _start_deadline(client: Client) -> None:

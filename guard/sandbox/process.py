@@ -35,8 +35,7 @@ def environment(task: Task, role: str) -> dict[str, str]:
     env = {name: value for name, value in git.environment().items() if not name.startswith(NOT_INHERITED)}
     env |= pushes.dead_end(task.root, env)
     env.setdefault("PYTHONDONTWRITEBYTECODE", "1")  # where git does not ignore it, it would join the change
-    place = {"GUARD_WORK_TREE": task.root, "GUARD_BRANCH": task.repo.branch()}
-    return env | place | {"GUARD_ROLE": role, "GUARD_TASK": task.id}
+    return env | {"GUARD_ROLE": role, "GUARD_TASK": task.id}
 
 
 def end_leftovers(task: Task) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import tempfile
 import time
 from os.path import dirname, isabs, isdir, realpath
 
@@ -12,6 +13,7 @@ from guard.snapshots import compare, store
 from guard.snapshots.store import ABSENT, Snapshot
 from guard.snapshots.take import take
 from guard.util import paths, screen
+from guard.util.json_objects import Json
 from guard.util.text import some
 
 MAX_LISTED = 15  # besides the losses
@@ -128,10 +130,16 @@ def _restore_committed(snapshot: Snapshot, name: str) -> None:
     if not snapshot.is_whole or isabs(name):
         raise GuardError("the snapshot does not hold it.")
     literal = f":(literal){name}"
+    is_writable = os.access(Repo(snapshot.root).git_dir, os.W_OK)  # in Codex's sandbox it is not
+    index: Json = {} if is_writable else {"GIT_INDEX_FILE": f"{tempfile.mkdtemp()}/index"}
     if snapshot.head and git.names(snapshot.root, "ls-tree", snapshot.head, "--", name):
-        git.run(snapshot.root, "restore", "--overlay", f"--source={snapshot.head}", "-SW", "--", literal)
+        git.run(
+            snapshot.root, "restore", "--overlay", f"--source={snapshot.head}", "-SW", "--", literal, **index
+        )
     elif not isdir(snapshot.path(name)):
-        git.run(snapshot.root, "rm", "--cached", "--force", "--quiet", "--ignore-unmatch", "--", literal)
+        git.run(
+            snapshot.root, "rm", "--cached", "--force", "--quiet", "--ignore-unmatch", "--", literal, **index
+        )
         paths.remove(snapshot.path(name))
 
 

@@ -63,6 +63,8 @@ def _strays(repo: Repo) -> list[str]:
 def untracked(task: Task) -> dict[str, str]:
     """The untracked files that no record or allowance accounts for, with their versions."""
     names = set(_strays(task.repo))
+    if not names:
+        return {}
     change = Change(task.repo, task.start.commit, trees.of_work_tree(task.repo))
     names -= {edit["path"] for each in change.allowances().values() for edit in each["changes"]}
     return {edit.path: edit.new for edit in change.edits if edit.path in names and edit.old == ABSENT}

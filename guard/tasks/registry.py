@@ -52,7 +52,7 @@ def lookup(repo: Repo, name: str) -> Task | None:
         return None
     root = worktree_for(repo, name)
     has_moved = exists(f"{root}/.git") and name in branches.tasks_of(Repo(root))
-    if has_moved and name not in branches.tasks_of(repo):
+    if name not in branches.tasks_of(repo) and has_moved:
         repo = Repo(root)
     elif "@" in name and not has_moved:  # an attempt exists only in its worktree
         return None

@@ -6,9 +6,14 @@ from guard.errors import GuardError
 from guard.util.documents import Place, check_version, fault
 from guard.util.json_objects import Json
 
+MAX_CHARACTERS = 1_000_000
+MAX_VALUES = 50_000  # aliases can make a short text hold any number
+
 
 def parse(text: str, name: str, against: Json) -> Json:
     """A YAML mapping that fits the schema. A file of comments alone is an empty one."""
+    if len(text) > MAX_CHARACTERS:
+        raise GuardError(f"{name} has over {MAX_CHARACTERS:,} characters. Use patterns to shorten it.")
     lines: dict[Place, int] = {}
     try:
         loader = yaml.SafeLoader("\n".join(line.rstrip() for line in text.split("\n")))
@@ -29,6 +34,8 @@ def parse(text: str, name: str, against: Json) -> Json:
 def _locate(node: yaml.Node, place: Place, lines: dict[Place, int], name: str) -> None:
     """Note each value's line, and refuse what YAML accepts but would silently drop or merge."""
     lines.setdefault(place, node.start_mark.line + 1)
+    if len(lines) > MAX_VALUES:
+        raise GuardError(f"{name} holds over {MAX_VALUES:,} values. Use patterns to shorten it.")
     if isinstance(node, yaml.MappingNode):
         for key, value in node.value:
             inner, line = (*place, str(key.value)), key.start_mark.line + 1

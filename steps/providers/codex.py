@@ -9,6 +9,7 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
 import tempfile
 from os.path import realpath
 
@@ -55,7 +56,7 @@ def confinement(repo: Repo, route: Route) -> str:
 
 def ask(request: Request) -> Reply:
     route = request.route
-    model = _newest_of_family(request) if route.model.isalpha() else route.model
+    model = _newest_of_family(route.model) if route.model.isalpha() else route.model
     limits = boundary.of_agent(request.task)
     home = wiring.home("codex")
     os.makedirs(f"{home}/sessions", exist_ok=True)
@@ -155,11 +156,14 @@ def read(done: Finished, home: str, model: str) -> Reply:
     return Reply("".join(messages[-1:]), [model, *models][-1], session)
 
 
-def _newest_of_family(request: Request) -> str:
+def _newest_of_family(family: str) -> str:
     """Codex takes exact names only, so `sol` is looked up in its catalogue. An unknown name stays."""
-    family = request.route.model
-    catalogue = request.run(["codex", "debug", "models"], "").stdout
-    names: list[str] = re.findall(rf'"slug": ?"([^"]+-{family})"', catalogue)
+    if not shutil.which("codex"):
+        return family
+    listed = subprocess.run(
+        ["codex", "debug", "models"], input="", capture_output=True, text=True, timeout=120
+    )
+    names: list[str] = re.findall(rf'"slug": ?"([^"]+-{family})"', listed.stdout)
     return max(names, key=lambda name: list(map(int, re.findall(r"\d+", name))), default=family)
 
 

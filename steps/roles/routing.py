@@ -29,7 +29,7 @@ def routes(task: Task, role: str) -> list[Route]:
         return [stand_in(task, role, task.attempt)]
     named = _named(task, role)
     found = [_route(task, role, named)]
-    if named.get("fallback", named["provider"]) != named["provider"]:
+    if named.get("fallback") not in (None, named["provider"]):
         found.append(stand_in(task, role, named["fallback"]))
     if role == "reviewer":
         return _independent(task, found)

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from guard import git
 from guard.errors import GuardError, describe
@@ -39,7 +39,7 @@ def look(repo: Repo, preferences: Json) -> None:
         troubles = []
         try:
             for pull in github.own_pull_requests(repo):
-                if issues := _issues(list(github.open_comments(repo, pull)), handled, counts):
+                if issues := _issues(github.open_comments(repo, pull), handled, counts):
                     troubles += _hand_over(repo, pull, issues)
         except Exception as error:
             troubles.append(describe(error))
@@ -48,7 +48,7 @@ def look(repo: Repo, preferences: Json) -> None:
         paths.write(file, json.dumps(memory | {"told": troubles}))
 
 
-def _issues(comments: list[Json], handled: set[str], counts: Callable[[str], bool]) -> list[Json]:
+def _issues(comments: Iterable[Json], handled: set[str], counts: Callable[[str], bool]) -> list[Json]:
     """Turn new and edited comments into issues for the fixer. A reply comes with its thread."""
     issues = []
     said: dict[str, list[str]] = {}

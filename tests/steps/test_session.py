@@ -108,3 +108,10 @@ def test_a_stage_outlasts_the_agents_call_and_the_same_command_follows_it(begun)
         assert "Review by one: pass" in second.stdout.read()
 
     assert (second.returncode, begun.roles()) == (0, ["reviewer"])
+
+
+@pytest.mark.parametrize("command", ["run", "status"])
+def test_inside_a_clients_sandbox_one_sentence_says_how_to_run_it(begun, command):
+    told = begun.guard(command, env=AGENT | {"SANDBOX_RUNTIME": "1"}, code=2)
+
+    assert told.stderr.count("\n") == 1 and "sandbox.excludedCommands" in told.stderr

@@ -1,7 +1,7 @@
 """Whatever happens to a task, in any order, nothing passes falsely and the next command leads on.
 
 The model is the content itself: the reviewer fails the word BUG, and the check the word BROKEN.
-GUARD_TEST_SEEDS=200 tries more lives.
+GUARD_TEST_SEEDS=150 tries more lives.
 """
 
 import json
