@@ -32,6 +32,7 @@ class Inspection:
         if is_unguarded:
             self.settings = Settings.at(self.repo, change.tree, "the change")
         self.is_adoption = is_unguarded and self.settings.exist()
+        self.is_first_commit = self.is_adoption and not git.commit(self.repo, "HEAD")
         self.policy = Policy(self.settings.rules(), self.repo)
         of_base = Settings.at(self.repo, base, "the base") if base else self.settings
         self.approvers = (of_base if of_base.exist() else self.settings)["protected-files"]["approvers"]
@@ -66,8 +67,7 @@ class Inspection:
 
     def is_adopted(self, path: str) -> bool:
         """Whether a path may change because this change adopts guard, or is a project's first."""
-        is_guards = layout.is_own(path) or path in layout.ADOPTION
-        return self.is_adoption and (is_guards or not git.commit(self.repo, "HEAD"))
+        return self.is_first_commit or (self.is_adoption and (layout.is_own(path) or path in layout.ADOPTION))
 
     def judge(self, edits: Sequence[Edit], scopes: Sequence[Scope], drafting: bool = False) -> None:
         """Record the rules that these edits break."""

@@ -42,10 +42,8 @@ def test_the_output_says_whether_a_task_was_checked(approved):
     assert "No task was checked." in approved.guard("check", *STAGED).stdout
 
 
-def test_the_first_commit_of_a_repository_is_judged(guarded):
+def test_the_first_commit_of_a_repository_may_hold_anything_but_a_secret(guarded):
     guarded.git("checkout", "-q", "--orphan", "first")
-    assert guarded.check(*STAGED) == {"protected"}
-    guarded.decide("allow .github migrations")
     assert guarded.check(*STAGED) == set()
     guarded.git("add", "-f", ".env")
     assert guarded.check(*STAGED) == {"secret"}
