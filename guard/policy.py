@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
-from guard import __version__, git, layout, state
+from guard import git, layout, state
 from guard.errors import GuardError
 from guard.repo import Repo
 from guard.util.json_objects import Json
@@ -110,16 +110,14 @@ def of_work_tree(repo: Repo | None) -> Policy:
     def read(name: str) -> bytes | None:
         return repo.read_policy(name) if repo and is_adopted else None
 
-    files = [f"{layout.POLICIES}/{name}.{ending}" for name in NAMES for ending in ("yaml", "yml")]
-    texts = [__version__, *(os.fsdecode(read(file) or b"") for file in files)]
-    name = state.note_of(repo.root if repo and is_adopted else "", "policy")
-    known = state.recall(name)
-    if known.get("texts") != texts:
+    def parse() -> Json:
         from guard.settings import Settings
 
-        known = {"texts": texts, "rules": Settings(read).rules()}
-        state.note(name, known)
-    return Policy(known["rules"] | ({} if is_adopted else {"protected": []}), repo)
+        return Settings(read).rules()
+
+    files = [f"{layout.POLICIES}/{name}.{ending}" for name in NAMES for ending in ("yaml", "yml")]
+    rules = state.cached("policy", str([read(file) for file in files]), parse)
+    return Policy(rules | ({} if is_adopted else {"protected": []}), repo)
 
 
 def usable(repo: Repo) -> Policy:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import yaml
 
-from guard import git, layout
+from guard import git, layout, state
 from guard.errors import GuardError
 from guard.repo import Repo
 from guard.util import documents, yaml_files
@@ -76,7 +76,9 @@ class Settings:
 
 @functools.cache
 def _parse(data: bytes, name: str, path: str) -> Json:
-    policy = starter(name) | yaml_files.parse(documents.decode(data, path), path, documents.schema(name))
+    text = documents.decode(data, path)
+    own = state.cached(name, text, lambda: yaml_files.parse(text, path, documents.schema(name)))
+    policy = starter(name) | own
     if name == "protected-files":
         policy["secrets"] = policy["secrets"] + policy.get("extend_secrets", [])
         policy["generated"] = policy["generated"] | policy.get("extend_generated", {})

@@ -2,9 +2,11 @@
 
 import json
 import os
+from collections.abc import Callable
 from os.path import dirname, isabs, realpath
 from zlib import crc32
 
+from guard import __version__
 from guard.util import paths
 from guard.util.json_objects import Json, load_object
 
@@ -55,6 +57,16 @@ def note(name: str, value: Json) -> None:
             return
         except OSError:
             continue
+
+
+def cached(kind: str, source: str, work: Callable[[], Json]) -> Json:
+    """What `work` makes of a text. The libraries that parse one take longer to load than guard to answer."""
+    name = note_of(source, kind)
+    known = recall(name)
+    if known.get("source") != [__version__, source]:
+        known = {"source": [__version__, source], "result": work()}
+        note(name, known)
+    return dict(known["result"])
 
 
 def note_of(root: str, kind: str) -> str:

@@ -16,7 +16,7 @@ from guard.tasks.task import Task
 from guard.util import screen
 from guard.util.json_objects import Json
 from guard.util.text import unique
-from steps import attempts, detach, stage, worktrees
+from steps import detach, stage, worktrees
 from steps.roles import routing
 
 LONG = ("plan", "implement", "review", "fix", "test", "report", "run")  # these wait for an agent or a check
@@ -82,10 +82,12 @@ def _work_on(task: Task, command: str, options: Json) -> bool:
         _note_options(task, options)
     if command == "queue":
         task.journal.add("queued")
-    elif command == "choose":
+    elif command == "choose" or providers:
+        from steps import attempts  # as with the stages, only what a command needs is loaded
+
+        if command != "choose":
+            return attempts.run(task, providers)
         attempts.choose(task, ",".join(providers))
-    elif providers:
-        return attempts.run(task, providers)
     return command not in stage.STATES or stage.perform(task, command)
 
 

@@ -3,8 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from markdown_it import MarkdownIt
-
+from guard import state
 from guard.errors import GuardError
 from guard.layout import CHECKS as FILE
 from guard.repo import Repo
@@ -36,6 +35,13 @@ class Check:
 
 def load(repo: Repo) -> list[Check]:
     text = documents.decode(repo.read(FILE) or b"", FILE)
+    known = state.cached("checks", text, lambda: {"checks": list(map(vars, _parse(text)))})
+    return [Check(**fields) for fields in known["checks"]]
+
+
+def _parse(text: str) -> list[Check]:
+    from markdown_it import MarkdownIt  # slow to import
+
     rows = [row.rstrip() for row in text.split("\n")]
     sections: list[tuple[Check, list[str], list[str]]] = []  # each with its code blocks and its plain lines
     is_open = False

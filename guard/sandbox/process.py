@@ -1,13 +1,12 @@
 """Runs an agent or a check: with a time limit, unable to push, and leaving no process behind."""
 
-import contextlib
 import math
 import os
 import sys
 import tempfile
 import threading
 import time
-from subprocess import PIPE, Popen, TimeoutExpired
+from subprocess import PIPE, Popen
 from typing import IO, NamedTuple
 
 from guard import git, state
@@ -76,11 +75,14 @@ def run(
 
 def _wait(task: Task, label: str, child: Popen[bytes], out: IO[bytes], timeout: float) -> int | None:
     """Now and then, show the time so far and the last whole line of the output."""
+    waiter = threading.Thread(target=child.wait, daemon=True)  # with a time limit, `wait` only polls
+    waiter.start()
     for second in range(1, math.ceil(timeout) + 1):
         if interrupted.is_set():
             raise KeyboardInterrupt
-        with contextlib.suppress(TimeoutExpired):
-            return child.wait(1)
+        waiter.join(1)
+        if child.returncode is not None:
+            return child.returncode
         if second % PROGRESS_SECONDS == 0:
             task.refresh()  # the run may have made a secret
             whole_lines = task.masker.mask(_tail(out, 20_000)).rpartition("\n")[0]

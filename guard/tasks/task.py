@@ -59,7 +59,7 @@ class Task:
         since = self.journal.last("made")
         found = Records(self.id, {each["name"]: each["record"] for each in self.journal.all("record", since)})
         for name in layout.RECORDS if self.is_here else ():
-            on_disk = self._on_disk(name)
+            on_disk = self._on_disk(name, found[name])
             if on_disk in ({}, found[name]) or self.journal.last("record", name=name, record=on_disk):
                 continue
             blob = git.run(self.root, "hash-object", self.file(name))
@@ -81,19 +81,25 @@ class Task:
             self.journal.add("record", name=name, record=record)
         self.records.by_name[name] = record
         self.edited = [each for each in self.edited if each != name]
-        self.write_records(name)
+        self._write_record(name)
 
-    def write_records(self, *names: str) -> None:
+    def write_records(self) -> None:
         """Whatever else has written a record, the journal's version replaces it."""
-        for name in names or {*layout.RECORDS, *self.records.by_name} - set(self.edited):
-            if not self.records[name]:
-                paths.remove(self.file(name))
-            elif self._on_disk(name) != self.records[name]:
-                self.write(name, records.dump(name, self.records[name]))
+        for name in {*layout.RECORDS, *self.records.by_name} - set(self.edited):
+            if self._on_disk(name, self.records[name]) != self.records[name]:
+                self._write_record(name)
 
-    def _on_disk(self, name: str) -> Json | None:
+    def _write_record(self, name: str) -> None:
+        if self.records[name]:
+            self.write(name, records.dump(name, self.records[name]))
+        else:
+            paths.remove(self.file(name))
+
+    def _on_disk(self, name: str, expected: Json) -> Json | None:
         """What a record's file says, whatever a formatter has done to it. None if it is broken."""
         data = paths.read(self.file(name))
+        if expected and paths.text(self.file(name)) == records.dump(name, expected):
+            return expected
         try:
             return {} if data is None else records.parse(data, name)
         except GuardError:

@@ -2,10 +2,11 @@
 
 import re
 from os.path import dirname, join, normpath
+from types import SimpleNamespace
 
 import jinja2
 
-from guard import git, layout
+from guard import git, layout, state
 from guard.evidence import checks, trees, verdict
 from guard.tasks import history
 from guard.tasks.task import Task
@@ -18,7 +19,10 @@ from steps.providers import REVIEWERS, Route
 INSTRUCTIONS = ("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md")
 IMPORT = r"(?<!\S)@([\w./-]+\.md)\b"
 MAX_IMPORT_DEPTH = 4
+# Compiling takes longer than filling. This kind of Jinja's caches takes any store, and ignores its failures.
+COMPILED = SimpleNamespace(get=lambda name: paths.read(f"{state.folder()}/{name}"), set=state.write)
 TEMPLATES = jinja2.Environment(
+    bytecode_cache=jinja2.MemcachedBytecodeCache(COMPILED, prefix=f"notes/{jinja2.__version__}."),
     loader=jinja2.FileSystemLoader(f"{dirname(dirname(__file__))}/templates"),
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,

@@ -8,7 +8,11 @@ from steps.roles import runner
 
 
 def run(task: Task) -> bool:
-    if history.is_implemented(task) and facts.next_step(task, retrying=True).stage == "implement":
+    if (
+        history.phases_left(task)
+        and history.is_implemented(task)
+        and facts.next_step(task, retrying=True).stage == "implement"
+    ):
         task.journal.add("phase", index=history.phase(task) + 1, tree=task.change.tree)
         task.record("phase-review.json", {})
     if phase := history.phase_plan(task):
