@@ -57,8 +57,8 @@ def take(
     taker.keep_all()
     for name in set(again) - snapshot.files.keys():
         taker.keep(name, NAMED)
-    if snapshot.is_whole and taker.cache != taker.earlier:
-        state.note(state.note_of(root, "files"), taker.cache)
+    if snapshot.is_whole:
+        taker.save_cache()
     return snapshot
 
 
@@ -71,6 +71,7 @@ class _Taker:
         self.cache: dict[str, list[str]] = {}
         self.queue: list[tuple[int, int, str, str]] = []  # rank, depth, name, and the entry that it lies in
         self.entries: Counter[str] = Counter()  # what `git status` lists, and how many names below each
+        self.crowded: list[str] = []  # the untracked folders that hold too many files
         self.files_left = list(FILES)
         self.bytes_left = list(BYTES)
 
@@ -82,7 +83,7 @@ class _Taker:
         snapshot = self.snapshot
         repo = Repo(snapshot.root)
         self.earlier = state.recall(state.note_of(repo.root, "files"))
-        status = self.status("")
+        status = self.status("", *self.pass_over_crowded())
         snapshot.head = "".join(re.findall(HEAD_ROW, status))
         if repo.is_merging():
             snapshot.merged = paths.text(f"{repo.git_dir}/AUTO_MERGE").strip()
@@ -95,9 +96,31 @@ class _Taker:
                 store.put(oid, git.output(repo, "cat-file", "blob", oid, seconds=SECONDS))
         self.keep_history()
 
-    def status(self, prefix: str) -> str:
+    def save_cache(self) -> None:
+        inside = [name for name in self.snapshot.ignored if paths.is_within(name, self.crowded)]
+        self.cache |= {"crowded": self.crowded, self.stamp_of(self.crowded): inside}
+        if self.cache != self.earlier:
+            state.note(state.note_of(self.snapshot.root, "files"), self.cache)
+
+    def stamp_of(self, folders: list[str]) -> str:
+        index = f"{Repo(self.snapshot.root).git_dir}/index"
+        return "within " + paths.stamp([index, *map(self.snapshot.path, folders)])
+
+    def pass_over_crowded(self) -> list[str]:
+        """A pathspec that spares git a second search for the ignored files in crowded folders."""
+        crowded = self.earlier.get("crowded", [])
+        ignored = self.earlier.get(self.stamp_of(crowded))
+        if ignored is None:
+            return []
+        self.snapshot.ignored += ignored
+        self.entries.update(dict.fromkeys(crowded, MAX_IN_AN_ENTRY) | dict.fromkeys(ignored, 1))
+        self.add(crowded, UNTRACKED)
+        self.add(ignored, IGNORED)
+        return [f":(exclude,literal){name}" for name in crowded]
+
+    def status(self, prefix: str, *pathspec: str) -> str:
         """Queue what `git status` lists in the work tree, or in a repository within it."""
-        status = "\0" + self.git("-C", prefix, *STATUS.split())
+        status = "\0" + self.git("-C", prefix, *STATUS.split(), "--", *pathspec)
 
         def listed(row: str) -> list[str]:
             return [prefix + name for name in re.findall(row, status)]
@@ -219,6 +242,8 @@ class _Taker:
         self.entries[entry] += len(names)
         if len(names) > room:
             self.snapshot.left_out[name] = TOO_MANY
+            if rank == UNTRACKED:
+                self.crowded.append(name)
         else:
             self.add(names, rank, entry)
 

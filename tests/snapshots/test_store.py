@@ -60,6 +60,20 @@ def test_what_is_too_large_to_keep_is_not_deleted_and_its_loss_is_told(guarded):
     assert "no snapshot held it: moved.bin (too large)" in guarded.shell("tool").told
 
 
+def test_a_crowded_folder_is_searched_once_and_what_git_ignores_in_it_is_still_kept(guarded):
+    guarded.write({f"data/{n}.csv": str(n) for n in range(take.MAX_IN_AN_ENTRY + 1)} | {"data/.env": MINE})
+    trace = guarded.folder / "trace"
+    guarded.env["GIT_TRACE"] = str(trace)
+    guarded.shell("touch src/cart.py")
+
+    call = guarded.shell("python3 -c 'import glob, os; os.remove(*glob.glob(\"data/.e*\"))'")
+    guarded.run("sh", "-c", call.restore)
+
+    assert "(exclude,literal)data" in trace.read_text() and guarded.read("data/.env") == MINE
+    os.remove(guarded.root / "data/.env")
+    assert "guard restore" in guarded.shell("rm -rf data").told
+
+
 def test_data_crowds_out_no_work_and_is_kept_once_a_call_names_it(guarded):
     data = {f"{top}/{n}.csv": str(n) for top in ("src", "data") for n in range(take.MAX_CROWD + 1)}
     guarded.write(data | {"src/a/b/c/new.py": MINE})
