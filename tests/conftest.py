@@ -7,8 +7,13 @@ from tests.support.project import COUNTED, Project
 
 
 def pytest_xdist_auto_num_workers():
-    """Many tests wait for a client or a timeout, so one more worker than there are cores is faster."""
-    return (os.cpu_count() or 1) + 1
+    """Many tests wait for a client or a timeout, so more workers than cores are faster."""
+    return (os.cpu_count() or 1) + 2
+
+
+def pytest_collection_modifyitems(items):
+    """The tests that install guard are the longest. Left to the end, they would run alone."""
+    items.sort(key=lambda item: item.path.name not in ("test_install.py", "test_manual.py", "test_demo.py"))
 
 
 @pytest.fixture

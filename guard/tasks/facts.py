@@ -195,11 +195,12 @@ def _final(task: Task, step: Step) -> Step:
     if drafts := inspect(task, task.change, drafting=False).findings:
         reason = "a person reads the drafts, and allows them."
         return Step("waiting_human", "", reason, _passing(task, drafts), is_decision=True)
-    if is_committed(task) and branches.is_pushed(task.repo):
+    is_in_head = is_committed(task)
+    if is_in_head and branches.is_pushed(task.repo):
         return Step("waiting_human", "", "it is pushed, and awaits its merge.", [("done",)], is_decision=True)
     step.reason = f"read {os.path.relpath(task.file('final-report.md'))}, then decide."
     step.ways = [("push",), ("done",)]
-    if not (task.is_queued or is_committed(task)):
+    if not (task.is_queued or is_in_head):
         step.ways.insert(0, task.in_folder(committing(task)))
     return step
 

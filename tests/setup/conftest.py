@@ -70,6 +70,8 @@ class Newcomer(Clone):
         found = {}
         for path in (self.root / folder).rglob("*"):
             name = path.relative_to(self.root / folder).as_posix()
+            if name.startswith(".local"):  # guard's private notes
+                continue
             if not name.startswith(".git/") or name.startswith((".git/hooks", ".git/config", ".git/info")):
                 content = os.readlink(path) if path.is_symlink() else path.is_dir() or path.read_bytes()
                 found[name] = content, path.lstat().st_mode

@@ -90,6 +90,7 @@ def add_from_npm(project, name):
         if not (found := shutil.which(program)):
             pytest.skip(f"{program} is not installed; .ci/run shows how to install it")
         (project.folder / "programs" / program).symlink_to(found)
+    project.env["NODE_COMPILE_CACHE"] = str(project.folder.parent / "node-cache")  # shared with later tests
 
 
 def install(project, client, url):

@@ -79,6 +79,8 @@ class Project:
     def start(self):
         """A small project on `main`, with an ignored secret and nothing of guard's."""
         self.git("init", "-q", "-b", "main")
+        for sample in self.root.glob(".git/hooks/[!u]*.sample"):  # one is left, as in a real repository
+            sample.unlink()
         self.write(FILES | {".env": f"API_TOKEN={SECRET}\n"})
         self.commit("Start")
         return self
