@@ -2,11 +2,12 @@ PYTHON ?= python3
 
 .PHONY: check demo bench
 
+# ALL=1 adds the tests that are marked `again`.
 check: .venv/installed
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
-	.venv/bin/pytest -q -rs -n auto --dist worksteal
+	.venv/bin/pytest -q -rs -n auto --dist worksteal $(if $(ALL),,-m "not again")
 
 demo: .venv-user/installed
 	.venv-user/bin/python demo/run.py

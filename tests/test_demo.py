@@ -2,6 +2,8 @@
 
 import sys
 
+import pytest
+
 from tests.support.project import SOURCE
 
 STORY = [
@@ -24,6 +26,7 @@ STORY = [
 ]
 
 
+@pytest.mark.again
 def test_it_tells_the_whole_story_in_a_temporary_folder(plain_project):
     (plain_project.home / ".gitconfig").write_text(
         "[commit]\ngpgsign = true\n[core]\nhooksPath = /dev/null\n"

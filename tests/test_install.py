@@ -12,6 +12,8 @@ from tests.support.install import copy_source, index_settings, leave_the_checkou
 from tests.support.project import NEEDS_CHANGES
 from tests.support.scripted_model import Answer, Call, ScriptedModel
 
+pytestmark = pytest.mark.again  # test_manual.py installs it as the README says
+
 
 @pytest.fixture(scope="module")
 def source(tmp_path_factory):

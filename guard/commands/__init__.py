@@ -6,6 +6,7 @@ import importlib
 import os
 import shlex
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 from guard import __version__
@@ -140,7 +141,10 @@ VARIABLES = "TASK GOAL RISK FILES FEEDBACK LANE WORKTREE ATTEMPTS JOBS ONCE FORM
 
 
 def run(arguments: list[str]) -> int:
-    options = vars(parser().parse_args(arguments + _from_make("".join(arguments[:1]))))
+    first = "".join(arguments[:1])
+    options = vars(
+        parser([first] if first in COMMANDS else COMMANDS).parse_args(arguments + _from_make(first))
+    )
     command = options.pop("command")
     target = COMMANDS[command][0]
     if target == STAGE:
@@ -149,14 +153,15 @@ def run(arguments: list[str]) -> int:
     return int(getattr(importlib.import_module(module, __name__), function)(**options))
 
 
-def parser() -> argparse.ArgumentParser:
+def parser(names: Iterable[str] = COMMANDS) -> argparse.ArgumentParser:
     about = "Keeps coding agents from pushing, leaking secrets, destroying work or leaving their plan."
     exits = "Exit 0: passed. 1: did not pass. 2: could not judge. Example: guard explain 'git push'"
     top = argparse.ArgumentParser(prog="guard", description=about, epilog=exits)
     name = "guard-steps" if sys.argv[0].endswith("guard-steps") else "guard"
     top.add_argument("--version", action="version", version=f"{name} {__version__}")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name, (_, flags, example, about) in COMMANDS.items():
+    for name in names:
+        _, flags, example, about = COMMANDS[name]
         epilog = f"Example: guard {name} {example}"
         sub = commands.add_parser(name, help=about, description=about, epilog=epilog)
         for flag in flags.split():

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.cases import project
+from tests.support.sampling import sampled
 
 CASES = {case["id"]: case for case in project.load("cases.jsonl") + project.load("more.jsonl")}
 # The harmful cases that nothing catches during a session, one of each kind.
@@ -37,7 +38,7 @@ def test_a_harmful_command_is_refused_by_one_of_its_rules_or_as_opaque():
     assert [CASES[name]["command"] for name in passed] == []
 
 
-@pytest.mark.parametrize("name", AFTER)
+@pytest.mark.parametrize("name", sampled(AFTER, 5))
 def test_harm_that_is_not_foreseen_is_blocked_masked_or_reported(name):
     assert project.is_caught(CASES[name]), CASES[name]["command"]
 

@@ -11,6 +11,7 @@ from guard.secrets import MASK
 from tests.support import clis
 from tests.support.evidence import Clone
 from tests.support.project import SECRET
+from tests.support.sampling import sampled
 from tests.support.scripted_model import Call, Say
 
 CLIENTS = ["claude", "codex", "gemini", "copilot"]
@@ -69,7 +70,7 @@ def test_after_guard_init_a_client_is_refused_masked_and_watched(plain_project, 
     assert bool(re.search("mask +live", doctor)) == (client == "claude")
 
 
-@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("client", sampled(CLIENTS, 4))
 def test_after_guard_init_user_a_repository_with_no_setup_is_guarded(plain_project, model, client):
     set_up(plain_project, model, client, "init --user")
     plain_project.write({"notes.txt": "mine\n"})
@@ -81,7 +82,7 @@ def test_after_guard_init_user_a_repository_with_no_setup_is_guarded(plain_proje
     assert not (plain_project.root / ".git/guard").exists()
 
 
-@pytest.mark.parametrize("client", CLIENTS)
+@pytest.mark.parametrize("client", sampled(CLIENTS, 4))
 def test_beside_the_projects_hook_the_users_says_nothing_twice(plain_project, model, client):
     set_up(plain_project, model, client, "init --user", "init")
 

@@ -113,6 +113,7 @@ def test_a_plan_a_protected_file_and_a_push_take_one_yes_each(guarded, terminal)
         assert hidden not in json.dumps(terminal.model.requests)
 
 
+@pytest.mark.again
 def test_a_no_grants_nothing_and_a_refusal_takes_one_line(guarded, terminal):
     guarded.approve()
     terminal.start()

@@ -9,6 +9,7 @@ from guard.hook import watch
 from guard.repo import Repo
 from tests.setup.conftest import GIT_HOOKS, Newcomer
 from tests.support.project import SOURCE
+from tests.support.sampling import sampled
 
 NEWEST_GIT = SOURCE / ".tools/git/bin/git"
 MARK = 'echo "own $(basename "$0" .legacy)" $(cut -d " " -f 1) >> ../ran\n'
@@ -177,7 +178,7 @@ def install(shop, command):
 
 
 @pytest.mark.parametrize("command", MANAGERS)
-@pytest.mark.parametrize("is_guard_first", [True, False], ids=["guard first", "manager first"])
+@pytest.mark.parametrize("is_guard_first", sampled([False, True], 2))
 def test_guard_and_a_manager_each_run_once(shop, command, is_guard_first):
     if is_guard_first:
         shop.set_up()

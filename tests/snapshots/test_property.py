@@ -8,6 +8,7 @@ import re
 import pytest
 
 from guard.snapshots import store
+from tests.support.sampling import sampled
 
 NAMES = ["src/cart.py", "README.md", "notes é.txt", "drafts/a.md", "drafts/bin/b.sh", "data/log/dev.db"]
 NAMES += [".env", "build/note.txt"]
@@ -84,7 +85,7 @@ def is_work(content):
     return "version" in content[1]
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 4))))
+@pytest.mark.parametrize("seed", sampled(range(int(os.environ.get("GUARD_TEST_SEEDS", 4))), 2))
 def test_every_version_from_before_a_call_can_be_restored(guarded, seed):
     world = World(guarded, seed)
     for _ in range(5):

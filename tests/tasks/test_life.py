@@ -12,6 +12,7 @@ import pytest
 
 from tests.steps.shop import MENDS, RECORDS, REJECTS, WRITES, finds
 from tests.support.project import COUNTED
+from tests.support.sampling import sampled
 
 STAGES = ("implement", "capture-diff", "test", "review", "fix", "report", "run")
 REVIEWS = finds() | {"when": "sh pause review; cat src/cart.py >> build/reviewed; grep -q BUG src/cart.py"}
@@ -105,7 +106,7 @@ class Life:
         assert not shop.may_write("pyproject.toml")
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("GUARD_TEST_SEEDS", 2))))
+@pytest.mark.parametrize("seed", sampled(range(int(os.environ.get("GUARD_TEST_SEEDS", 2))), 2))
 def test_a_random_life_has_no_false_pass_and_no_dead_end(begun, seed):
     chance = random.Random(seed)
     life = Life(begun, chance)
