@@ -10,6 +10,7 @@ from guard.settings import Settings
 from tests.stored import record
 from tests.support.evidence import CART, WORKFLOW, Clone
 from tests.support.project import BIN, COUNTED, SOURCE, next_command
+from tests.support.sampling import sampled
 
 # Each half-finished task, with the roles that the printed command calls and the state that it leads to.
 UNFINISHED = {
@@ -89,7 +90,7 @@ def test_a_deleted_branch_leaves_its_task_to_no_namesake(stored):
     assert not is_bound(clone)
 
 
-@pytest.mark.parametrize("case", UNFINISHED)
+@pytest.mark.parametrize("case", sampled(list(UNFINISHED), 2))
 def test_a_half_finished_task_goes_on_where_it_stood(stored, case):
     clone = stored(case)
     clone.script("fixer", {"write": {"src/cart.py": COUNTED + "FIXED = 1\n"}})

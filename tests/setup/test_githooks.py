@@ -47,7 +47,7 @@ guard=${{guard%-steps}}
 """
 
 
-@pytest.fixture(params=["system's git", "newest git"])
+@pytest.fixture(params=sampled(["system's git", "newest git"], 2))
 def shop(request, tmp_path):
     project = Newcomer(tmp_path)
     if request.param == "newest git":
