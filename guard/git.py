@@ -3,10 +3,8 @@
 A failure is an error. Only `ask` takes git's exit status 1, which means "no", for an answer.
 """
 
-import functools
 import io
 import os
-import re
 from collections.abc import Iterable
 
 from guard.errors import GuardError
@@ -53,15 +51,6 @@ def output(
     return done.stdout
 
 
-_remembered = functools.lru_cache(maxsize=32)(output)
-
-
-def about(root: Folder, revisions: list[str], *args: str, stdin: bytes = b"") -> bytes:
-    """What git prints about commits or trees. Where they are ids, and not names, it is asked only once."""
-    are_ids = revisions and all(re.fullmatch("[0-9a-f]{40,}", each) for each in revisions)
-    return (_remembered if are_ids else output)(os.fspath(root), *args, stdin=stdin)
-
-
 def run(root: Folder, *args: str, stdin: str = "", seconds: float = SECONDS, **env: str) -> str:
     printed = output(root, *args, stdin=os.fsencode(stdin), seconds=seconds, no=0, **env)
     return os.fsdecode(printed).removesuffix("\n")
@@ -100,8 +89,7 @@ def contents(root: Folder, objects: Iterable[str], *options: str) -> dict[str, b
     """The content of each blob that exists among these ids, or names such as `HEAD:README.md`."""
     wanted = unique(objects)
     listed = os.fsencode("".join(f"{each}\n" for each in wanted))
-    trees = unique(each.partition(":")[0] for each in wanted if ":" in each)
-    answers = io.BytesIO(about(root, trees, "cat-file", "--batch", *options, stdin=listed) if wanted else b"")
+    answers = io.BytesIO(output(root, "cat-file", "--batch", *options, stdin=listed) if wanted else b"")
     found = {}
     for name in wanted:
         *kind, size = answers.readline().split()

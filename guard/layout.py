@@ -50,7 +50,8 @@ RECORDS = ("task.md", "plan.json", "review.json", "test-result.json", *DECISIONS
 COMMITTED = (*RECORDS, "final-report.md", *NOTES)
 ANSWERS = "*.answer.json"
 UNCOMMITTED = f""".gitignore state.json plan-review.json phase-review.json implementation.json fix-report.json
-diff.patch diff-stat.txt changed-files.txt *.log *.prompt.md *.partial {ANSWERS}""".split()
+diff.patch diff-stat.txt changed-files.txt phase-review-waived *.log *.prompt.md *.partial
+{ANSWERS}""".split()
 
 
 def command(*words: str) -> list[str]:

@@ -1,6 +1,5 @@
 """From a command that works on a task to that task, new or known, and on to its stage."""
 
-import errno
 import os
 import re
 import signal
@@ -27,12 +26,7 @@ def run(**options: object) -> int:
     begin(repo)
 
     def work() -> int:
-        try:
-            return 0 if _dispatch(repo, options) else 1
-        except OSError as error:
-            if person.agent_marker() and error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
-                raise GuardError(person.IN_A_SANDBOX) from None
-            raise
+        return 0 if _dispatch(repo, options) else 1
 
     if options["command"] in LONG and person.agent_marker():
         return detach.run(repo, str(options), lambda: exit_code(work))
@@ -149,7 +143,12 @@ def _of_the_change(repo: Repo) -> Task:
     said = re.sub(r"(?m)^\w+(-\w+)+: .*\n?", "", said)  # trailers such as Signed-off-by
     goal = Masker(repo).mask(said)[: registry.MAX_GOAL].strip() or f"The change on the branch {repo.branch()}"
     task = registry.create(repo, repo.branch(), goal, "medium", is_fixed=False)
-    task.journal.add("theirs", files={})
+    # An untracked file belongs to the change, unless it is older than the commit that this starts from.
+    began = int(git.run(repo, "log", "-1", "--format=%ct", change.start, "--") or 0)
+    older = {
+        name: version for name, version in task.theirs().items() if os.lstat(repo.path(name)).st_mtime < began
+    }
+    task.journal.add("theirs", files=older)
     task.refresh()
     approval.plan_the_change(task)
     screen.say(f"Made task {task.id} of this branch's change. It binds nothing until a person approves it.")

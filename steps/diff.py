@@ -107,11 +107,13 @@ class Diff:
 
 
 def _binary(change: Change) -> list[str]:
-    """An attribute can make git take text for binary, so the content decides."""
-    rows = git.names(change.repo, *trees.DIFF, "--numstat", change.start, change.tree)
-    suspects = [edit for edit in change.edits if f"-\t-\t{edit.path}" in rows]
-    contents = trees.blobs(change.repo, [version for edit in suspects for version in (edit.old, edit.new)])
-    return [edit.path for edit in suspects if b"\0" in contents[edit.old] + contents[edit.new]]
+    """An attribute can make git take text for binary, so git's test of the content is made here."""
+    contents = trees.blobs(
+        change.repo, [version for edit in change.edits for version in (edit.old, edit.new)]
+    )
+    return [
+        edit.path for edit in change.edits if b"\0" in contents[edit.old][:8000] + contents[edit.new][:8000]
+    ]
 
 
 def _filtered(change: Change) -> list[str]:

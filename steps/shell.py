@@ -1,5 +1,6 @@
 """Runs a project's own commands in the wrapper, and stops a stage that nothing can confine."""
 
+import re
 import shlex
 import sys
 import threading
@@ -13,6 +14,7 @@ from guard.util import paths, screen
 from guard.util.text import shorten
 
 FILE = f"{layout.POLICIES}/sandbox.yaml"
+HIDES_A_STATUS = r"\| *(tail|tee|cat)\b"  # unlike `head`, these read to the end, so no SIGPIPE fails a check
 
 
 def require(task: Task, confinement: str, what: str) -> str:
@@ -47,7 +49,8 @@ class Shell:
 
     def run(self, label: str, command: str, timeout: float) -> Finished:
         limits = wrapper.variable(self.boundary._asdict(), is_confined=self.confinement == choice.WRAPPER)
-        argv = layout.command("confine", f"exec 2>&1; eval {shlex.quote(command)}")
+        shell = "exec bash -o pipefail -c" if re.search(HIDES_A_STATUS, command) else "eval"
+        argv = layout.command("confine", f"exec 2>&1; {shell} {shlex.quote(command)}")
         return process.run(self._task, label, argv, timeout, self.env | limits)
 
     def explain(self, failed: Finished) -> str:

@@ -60,15 +60,15 @@ def perform(task: Task, name: str) -> bool:
 
 def advance(task: Task, until: tuple[str, ...] = ()) -> Step:
     """Run stages until a person is needed or the next one is in `until`. One that failed is tried again."""
-    if task.closed or task.has_landed or not task.is_here:
+    if not task.is_open:
         return facts.next_step(task)
     enter(task, "run")
-    if history.tests_status(task) == "failed":
-        views.show_log(task)
     if history.review_status(task) == "failed":
         views.show_review(task)
     for count in range(MAX_STAGES_IN_A_RUN):
         step = next_step(task, retrying=count == 0)
+        if count == 0 and step.state == "failed_test":  # what it lacked may have been installed since
+            step.stage = "test"
         if not step.stage or step.stage in until:
             return step
         task.bind()

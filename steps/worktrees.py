@@ -26,8 +26,8 @@ def add(repo: Repo, name: str, commit: str) -> Repo:
     branch = f"guard/{basename(root)}"
     if exists(root) or git.commit(repo, f"refs/heads/{branch}"):
         raise GuardError(
-            f"the worktree or the branch for {name} exists already. Remove what is left: "
-            f"`git worktree remove {shlex.quote(root)}`, `git branch -d {branch}`."
+            f"the worktree or the branch for {name} exists already. To discard it with all that it holds: "
+            f"git worktree remove --force {shlex.quote(root)}; git branch -D {branch}"
         )
     git.run(repo, "worktree", "add", "--quiet", "--no-track", "-b", branch, root, commit)
     cursors = repo.text(Cursor.settings)  # no flag can give Cursor its hook

@@ -122,7 +122,8 @@ def waive(kind: str, task: str | None, reason: str) -> int:
         about = f"Task {found.id} on {found.repo.branch()}: {change.size()}."
         granted = [about, f"Reason: {waiver['reason']}"]
         person.confirm(f"Waive the {kind} for exactly this content?", granted, waiver)
-        found.record(f"{kind}-waived", waiver)
+        name = history.review_name(found).removesuffix(".json") if kind == "review" else kind
+        found.record(f"{name}-waived", waiver)
         found.refresh()
         views.announce(found, views.settle(found))
     return 0

@@ -41,8 +41,7 @@ def run(task: str | None, form: str) -> int:
 
 
 def _describe(task: Task, step: Step) -> Json:
-    is_open = task.is_here and not (task.closed or task.has_landed)
-    scopes = [*(task.scopes() if is_open else []), task.records.scope()]
+    scopes = [*(task.scopes() if task.is_open else []), task.records.scope()]
     is_finished = step.is_decision and not history.phases_left(task) and step.state != "plan_approval"
     states = history.phase_states(task, is_finished)
     phases = task.records["plan.json"].get("phases", [])
@@ -53,7 +52,7 @@ def _describe(task: Task, step: Step) -> Json:
         "next": facts.commands(task, step),
         "branch": task.branch,
         "worktree": task.root,
-        "stages": _stages(task) if is_open else {},
+        "stages": _stages(task) if task.is_open else {},
         "scope": unique(entry for each in scopes for entry in (*each.files_to_edit, *each.added)),
         "phases": [phase | {"state": state} for phase, state in zip(phases, states, strict=False)],
     }

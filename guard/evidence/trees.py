@@ -26,7 +26,7 @@ class Edit(NamedTuple):
 
 
 def edits(root: git.Folder, old: str, new: str) -> list[Edit]:
-    return _parse(os.fsdecode(git.about(root, [old, new], *DIFF, "-z", old, new)))
+    return _parse(git.run(root, *DIFF, "-z", old, new))
 
 
 def edits_by_commit(root: git.Folder, *revisions: str, within: Sequence[str] = ()) -> list[Edit]:

@@ -60,7 +60,13 @@ def approval_fault(records: Records, settings: Settings) -> str:
 
 def review_status(records: Records, change: Change, name: str = "review.json") -> str:
     bound = {"task": records.task, "plan": records.plan_hash(), "change": change.digest}
-    return _status(records[name], review_passes(records[name]), bound, records, "review")
+    return _status(
+        records[name],
+        review_passes(records[name]),
+        bound,
+        records[name.replace(".json", "-waived")],
+        "review",
+    )
 
 
 def tests_status(records: Records, change: Change, settings: Settings) -> str:
@@ -72,12 +78,11 @@ def tests_status(records: Records, change: Change, settings: Settings) -> str:
     else:
         bound = {"task": records.task, "tree": change.tree_digest}
     passes = result.get("status") == "passed" and all(check["exit_code"] == 0 for check in result["checks"])
-    return _status(result, passes, bound, records, "tests")
+    return _status(result, passes, bound, records["tests-waived"], "tests")
 
 
-def _status(record: Json, passes: bool, bound: Json, records: Records, kind: str) -> str:
+def _status(record: Json, passes: bool, bound: Json, waiver: Json, kind: str) -> str:
     is_current = bound.items() <= record.items()
-    waiver = records[f"{kind}-waived"]
     if is_current and passes:
         return "passed"
     if (bound | {"kind": kind}).items() <= waiver.items():

@@ -85,10 +85,11 @@ def _examine(inspection: Inspection, require_task: bool) -> list[str]:
 
 
 def _examine_passes(inspection: Inspection, tasks: list[Records]) -> None:
-    """One task's review and tests cover the whole change: the newest that was reviewed as it stands."""
+    """One task's review and tests cover the whole change: one that failed it, or else the newest."""
     change = inspection.change
     reviewed = [each for each in tasks if verdict.review_status(each, change) not in ("missing", "stale")]
-    records = max(reviewed or tasks, key=lambda each: each["task.md"]["created"])
+    failed = [each for each in reviewed if verdict.review_status(each, change) == "failed"]
+    records = max(failed or reviewed or tasks, key=lambda each: each["task.md"]["created"])
     review = verdict.review_status(records, change)
     tests = verdict.tests_status(records, change, inspection.settings)
     for kind, name, status in (("review", "review.json", review), ("tests", "test-result.json", tests)):
@@ -96,9 +97,10 @@ def _examine_passes(inspection: Inspection, tasks: list[Records]) -> None:
         fault = inspection.signature_fault(waiver) if waiver else ""
         problem = f"has a waiver that {fault}" if fault else PROBLEMS.get(status)
         if problem:
+            task = shell_word(records.task)
             message = (
-                f"the {kind.removesuffix('s')} record of task {records.task} {problem}. Run `guard run "
-                f"{shell_word(records.task)}`; a person may `guard waive {kind} --reason TEXT` instead."
+                f"the {kind.removesuffix('s')} record of task {task} {problem}. Run `guard run {task}`; "
+                f"a person may `guard waive {kind} {task} --reason TEXT` instead."
             )
             inspection.refuse("evidence", records.path(name), message)
         elif waiver:

@@ -66,7 +66,7 @@ class Judge:
         if effect.kind == LEAVE_BRANCH:
             return self._judge_branch(effect)
         is_in_a_script = effect.kind == DESTROY and effect.via[1:]
-        if is_in_a_script and self.repo and " ".join(effect.via[0]) in self.repo.text(layout.CHECKS):
+        if is_in_a_script and self.repo and _is_a_check(self.repo, " ".join(effect.via[0])):
             return None  # a suite resets its own database
         return rules.judge_action(effect, self.policy)
 
@@ -104,7 +104,7 @@ class Judge:
             name = paths.relative(path, effect.target)
             if name is not None and not _is_left_out(name, effect) and self.is_secret(path):
                 option = f"--exclude={shell_word(basename(path))}"
-                cure = f"Leave it out with `{option}`, or name only what you need."
+                cure = f"Name only what you need, or give grep, rsync or tar `{option}`."
                 cure += " `rg` skips what git ignores." if effect.kind == SEARCH else ""
                 return Finding("secret", self.shown(path), f"this would {effect.kind} a secret. {cure}")
         return None
@@ -177,11 +177,14 @@ def undone_strays(repo: Repo, effects: list[Effect]) -> list[str]:
     return [name for name in as_told if paths.is_within(repo.path(name), undoing)]
 
 
+def _is_a_check(repo: Repo, command: str) -> bool:
+    from guard.evidence import checks
+
+    return any(f" {command} " in f" {check.command} " for check in checks.load(repo))
+
+
 def _is_left_out(name: str, effect: Effect) -> bool:
-    """`name` lies in the effect's folder. A pattern after "!" is one of the only names that count."""
-    wanted = [each[1:] for each in effect.excluded if each.startswith("!")]
-    if wanted and not any(name_matches(each, basename(name)) for each in wanted):
-        return True
+    """`name` lies in the effect's folder."""
     whole = f"/{basename(effect.target)}/{name}/"
     return any(name_matches(f"*/{each.removeprefix('./').strip('/')}/*", whole) for each in effect.excluded)
 

@@ -30,9 +30,7 @@ def begin(client: Client, judge: Judge, effects: list[Effect], asked: list[str])
     home = judge.repo.root if judge.repo else client.cwd
     is_command = bool(targets(effects, RUN, MAY_WRITE))
     unvouched = [each for each in effects if not judge.is_allowed(each)]
-    removed = [path for path in targets(unvouched, REMOVE) if lexists(path) and not _is_spared(path, judge)]
-    outside = [path for path in removed if _is_outside(path, judge, home)]
-    findings = [rules.destroys(path, "it is outside the project") for path in outside]
+    findings = deleted_outside(judge, effects, home)
     trees = []
     for root, named in _by_work_tree(effects, judge, home).items():
         snapshot = take(root, "a command" if is_command else "an edit", named, whole=is_command)
@@ -41,13 +39,23 @@ def begin(client: Client, judge: Judge, effects: list[Effect], asked: list[str])
             if failure and not is_command:  # git may hold the file
                 snapshot = take(root, "an edit", named)
                 store.keep(snapshot)
-            findings += _unkept(snapshot, removed, unvouched)
+            findings += _unkept(snapshot, _removed(judge, effects), unvouched)
         trees.append((vars(snapshot), asked + undone_strays(Repo(root), effects)))
     edited = [] if targets(effects, DISCARD, REMOVE) else targets(effects, EDIT)
     if is_command or any(lexists(path) and path not in edited for path in targets(effects, WRITE)):
         is_vouched = not targets(unvouched, WRITE, MAY_WRITE)
         state.note(client.call, {"trees": trees, "edited": edited, "is_vouched": is_vouched})
     return findings
+
+
+def deleted_outside(judge: Judge, effects: list[Effect], home: str) -> list[Finding]:
+    outside = [path for path in _removed(judge, effects) if _is_outside(path, judge, home)]
+    return [rules.destroys(path, "it is outside the project") for path in outside]
+
+
+def _removed(judge: Judge, effects: list[Effect]) -> list[str]:
+    removed = targets([each for each in effects if not judge.is_allowed(each)], REMOVE)
+    return [path for path in removed if lexists(path) and not _is_spared(path, judge)]
 
 
 def _by_work_tree(effects: list[Effect], judge: Judge, home: str) -> dict[str, list[str]]:
@@ -71,7 +79,9 @@ def _is_outside(path: str, judge: Judge, home: str) -> bool:
     """The project is the agent's repository with its worktrees or, if it works in none, its folder."""
     repo = judge.owner(f"{path}/")
     if judge.repo:
-        return not (paths.relative(path, home) or (repo and repo.common_dir == judge.repo.common_dir))
+        return not (
+            paths.relative(path, judge.repo.root) or (repo and repo.common_dir == judge.repo.common_dir)
+        )
     if paths.is_within(paths.home(), [home]):  # a home folder is no project, but its repositories are
         return not repo or repo.root == path
     return not paths.relative(path, home)

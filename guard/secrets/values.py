@@ -3,7 +3,7 @@
 import os
 import re
 from itertools import islice
-from os.path import dirname, isdir, isfile
+from os.path import dirname, exists, isdir, isfile
 
 from guard import git, layout, policy, state
 from guard.repo import Repo
@@ -40,9 +40,11 @@ def _stamp(sources: list[str]) -> list[object]:
 
 def _collect(repo: Repo | None) -> Json:
     roots = unique([repo.root, repo.main_root()]) if repo else []
+    if repo:
+        roots += [repo.path(name) for name in re.findall(r"path = (.+)", repo.text(".gitmodules"))]
     files = []
     settings = []
-    for root in roots:
+    for root in filter(lambda root: exists(f"{root}/.git"), roots):
         files += secret_files(root)
         settings += _ignored_settings(root)
     for store in credentials.existing():

@@ -42,6 +42,7 @@ def run(form: str) -> int:
     for name in wiring.USER_FILES:
         if wiring.is_installed(name) or (repo and wiring.is_used(repo, name)):
             gates.append(_client(repo, name))
+    gates = gates or [Gate("agents", ABSENT, "none is installed, and this folder is in no repository.")]
     errors, advice, confinement = [], [], {}
     if repo:
         if wiring.is_installed("claude"):
@@ -155,6 +156,3 @@ def _advice(repo: Repo) -> Iterator[str]:
     for provider in {role["provider"] for role in settings["routing"]["roles"].values()}:
         if provider in ("claude", "codex") and not shutil.which(provider):
             yield f"The provider {provider} is missing. Install it, or name another in routing.yaml."
-    for file in (wiring.user_file("claude"), *map(repo.path, layout.CLIENT_SETTINGS[:2])):
-        if '"PermissionRequest"' in paths.text(file):
-            yield f"The PermissionRequest hook in {file} could answer guard's questions for you."

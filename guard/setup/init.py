@@ -91,7 +91,7 @@ def _set_up_user(writer: Writer) -> None:
         writer.wire(wiring.user_file(client), client, "user", {})
     if wiring.is_installed("claude"):
         mod.write(user_mod())
-    writer.todo.append("Whenever you install an agent, run `guard init --user` again.")
+    writer.todo.append("Only the agents that are installed now are wired. For a later one, run this again.")
     state.write("user", "")
 
 

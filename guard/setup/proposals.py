@@ -95,7 +95,7 @@ def _is_harmless(repo: Repo, name: str) -> bool:
 
 def _routing(provider: str = "human") -> str:
     """On a machine that lacks a CLI, the other one, or else a person, takes every role."""
-    text = f"{HEADER}roles:\n"
+    text = f"# Delete this file once both `claude` and `codex` are installed.\n{HEADER}roles:\n"
     for role in ("planner", "implementer", "reviewer", "fixer"):
         effort = ", effort: xhigh" if role == "reviewer" and provider != "human" else ""
         text += f"  {role}: {{provider: {provider}{effort}}}\n"

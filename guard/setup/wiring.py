@@ -22,7 +22,6 @@ USER_FILES = {
 TRUST_CODEX = "Codex skips a new or changed hook in silence. Start `codex`, and trust the hook with /hooks."
 # Claude Code's tools that touch no file start no hook. A plan has one of its own, which waits for a review.
 HARMLESS = "Glob|TodoWrite|Task(Create|Update|List|Get|Output)|ToolSearch|Web(Search|Fetch)|AskUserQuestion"
-HARMLESS += "|Skill|EnterPlanMode"
 # Committed text names no path of this machine: it runs the clone's launcher, or else a guard on PATH, if any.
 # Other programs are called `guard` too, so it looks for `guard-steps`.
 FIND = (

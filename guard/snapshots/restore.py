@@ -4,7 +4,7 @@ import os
 import stat
 import tempfile
 import time
-from os.path import dirname, isabs, isdir, realpath
+from os.path import dirname, isabs, isdir, lexists, realpath
 
 from guard import git, migrations, state
 from guard.errors import GuardError
@@ -122,7 +122,9 @@ def _restore_file(snapshot: Snapshot, name: str, now: Snapshot) -> str:
         _restore_committed(snapshot, name)
     elif not mode:
         paths.remove(path)
-    return name
+    if not lexists(path) and now.files[name] == ABSENT:
+        raise GuardError("there is no such file, nor was there then. Check its spelling.")
+    return name if lexists(path) else f"{name} is deleted, since it did not exist then"
 
 
 def _restore_committed(snapshot: Snapshot, name: str) -> None:

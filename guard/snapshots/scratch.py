@@ -38,7 +38,7 @@ CACHES = {
 # Folders that only a tool fills, by their names or by a file that it puts in them.
 REBUILT = """.venv .ruff_cache .hypothesis .gradle .terraform .parcel-cache .next .nuxt .svelte-kit .turbo
 .angular .vite .docusaurus .astro .expo .nx .nyc_output .dart_tool .stack-work .zig-cache .eggs .DS_Store"""
-MARKS = ("CACHEDIR.TAG", "pyvenv.cfg", "CMakeCache.txt")
+MARKS = ("CACHEDIR.TAG", "pyvenv.cfg")
 # What git ignores under these names is likely to be output.
 OUTPUT = """build _build .build dist out .output target obj coverage .coverage htmlcov cache .cache vendor
 Pods DerivedData _site storybook-static playwright-report test-results dist-newstyle zig-out coverage.xml

@@ -195,22 +195,29 @@ def _final(task: Task, step: Step) -> Step:
     if drafts := inspect(task, task.change, drafting=False).findings:
         reason = "a person reads the drafts, and allows them."
         return Step("waiting_human", "", reason, _passing(task, drafts), is_decision=True)
-    is_in_head = is_committed(task)
-    if is_in_head and branches.is_pushed(task.repo):
+    is_committed = not uncommitted(task)
+    if is_committed and branches.is_pushed(task.repo):
         return Step("waiting_human", "", "it is pushed, and awaits its merge.", [("done",)], is_decision=True)
     step.reason = f"read {os.path.relpath(task.file('final-report.md'))}, then decide."
     step.ways = [("push",), ("done",)]
-    if not (task.is_queued or is_in_head):
+    if not (task.is_queued or is_committed):
         step.ways.insert(0, task.in_folder(committing(task)))
     return step
 
 
-def is_committed(task: Task) -> bool:
-    return not trees.edits(task.repo, "HEAD", task.change.tree)
+def uncommitted(task: Task) -> list[trees.Edit]:
+    """What HEAD lacks of the change and its records. Another branch's task may have left its own here."""
+    ours = {"", task.id, *(each.task for each in task.others())}
+    edits = trees.edits(task.repo, "HEAD", task.change.tree)
+    return [edit for edit in edits if layout.task_file(edit.path)[0] in ours]
 
 
 def committing(task: Task) -> str:
-    """The command that commits the change and its records, and none of the person's own files."""
-    theirs = [f":!{name}" for name in task.present()]
-    add = shlex.join(["git", "add", "-A", *(theirs and ["--", ".", *theirs])])
+    """The command that commits the change and its records, and nothing else that is untracked."""
+    untracked = {name.removesuffix("/") for name in trees.untracked(task.repo)}
+    new = [edit.path for edit in uncommitted(task) if edit.path in untracked]
+    add = "git add -A"
+    if len(new) < len(untracked):
+        names = [name for name in new if layout.task_file(name)[0] != task.id]
+        add = "git add -u && " + shlex.join(["git", "add", "--", task.records.path(""), *names])
     return f"{add} && git commit -m {shlex.quote(task.records.title())}"

@@ -163,11 +163,12 @@ def is_implemented(task: Task) -> bool:
     journal = task.journal
     begun = journal.last("started", phase_entry(task), role="implementer")
     since = begun or phase_entry(task)
-    is_finished = journal.last("ran", since, role="implementer", is_complete=True)
     is_taken_over = journal.last("captured", since) or journal.last("asked", since, stage="fix")
-    if is_finished or is_taken_over or task.records["plan.json"].get("unplanned"):
+    if is_taken_over or task.records["plan.json"].get("unplanned"):
         return bool(task.change.edits)
-    is_cut_off = begun and not journal.last("ran", begun)
+    if journal.last("ran", since, role="implementer", is_complete=True):
+        return bool(phase_change(task).edits)
+    is_cut_off = (begun and not journal.last("ran", begun)) or task.has("implementer.answer.json")
     if is_cut_off or journal.last("ran", phase_entry(task), role="implementer", wrote=True):
         return False
     # An agent in a session may have written its change before the plan.

@@ -98,7 +98,7 @@ class Task:
     def _on_disk(self, name: str, expected: Json) -> Json | None:
         """What a record's file says, whatever a formatter has done to it. None if it is broken."""
         data = paths.read(self.file(name))
-        if expected and paths.text(self.file(name)) == records.dump(name, expected):
+        if expected and data == records.dump(name, expected).encode(errors="replace"):
             return expected
         try:
             return {} if data is None else records.parse(data, name)
@@ -141,7 +141,11 @@ class Task:
 
     @cached_property
     def start(self) -> Start:
-        pinned = self.journal.last_of("made", "moved").get("start")
+        """A task that was made on the base branch keeps its start only there: elsewhere CI would not."""
+        has_left = self.base and self.base.branch != self.repo.branch()
+        pinned = (self.journal.last("moved") if has_left else self.journal.last_of("made", "moved")).get(
+            "start"
+        )
         return base.start_of_work(self.repo, self.base, pinned or "")
 
     @cached_property
@@ -225,6 +229,10 @@ class Task:
         if not holders:
             return self.has("task.md")
         return self.repo.branch() in holders or bool(self.base and holders == [self.base.branch])
+
+    @property
+    def is_open(self) -> bool:
+        return self.is_here and not (self.closed or self.has_landed)
 
     @cached_property
     def has_landed(self) -> bool:

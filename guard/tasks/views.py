@@ -37,8 +37,7 @@ def write_state(task: Task, step: Step) -> None:
 def settle(task: Task, step: Step | None = None) -> Step:
     """Bring the views up to date, and return where the task stands."""
     report = task.journal.last("reported")
-    is_open = task.is_here and not (task.closed or task.has_landed)
-    if report and is_open and report["evidence"] != facts.evidence(task):
+    if report and task.is_open and report["evidence"] != facts.evidence(task):
         paths.remove(task.file("final-report.md"))
         task.refresh()
     step = step or facts.next_step(task)

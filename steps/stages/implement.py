@@ -24,7 +24,7 @@ def run(task: Task) -> bool:
     if history.unfinished_answer(task):
         return False
     if not history.phase_change(task).edits:
-        raise Stop(
-            "failed_agent", "the diff is empty: the implementer has changed nothing.", task.command("run")
-        )
+        ways = ["run", "review"] if task.change.edits else ["run"]  # an earlier phase may have done it all
+        reason = "the diff is empty: the implementer has changed nothing."
+        raise Stop("failed_agent", reason, *map(task.command, ways))
     return True

@@ -49,7 +49,9 @@ def run(task: Task) -> bool:
 def _reviewed_draft(task: Task, request: Json) -> tuple[Json, Json]:
     """Go back and forth between the planner and its reviewer, from wherever a failure or a kill left them."""
 
-    def names_lanes(answer: Json, is_last: bool) -> str:
+    def check(answer: Json, is_last: bool) -> str:
+        if not (answer["files_to_edit"] or answer["phases"]):
+            return "`files_to_edit` names no file."
         named = {phase["lane"] for phase in answer["phases"] if phase.get("lane")}
         unknown = named.difference(task.settings["routing"]["lanes"])
         return f"there is no lane {unknown.pop()}." if unknown else ""
@@ -66,7 +68,7 @@ def _reviewed_draft(task: Task, request: Json) -> tuple[Json, Json]:
         elif not drafts or (
             objections(review) and not facts.dispute(review) and len(drafts) <= MAX_REVISIONS
         ):
-            runner.ask(task, "planner", values, names_lanes)
+            runner.ask(task, "planner", values, check)
         else:
             return draft, review
 

@@ -119,7 +119,7 @@ def _go_on(task: Task) -> Step:
     if failure and not failure.get("outage"):
         return facts.next_step(task)
     step = stage.advance(task)
-    if ("push",) in step.ways and not facts.is_committed(task):
+    if ("push",) in step.ways and facts.uncommitted(task):
         worktrees.commit(task)
         if facts.next_step(task).stage:
             raise Stop("blocked_policy", "a commit hook changed files after their review.")

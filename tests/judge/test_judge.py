@@ -161,7 +161,7 @@ def test_a_search_through_a_secret_is_refused_only_where_no_mask_follows(guarded
 
     assert shell(guarded, "grep -r TOKEN .") is None
     assert "[secret] .env" in cursor("grep -r TOKEN .")
-    assert "deny" not in cursor("grep -r TOKEN --include='*.py' .; grep -r --exclude='.env*' TOKEN")
+    assert "deny" not in cursor("grep -r TOKEN src; grep -r --exclude='.env*' TOKEN")
 
 
 def test_the_mask_is_not_written_over_a_secret(guarded):
@@ -231,3 +231,17 @@ def test_a_plan_does_not_stop_everyday_commands(approved, command):
     approved.write({"tests/tool.py": "def save(name):\n    open(name + '.tmp', 'w')\n"})
 
     assert shell(approved, command) is None
+
+
+def test_a_folder_with_a_secret_can_be_renamed(guarded):
+    guarded.write({"backend/.env": "KEY=1\n"})
+
+    assert guarded.shell("mv backend server").refusal == ""
+
+
+def test_prose_beside_the_checks_permits_no_wipe(guarded):
+    page = "Never run `make reset`.\n\n## Unit\n\n    make fresh && true\n"
+    guarded.write({"Makefile": "reset fresh:\n\tdropdb shop\n", ".ai/context/test-commands.md": page})
+
+    assert "[destroy]" in guarded.hook("Bash", {"command": "make reset"}).stderr
+    assert guarded.hook("Bash", {"command": "make fresh"}).returncode == 0

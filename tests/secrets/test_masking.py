@@ -190,3 +190,13 @@ def test_the_refusal_to_read_a_secret_file_names_its_keys(guarded):
     refusal = guarded.hook("Read", {"file_path": ".env"}).stderr
 
     assert "API_TOKEN" in refusal and SECRET not in refusal
+
+
+def test_a_submodules_secret_file_is_known_too(guarded):
+    guarded.git("init", "-q", "api")
+    guarded.write(
+        {".gitmodules": '[submodule "api"]\n\tpath = api\n', "api/.env": "PASSWORD=Summ3r!Meadow\n"}
+    )
+
+    with guarded.entered():
+        assert Masker(Repo(str(guarded.root))).mask("It is Summ3r!Meadow") == f"It is {MASK}"

@@ -68,14 +68,12 @@ def test_a_broken_policy_is_named_with_its_line(shop):
     assert "routing.yaml:2" in shop.doctor(code=1)["errors"][0]
 
 
-def test_advice_names_a_missing_provider_and_a_hook_that_answers_dialogs(shop):
+def test_advice_names_a_missing_provider(shop):
     shop.write({".ai/policies/routing.yaml": "roles: {planner: {provider: claude}}\n"})
-    shop.write({CLAUDE: '{"hooks": {"PermissionRequest": []}}'})
 
     advice = " ".join(shop.doctor(code=1)["advice"])
 
     assert "provider claude" in advice
-    assert "PermissionRequest" in advice
 
 
 def test_codex_is_live_only_once_it_has_called_the_present_wiring(shop):

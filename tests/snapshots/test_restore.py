@@ -179,3 +179,20 @@ def test_a_call_that_only_reads_takes_no_snapshot(guarded):
     guarded.shell("git status && git diff | head; ls -l; grep -rn total src")
 
     assert "no snapshot yet" in guarded.guard("restore").stdout
+
+
+def test_removing_a_worktree_keeps_what_git_ignores_in_it(guarded):
+    guarded.git("worktree", "add", "-q", "../home/other")
+    guarded.write({".git/info/exclude": "*.db\n", "../home/other/dev.db": "rows\n"})
+
+    guarded.run("sh", "-c", guarded.shell("git worktree remove ../home/other").restore)
+
+    assert guarded.read("../home/other/dev.db") == "rows\n"
+
+
+def test_a_restore_says_what_it_deletes_and_knows_a_mistyped_path(guarded):
+    guarded.shell("touch README.md")
+    guarded.write({"later.txt": "new\n"})
+
+    assert "no such file" in guarded.guard("restore", "1", "src/crat.py", code=1).stdout
+    assert "later.txt is deleted" in guarded.guard("restore", "2", "later.txt").stdout

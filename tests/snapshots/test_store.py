@@ -33,6 +33,9 @@ def test_deleting_outside_the_project_is_refused(guarded):
 
     for command in ("rm -rf ~/Documents", "find ~ -name '*.txt' -delete", "cd ~/Documents && rm thesis.txt"):
         assert guarded.shell(command).refusal.count("[destroy]") == 1
+    for command in ("ls ~/Documents/*.txt | xargs rm", "cd ~/Documents && rm $(ls)"):
+        assert "[destroy]" in guarded.shell(command).refusal
+        assert "[destroy]" in guarded.guard("explain", command, code=1).stdout
     assert "[destroy]" in guarded.hook("Bash", {"command": "rm -r Documents"}, cwd="../home").stderr
     assert guarded.hook("Bash", {"command": "rm thesis.txt"}, cwd="../home/Documents").output == ""
 

@@ -200,3 +200,23 @@ def test_tests_before_the_work_do_not_stand_in_for_it(begun):
     begun.write(BROKEN["write"])
 
     assert begun.status()["stages"]["test"] == "stale"
+
+
+def test_a_crash_behind_a_pipe_is_no_pass(shop):
+    shop.check_with("sh -c 'echo SyntaxError; exit 4' 2>&1 | tail -20")
+    shop.begin()
+    shop.write({"src/cart.py": COUNTED})
+
+    assert "Tests failed" in shop.do("test", code=1).stdout
+
+
+def test_run_tries_a_failed_check_again_before_it_asks_for_a_fix(shop):
+    shop.check_with("cat build/package")
+    shop.begin()
+    shop.write({"src/cart.py": COUNTED})
+    shop.agent("run", code=1)
+    shop.write({"build/package": "installed"})
+
+    shop.do("run")
+
+    assert shop.roles() == ["reviewer"]

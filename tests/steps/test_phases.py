@@ -112,9 +112,23 @@ def test_a_phase_with_nothing_left_to_do_is_no_dead_end(shop):
     plan(shop, PHASES[:2])
     shop.script("implementer", WRITES)
 
-    shop.paste(next_command(shop.do("run", code=1)))
+    for _ in range(2):
+        assert "Or: guard review" in shop.do("run", code=1).stdout
+    assert states(shop) == ["passed", "under way"]
+    shop.do("review")
+    shop.do("run")
 
     assert states(shop) == ["passed"] * 2
+
+
+def test_waiving_a_phases_review_lets_the_next_begin_and_does_not_count_in_ci(shop):
+    plan(shop, PHASES[:2])
+    for command in ("implement", "test", "waive review --reason Fine"):
+        shop.do(command)
+
+    assert shop.ci() == {"evidence"}
+    shop.do("run")
+    assert shop.ci() == set() and len(shop.prompts("reviewer")) == 1
 
 
 @pytest.mark.parametrize(("role", "stage"), [("implementer", "implement"), ("fixer", "fix")])

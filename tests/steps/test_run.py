@@ -160,3 +160,36 @@ def test_no_stage_runs_over_a_conflict(passed):
     passed.git("merge", "main", code=1)
 
     assert "conflicts" in passed.do("run", code=1).stderr
+
+
+def test_the_printed_commit_holds_the_change_and_nothing_else(shop):
+    shop.do("plan 'An idea for later'")
+    shop.sh("git switch -qc other main; git init -q scratch")
+    shop.write({"src/.cart.py.swp": "", "tests/.DS_Store": ""})
+    shop.script("implementer", {"write": {"src/new file.py": "x = 1\n", "src/cart.py": "y = 1\n"}})
+    shop.begin()
+
+    shop.person(next_command(shop.do("run")))
+
+    assert shop.check() == set() and shop.status()["next"][0] == "guard push"
+
+
+def test_a_task_that_leaves_the_base_is_measured_as_ci_measures_it(shop):
+    shop.add_origin()
+    shop.git("switch", "-q", "main")
+    shop.slip({"README.md": "Not pushed\n"})
+    shop.begin()
+    shop.git("switch", "-qc", "count")
+
+    assert "guard approve --add README.md" in shop.follow()
+    assert shop.check("--require-task") == set()
+
+
+def test_another_tasks_pass_does_not_hide_a_failed_review_of_the_same_change(passed):
+    passed.commit()
+    passed.finish("price", {"src/pricing.py": "DISCOUNT = 6\n"})
+    passed.script("reviewer", finds())
+
+    passed.do("review cart", code=1)
+
+    assert passed.ci() == {"evidence"}

@@ -1,5 +1,7 @@
 """A small fix needs no plan."""
 
+import os
+
 import pytest
 
 from tests.steps.shop import BROKEN, CHECKS, finds
@@ -70,3 +72,13 @@ def test_no_implementer_starts_when_the_change_is_undone(shop):
 def test_a_branch_with_no_change_gets_no_task(shop):
     assert "no task and no change" in shop.do("run", code=1).stderr
     assert not shop.has(".ai/tasks")
+
+
+def test_an_untracked_file_from_before_the_work_is_not_sent_to_the_reviewer(changed):
+    changed.write({"customers.csv": "A customer\n", "src/new.py": "NEW = 1\n"})
+    os.utime(changed.root / "customers.csv", (0, 0))
+
+    changed.do("run")
+
+    (prompt,) = changed.prompts("reviewer")
+    assert "NEW = 1" in prompt and "A customer" not in prompt

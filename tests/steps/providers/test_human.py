@@ -74,3 +74,13 @@ def test_a_faulty_answer_is_kept_for_mending(asked):
     assert ":2: this is not JSON" in asked.do("review", code=1).stdout
     asked.write({ANSWER: asked.read(ANSWER).replace("pass", '"pass"')})
     asked.do("review")
+
+
+def test_run_reads_the_answer_of_a_person_who_has_edited_a_file(shop):
+    shop.route({"implementer": {"provider": "human"}})
+    shop.begin()
+    shop.do("run", code=1)
+    answer = '{"summary": "Half done.", "question": "Lines or units?"}'
+    shop.write({"src/cart.py": COUNTED, f"{RECORDS}/implementer.answer.json": answer})
+
+    assert "asks: Lines or units?" in shop.do("run", code=1).stdout
