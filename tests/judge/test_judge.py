@@ -245,3 +245,10 @@ def test_prose_beside_the_checks_permits_no_wipe(guarded):
 
     assert "[destroy]" in guarded.hook("Bash", {"command": "make reset"}).stderr
     assert guarded.hook("Bash", {"command": "make fresh"}).returncode == 0
+
+
+def test_an_alias_of_gh_is_followed(guarded):
+    guarded.write({"../home/.config/gh/config.yml": "aliases:\n  land: pr merge\n  mine: '!gh pr list'\n"})
+
+    assert "[github]" in guarded.hook("Bash", {"command": "gh land 3"}).stderr
+    assert guarded.hook("Bash", {"command": "gh mine"}).returncode == 0

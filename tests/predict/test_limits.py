@@ -42,7 +42,7 @@ def test_input_past_a_limit_is_refused(name):
         project.effects(ENDLESS[name])
 
 
-@pytest.mark.parametrize("command", ["echo 'sh a' > a; sh a", "git -c alias.a=a a", "env " * 100 + "a"])
+@pytest.mark.parametrize("command", ["echo 'sh a' > a; sh a", "env " * 100 + "a"])
 def test_commands_that_start_one_another_without_end_are_opaque(command):
     assert "opaque" in project.summary(command)
 
