@@ -209,13 +209,11 @@ def _from_git_or_allowed(repo: Repo, before: Snapshot, after: Snapshot, names: l
 
 def keep_git_hooks(repo: Repo) -> None:
     """Put git's hooks back if a tool has dropped them. While nothing has changed, no process starts."""
-    name = state.note_of(repo.root, "hooks")
-    known = state.recall(name)
+    known = state.recall(state.note_of(repo.root, "hooks"))
     if repo.is_set_up() and known.get("stamp") != paths.stamp(known.get("files", [])):
         from guard.setup import githooks
 
         try:
-            files = githooks.install(repo)
+            githooks.install(repo)
         except (GuardError, OSError):  # a sandbox may keep the git directory read-only
             return
-        state.note(name, {"files": files, "stamp": paths.stamp(files)})

@@ -10,7 +10,7 @@ import shlex
 import shutil
 from os.path import islink, normpath, realpath
 
-from guard import git
+from guard import git, state
 from guard.repo import Repo
 from guard.util import blocks, paths
 
@@ -66,8 +66,8 @@ def command(repo: Repo, hook: str) -> str:
     return git.config(repo, f"hook.guard-{hook}.command") if _has_config_hooks(repo) else ""
 
 
-def install(repo: Repo, in_work_tree: bool = False) -> list[str]:
-    """Returns the files that this rests on. Without `in_work_tree`, only the git directory is written to."""
+def install(repo: Repo, in_work_tree: bool = False) -> None:
+    """Notes the files that this rests on. Without `in_work_tree`, nothing in the work tree is written."""
     hooks = folder(repo)
     scripts = [script(hooks, hook) for hook in HOOKS]
     if _has_config_hooks(repo) and not any(map(_has_lines, scripts)):
@@ -84,7 +84,8 @@ def install(repo: Repo, in_work_tree: bool = False) -> list[str]:
         if hooks.endswith(OWN_FOLDER) or not all(command(repo, hook) for hook in HOOKS):
             _forward(repo)
             hooks = folder(repo)
-    return [f"{repo.common_dir}/config", *scripts, *(f"{hooks}/{hook}" for hook in HOOKS)]
+    files = [f"{repo.common_dir}/config", *scripts, *(f"{hooks}/{hook}" for hook in HOOKS)]
+    state.note(state.note_of(repo.root, "hooks"), {"files": files, "stamp": paths.stamp(files)})
 
 
 def uninstall(repo: Repo) -> None:

@@ -8,11 +8,10 @@ import sys
 from importlib import metadata
 from os.path import dirname, exists, isfile, lexists, realpath
 
-from guard import git, layout, person, state
+from guard import git, layout, person, policy, state
 from guard.errors import REINSTALL, GuardError
 from guard.evidence import checks
 from guard.hook.clients import CLIENTS, Claude
-from guard.policy import Policy
 from guard.repo import Repo
 from guard.secrets import mod
 from guard.settings import Settings
@@ -107,11 +106,12 @@ def _set_up_clone(writer: Writer, repo: Repo, shared: bool, ci: bool) -> None:
     python, _, script = map(shlex.quote, layout.command())
     writer.put(f"{repo.store}/run", LAUNCHER.format(python=python, script=script, cure=REINSTALL))
     os.chmod(f"{repo.store}/run", 0o755)
+    if is_adoption:
+        git.run(repo, "config", "guard.adopted", "true")
     githooks.install(repo, in_work_tree=is_adoption or shared)
     screen.say("Git runs guard before each commit and push.")
     person.remember_environment(repo)
     if is_adoption:
-        git.run(repo, "config", "guard.adopted", "true")
         _give_the_kit(writer, repo)
     if ci and writer.add(repo.path(layout.WORKFLOW), workflow()):
         writer.todo.append("On GitHub, make `guard` a required check and create the label `no-task`.")
@@ -170,8 +170,7 @@ def workflow() -> str:
 def _left_to_do(repo: Repo, is_adoption: bool) -> list[str]:
     """What would stop the next commit or the first task."""
     todo = []
-    policy = Policy(Settings(repo.read).rules(), repo)
-    for name in filter(policy.secrets.matches, git.project_files(repo)):
+    for name in filter(policy.of_work_tree(repo).secrets.matches, git.project_files(repo)):
         todo.append(f"{name} looks like a secret. If it is one, add it to .gitignore and keep it out of git.")
     if not checks.load(repo):
         todo.append(f"Write your test command in {layout.CHECKS}: no task can pass without one.")
