@@ -1,11 +1,13 @@
 """The entry point. What hooks and Make call skips the argument parser, which is slow to build."""
 
+import gc
 import sys
 
 from guard.errors import exit_code, leave
 
 
 def start() -> None:
+    gc.set_threshold(100_000)  # most commands end too soon for collecting garbage to pay
     leave(main())
 
 

@@ -6,12 +6,10 @@ import functools
 import shlex
 from collections.abc import Callable
 
-import yaml
-
 from guard import git, layout, state
 from guard.errors import GuardError
 from guard.repo import Repo
-from guard.util import documents, yaml_files
+from guard.util import documents
 from guard.util.json_objects import Json
 
 NAMES = ("protected-files", "tool-allowlist", "routing", "stop-conditions", "context-budget", "sandbox")
@@ -25,8 +23,9 @@ class Settings:
         self._origin = origin and f"{origin}:"
 
     @staticmethod
+    @functools.lru_cache
     def at(repo: Repo, tree: str, label: str) -> Settings:
-        """The settings of a commit, which error messages call `label`."""
+        """The settings of a commit, read once for each `Repo`. Error messages call it `label`."""
         return Settings(git.files_at(repo, tree, FILES).get, label)
 
     @staticmethod
@@ -76,9 +75,7 @@ class Settings:
 
 @functools.cache
 def _parse(data: bytes, name: str, path: str) -> Json:
-    text = documents.decode(data, path)
-    own = state.cached(name, text, lambda: yaml_files.parse(text, path, documents.schema(name)))
-    policy = starter(name) | own
+    policy = starter(name) | _load(data, name, path)
     if name == "protected-files":
         policy["secrets"] = policy["secrets"] + policy.get("extend_secrets", [])
         policy["generated"] = policy["generated"] | policy.get("extend_generated", {})
@@ -87,5 +84,9 @@ def _parse(data: bytes, name: str, path: str) -> Json:
 
 @functools.cache
 def starter(name: str) -> Json:
-    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    return dict(yaml.load(layout.starter(f"policies/{name}.yaml") or b"", loader))
+    return _load(layout.starter(f"policies/{name}.yaml") or b"", name, name)
+
+
+def _load(data: bytes, name: str, path: str) -> Json:
+    text = documents.decode(data, path)
+    return state.cached(name, text, lambda: documents.parse_yaml(text, path, name))

@@ -21,20 +21,19 @@ SUMMARIES = [
     r"^ +Summary \[.*\] (?P<ran>\d+) tests? run",  # nextest
 ]
 # pytest, Jest and Vitest list a count for each outcome.
-OUTCOMES = re.compile(
+OUTCOMES = (
     r"(?m)^(?:=* ?(?=\d+ (?:x?passed|x?failed|skipped|deselected).* in [\d.]+s)"
     r"| *Tests:? +(?=\d+ [a-z]))(.*)$"
 )
-NONE_FOUND = re.compile(
+NONE_FOUND = (
     r"(?m)^=* ?(?:no tests ran|\d+ warnings?|(?:no|[\d/]+) tests? collected.*) in [\d.]+s"
     r"|^No tests? (?:files |were )?found|No tests to run|^No tests executed"
     r"|^(?:\?|ok) +\t.*\[no test(?: files|s to run)\]$"
 )
-GO_TEST = re.compile(r"(?m)^--- (PASS|FAIL|SKIP): ")
-GO_PACKAGE = re.compile(r"(?m)^ok  \t(?!.*\[no tests to run\])")
+GO_TEST = r"(?m)^--- (PASS|FAIL|SKIP): "
+GO_PACKAGE = r"(?m)^ok  \t(?!.*\[no tests to run\])"
 # A summary that counts a failed test. It shows even where `| tail` hides the exit status.
-FAILURE = re.compile(
-    r"""(?mx)^=*\ ?(?:\d+\ \w+,\ )*[1-9]\d*\ (?:failed|errors?)\b.*\ in\ [\d.]+s  # pytest
+FAILURE = r"""(?mx)^=*\ ?(?:\d+\ \w+,\ )*[1-9]\d*\ (?:failed|errors?)\b.*\ in\ [\d.]+s  # pytest
     | ^\ *(?:Tests:?|Test\ (?:Suites:|Files))\ +[1-9]\d*\ failed  # Jest, Vitest
     | ^FAILED\ (?:\((?:failures|errors)=|\|\ \d+\ passed)  # unittest, Deno
     | ^[#\u2139]\ fail\ [1-9]  # node --test
@@ -48,7 +47,6 @@ FAILURE = re.compile(
     | ^\ +Summary\ \[.*\ [1-9]\d*\ failed  # nextest
     | ^\d+\ tests?\ completed,\ [1-9]\d*\ failed  # Gradle
     """
-)
 
 
 class Counts(NamedTuple):
@@ -58,15 +56,15 @@ class Counts(NamedTuple):
 
 def read(output: str) -> Counts | None:
     """None where no known runner has spoken. Without `-v`, a Go package counts as one test."""
-    found = [Counts(0, 0)] if NONE_FOUND.search(output) else []
-    go_tests = GO_TEST.findall(output) or GO_PACKAGE.findall(output)
+    found = [Counts(0, 0)] if re.search(NONE_FOUND, output) else []
+    go_tests = re.findall(GO_TEST, output) or re.findall(GO_PACKAGE, output)
     found += [Counts(0, 1) if outcome == "SKIP" else Counts(1, 0) for outcome in go_tests]
     for pattern in SUMMARIES:
         for match in re.finditer(pattern, output, re.MULTILINE):
             numbers = {name: int(value or 0) for name, value in match.groupdict().items()}
             skipped = numbers.get("skipped", 0)
             found.append(Counts(numbers.get("ran") or max(numbers.get("total", 0) - skipped, 0), skipped))
-    for row in OUTCOMES.findall(output):
+    for row in re.findall(OUTCOMES, output):
         outcomes = {word: int(number) for number, word in re.findall(r"(\d+) (\w+)", row)}
         ran = sum(outcomes.get(word, 0) for word in ("passed", "failed", "xpassed", "xfailed"))
         found.append(Counts(ran, sum(outcomes.get(word, 0) for word in ("skipped", "deselected", "todo"))))

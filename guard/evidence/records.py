@@ -11,7 +11,7 @@ from guard import layout
 from guard.errors import GuardError
 from guard.policy import Scope
 from guard.settings import RISKS
-from guard.util import documents, yaml_files
+from guard.util import documents
 from guard.util.json_objects import Json
 
 KINDS = {
@@ -35,7 +35,7 @@ def parse(data: bytes, path: str, kind: str = "") -> Json:
     if path.endswith("task.md"):
         if not (parts := re.fullmatch(r"(\s*---\s*\n.*?)\n---[ \t]*\n(.*)", text, re.DOTALL)):
             raise GuardError(f"a record is broken: {path} lacks its `---` header. Restore the file.")
-        header = yaml_files.parse(parts[1], path, documents.schema("records#task"))
+        header = documents.parse_yaml(parts[1], path, "records#task")
         return {"risk": RISKS[-1], "created": ""} | header | {"goal": parts[2].strip()}
     try:
         record: Json = documents.parse_json(text, path)

@@ -12,14 +12,14 @@ DENIED = re.compile(
     r"(?i)permission denied|operation not permitted|read-only file system|EACCES|EPERM|AccessDenied"
 )
 # In quotes a path may be relative, and may hold spaces.
-PATH = re.compile(r"""['"`\u2018]([^'"`\u2019\n]+)['"`\u2019]|(?<!\S)([\w.~-]*/[^\s'"`:,()]+)""")
+PATH = r"""['"`\u2018]([^'"`\u2019\n]+)['"`\u2019]|(?<!\S)([\w.~-]*/[^\s'"`:,()]+)"""
 
 
 def line_to_add(output: str, boundary: Boundary) -> str:
     """The line for sandbox.yaml that gives the command what it lacked, if its output shows what that is."""
     output = re.sub(r"\s+Caused by:\s+", " ", output)  # Cargo puts the cause on a row below the path
     for line in filter(DENIED.search, output.splitlines()):
-        for quoted, bare in reversed(PATH.findall(line[:2000])):
+        for quoted, bare in reversed(re.findall(PATH, line[:2000])):
             path = realpath(os.path.join(boundary.writable[0], quoted or bare))
             if found := _line_for(path, boundary):
                 return found

@@ -1,4 +1,4 @@
-"""Reads JSON, and holds a value to a schema, with errors that name the file, the place and the cure."""
+"""Reads JSON and YAML, and holds a value to a schema. An error names the file, the place and the cure."""
 
 import difflib
 import functools
@@ -31,6 +31,12 @@ def decode(data: bytes, name: str) -> str:
         return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError:
         raise GuardError(f"{name} is not UTF-8. Save the file as UTF-8.") from None
+
+
+def parse_yaml(text: str, path: str, schema_name: str) -> Json:
+    from guard.util import yaml_files  # slow to import, and a policy is parsed only when it has changed
+
+    return yaml_files.parse(text, path, schema(schema_name))
 
 
 def dump(value: object) -> str:

@@ -1,6 +1,7 @@
 """Fills the templates: each role's prompt, and the report."""
 
 import re
+from functools import cache
 from os.path import dirname, join, normpath
 from types import SimpleNamespace
 
@@ -47,6 +48,7 @@ def for_role(task: Task, route: Route, values: Json) -> str:
     budget = task.settings["context-budget"]
     limits = task.settings.limits()
 
+    @cache
     def context(name: str) -> str:
         """One of the project's files, without its comments. A heading alone is nothing."""
         text = re.sub(r"(?s)<!--.*?-->", "", kit(task, route.role, name)).strip()

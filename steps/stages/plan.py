@@ -11,7 +11,7 @@ from guard.settings import RISKS
 from guard.tasks import facts, history
 from guard.tasks.history import Stop
 from guard.tasks.task import Task
-from guard.util import screen
+from guard.util import documents, screen
 from guard.util.json_objects import Json
 from guard.util.patterns import entry_covers
 from guard.util.text import unique
@@ -60,7 +60,7 @@ def _reviewed_draft(task: Task, request: Json) -> tuple[Json, Json]:
     while True:
         drafts = history.answers(task, "planner", since)
         reviews = history.answers(task, "plan_reviewer", since)
-        draft = drafts[-1] if drafts else task.records["plan.json"]
+        draft = drafts[-1] if drafts else documents.load(task.file("plan.json"))  # with any edit by hand
         review = reviews[-1] if reviews else {}
         values = {"draft": draft, "feedback": request.get("feedback"), "objections": objections(review)}
         if len(reviews) < len(drafts) and routing.has_role(task, "plan_reviewer"):

@@ -76,7 +76,7 @@ def _ask(task: Task, diff: Diff, earlier: Json, rejections: dict[str, str]) -> J
         "diff": diff,
         "comments": "\n".join(f"{n}. {each}" for n, each in comments.items()),
         "earlier": earlier.get("issues"),
-        "since": earlier
+        "since": earlier.get("change") not in (None, task.change.digest)
         and task.has_tree(seen)
         and Diff(task, Change(task.repo, seen, task.change.tree)).text,
         "rejections": rejections,

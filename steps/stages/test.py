@@ -124,7 +124,7 @@ def run_check(task: Task, check: Check) -> Run:
 
 
 def _fails(done: Finished) -> bool:
-    return done.code != 0 or bool(counts.FAILURE.search(done.stdout))
+    return done.code != 0 or bool(re.search(counts.FAILURE, done.stdout))
 
 
 def _ending(done: Finished) -> str:

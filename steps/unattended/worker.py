@@ -11,7 +11,7 @@ from guard.tasks import branches, facts, history, registry, views
 from guard.tasks.due import Step
 from guard.tasks.history import Stop
 from guard.tasks.task import Busy, Task
-from guard.util import documents, paths, screen, yaml_files
+from guard.util import documents, paths, screen
 from guard.util.json_objects import Json
 from steps import commands, stage, worktrees
 from steps.unattended import comments, notify
@@ -29,7 +29,7 @@ def preferences_of(repo: Repo, jobs: int) -> Json:
         raise GuardError(f"--jobs is {jobs}, so no task would run. Give 1 or more.")
     path = f"{repo.store}/worker.yaml"
     text = documents.decode(paths.content(path), path)
-    return DEFAULTS | yaml_files.parse(text, path, documents.schema("worker"))
+    return DEFAULTS | documents.parse_yaml(text, path, "worker")
 
 
 def run(jobs: int, once: bool) -> int:

@@ -1,5 +1,6 @@
 """test-commands.md, and the stage that runs it."""
 
+import re
 import sys
 
 import pytest
@@ -106,7 +107,7 @@ SUMMARIES = [
 
 @pytest.mark.parametrize(("output", "counted", "has_failure"), SUMMARIES)
 def test_a_runners_closing_lines_give_its_counts(output, counted, has_failure):
-    assert (counts.read(output), bool(counts.FAILURE.search(output))) == (counted, has_failure)
+    assert (counts.read(output), bool(re.search(counts.FAILURE, output))) == (counted, has_failure)
 
 
 def test_a_failure_behind_a_pipe_is_no_pass_and_reaches_the_fixer_plain(shop):

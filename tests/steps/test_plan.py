@@ -1,5 +1,7 @@
 """The planner, and the other vendor's review of a plan."""
 
+import json
+
 import pytest
 
 from tests.steps.shop import RECORDS, finds
@@ -44,6 +46,16 @@ def test_a_new_scope_of_a_low_risk_task_waits_only_if_an_agent_asked_for_it(shop
         shop.agent("plan --feedback 'the prices'")
 
     assert shop.state() == "plan_approval" and not shop.may_write("src/pricing.py")
+
+
+def test_feedback_revises_the_plan_as_the_person_has_edited_it(shop):
+    shop.do("plan cart --goal Count")
+    edited = shop.record("plan.json") | {"steps": ["Leave the rounding alone"]}
+    shop.write({".ai/tasks/cart/plan.json": json.dumps(edited)})
+
+    shop.do("plan --feedback 'add a test'")
+
+    assert "Leave the rounding alone" in shop.calls("planner")[-1]["prompt"]
 
 
 def test_a_plan_goes_to_the_person_after_two_revisions_at_any_risk(reviewed):
