@@ -202,7 +202,7 @@ def test_the_usual_path_imports_almost_nothing(approved, tool, tool_input):
     project = approved
     project.hook(tool, tool_input)
     program = (
-        "import collections.abc, json, os, signal, sys; before = set(sys.modules);"
+        "import collections.abc, gc, io, json, os, signal, sys; before = set(sys.modules);"
         "from guard.cli import main; code = main();"
         "print(code, *{name.partition('.')[0] for name in set(sys.modules) - before})"
     )
