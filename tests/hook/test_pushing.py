@@ -89,8 +89,9 @@ def test_a_yes_ends_with_its_call(agent):
     agent.goes_ahead(call)
     commit(agent, "Later")
 
-    agent.shell(call.input["command"], code=128)
+    output = agent.shell(call.input["command"], code=None)
 
+    assert "guard-refuses-pushes" in output
     assert pushed(agent)["feature"] != "Later"
 
 
