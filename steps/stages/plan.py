@@ -57,10 +57,11 @@ def _reviewed_draft(task: Task, request: Json) -> tuple[Json, Json]:
         return f"there is no lane {unknown.pop()}." if unknown else ""
 
     since = task.journal.latest(history.plan_entry(task), request)
+    last = documents.load(task.file("plan.json")) or task.records["plan.json"]  # with any edit by hand
     while True:
         drafts = history.answers(task, "planner", since)
         reviews = history.answers(task, "plan_reviewer", since)
-        draft = drafts[-1] if drafts else documents.load(task.file("plan.json"))  # with any edit by hand
+        draft = drafts[-1] if drafts else last
         review = reviews[-1] if reviews else {}
         values = {"draft": draft, "feedback": request.get("feedback"), "objections": objections(review)}
         if len(reviews) < len(drafts) and routing.has_role(task, "plan_reviewer"):

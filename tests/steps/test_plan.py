@@ -58,6 +58,16 @@ def test_feedback_revises_the_plan_as_the_person_has_edited_it(shop):
     assert "Leave the rounding alone" in shop.calls("planner")[-1]["prompt"]
 
 
+def test_feedback_revises_the_last_plan_if_an_edit_has_broken_its_file(shop):
+    shop.script("planner", {"answer": {"steps": ["Leave the rounding alone"]}})
+    shop.do("plan cart --goal Count")
+    shop.write({".ai/tasks/cart/plan.json": "{"})
+
+    shop.do("plan --feedback 'add a test'")
+
+    assert "Leave the rounding alone" in shop.calls("planner")[-1]["prompt"]
+
+
 def test_a_plan_goes_to_the_person_after_two_revisions_at_any_risk(reviewed):
     reviewed.script("plan_reviewer", finds())
 
