@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import signal
 from dataclasses import dataclass
 
 ATTENDED = {"CLAUDE_CODE_SESSION_ATTENDED": "1", "GUARD_REPLY": "json"}
@@ -55,8 +56,17 @@ class Attended:
 
     def shell(self, command, code=0):
         """Run a command in the session's shell, unseen by the hook."""
+        return self._in_shell(command, code).output
+
+    def blocked_push(self, command):
+        """What a push prints at the dead end. Git fails or, if it wrote to its helper first, gets SIGPIPE."""
+        done = self._in_shell(command, None)
+        assert done.returncode in (128, -signal.SIGPIPE, 128 + signal.SIGPIPE), done.output
+        return done.output
+
+    def _in_shell(self, command, code):
         script = f'. "$CLAUDE_ENV_FILE"\n{command}'
-        return self.project.run("bash", "-c", script, env={"AI_AGENT": "1"}, code=code).output
+        return self.project.run("bash", "-c", script, env={"AI_AGENT": "1"}, code=code)
 
     def goes_ahead(self, call, code=0):
         """The call runs: it needed no question, or the person says yes. Returns all that the agent reads."""

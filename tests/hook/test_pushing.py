@@ -89,7 +89,7 @@ def test_a_yes_ends_with_its_call(agent):
     agent.goes_ahead(call)
     commit(agent, "Later")
 
-    output = agent.shell(call.input["command"], code=None)
+    output = agent.blocked_push(call.input["command"])
 
     assert "guard-refuses-pushes" in output
     assert pushed(agent)["feature"] != "Later"

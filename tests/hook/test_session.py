@@ -34,8 +34,7 @@ def test_a_subagent_is_told_only_its_limits(bound):
 
 
 def test_a_program_in_the_sessions_shell_cannot_push(agent):
-    # Git ends with 128 or, now and then, by SIGPIPE. `!` takes either.
-    assert "guard-refuses-pushes" in agent.shell("! git push --no-verify origin HEAD")
+    assert "guard-refuses-pushes" in agent.blocked_push("git push --no-verify origin HEAD")
 
 
 def test_the_turns_end_tells_what_a_background_command_did(agent):
